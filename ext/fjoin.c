@@ -1,0 +1,48 @@
+/* The entry point, which registers every module and function. */
+#include "ext/host.h"
+
+#include "ext/fjoin.h"
+
+SQLITE_EXTENSION_INIT1
+
+#if defined(_WIN32)
+#define FJ_EXPORT __declspec(dllexport)
+#else
+#define FJ_EXPORT __attribute__((visibility("default")))
+#endif
+
+enum { OLDEST_SQLITE = 3040000 };
+
+static void version_function(sqlite3_context *result, int count, sqlite3_value **values) {
+  (void)count;
+  (void)values;
+  sqlite3_result_text(result, FJOIN_VERSION, -1, SQLITE_STATIC);
+}
+
+static int version_register(FjConnection *connection) {
+  return sqlite3_create_function(connection->db, "fjoin_version", 0,
+                                 SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, NULL,
+                                 version_function, NULL, NULL);
+}
+
+FJ_EXPORT int sqlite3_fjoin_init(sqlite3 *db, char **error, const sqlite3_api_routines *api) {
+  static int (*const registrars[])(FjConnection *) = {
+      version_register,
+  };
+  SQLITE_EXTENSION_INIT2(api)
+  if (sqlite3_libversion_number() < OLDEST_SQLITE) {
+    if (error) {
+      *error = sqlite3_mprintf("fjoin: needs SQLite 3.40.0 or newer, and this program has %s",
+                               sqlite3_libversion());
+    }
+    return SQLITE_ERROR;
+  }
+  FjConnection *connection = fj_connection_new(db);
+  if (!connection) return SQLITE_NOMEM;
+  int code = SQLITE_OK;
+  for (size_t i = 0; i < FJ_COUNT(registrars) && code == SQLITE_OK; i++) {
+    code = registrars[i](connection);
+  }
+  fj_connection_release(connection);
+  return code;
+}

@@ -1,0 +1,170 @@
+#include "ext/host.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "src/machine.h"
+
+/* SQLite's own VFSes expect no single read or write to be larger than a page can be. */
+enum { FILE_PIECE = 65536, MEMORY_SHARE = 4 };
+
+FjConnection *fj_connection_new(sqlite3 *db) {
+  FjConnection *connection = sqlite3_malloc64(sizeof *connection);
+  if (connection) {
+    *connection =
+        (FjConnection){.db = db, .references = 1, .memory = fj_machine_memory() / MEMORY_SHARE};
+  }
+  return connection;
+}
+
+FjConnection *fj_connection_retain(FjConnection *connection) {
+  connection->references++;
+  return connection;
+}
+
+void fj_connection_release(void *connection) {
+  if (--((FjConnection *)connection)->references == 0) sqlite3_free(connection);
+}
+
+static void *host_resize(void *block, uint64_t size) {
+  return sqlite3_realloc64(block, size);
+}
+
+static void host_release(void *block) {
+  sqlite3_free(block);
+}
+
+/* Running any statement notices an interrupt and feeds the progress handler, on every version. */
+static void host_poll(FjContext *context) {
+  FjCall *call = (FjCall *)context;
+  if (!call->poll) call->poll = fj_call_prepare(call, NULL, "VALUES(1),(2),(3),(4)");
+  while (fj_call_step(call, NULL, call->poll)) continue;
+  sqlite3_reset(call->poll);
+}
+
+static bool host_check_file(FjContext *context, int code, const char *action) {
+  if (code == SQLITE_OK) return true;
+  if (code == SQLITE_IOERR_NOMEM) return fj_fail_memory(context);
+  return fj_fail(context, code,
+                 "cannot %s a temporary file: %s; raise memory= or point SQLITE_TMPDIR at a "
+                 "folder with room",
+                 action, sqlite3_errstr(code));
+}
+
+static void host_close_file(void *handle) {
+  sqlite3_file *file = handle;
+  if (file->pMethods) file->pMethods->xClose(file);
+  sqlite3_free(file);
+}
+
+static void *host_open_file(FjContext *context) {
+  sqlite3_vfs *vfs = NULL;
+  sqlite3_file_control(((FjCall *)context)->db, "main", SQLITE_FCNTL_VFS_POINTER, &vfs);
+  sqlite3_file *file = fj_alloc_zeroed(context, 1, (size_t)vfs->szOsFile);
+  if (!file) return NULL;
+  int flags = SQLITE_OPEN_TEMP_JOURNAL | SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE |
+              SQLITE_OPEN_EXCLUSIVE | SQLITE_OPEN_DELETEONCLOSE;
+  if (host_check_file(context, vfs->xOpen(vfs, NULL, file, flags, &flags), "open")) return file;
+  host_close_file(file);
+  return NULL;
+}
+
+static bool host_write_file(FjContext *context, void *handle, const void *data, size_t size,
+                            uint64_t at) {
+  sqlite3_file *file = handle;
+  for (size_t done = 0; done < size && fj_tick(context, 0, FILE_PIECE / 8); done += FILE_PIECE) {
+    const int code =
+        file->pMethods->xWrite(file, (const uint8_t *)data + done,
+                               (int)FJ_MIN(size - done, FILE_PIECE), (sqlite3_int64)(at + done));
+    host_check_file(context, code, "write");
+  }
+  return fj_ok(context);
+}
+
+static bool host_read_file(FjContext *context, void *handle, void *data, size_t size, uint64_t at) {
+  sqlite3_file *file = handle;
+  for (size_t done = 0; done < size && fj_tick(context, 0, FILE_PIECE / 8); done += FILE_PIECE) {
+    const int code =
+        file->pMethods->xRead(file, (uint8_t *)data + done, (int)FJ_MIN(size - done, FILE_PIECE),
+                              (sqlite3_int64)(at + done));
+    host_check_file(context, code, "read");
+  }
+  return fj_ok(context);
+}
+
+void fj_call_init(FjCall *call, FjConnection *connection) {
+  static const FjHost host = {host_resize,     host_release,   host_poll,      host_open_file,
+                              host_write_file, host_read_file, host_close_file};
+  fj_context_init(&call->context, &host);
+  call->context.memory = connection->memory;
+  const sqlite3_int64 heap_limit = sqlite3_soft_heap_limit64(-1);
+  if (heap_limit > 0) call->context.memory = FJ_MIN(connection->memory, (uint64_t)heap_limit / 2);
+  sqlite3_randomness(sizeof call->context.seed, &call->context.seed);
+  call->connection = connection;
+  call->db = connection->db;
+  call->poll = NULL;
+}
+
+void fj_call_finish(FjCall *call) {
+  fj_context_finish(&call->context);
+  sqlite3_finalize(call->poll);
+  call->poll = NULL;
+}
+
+bool fj_call_fail(FjCall *call, int code, const char *what) {
+  if (code == SQLITE_NOMEM) return fj_fail_memory(&call->context);
+  const bool recorded = (sqlite3_errcode(call->db) & 0xff) == (code & 0xff);
+  const char *message = recorded ? sqlite3_errmsg(call->db) : sqlite3_errstr(code);
+  /* A join inside a source has already said who is speaking. */
+  static const char own[] = "fjoin: ";
+  if (strncmp(message, own, sizeof own - 1) == 0) message += sizeof own - 1;
+  return fj_fail(&call->context, code, "%s%s%s", what ? what : "", what ? ": " : "", message);
+}
+
+sqlite3_stmt *fj_call_prepare_built(FjCall *call, const char *what, sqlite3_str *sql) {
+  sqlite3_stmt *statement = NULL;
+  int code = sqlite3_str_errcode(sql);
+  if (code == SQLITE_OK && fj_ok(&call->context)) {
+    code = sqlite3_prepare_v2(call->db, sqlite3_str_value(sql), -1, &statement, NULL);
+  }
+  if (code != SQLITE_OK) fj_call_fail(call, code, what);
+  sqlite3_free(sqlite3_str_finish(sql));
+  return statement;
+}
+
+sqlite3_stmt *fj_call_prepare(FjCall *call, const char *what, const char *format, ...) {
+  sqlite3_str *sql = sqlite3_str_new(call->db);
+  va_list arguments;
+  va_start(arguments, format);
+  sqlite3_str_vappendf(sql, format, arguments);
+  va_end(arguments);
+  return fj_call_prepare_built(call, what, sql);
+}
+
+bool fj_call_step(FjCall *call, const char *what, sqlite3_stmt *statement) {
+  if (!fj_ok(&call->context)) return false;
+  const int code = sqlite3_step(statement);
+  if (code != SQLITE_ROW && code != SQLITE_DONE) fj_call_fail(call, code, what);
+  return code == SQLITE_ROW && fj_ok(&call->context);
+}
+
+int fj_call_report(const FjCall *call, const char *prefix, char **message) {
+  const FjContext *context = &call->context;
+  if (fj_ok(context) || context->status == FJ_NOMEM) return context->status;
+  sqlite3_free(*message);
+  *message = sqlite3_mprintf("%s: %s", prefix, context->message);
+  return *message ? context->status : SQLITE_NOMEM;
+}
+
+int fj_call_report_result(const FjCall *call, const char *prefix, sqlite3_context *result) {
+  char *message = NULL;
+  const int code = fj_call_report(call, prefix, &message);
+  if (code == SQLITE_NOMEM) {
+    sqlite3_result_error_nomem(result);
+  } else if (code != SQLITE_OK) {
+    sqlite3_result_error(result, message, -1);
+    sqlite3_result_error_code(result, code);
+  }
+  sqlite3_free(message);
+  return code;
+}

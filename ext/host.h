@@ -1,0 +1,78 @@
+/* SQLite as the engine's host, and the state that fjoin keeps for each connection. */
+#ifndef FJ_HOST_H
+#define FJ_HOST_H
+
+#include <sqlite3ext.h>
+SQLITE_EXTENSION_INIT3
+
+#include "src/column.h"
+
+typedef struct FjSink FjSink;
+
+/* Shared by the connection's modules and functions, each of which holds a reference. */
+typedef struct FjConnection {
+  sqlite3 *db;
+  uint32_t references;
+  uint32_t depth;  /* joins now running or being described inside one another */
+  uint64_t memory; /* the default ceiling */
+  FjSink *sink;    /* where fjoin_sink() puts its arguments just now */
+} FjConnection;
+
+FjConnection *fj_connection_new(sqlite3 *db);
+FjConnection *fj_connection_retain(FjConnection *connection);
+/* Has the shape of a destructor for sqlite3_create_module_v2 and sqlite3_create_function_v2. */
+void fj_connection_release(void *connection);
+
+/* One piece of work on a connection. It must not move between init and finish. */
+typedef struct FjCall {
+  FjContext context; /* first, so that the host's callbacks can find the call */
+  FjConnection *connection;
+  sqlite3 *db;
+  sqlite3_stmt *poll;
+} FjCall;
+
+void fj_call_init(FjCall *call, FjConnection *connection);
+void fj_call_finish(FjCall *call);
+
+/* Fails the call with the code and the connection's message, after "`what`: " unless that is NULL.
+** Always returns false. */
+bool fj_call_fail(FjCall *call, int code, const char *what);
+
+/* Prepares one statement from a format of sqlite3_mprintf's. Failures are put down to `what`. */
+sqlite3_stmt *fj_call_prepare(FjCall *call, const char *what, const char *format, ...);
+/* The same for text built in `sql`, which this finishes. */
+sqlite3_stmt *fj_call_prepare_built(FjCall *call, const char *what, sqlite3_str *sql);
+/* True for a row. False at the end or on failure, which fj_ok tells apart; `statement` may be NULL
+** if the call has failed. */
+bool fj_call_step(FjCall *call, const char *what, sqlite3_stmt *statement);
+
+/* Return the call's status. On failure they hand SQLite the message, after "`prefix`: ". */
+int fj_call_report(const FjCall *call, const char *prefix, char **message);
+int fj_call_report_result(const FjCall *call, const char *prefix, sqlite3_context *result);
+
+/* Sets a function's or a column's result to a copy of one value. */
+FJ_INLINE void fj_result_value(sqlite3_context *result, FjValue value) {
+  if (value.type == FJ_INTEGER) {
+    sqlite3_result_int64(result, value.integer);
+  } else if (value.type == FJ_REAL) {
+    sqlite3_result_double(result, value.real);
+  } else if (value.type == FJ_TEXT) {
+    sqlite3_result_text(result, (const char *)value.bytes, (int)value.size, SQLITE_TRANSIENT);
+  } else if (value.type == FJ_BLOB) {
+    sqlite3_result_blob(result, value.bytes, (int)value.size, SQLITE_TRANSIENT);
+  }
+}
+
+/* Borrows SQLite's value. A string has NULL `bytes` if memory ran out. */
+FJ_INLINE FjValue fj_value_of(sqlite3_value *from) {
+  const int type = sqlite3_value_type(from);
+  if (type == SQLITE_INTEGER) return (FjValue){FJ_INTEGER, .integer = sqlite3_value_int64(from)};
+  if (type == SQLITE_FLOAT) return (FjValue){FJ_REAL, .real = sqlite3_value_double(from)};
+  if (type == SQLITE_NULL) return (FjValue){FJ_NULL, .integer = 0};
+  const uint8_t *bytes = type == SQLITE_TEXT ? sqlite3_value_text(from) : sqlite3_value_blob(from);
+  const uint32_t size = (uint32_t)sqlite3_value_bytes(from);
+  if (type == SQLITE_BLOB && size == 0) bytes = (const uint8_t *)"";
+  return (FjValue){type == SQLITE_TEXT ? FJ_TEXT : FJ_BLOB, size, .bytes = bytes};
+}
+
+#endif

@@ -1,0 +1,112 @@
+#include "src/column.h"
+
+#include <string.h>
+
+enum { GATHER_LOOKAHEAD = 16 };
+
+static uint64_t grown_capacity(uint64_t capacity, uint64_t needed, uint64_t most) {
+  return FJ_MIN(FJ_MAX(needed, capacity + capacity / 2 + 16), most);
+}
+
+bool fj_column_reserve(FjContext *context, FjColumn *column, uint32_t rows, uint64_t bytes) {
+  const uint64_t rows_needed = (uint64_t)column->rows + rows;
+  const uint64_t bytes_needed = column->bytes_used + bytes;
+  if (rows_needed > FJ_MAX_COLUMN_BYTES / sizeof(FjCell) || bytes_needed > FJ_MAX_COLUMN_BYTES) {
+    return fj_fail(context, FJ_TOOBIG, "one batch of a column exceeds 2 GB");
+  }
+  if (rows_needed > column->capacity) {
+    const size_t capacity =
+        grown_capacity(column->capacity, rows_needed, FJ_MAX_COLUMN_BYTES / sizeof(FjCell));
+    if (!fj_resize(context, &column->cells, capacity, sizeof(FjCell)) ||
+        !fj_resize(context, &column->types, capacity, 1)) {
+      return false;
+    }
+    column->capacity = (uint32_t)capacity;
+  }
+  if (bytes_needed > column->bytes_capacity) {
+    const size_t capacity =
+        grown_capacity(column->bytes_capacity, bytes_needed, FJ_MAX_COLUMN_BYTES);
+    if (!fj_resize(context, &column->bytes, capacity, 1)) return false;
+    column->bytes_capacity = (uint32_t)capacity;
+  }
+  return fj_ok(context);
+}
+
+static FjCell column_add_bytes(FjColumn *column, const uint8_t *bytes, uint32_t size) {
+  const FjCell cell = {.span = {column->bytes_used, size}};
+  if (size > 0) memcpy(column->bytes + column->bytes_used, bytes, size);
+  column->bytes_used += size;
+  return cell;
+}
+
+bool fj_column_append(FjContext *context, FjColumn *column, FjValue value) {
+  const bool string = (FjTypeSet)value.type & FJ_STRINGS;
+  /* The spare byte gives even an empty string a buffer to point into. */
+  const uint64_t bytes = string ? (uint64_t)value.size + 1 : 0;
+  if ((column->rows == column->capacity || column->bytes_used + bytes > column->bytes_capacity) &&
+      !fj_column_reserve(context, column, 1, bytes)) {
+    return false;
+  }
+  column->cells[column->rows] = string ? column_add_bytes(column, value.bytes, value.size)
+                                       : (FjCell){value.type == FJ_NULL ? 0 : value.integer};
+  column->types[column->rows++] = (uint8_t)value.type;
+  column->seen |= (FjTypeSet)value.type;
+  return true;
+}
+
+/* Copies the strings that the `count` cells past the column's end still locate in `from`. */
+static bool column_adopt_strings(FjContext *context, FjColumn *column, const FjColumn *from,
+                                 uint32_t count) {
+  FjCell *cells = column->cells + column->rows;
+  const uint8_t *types = column->types + column->rows;
+  uint64_t bytes = 1;
+  for (uint32_t i = 0; i < count; i++) bytes += (types[i] & FJ_STRINGS) ? cells[i].span.size : 0;
+  if (!fj_column_reserve(context, column, count, bytes)) return false;
+  for (uint32_t i = 0; i < count; i++) {
+    if (i + GATHER_LOOKAHEAD < count && (types[i + GATHER_LOOKAHEAD] & FJ_STRINGS)) {
+      __builtin_prefetch(from->bytes + cells[i + GATHER_LOOKAHEAD].span.offset);
+    }
+    if (types[i] & FJ_STRINGS) {
+      cells[i] = column_add_bytes(column, from->bytes + cells[i].span.offset, cells[i].span.size);
+    }
+  }
+  return true;
+}
+
+bool fj_column_gather(FjContext *context, FjColumn *column, const FjColumn *from,
+                      const uint32_t *rows, uint32_t count) {
+  if (count == 0 || !fj_column_reserve(context, column, count, 0)) return fj_ok(context);
+  FjCell *cells = column->cells + column->rows;
+  uint8_t *types = column->types + column->rows;
+  FjTypeSet seen = from->seen;
+  if (rows) {
+    /* A column of one type spares a second cache miss a row. */
+    const bool uniform = (seen & (seen - 1)) == 0;
+    for (uint32_t i = 0; i < count; i++) {
+      const bool absent = rows[i] == FJ_NO_ROW;
+      cells[i] = absent ? (FjCell){0} : from->cells[rows[i]];
+      types[i] = absent ? FJ_NULL : uniform ? from->seen : from->types[rows[i]];
+      seen |= types[i];
+    }
+  } else {
+    memcpy(cells, from->cells, count * sizeof *cells);
+    memcpy(types, from->types, count);
+  }
+  if ((seen & FJ_STRINGS) && !column_adopt_strings(context, column, from, count)) return false;
+  column->seen |= seen;
+  column->rows += count;
+  return true;
+}
+
+void fj_column_clear(FjColumn *column) {
+  column->rows = 0;
+  column->bytes_used = 0;
+  column->seen = 0;
+}
+
+void fj_column_free(const FjContext *context, FjColumn *column) {
+  fj_free(context, column->types);
+  fj_free(context, column->cells);
+  fj_free(context, column->bytes);
+  *column = (FjColumn){0};
+}

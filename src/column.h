@@ -1,0 +1,77 @@
+/* Columns of dynamically typed values: a type byte and an eight-byte cell a row, with the bytes of
+** text and blobs in one buffer beside them. A zeroed FjColumn is an empty one. */
+#ifndef FJ_COLUMN_H
+#define FJ_COLUMN_H
+
+#include "src/context.h"
+
+/* One bit each, so that a column can record the set of types that it holds. */
+typedef enum FjType { FJ_NULL = 1, FJ_INTEGER = 2, FJ_REAL = 4, FJ_TEXT = 8, FJ_BLOB = 16 } FjType;
+typedef uint8_t FjTypeSet;
+enum { FJ_NUMBERS = FJ_INTEGER | FJ_REAL, FJ_STRINGS = FJ_TEXT | FJ_BLOB };
+
+/* The row that is not there: it reads as NULL. */
+#define FJ_NO_ROW UINT32_MAX
+/* The most bytes of text and blobs in one column, a little under what SQLite will allocate. */
+#define FJ_MAX_COLUMN_BYTES UINT32_C(0x7ff00000)
+
+typedef union FjCell {
+  int64_t integer; /* 0 under a NULL */
+  double real;     /* never NaN */
+  struct {
+    uint32_t offset, size;
+  } span; /* in the column's bytes; text is UTF-8 and has no terminator */
+} FjCell;
+
+typedef struct FjColumn {
+  uint8_t *types; /* an FjType a row */
+  FjCell *cells;
+  uint8_t *bytes; /* not NULL once a row is text or a blob */
+  uint32_t rows, capacity;
+  uint32_t bytes_used, bytes_capacity;
+  FjTypeSet seen; /* includes the type of every row */
+} FjColumn;
+
+typedef struct FjValue {
+  FjType type;
+  uint32_t size; /* of text or a blob */
+  union {
+    int64_t integer;
+    double real;
+    const uint8_t *bytes;
+  };
+} FjValue;
+
+/* Makes room for this many more rows and bytes, after which any thread may fill them in. */
+bool fj_column_reserve(FjContext *context, FjColumn *column, uint32_t rows, uint64_t bytes);
+bool fj_column_append(FjContext *context, FjColumn *column, FjValue value);
+/* Appends the listed rows of `from`, which may include FJ_NO_ROW, or its first `count` if `rows` is
+** NULL. */
+bool fj_column_gather(FjContext *context, FjColumn *column, const FjColumn *from,
+                      const uint32_t *rows, uint32_t count);
+/* Empties the column and keeps its buffers. */
+void fj_column_clear(FjColumn *column);
+void fj_column_free(const FjContext *context, FjColumn *column);
+
+FJ_INLINE FjValue fj_column_value(const FjColumn *column, uint32_t row) {
+  const FjCell cell = column->cells[row];
+  FjValue value = {.type = (FjType)column->types[row], .integer = cell.integer};
+  if (column->types[row] & FJ_STRINGS) {
+    value.size = cell.span.size;
+    value.bytes = column->bytes + cell.span.offset;
+  }
+  return value;
+}
+
+/* Some rows of a column, borrowed: never grow or free a slice. */
+static inline FjColumn fj_column_slice(const FjColumn *column, uint32_t first, uint32_t count) {
+  FjColumn slice = *column;
+  if (first > 0) {
+    slice.types += first;
+    slice.cells += first;
+  }
+  slice.rows = count;
+  return slice;
+}
+
+#endif

@@ -1,0 +1,70 @@
+#include "src/context.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "src/machine.h"
+#include "src/parallel.h"
+
+enum { WORK_BETWEEN_POLLS = 8192 };
+
+void fj_context_init(FjContext *context, const FjHost *host) {
+  memset(context, 0, offsetof(FjContext, message) + 1);
+  atomic_init(&context->stopped, false);
+  context->host = host;
+}
+
+void fj_context_finish(FjContext *context) {
+  fj_parallel_stop(context);
+}
+
+bool fj_fail(FjContext *context, FjStatus status, const char *format, ...) {
+  if (!fj_ok(context)) return false;
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(context->message, sizeof context->message, format, arguments);
+  va_end(arguments);
+  context->status = status;
+  atomic_store(&context->stopped, true);
+  return false;
+}
+
+bool fj_fail_memory(FjContext *context) {
+  return fj_fail(context, FJ_NOMEM, "out of memory");
+}
+
+bool fj_resize(FjContext *context, void *address, size_t count, size_t size) {
+  size_t bytes = 0;
+  if (!fj_ok(context)) return false;
+  if (__builtin_mul_overflow(count, size, &bytes)) return fj_fail_memory(context);
+  void *block = NULL;
+  memcpy(&block, address, sizeof block);
+  block = context->host->resize(block, FJ_MAX(bytes, 1));
+  if (!block) return fj_fail_memory(context);
+  fj_machine_advise(block, bytes);
+  memcpy(address, &block, sizeof block);
+  return true;
+}
+
+void *fj_alloc(FjContext *context, size_t count, size_t size) {
+  void *block = NULL;
+  return fj_resize(context, &block, count, size) ? block : NULL;
+}
+
+void *fj_alloc_zeroed(FjContext *context, size_t count, size_t size) {
+  void *block = fj_alloc(context, count, size);
+  return block ? memset(block, 0, count * size) : NULL;
+}
+
+void fj_free(const FjContext *context, void *block) {
+  if (block) context->host->release(block);
+}
+
+bool fj_tick(FjContext *context, uint32_t worker, uint64_t work) {
+  if (worker == 0 && (context->work += work) >= WORK_BETWEEN_POLLS) {
+    context->work = 0;
+    if (context->host->poll && fj_ok(context)) context->host->poll(context);
+  }
+  return !atomic_load_explicit(&context->stopped, memory_order_relaxed);
+}

@@ -1,0 +1,100 @@
+/* What every piece of work shares: a sticky status, memory, interruption and threads.
+**
+** A function that can fail returns false or NULL and leaves the reason in the context. The first
+** failure sticks, so later calls fail too and the happy path reads straight. Only the thread that
+** made the context may allocate or fail; tasks on other threads may call fj_tick alone. */
+#ifndef FJ_CONTEXT_H
+#define FJ_CONTEXT_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define FJ_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define FJ_INLINE static inline __attribute__((always_inline))
+#define FJ_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define FJ_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define FJ_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* The numbers are SQLite's, so a code from the host passes through unchanged. */
+typedef int32_t FjStatus;
+enum {
+  FJ_OK = 0,
+  FJ_ERROR = 1,
+  FJ_NOMEM = 7,
+  FJ_INTERRUPT = 9,
+  FJ_IOERR = 10,
+  FJ_CORRUPT = 11,
+  FJ_CANTOPEN = 14,
+  FJ_TOOBIG = 18
+};
+
+enum { FJ_MESSAGE_SIZE = 1024, FJ_MAX_THREADS = 64 };
+
+/* Switches that force an algorithm, so that tests can check each against the others. */
+typedef struct FjDebug {
+  bool hash;     /* no direct arrays and no integer tables: hash every key */
+  bool ranks;    /* order numbers through a dictionary, like text */
+  bool sorted;   /* keep range indexes in the order of their first dimension */
+  bool tiled;    /* tile every range index of two or more dimensions */
+  bool scalar;   /* no optional vector instructions */
+  bool sqlite;   /* leave every theta condition to SQLite */
+  bool spill;    /* spill after a few rows */
+  bool parallel; /* use threads however small the job */
+  bool tiny;     /* batches and buffers of a few rows */
+  bool nopush;   /* push nothing into the sources */
+} FjDebug;
+
+typedef struct FjContext FjContext;
+typedef struct FjPool FjPool;
+
+/* The services of the embedding program. Each is called on the context's own thread only. */
+typedef struct FjHost {
+  void *(*resize)(void *block, uint64_t size); /* realloc */
+  void (*release)(void *block);                /* free */
+  void (*poll)(FjContext *context);            /* fails the context to interrupt; may be NULL */
+  /* Temporary files, which vanish when closed. These fail the context themselves. */
+  void *(*open_file)(FjContext *context);
+  bool (*write_file)(FjContext *context, void *file, const void *data, size_t size, uint64_t at);
+  bool (*read_file)(FjContext *context, void *file, void *data, size_t size, uint64_t at);
+  void (*close_file)(void *file);
+} FjHost;
+
+struct FjContext {
+  const FjHost *host;
+  FjStatus status;
+  atomic_bool stopped; /* status != FJ_OK, readable from any thread */
+  uint32_t threads;    /* at most this many, the caller's included; 0 for one a core */
+  uint64_t memory;     /* the ceiling in bytes past which joins spill */
+  uint64_t seed;       /* of hashes, so that keys cannot be chosen to collide */
+  uint64_t work;       /* done since the last poll */
+  FjDebug debug;
+  FjPool *pool;
+  char message[FJ_MESSAGE_SIZE]; /* without the "fjoin: " or "fst: " that the host adds */
+};
+
+void fj_context_init(FjContext *context, const FjHost *host);
+/* Stops the context's threads. Memory is freed by whoever allocated it. */
+void fj_context_finish(FjContext *context);
+
+static inline bool fj_ok(const FjContext *context) {
+  return context->status == FJ_OK;
+}
+
+/* Records the failure unless there is one already. Always returns false. */
+bool fj_fail(FjContext *context, FjStatus status, const char *format, ...) FJ_PRINTF(3, 4);
+bool fj_fail_memory(FjContext *context);
+
+/* Room for `count` items of `size` bytes; NULL if there is none or the context has failed. */
+void *fj_alloc(FjContext *context, size_t count, size_t size);
+void *fj_alloc_zeroed(FjContext *context, size_t count, size_t size);
+/* Resizes the block that `*address` points to, or leaves it alone and returns false. */
+bool fj_resize(FjContext *context, void *address, size_t count, size_t size);
+void fj_free(const FjContext *context, void *block);
+
+/* Long loops report their work here, in units of about a nanosecond or ten, and stop on false.
+** `worker` is 0 on the context's own thread, which is where the host is polled. */
+bool fj_tick(FjContext *context, uint32_t worker, uint64_t work);
+
+#endif

@@ -1,0 +1,19 @@
+/* A parallel loop over the context's threads, which start when first needed. */
+#ifndef FJ_PARALLEL_H
+#define FJ_PARALLEL_H
+
+#include "src/context.h"
+
+/* One step of a loop. `worker` is below the loop's `workers` and picks scratch space. */
+typedef void (*FjTask)(void *job, uint32_t task, uint32_t worker);
+
+/* How many workers are worth waking for this much work, in fj_tick's units. At least 1. */
+uint32_t fj_parallel_workers(FjContext *context, uint64_t work);
+
+/* Runs tasks 0 to count - 1 on up to `workers` threads, the caller's among them, and returns
+** fj_ok. Tasks are skipped once the context fails. A thread that will not start is done without. */
+bool fj_parallel(FjContext *context, uint32_t workers, uint32_t count, FjTask task, void *job);
+
+void fj_parallel_stop(FjContext *context);
+
+#endif

@@ -1,0 +1,39 @@
+/* The words in which a join is stated, shared by its description and by the engine. */
+#ifndef FJ_RULES_H
+#define FJ_RULES_H
+
+#include <stdbool.h>
+
+typedef enum FjSide { FJ_LEFT, FJ_RIGHT } FjSide;
+
+static inline FjSide fj_other_side(FjSide side) {
+  return side == FJ_LEFT ? FJ_RIGHT : FJ_LEFT;
+}
+
+typedef enum FjComparison { FJ_EQ, FJ_LT, FJ_LE, FJ_GT, FJ_GE } FjComparison;
+
+/* The comparison that means the same with its operands exchanged. */
+static inline FjComparison fj_mirrored(FjComparison comparison) {
+  static const FjComparison mirrors[] = {FJ_EQ, FJ_GT, FJ_GE, FJ_LT, FJ_LE};
+  return mirrors[comparison];
+}
+
+typedef enum FjMult { FJ_MULT_ALL, FJ_MULT_FIRST, FJ_MULT_LAST } FjMult;
+
+/* Which right rows an as-of condition keeps among those with the closest value. */
+typedef enum FjTies { FJ_TIES_NATURAL, FJ_TIES_FIRST, FJ_TIES_LAST, FJ_TIES_ALL } FjTies;
+
+typedef enum FjYield { FJ_YIELD_PAIRS, FJ_YIELD_SEMI, FJ_YIELD_ANTI } FjYield;
+
+/* Which rows a join gives, and in what order. The arrays are indexed by FjSide. */
+typedef struct FjRules {
+  FjYield yield;
+  FjSide order;           /* whose order the result keeps; for semi and anti, the side returned */
+  bool keep_unmatched[2]; /* an outer join's padded rows */
+  FjMult mult[2];         /* in an as-of join mult.x is `ties`, and mult[FJ_LEFT] is ALL */
+  FjTies ties;
+  bool at_most_one[2];  /* validate: no row of this side has two partners */
+  bool at_least_one[2]; /* require: every row of this side has a partner */
+} FjRules;
+
+#endif
