@@ -1,14 +1,103 @@
+# make                 fjoin.so; FST=0 leaves out the fst reader and its three libraries
+# make demo            shows the examples in sql/
+# make test            the suite, or TESTS='cases property'; installs Debian packages that it lacks
+# make check           the same without installing; VARIANT=asan or tsan runs it under a sanitizer
+# make test-newest     the suite on conda-forge's newest SQLite, or on the one in NEWEST
+# make lint, format    checks the style and the warnings; mends the layout
+# make coverage        the lines and branches that the suite reaches
+# make fuzz            each fuzz target for FUZZ_SECONDS; fuzz-short is a seeded pass
+#
+# Each folder adds its own targets in a .mk file, and may add to the lists marked "open".
+
 FST ?= 1
+VARIANT ?= release
 CFLAGS ?= -O3 -g
-SOURCES := $(wildcard src/*.c src/*/*.c ext/*.c ext/*/*.c)
-OBJECTS := $(SOURCES:%.c=build/release/%.o)
-FLAGS := -std=c11 -D_GNU_SOURCE -DFJOIN_FST -I. -fPIC -fvisibility=hidden -pthread -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+MAKEFLAGS += --no-print-directory
+SUBMAKE = $(MAKE) $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
 
-fjoin.so: $(OBJECTS)
-	$(CC) -shared -pthread -o $@ $^ -llz4 -lzstd -lxxhash -lm
+# Sources and flags
 
-build/release/%.o: %.c
+WRAPPERS := ext/python/% ext/node/%
+FST_FILES := src/fst/% ext/fst/%
+ifeq ($(FST),0)
+  LEFT_OUT := $(WRAPPERS) $(FST_FILES)
+  BUILD := build/$(VARIANT)-nofst
+else
+  LEFT_OUT := $(WRAPPERS)
+  BUILD := build/$(VARIANT)
+  FST_FLAGS := -DFJOIN_FST
+  FST_LIBS := -llz4 -lzstd -lxxhash
+  FST_PACKAGES := liblz4-dev libzstd-dev libxxhash-dev
+endif
+
+SOURCES := $(filter-out $(LEFT_OUT),$(sort $(wildcard src/*.c src/*/*.c ext/*.c ext/*/*.c)))
+HEADERS := $(filter-out $(LEFT_OUT),$(sort $(wildcard src/*.h src/*/*.h ext/*.h ext/*/*.h)))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+LIBRARY := $(BUILD)/fjoin.so
+
+LANGUAGE := -std=c11 -D_GNU_SOURCE -I. $(FST_FLAGS)
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+  -Wundef -Wwrite-strings -Wpointer-arith
+# A fused multiply-add would round differently from SQLite's own arithmetic.
+CODE := -ffp-contract=off -fPIC -fvisibility=hidden -pthread
+
+SANITIZE := -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
+  -fno-omit-frame-pointer
+FLAGS_asan := $(SANITIZE)
+FLAGS_tsan := -O1 -fsanitize=thread
+FLAGS_coverage := -O0 --coverage -fprofile-update=atomic -DNDEBUG
+FLAGS_fuzz := $(SANITIZE) -fsanitize=fuzzer-no-link
+
+FLAGS = $(LANGUAGE) $(WARNINGS) $(CODE) $(CPPFLAGS) $(CFLAGS) $(FLAGS_$(VARIANT))
+LIBS := $(FST_LIBS) -lm
+
+# The library
+
+.PHONY: all fjoin.so demo clean
+.DELETE_ON_ERROR:
+
+all: fjoin.so
+
+# Always compared, because the last build may have been of another variant.
+fjoin.so: $(LIBRARY)
+	@cmp -s $< $@ || { rm -f $@ && cp $< $@; }
+
+$(LIBRARY): $(OBJECTS)
+	$(CC) $(FLAGS) $(LDFLAGS) -shared -o $@ $^ $(LIBS)
+
+$(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(FLAGS) $(CFLAGS) -MMD -c -o $@ $<
+	@echo "  CC $<"
+	@$(CC) $(FLAGS) -MMD -MP -c -o $@ $<
 
--include $(OBJECTS:.o=.d)
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+
+clean:
+	rm -rf build fjoin.so
+
+# Set-up
+
+BUILD_PACKAGES := gcc libc6-dev libsqlite3-dev $(FST_PACKAGES)
+# Open.
+DEMO_PACKAGES := $(BUILD_PACKAGES) sqlite3
+TEST_PACKAGES := $(DEMO_PACKAGES) tcl-dev libsqlite3-tcl tcllib
+LINT_PACKAGES := $(BUILD_PACKAGES) tcl-dev clang clang-format clang-tidy shellcheck
+# Open: what the suite needs built, and further linters.
+TEST_NEEDS :=
+LINT_TARGETS :=
+
+# A line of a recipe: $(call ensure,PACKAGES) installs those that are missing.
+ensure = @sh test/support/ensure-packages.sh $(1)
+
+demo:
+	$(call ensure,$(DEMO_PACKAGES))
+	@$(SUBMAKE) -s fjoin.so
+	@set -e; for example in sql/*.sql; do \
+	  printf '\n==== %s\n\n' "$$example"; \
+	  sqlite3 -bail -box -nullvalue NULL -cmd '.load ./fjoin' -cmd '.echo on' < "$$example"; \
+	done
+
+# The suite and the linters come last, since they use the open lists.
+LATE := test/suite.mk test/lint.mk
+include $(filter-out build/% $(LATE),$(sort $(wildcard */*.mk */*/*.mk))) $(LATE)

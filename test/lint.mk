@@ -1,0 +1,34 @@
+# Layout, static analysis and compiler warnings.
+
+.PHONY: lint format lint-all lint-layout lint-scripts
+
+C_FILES := $(filter-out build/% $(LEFT_OUT),$(wildcard */*.[ch] */*/*.[ch] */*/*/*.[ch]))
+SHELL_SCRIPTS := $(filter-out build/%,$(wildcard .ci/run */*.sh */*/*.sh))
+ANALYSED := $(patsubst %.c,build/lint/%.tidy,$(filter %.c,$(C_FILES)))
+COMPILED := $(SOURCES:%.c=build/lint/%.o)
+
+lint:
+	$(call ensure,$(LINT_PACKAGES))
+	@$(SUBMAKE) --keep-going --output-sync lint-all
+
+lint-all: lint-layout lint-scripts $(COMPILED) $(ANALYSED) $(LINT_TARGETS)
+
+lint-layout:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-scripts:
+	shellcheck $(SHELL_SCRIPTS)
+
+format:
+	@clang-format -i $(C_FILES)
+
+# gcc finds some mistakes only while it optimises.
+build/lint/%.o: %.c $(HEADERS) Makefile
+	@mkdir -p $(@D)
+	@clang $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only $<
+	@gcc $(LANGUAGE) $(WARNINGS) -Werror -O2 -c -o $@ $<
+
+build/lint/%.tidy: %.c $(filter %.h,$(C_FILES)) .clang-tidy
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(TCL_FLAGS) $(LINT_FLAGS) -fno-caret-diagnostics
+	@touch $@

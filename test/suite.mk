@@ -1,0 +1,75 @@
+# The Tcl suite, its coverage and the fuzz targets.
+
+.PHONY: test check test-newest coverage fuzz fuzz-short run-fuzzers
+
+TCL_FLAGS ?= -isystem /usr/include/tcl
+TCL_LIBS ?= -ltcl
+NEWEST ?= build/newest-sqlite
+
+# The fixture is tclsh with the commands of test/support/tcl_*.c. The Tcl binding and fjoin use
+# whichever SQLite it is linked with.
+FIXTURE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard test/support/tcl_*.c))
+$(FIXTURE_OBJECTS): CPPFLAGS += $(TCL_FLAGS)
+ifdef SQLITE_PREFIX
+  FIXTURE := $(BUILD)/testfixture-$(notdir $(abspath $(SQLITE_PREFIX)))
+  FIXTURE_SQLITE := -L$(SQLITE_PREFIX)/lib -Wl,-rpath,$(abspath $(SQLITE_PREFIX))/lib
+  TEST_ENVIRONMENT += FJOIN_SHELL=$(abspath $(SQLITE_PREFIX))/bin/sqlite3
+else
+  FIXTURE := $(BUILD)/testfixture
+endif
+
+$(FIXTURE): $(FIXTURE_OBJECTS)
+	$(CC) $(FLAGS) $(LDFLAGS) -rdynamic -o $@ $^ $(FIXTURE_SQLITE) -lsqlite3 $(TCL_LIBS) -ldl -lm
+
+# Other programs can load a sanitized library only after the sanitizer's own.
+ifneq ($(filter asan tsan,$(VARIANT)),)
+  TEST_ENVIRONMENT += FJOIN_PRELOAD=$(shell $(CC) -print-file-name=lib$(VARIANT).so) \
+    ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
+    TSAN_OPTIONS=halt_on_error=1
+endif
+
+test:
+	$(call ensure,$(TEST_PACKAGES))
+	@$(SUBMAKE) check
+
+check: $(LIBRARY) $(FIXTURE) $(TEST_NEEDS) $(if $(filter build/release,$(BUILD)),fjoin.so)
+	@env -u MAKEFLAGS -u MAKELEVEL $(TEST_ENVIRONMENT) $(FIXTURE) test/run.tcl $(JOBS) $(TESTS)
+
+$(NEWEST)/bin/sqlite3:
+	micromamba create -q -y -p $(abspath $(NEWEST)) --override-channels -c conda-forge sqlite
+
+test-newest: $(NEWEST)/bin/sqlite3
+	@$(MAKE) test SQLITE_PREFIX=$(NEWEST)
+
+coverage:
+	$(call ensure,gcovr)
+	@mkdir -p build/coverage && find build/coverage -name '*.gcda' -delete
+	@$(MAKE) test VARIANT=coverage
+	gcovr --filter src/ --filter ext/ --branches --print-summary \
+	  --html-details build/coverage/index.html --txt build/coverage/branches.txt build/coverage
+
+# Each test/fuzz/NAME.c is a libFuzzer target, linked with fjoin and SQLite. It starts from the
+# folders in FUZZ_SEEDS_NAME and test/fuzz/NAME/, with the words in test/fuzz/NAME.dict.
+FUZZ_SECONDS ?= 60
+FUZZ_SHORT_RUNS ?= 20000
+FUZZERS ?= $(basename $(notdir $(wildcard test/fuzz/*.c)))
+
+$(BUILD)/fuzz-%: $(BUILD)/test/fuzz/%.o $(OBJECTS)
+	$(CC) $(FLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ -lsqlite3 $(LIBS)
+.PRECIOUS: $(BUILD)/fuzz-% $(BUILD)/%.o
+
+fuzz: FUZZ_LIMIT = -max_total_time=$(FUZZ_SECONDS)
+fuzz-short: FUZZ_LIMIT = -seed=1 -runs=$(FUZZ_SHORT_RUNS) -max_total_time=$(FUZZ_SECONDS)
+fuzz fuzz-short:
+	$(call ensure,$(BUILD_PACKAGES) clang libclang-rt-dev)
+	@$(SUBMAKE) run-fuzzers VARIANT=fuzz CC=clang FUZZ_LIMIT='$(FUZZ_LIMIT)'
+
+run-fuzzers: $(FUZZERS:%=run-fuzzer-%)
+
+run-fuzzer-%: $(BUILD)/fuzz-%
+	@mkdir -p $(BUILD)/corpus/$*
+	@$< $(FUZZ_LIMIT) -timeout=25 -artifact_prefix=$(BUILD)/$*- $(FUZZ_OPTIONS_$*) \
+	  $(addprefix -dict=,$(wildcard test/fuzz/$*.dict)) \
+	  $(BUILD)/corpus/$* $(wildcard test/fuzz/$*/) $(FUZZ_SEEDS_$*) 2> $(BUILD)/$*.log \
+	  || { tail -n 80 $(BUILD)/$*.log; exit 1; }
+	@echo "fuzz $*: $$(tail -n 1 $(BUILD)/$*.log)"

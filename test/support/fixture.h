@@ -1,0 +1,22 @@
+/* The test fixture: tclsh with commands for what SQLite's Tcl binding cannot reach. */
+#ifndef FIXTURE_H
+#define FIXTURE_H
+
+#include <sqlite3.h>
+#include <stdbool.h>
+#include <tcl.h>
+
+/* Declares the function behind a Tcl command. */
+#define COMMAND(name)                                                                              \
+  static int name(ClientData unused __attribute__((unused)), Tcl_Interp *interp, int count,        \
+                  Tcl_Obj *const *words)
+
+/* True if the command has `wanted` arguments. Otherwise leaves its usage as the result. */
+bool has_arguments(Tcl_Interp *interp, int count, Tcl_Obj *const *words, int wanted,
+                   const char *usage);
+/* The connection behind a command made by `sqlite3`, or NULL with an error as the result. */
+sqlite3 *connection_of(Tcl_Interp *interp, Tcl_Obj *command);
+
+void add_query_commands(Tcl_Interp *interp);
+
+#endif
