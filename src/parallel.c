@@ -8,6 +8,8 @@
 
 enum {
   WORK_PER_WORKER = 16384, /* below this, waking a thread costs more than it saves */
+  ROWS_PER_RUN = 8192,
+  TINY_RUN = 3,
   SPINS_BEFORE_SLEEP = 2000,
   WAIT_NANOSECONDS = 2000000,
   NANOSECONDS = 1000000000,
@@ -145,6 +147,29 @@ bool fj_parallel(FjContext *context, uint32_t workers, uint32_t count, FjTask ta
   pool_drain(pool, 0);
   pool_wait(pool);
   return fj_ok(context);
+}
+
+typedef struct RowsLoop {
+  FjContext *context;
+  FjRowsTask task;
+  void *job;
+  uint32_t count, run;
+} RowsLoop;
+
+static void rows_loop_task(void *job, uint32_t task, uint32_t worker) {
+  const RowsLoop *loop = job;
+  const uint32_t first = task * loop->run;
+  const uint32_t rows = FJ_MIN(loop->run, loop->count - first);
+  loop->task(loop->job, first, first + rows);
+  (void)fj_tick(loop->context, worker, rows);
+}
+
+bool fj_parallel_rows(FjContext *context, uint32_t count, uint32_t work, FjRowsTask task,
+                      void *job) {
+  RowsLoop loop = {context, task, job, count, context->debug.tiny ? TINY_RUN : ROWS_PER_RUN};
+  const uint32_t workers =
+      work == FJ_IN_ORDER ? 1 : fj_parallel_workers(context, (uint64_t)count * work);
+  return fj_parallel(context, workers, (count + loop.run - 1) / loop.run, rows_loop_task, &loop);
 }
 
 void fj_parallel_stop(FjContext *context) {

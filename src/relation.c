@@ -1,0 +1,84 @@
+#include "src/relation.h"
+
+enum { FIRST_BATCH_ROWS = 128 };
+
+bool fj_relation_init(FjContext *context, FjRelation *relation, const FjInput *input, bool numbered,
+                      uint64_t memory) {
+  const uint32_t width = input->width + FJ_ENGINE_COLUMNS;
+  *relation = (FjRelation){.context = context, .input = *input, .numbered = numbered};
+  if (!fj_store_init(context, &relation->store, &relation->file, width, memory) ||
+      !fj_scan_init(&relation->scan, &relation->store) ||
+      !fj_table_init(context, &relation->batch, width)) {
+    return false;
+  }
+  if (input->read) return true;
+  fj_store_borrow(&relation->store, input->columns, input->width);
+  FjTable *all = &relation->store.tail;
+  relation->rows = all->rows;
+  relation->kept = true;
+  return !numbered ||
+         fj_table_positions(context, &all->columns[fj_position_column(all)], all, NULL, all->rows);
+}
+
+void fj_relation_free(FjRelation *relation) {
+  if (!relation->context) return;
+  fj_table_free(relation->context, &relation->batch);
+  fj_scan_free(&relation->scan);
+  fj_store_free(&relation->store);
+  fj_file_close(relation->context, &relation->file);
+}
+
+/* False at the end. */
+static bool relation_read(FjRelation *relation, FjTable *table, uint32_t most) {
+  FjContext *context = relation->context;
+  const uint32_t before = table->rows;
+  if (!fj_ok(context) || !relation->input.read(relation->input.state, table, most)) return false;
+  const uint32_t count = table->rows - before;
+  if (count > FJ_MAX_ROWS - relation->rows) {
+    return fj_fail(context, FJ_TOOBIG, "a source has more than %u rows; join it in parts",
+                   FJ_MAX_ROWS);
+  }
+  for (uint32_t i = 0; relation->numbered && i < count; i++) {
+    fj_column_append(context, &table->columns[fj_position_column(table)],
+                     (FjValue){FJ_INTEGER, .integer = relation->rows + i});
+  }
+  relation->rows += count;
+  return count > 0 && fj_tick(context, 0, count);
+}
+
+/* Four times the rows done so far, within the bounds of a batch. */
+static uint32_t relation_batch_rows(const FjRelation *relation, uint32_t done) {
+  const uint32_t most = fj_batch_rows(relation->context, relation->batch.width);
+  return (uint32_t)FJ_MIN(most, FJ_MAX(FIRST_BATCH_ROWS, (uint64_t)done * 4));
+}
+
+bool fj_relation_keep(FjRelation *relation) {
+  FjStore *store = &relation->store;
+  while (!relation->kept &&
+         relation_read(relation, &store->tail, relation_batch_rows(relation, relation->rows))) {
+    fj_store_settle(store);
+  }
+  relation->kept = true;
+  return fj_ok(relation->context);
+}
+
+void fj_relation_replace(FjRelation *relation, FjStore *store) {
+  fj_store_free(&relation->store);
+  relation->store = *store;
+  relation->kept = true;
+  *store = (FjStore){0};
+}
+
+void fj_relation_rewind(FjRelation *relation) {
+  fj_scan_rewind(&relation->scan);
+}
+
+const FjTable *fj_relation_next(FjRelation *relation) {
+  if (relation->kept) {
+    return fj_scan_next(&relation->scan, relation_batch_rows(relation, relation->scan.position));
+  }
+  FjTable *batch = &relation->batch;
+  fj_table_clear(batch);
+  batch->first = relation->rows;
+  return relation_read(relation, batch, relation_batch_rows(relation, batch->first)) ? batch : NULL;
+}

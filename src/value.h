@@ -1,0 +1,92 @@
+/* SQLite's order of values under the BINARY collation, and distances between numbers. */
+#ifndef FJ_VALUE_H
+#define FJ_VALUE_H
+
+#include <math.h>
+#include <string.h>
+
+#include "src/column.h"
+#include "src/rules.h"
+
+#define FJ_TWO_TO_THE_63 9223372036854775808.0
+#define FJ_SIGN_OF_DIFFERENCE(a, b) (((a) > (b)) - ((a) < (b)))
+
+FJ_INLINE FjValue fj_null(void) {
+  return (FjValue){FJ_NULL, .integer = 0};
+}
+
+FJ_INLINE FjValue fj_integer(int64_t integer) {
+  return (FjValue){FJ_INTEGER, .integer = integer};
+}
+
+/* As in SQLite, NaN becomes NULL. */
+FJ_INLINE FjValue fj_real(double real) {
+  return isnan(real) ? fj_null() : (FjValue){FJ_REAL, .real = real};
+}
+
+FJ_INLINE bool fj_is(FjValue value, FjTypeSet types) {
+  return ((FjTypeSet)value.type & types) != 0;
+}
+
+FJ_INLINE double fj_as_real(FjValue number) {
+  return number.type == FJ_INTEGER ? (double)number.integer : number.real;
+}
+
+/* Rounds toward zero and stops at the ends of the range, like CAST. */
+FJ_INLINE int64_t fj_as_integer(FjValue number) {
+  if (number.type == FJ_INTEGER) return number.integer;
+  if (number.real <= -FJ_TWO_TO_THE_63) return INT64_MIN;
+  return number.real >= FJ_TWO_TO_THE_63 ? INT64_MAX : (int64_t)number.real;
+}
+
+/* Exact, which converting the integer to a real would not be. */
+FJ_INLINE int32_t fj_compare_integer_with_real(int64_t integer, double real) {
+  if (real >= FJ_TWO_TO_THE_63) return -1;
+  if (real < -FJ_TWO_TO_THE_63) return 1;
+  const int64_t whole = (int64_t)real;
+  if (integer != whole) return FJ_SIGN_OF_DIFFERENCE(integer, whole);
+  return FJ_SIGN_OF_DIFFERENCE((double)whole, real);
+}
+
+/* Negative, zero or positive. NULL < numbers < text < blobs. */
+FJ_INLINE int32_t fj_compare(FjValue a, FjValue b) {
+  if (a.type != b.type) {
+    if (!fj_is(a, FJ_NUMBERS) || !fj_is(b, FJ_NUMBERS)) return a.type < b.type ? -1 : 1;
+    return a.type == FJ_INTEGER ? fj_compare_integer_with_real(a.integer, b.real)
+                                : -fj_compare_integer_with_real(b.integer, a.real);
+  }
+  if (a.type == FJ_REAL) return FJ_SIGN_OF_DIFFERENCE(a.real, b.real);
+  if (!fj_is(a, FJ_STRINGS)) return FJ_SIGN_OF_DIFFERENCE(a.integer, b.integer);
+  const int32_t order = memcmp(a.bytes, b.bytes, FJ_MIN(a.size, b.size));
+  return order != 0 ? order : FJ_SIGN_OF_DIFFERENCE(a.size, b.size);
+}
+
+/* Whether a result of fj_compare satisfies the comparison. */
+FJ_INLINE bool fj_holds(FjComparison comparison, int32_t order) {
+  if (order < 0) return comparison == FJ_LT || comparison == FJ_LE;
+  if (order > 0) return comparison == FJ_GT || comparison == FJ_GE;
+  return comparison != FJ_LT && comparison != FJ_GT;
+}
+
+/* Between two numbers: exact for integers, and a real only if it is too large for one. */
+FJ_INLINE FjValue fj_distance(FjValue a, FjValue b) {
+  if (a.type == FJ_INTEGER && b.type == FJ_INTEGER) {
+    const uint64_t gap =
+        (uint64_t)FJ_MAX(a.integer, b.integer) - (uint64_t)FJ_MIN(a.integer, b.integer);
+    return gap <= INT64_MAX ? fj_integer((int64_t)gap) : fj_real((double)gap);
+  }
+  const double x = fj_as_real(a);
+  const double y = fj_as_real(b);
+  return fj_real(x == y ? 0 : fabs(x - y));
+}
+
+FJ_INLINE bool fj_near(FjValue a, FjValue b, FjValue tolerance) {
+  return fj_compare(fj_distance(a, b), tolerance) <= 0;
+}
+
+/* A tolerance wide enough to cover any rounding of integers to reals. */
+static inline FjValue fj_generous(FjValue tolerance) {
+  return tolerance.type == FJ_NULL ? tolerance : fj_real(fj_as_real(tolerance) * 1.000001 + 4096);
+}
+
+#endif
