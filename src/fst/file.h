@@ -1,0 +1,42 @@
+/* Reads the files of R's fst package into columns. Failures go to the context that opened the file,
+** which must outlive it, and name the file. */
+#ifndef FJ_FST_FILE_H
+#define FJ_FST_FILE_H
+
+#include "src/column.h"
+#include "src/fst/input.h"
+
+typedef struct FjFstFile FjFstFile;
+
+typedef struct FjFstField {
+  FjValue name; /* as stored: it may be NULL, empty or a duplicate */
+  FjType type;  /* of every value but NULL */
+  const char *r_class;
+} FjFstField;
+
+/* Reads the headers and nothing else. */
+FjFstFile *fj_fst_open(FjContext *context, const char *path);
+/* Accepts NULL. */
+void fj_fst_close(FjFstFile *file);
+
+uint64_t fj_fst_rows(const FjFstFile *file);
+uint32_t fj_fst_column_count(const FjFstFile *file);
+FjFstField fj_fst_field(const FjFstFile *file, uint32_t field);
+/* A date-time column's zone, which the caller frees. NULL if it has none or on failure. */
+char *fj_fst_timezone(FjFstFile *file, uint32_t field);
+/* The fields by which the writer claims to have sorted the rows. Nobody has checked the claim. */
+uint32_t fj_fst_key_count(const FjFstFile *file);
+uint32_t fj_fst_key(const FjFstFile *file, uint32_t rank);
+const FjFstStamp *fj_fst_stamp(const FjFstFile *file);
+
+/* Appends `rows` rows of each of `count` fields to its column, using all cores. Rows count from 0.
+** Each field's last block is kept, so consecutive ranges decode nothing twice. The cells of a
+** factor's rows may share their bytes. */
+bool fj_fst_read(FjFstFile *file, uint64_t first_row, uint32_t rows, uint32_t count,
+                 const uint32_t *fields, FjColumn *const *columns);
+/* The same for the rows first_row + rows[i] alone, which may repeat but never descend. Blocks that
+** hold none of them are not read. */
+bool fj_fst_read_rows(FjFstFile *file, uint64_t first_row, const uint32_t *rows, uint32_t row_count,
+                      uint32_t count, const uint32_t *fields, FjColumn *const *columns);
+
+#endif
