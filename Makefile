@@ -64,7 +64,8 @@ fjoin.so: $(LIBRARY)
 	@cmp -s $< $@ || { rm -f $@ && cp $< $@; }
 
 $(LIBRARY): $(OBJECTS)
-	$(CC) $(FLAGS) $(LDFLAGS) -shared -o $@ $^ $(LIBS)
+	@echo "  LD $@"
+	@$(CC) $(FLAGS) $(LDFLAGS) -shared -o $@ $^ $(LIBS)
 
 $(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)

@@ -19,7 +19,8 @@ else
 endif
 
 $(FIXTURE): $(FIXTURE_OBJECTS)
-	$(CC) $(FLAGS) $(LDFLAGS) -rdynamic -o $@ $^ $(FIXTURE_SQLITE) -lsqlite3 $(TCL_LIBS) -ldl -lm
+	@echo "  LD $@"
+	@$(CC) $(FLAGS) $(LDFLAGS) -rdynamic -o $@ $^ $(FIXTURE_SQLITE) -lsqlite3 $(TCL_LIBS) -ldl -lm
 
 # Other programs can load a sanitized library only after the sanitizer's own.
 ifneq ($(filter asan tsan,$(VARIANT)),)
@@ -55,7 +56,8 @@ FUZZ_SHORT_RUNS ?= 20000
 FUZZERS ?= $(basename $(notdir $(wildcard test/fuzz/*.c)))
 
 $(BUILD)/fuzz-%: $(BUILD)/test/fuzz/%.o $(OBJECTS)
-	$(CC) $(FLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ -lsqlite3 $(LIBS)
+	@echo "  LD $@"
+	@$(CC) $(FLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ -lsqlite3 $(LIBS)
 .PRECIOUS: $(BUILD)/fuzz-% $(BUILD)/%.o
 
 fuzz: FUZZ_LIMIT = -max_total_time=$(FUZZ_SECONDS)
