@@ -51,6 +51,10 @@ FLAGS_fuzz := $(SANITIZE) -fsanitize=fuzzer-no-link
 
 FLAGS = $(LANGUAGE) $(WARNINGS) $(CODE) $(CPPFLAGS) $(CFLAGS) $(FLAGS_$(VARIANT))
 LIBS := $(FST_LIBS) -lm
+# SQLite unloads a library whose entry point fails, yet still calls what it had registered.
+ifeq ($(shell uname),Linux)
+  STAY_LOADED := -Wl,-z,nodelete
+endif
 
 # The library
 
@@ -65,7 +69,7 @@ fjoin.so: $(LIBRARY)
 
 $(LIBRARY): $(OBJECTS)
 	@echo "  LD $@"
-	@$(CC) $(FLAGS) $(LDFLAGS) -shared -o $@ $^ $(LIBS)
+	@$(CC) $(FLAGS) $(LDFLAGS) -shared $(STAY_LOADED) -o $@ $^ $(LIBS)
 
 $(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)

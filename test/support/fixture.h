@@ -17,6 +17,27 @@ bool has_arguments(Tcl_Interp *interp, int count, Tcl_Obj *const *words, int wan
 /* The connection behind a command made by `sqlite3`, or NULL with an error as the result. */
 sqlite3 *connection_of(Tcl_Interp *interp, Tcl_Obj *command);
 
+/* The order is that of the names in tcl_fault.c. */
+typedef enum Fault {
+  FAULT_NONE,
+  FAULT_MEMORY,
+  FAULT_READ,
+  FAULT_TEMP_OPEN,
+  FAULT_TEMP_WRITE,
+  FAULT_TEMP_READ,
+  FAULT_THREAD,
+  FAULT_INTERRUPT,
+  FAULT_PROGRESS
+} Fault;
+
+/* Called wherever this kind of fault could happen. True if it must happen now. */
+bool fault_strikes(Fault fault);
+
+/* The first must be called before SQLite starts. */
+void add_fault_commands(Tcl_Interp *interp);
+void add_vfs_commands(Tcl_Interp *interp);
 void add_query_commands(Tcl_Interp *interp);
+void add_thread_commands(Tcl_Interp *interp);
+void add_old_host_commands(Tcl_Interp *interp);
 
 #endif
