@@ -1,6 +1,7 @@
 /* The entry point, which registers every module and function. */
 #include "ext/host.h"
 
+#include "ext/describe/probe.h"
 #include "ext/fjoin.h"
 
 SQLITE_EXTENSION_INIT1
@@ -28,6 +29,7 @@ static int version_register(FjConnection *connection) {
 FJ_EXPORT int sqlite3_fjoin_init(sqlite3 *db, char **error, const sqlite3_api_routines *api) {
   static int (*const registrars[])(FjConnection *) = {
       version_register,
+      fj_probe_register,
   };
   SQLITE_EXTENSION_INIT2(api)
   if (sqlite3_libversion_number() < OLDEST_SQLITE) {

@@ -7,6 +7,7 @@ SQLITE_EXTENSION_INIT3
 
 #include "src/column.h"
 
+typedef struct FjProbe FjProbe;
 typedef struct FjSink FjSink;
 
 /* Shared by the connection's modules and functions, each of which holds a reference. */
@@ -16,6 +17,7 @@ typedef struct FjConnection {
   uint32_t depth;  /* joins now running or being described inside one another */
   uint64_t memory; /* the default ceiling */
   FjSink *sink;    /* where fjoin_sink() puts its arguments just now */
+  FjProbe *probe;  /* where the table fjoin_probe puts its findings just now */
 } FjConnection;
 
 FjConnection *fj_connection_new(sqlite3 *db);

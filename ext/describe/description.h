@@ -11,13 +11,18 @@ enum {
   FJ_MAX_ARGUMENT_BYTES = 1000000,
   FJ_MAX_EXPRESSION_DEPTH = 200,
   FJ_MAX_CONDITIONS = 500,
-  FJ_MAX_NESTED_JOINS = 32
+  FJ_MAX_NESTED_JOINS = 32,
+  FJ_MAX_OUTER_REFERENCES = 100, /* to the sources, from one subquery of a condition */
+  FJ_MAX_AFFIX_BYTES = 100,      /* of a prefix or suffix */
+  FJ_MAX_AFFIX_REPEATS = 64
 };
 
 typedef struct FjArguments {
   const char *left, *right, *on, *options; /* any may be NULL */
   const char *home; /* the database that stores the join and confines it; NULL if none does */
   bool allow_mock;  /* two NULL sources stand for tables x and y */
+  /* The join was stored earlier, so a database name in its text is what `home` was called then. */
+  bool reopened;
 } FjArguments;
 
 typedef enum FjAffinity {
@@ -98,12 +103,21 @@ typedef enum FjNodeKind {
 
 /* An SQL expression. Parentheses leave no node. */
 typedef struct FjNode FjNode;
+typedef struct FjToken FjToken;
 struct FjNode {
   FjNodeKind kind;
   FjReference column; /* COLUMN */
   const char *name;   /* CALL: the function; CAST: the type; COLLATE: the collation */
   uint32_t child_count;
   FjNode **children; /* in the order written */
+
+  /* The rest is for ext/describe alone. */
+  const FjToken *first, *end; /* its text; NULL for a comparison or column that is only implied */
+  uint32_t height;
+  uint32_t undecided; /* how many of its columns could still belong to either side */
+  bool uses[2];       /* by FjSide, leaving out the undecided */
+  bool is_row_value, is_star, has_collate, has_subquery;
+  bool unchecked; /* only SQLite can tell whether it is valid */
 };
 
 /* Writes whatever stands for a column where an expression is to run. */

@@ -1,0 +1,13 @@
+/* Describes a table, view or query by asking SQLite about it. */
+#ifndef FJ_CATALOG_H
+#define FJ_CATALOG_H
+
+#include "ext/describe/describer.h"
+
+/* Describes the table or view of this name, in any database if `schema` is NULL. If there is none
+** it returns false without failing the call. */
+bool fj_catalog_named(FjDescriber *describer, FjSide side, const char *schema, const char *name);
+/* `query` must have passed the lexer. */
+bool fj_catalog_query(FjDescriber *describer, FjSide side, const char *query);
+
+#endif

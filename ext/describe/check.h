@@ -1,0 +1,10 @@
+/* Has SQLite check an expression from a condition, so that mistakes show before any row is read. */
+#ifndef FJ_CHECK_H
+#define FJ_CHECK_H
+
+#include "ext/describe/node.h"
+
+/* `text` is the condition, for messages. Plain columns and arithmetic cost nothing. */
+bool fj_check_expression(FjDescriber *describer, const FjNode *node, const char *text);
+
+#endif

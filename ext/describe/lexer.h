@@ -1,0 +1,60 @@
+/* Splits SQL into tokens at the same places as SQLite. Text that passes has balanced parentheses,
+** one statement at most and no parameters, so it is safe inside parentheses in other SQL. */
+#ifndef FJ_LEXER_H
+#define FJ_LEXER_H
+
+#include "ext/describe/describer.h"
+
+typedef enum FjTokenKind {
+  FJ_TOKEN_END,
+  FJ_TOKEN_WORD, /* a keyword or a bare name */
+  FJ_TOKEN_QUOTED,
+  FJ_TOKEN_STRING,
+  FJ_TOKEN_NUMBER,
+  FJ_TOKEN_BLOB,
+  FJ_TOKEN_SYMBOL
+} FjTokenKind;
+
+struct FjToken {
+  const char *text;
+  const char *rewritten; /* what to write in its place, if anything */
+  FjNode *column;        /* the reference to a source's column that starts here */
+  uint32_t size;
+  uint32_t span; /* from an opening parenthesis to its partner, in tokens */
+  FjTokenKind kind;
+};
+
+/* The tokens of a copy of `text`, less final semicolons, between two of FJ_TOKEN_END. */
+FjToken *fj_tokenize(FjDescriber *describer, const char *text);
+
+/* Past any white space and comments. */
+const char *fj_skip_space(const char *text);
+/* Past the characters of a bare name. */
+const char *fj_skip_word(const char *text);
+/* Past the quoted name or string that starts here; `text` if none does, NULL if it never ends. */
+const char *fj_skip_quoted(const char *text);
+/* A name or string without its quotes, if it has any. */
+char *fj_unquote(FjArena *arena, const char *text, size_t size);
+
+/* Whether the token is one of these keywords or symbols, which have single spaces between them. */
+bool fj_token_is(const FjToken *token, const char *words);
+/* Whether a query starts here. */
+bool fj_token_starts_query(const FjToken *token);
+
+static inline bool fj_token_is_name(const FjToken *token) {
+  return token->kind == FJ_TOKEN_WORD || token->kind == FJ_TOKEN_QUOTED;
+}
+
+/* SQLite takes a string for a name where nothing else could stand. */
+static inline bool fj_token_can_name(const FjToken *token) {
+  return fj_token_is_name(token) || token->kind == FJ_TOKEN_STRING;
+}
+
+static inline char *fj_token_name(FjDescriber *describer, const FjToken *token) {
+  return fj_unquote(&describer->arena, token->text, token->size);
+}
+
+/* The text from `first` up to `end`, for a message. */
+const char *fj_tokens_excerpt(FjDescriber *describer, const FjToken *first, const FjToken *end);
+
+#endif

@@ -1,0 +1,158 @@
+#include "ext/describe/probe.h"
+
+#include <string.h>
+
+#include "ext/describe/traits.h"
+
+/* Comparisons in one statement, which keeps it within SQLite's limit on depth. */
+enum { PROBE_BATCH = 256 };
+
+/* Gives `test` a value in each column. It comes from the second arm of a compound, whose columns
+** take the first arm's affinities. OFFSET keeps SQLite from flattening a subquery, which would
+** give each arm its own affinity, or run part of the source ahead of its LIMIT. */
+static sqlite3_stmt *probe_with_value(FjDescriber *describer, const char *from, uint32_t count,
+                                      const char *value, const char *test) {
+  sqlite3_str *sql = sqlite3_str_new(describer->call->db);
+  sqlite3_str_appendall(sql, "WITH \"fjoin probe\"(");
+  for (uint32_t i = 0; i < count; i++) sqlite3_str_appendf(sql, "%sc%u", i ? "," : "", i);
+  sqlite3_str_appendf(sql,
+                      ") AS (SELECT * FROM (SELECT * FROM (SELECT * FROM %s LIMIT 0 OFFSET 0)"
+                      " LIMIT 0 OFFSET 0) UNION ALL SELECT ",
+                      from);
+  for (uint32_t i = 0; i < count; i++) sqlite3_str_appendf(sql, "%s%s", i ? "," : "", value);
+  sqlite3_str_appendall(sql, " LIMIT 1 OFFSET 0) SELECT ");
+  for (uint32_t i = 0; i < count; i++) {
+    if (i > 0) sqlite3_str_appendchar(sql, 1, ',');
+    sqlite3_str_appendf(sql, test, i, i, i);
+  }
+  sqlite3_str_appendall(sql, " FROM \"fjoin probe\"");
+  sqlite3_stmt *statement = fj_call_prepare_built(describer->call, describer->subject, sql);
+  fj_call_step(describer->call, describer->subject, statement);
+  return statement;
+}
+
+bool fj_probe_affinities(FjDescriber *describer, const char *from, FjField *fields,
+                         uint32_t count) {
+  /* Since 3.41 a compound keeps an affinity only if the other arm's value suits it, so numbers and
+  ** text each need their own trial. */
+  sqlite3_stmt *number = probe_with_value(
+      describer, from, count, "1",
+      "CASE WHEN c%u='1.0' THEN CASE CAST(c%u AS TEXT) WHEN '1' THEN 'n' ELSE 'r' END"
+      " WHEN c%u=CAST(1 AS TEXT) THEN 'e' ELSE 'b' END");
+  sqlite3_stmt *text = NULL;
+  for (uint32_t i = 0; i < count && fj_describer_ok(describer); i++) {
+    FjField *field = &fields[i];
+    const char seen = *fj_row_text(describer, number, (int)i);
+    if (seen == 'r') {
+      field->affinity = FJ_AFFINITY_REAL;
+    } else if (seen == 'n') {
+      const FjAffinity declared = fj_type_affinity(field->type);
+      field->affinity = declared > FJ_AFFINITY_NUMERIC ? declared : FJ_AFFINITY_NUMERIC;
+    } else {
+      if (!text) text = probe_with_value(describer, from, count, "'1'", "c%u=1");
+      if (!fj_describer_ok(describer)) break;
+      field->affinity = seen == 'e' ? FJ_AFFINITY_NONE : FJ_AFFINITY_BLOB;
+      if (sqlite3_column_int(text, (int)i)) field->affinity = FJ_AFFINITY_TEXT;
+    }
+    field->type = fj_type_for(field->type, field->affinity);
+  }
+  sqlite3_finalize(number);
+  sqlite3_finalize(text);
+  return fj_describer_ok(describer);
+}
+
+/* The planner tells a virtual table the collation of each comparison with one of its columns. So
+** fjoin_probe has a column for each field of a batch, and is only ever planned. */
+struct FjProbe {
+  FjArena *arena;
+  FjField *fields;
+  uint32_t count;
+};
+
+typedef struct ProbeTable {
+  sqlite3_vtab base;
+  FjConnection *connection;
+} ProbeTable;
+
+static int probe_width(sqlite3 *db) {
+  const int columns = sqlite3_limit(db, SQLITE_LIMIT_COLUMN, -1);
+  const int depth = sqlite3_limit(db, SQLITE_LIMIT_EXPR_DEPTH, -1);
+  return FJ_MIN(FJ_MIN(columns, PROBE_BATCH), depth > 0 ? depth / 4 + 1 : PROBE_BATCH);
+}
+
+static int probe_connect(sqlite3 *db, void *connection, int count, const char *const *arguments,
+                         sqlite3_vtab **vtab, char **error) {
+  (void)count;
+  (void)arguments;
+  (void)error;
+  sqlite3_str *sql = sqlite3_str_new(db);
+  sqlite3_str_appendall(sql, "CREATE TABLE x(c0");
+  for (int i = 1; i < probe_width(db); i++) sqlite3_str_appendf(sql, ",c%d", i);
+  sqlite3_str_appendchar(sql, 1, ')');
+  int code = sqlite3_str_errcode(sql);
+  if (code == SQLITE_OK) code = sqlite3_declare_vtab(db, sqlite3_str_value(sql));
+  sqlite3_free(sqlite3_str_finish(sql));
+  if (code != SQLITE_OK) return code;
+  ProbeTable *table = sqlite3_malloc64(sizeof *table);
+  if (!table) return SQLITE_NOMEM;
+  *table = (ProbeTable){.connection = connection};
+  *vtab = &table->base;
+  return SQLITE_OK;
+}
+
+static int probe_disconnect(sqlite3_vtab *vtab) {
+  sqlite3_free(vtab);
+  return SQLITE_OK;
+}
+
+static int probe_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
+  const FjProbe *probe = ((ProbeTable *)vtab)->connection->probe;
+  if (!probe) return SQLITE_CONSTRAINT;
+  for (int i = 0; i < info->nConstraint; i++) {
+    const uint32_t column = (uint32_t)info->aConstraint[i].iColumn;
+    const char *name = sqlite3_vtab_collation(info, i);
+    if (column < probe->count && name && strcmp(name, probe->fields[column].collation) != 0) {
+      name = fj_arena_text(probe->arena, name, strlen(name));
+      if (!name) return SQLITE_NOMEM;
+      probe->fields[column].collation = name;
+    }
+  }
+  return SQLITE_OK;
+}
+
+static int probe_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor) {
+  (void)vtab;
+  (void)cursor;
+  return SQLITE_ERROR;
+}
+
+bool fj_probe_collations(FjDescriber *describer, const char *from, FjField *fields,
+                         uint32_t count) {
+  FjCall *call = describer->call;
+  const uint32_t width = (uint32_t)probe_width(call->db);
+  for (uint32_t first = 0; first < count && fj_describer_ok(describer); first += width) {
+    FjProbe probe = {&describer->arena, fields + first, FJ_MIN(width, count - first)};
+    sqlite3_str *sql = sqlite3_str_new(call->db);
+    sqlite3_str_appendf(sql,
+                        "SELECT 1 FROM (SELECT * FROM %s LIMIT 0 OFFSET 0) AS s"
+                        " CROSS JOIN fjoin_probe AS p WHERE 1",
+                        from);
+    for (uint32_t i = 0; i < probe.count; i++) {
+      sqlite3_str_appendf(sql, " AND s.\"%w\"<p.c%u", probe.fields[i].name, i);
+    }
+    FjProbe *outer = call->connection->probe;
+    call->connection->probe = &probe;
+    sqlite3_finalize(fj_call_prepare_built(call, describer->subject, sql));
+    call->connection->probe = outer;
+  }
+  return fj_describer_ok(describer);
+}
+
+int fj_probe_register(FjConnection *connection) {
+  static const sqlite3_module module = {.xConnect = probe_connect,
+                                        .xBestIndex = probe_best_index,
+                                        .xDisconnect = probe_disconnect,
+                                        .xOpen = probe_open};
+  return sqlite3_create_module_v2(connection->db, "fjoin_probe", &module,
+                                  fj_connection_retain(connection), fj_connection_release);
+}

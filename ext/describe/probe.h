@@ -1,0 +1,16 @@
+/* No interface tells the affinity or collation of a query's column, so these find out by watching
+** what SQLite does with it. They read no rows. `from` is a table or a query in parentheses, and
+** `fields` are all of its columns. */
+#ifndef FJ_PROBE_H
+#define FJ_PROBE_H
+
+#include "ext/describe/describer.h"
+
+/* Sets each field's affinity, and replaces a declared type that disagrees with it. */
+bool fj_probe_affinities(FjDescriber *describer, const char *from, FjField *fields, uint32_t count);
+bool fj_probe_collations(FjDescriber *describer, const char *from, FjField *fields, uint32_t count);
+
+/* Registers the virtual table that fj_probe_collations needs. */
+int fj_probe_register(FjConnection *connection);
+
+#endif

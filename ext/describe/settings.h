@@ -1,0 +1,24 @@
+/* The syntax of the `options` argument: words, some with a value or a list after "=". */
+#ifndef FJ_SETTINGS_H
+#define FJ_SETTINGS_H
+
+#include "ext/describe/describer.h"
+
+typedef struct FjItem {
+  const char *name;   /* without quotes */
+  const char *rename; /* from `new = name` or `name AS new`; else NULL */
+} FjItem;
+
+typedef struct FjSetting {
+  const char *name;
+  const char *text; /* all of it, for messages */
+  bool has_value;
+  bool after_space; /* no comma comes between it and the one before */
+  FjItem *items;    /* a single value is a list of one */
+  uint32_t item_count;
+} FjSetting;
+
+bool fj_settings_read(FjDescriber *describer, const char *text, FjSetting **settings,
+                      uint32_t *count);
+
+#endif

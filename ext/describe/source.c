@@ -1,0 +1,164 @@
+#include "ext/describe/source.h"
+
+#include <string.h>
+
+#include "ext/describe/catalog.h"
+#include "ext/describe/confine.h"
+#include "ext/describe/fields.h"
+#include "ext/describe/suggest.h"
+
+static bool source_refuse_missing(FjDescriber *describer, const char *schema, const char *name) {
+  sqlite3 *db = describer->call->db;
+  const char *shown = fj_excerpt(describer, name, strlen(name));
+  FjSuggestion tables = {.describer = describer, .wrong = name};
+  FjSuggestion schemas = {.describer = describer, .wrong = schema ? schema : ""};
+  bool attached = !schema;
+  for (int i = 0; sqlite3_db_name(db, i); i++) {
+    const char *each = sqlite3_db_name(db, i);
+    fj_suggestion_offer(&schemas, each);
+    if (schema && !fj_same_name(schema, each)) continue;
+    attached = true;
+    fj_suggestion_offer_rows(
+        &tables,
+        fj_arena_format(&describer->arena,
+                        "SELECT name FROM \"%w\".sqlite_schema WHERE type IN ('table', 'view')"
+                        " AND substr(name, 1, 7) <> 'sqlite_'",
+                        each));
+  }
+  if (!attached) {
+    return fj_refuse(describer, "no such table: %s.%s, and no database of that name is attached%s",
+                     schema, shown, fj_suggestion_text(&schemas, "the databases are"));
+  }
+  return fj_refuse(describer, "no such table: %s%s%s%s", schema, schema ? "." : "", shown,
+                   tables.offered ? fj_suggestion_text(&tables, "give a query or one of")
+                                  : "; give a table, a view or a query");
+}
+
+static bool source_named(FjDescriber *describer, FjSide side, const char *schema,
+                         const char *name) {
+  return fj_confine_table(describer, &schema, name) &&
+         fj_catalog_named(describer, side, schema, name);
+}
+
+static bool source_path(FjDescriber *describer, FjSide side, const char *path) {
+  (void)side;
+  return fj_refuse(describer,
+                   "%s is an fst file, and this fjoin was built without them; build it with FST=1",
+                   path);
+}
+
+/* The text between the first token and the last, with any names that confinement has qualified. */
+static const char *source_query_text(FjDescriber *describer, const char *lead, const FjToken *first,
+                                     const FjToken *end) {
+  sqlite3_str *sql = sqlite3_str_new(describer->call->db);
+  sqlite3_str_appendall(sql, lead);
+  const char *copied = first->text;
+  for (const FjToken *token = first; token < end; token++) {
+    if (!token->rewritten) continue;
+    sqlite3_str_appendf(sql, "%.*s %s", (int)(token->text - copied), copied, token->rewritten);
+    copied = token->text + token->size;
+  }
+  sqlite3_str_append(sql, copied, (int)(end[-1].text + end[-1].size - copied));
+  return fj_arena_finish(&describer->arena, sql);
+}
+
+static bool source_query(FjDescriber *describer, FjSide side, const char *text) {
+  FjToken *first = fj_tokenize(describer, text);
+  if (!first || !fj_confine(describer, first)) return false;
+  const FjToken *end = first;
+  while (end->kind != FJ_TOKEN_END) end++;
+  for (; first->span > 0 && first + first->span + 1 == end; end--) first++;
+  const FjToken *verb = first;
+  while (verb < end && !fj_token_is(verb, "SELECT VALUES INSERT UPDATE DELETE"))
+    verb += verb->span + 1;
+  if (!fj_token_starts_query(first) || (verb < end && !fj_token_starts_query(verb))) {
+    return fj_refuse(describer, "%s is not a read-only query; use SELECT, WITH or VALUES",
+                     fj_excerpt(describer, text, strlen(text)));
+  }
+  const char *query = source_query_text(describer, "", first, end);
+  return query && fj_catalog_query(describer, side, query);
+}
+
+/* Reads `name`, `schema.name` or either with arguments. Parts may be quoted or contain spaces. */
+static bool source_spelled_name(FjDescriber *describer, FjSide side, const char *text) {
+  const char *parts[2] = {NULL, NULL}, *at = text;
+  for (uint32_t count = 0; count < FJ_COUNT(parts); count++) {
+    const char *first = fj_skip_space(at), *end = fj_skip_quoted(first);
+    if (!end) return fj_tokenize(describer, first) != NULL;
+    if (end == first) {
+      for (const char *c = first; *c && !strchr(".(;", *c); c = fj_skip_space(c + 1)) end = c + 1;
+    }
+    parts[0] = parts[1];
+    parts[1] = fj_unquote(&describer->arena, first, (size_t)(end - first));
+    at = fj_skip_space(end);
+    if (*at != '.' || count == 1) break;
+    at++;
+  }
+  if (!fj_describer_ok(describer)) return false;
+  if (*at == '(') {
+    FjToken *first = fj_tokenize(describer, text);
+    if (!first) return false;
+    const FjToken *open = first + (parts[0] ? 3 : 1), *token = first;
+    while (token < open && token->kind != FJ_TOKEN_END) token++;
+    if (token == open && open->span > 0 && open[open->span + 1].kind == FJ_TOKEN_END) {
+      describer->description->sources[side].table = parts[1];
+      return source_query(
+          describer, side,
+          source_query_text(describer, "SELECT * FROM ", first, open + open->span + 1));
+    }
+  }
+  if (*at == ';') at = fj_skip_space(at + 1);
+  if (*at) return source_refuse_missing(describer, describer->arguments->home, text);
+  if (strcmp(parts[1], text) != 0 && source_named(describer, side, parts[0], parts[1])) return true;
+  if (!parts[0] && sqlite3_strlike("%.fst", parts[1], 0) == 0)
+    return source_path(describer, side, parts[1]);
+  return source_refuse_missing(
+      describer, describer->arguments->home ? describer->arguments->home : parts[0], parts[1]);
+}
+
+static bool source_starts_with(const char *text, const char *words) {
+  return fj_word_listed(words, text, (size_t)(fj_skip_word(text) - text));
+}
+
+static bool source_find(FjDescriber *describer, FjSide side, const char *text) {
+  const char *start = fj_skip_space(text);
+  const bool query = *start == '(' || source_starts_with(start, "SELECT WITH VALUES");
+  /* An exact name wins, but SQLite logs each failed search, so plain queries are spared one. */
+  const bool plain_query =
+      query && strpbrk(start, "(*,") &&
+      sqlite3_table_column_metadata(describer->call->db, NULL, text, NULL, NULL, NULL, NULL, NULL,
+                                    NULL) == SQLITE_ERROR;
+  if (!plain_query && source_named(describer, side, NULL, text)) return true;
+  if (!fj_describer_ok(describer)) return false;
+  if (sqlite3_strlike("%.fst", text, 0) == 0) {
+    const char *schema = fj_arena_text(&describer->arena, text, strlen(text) - strlen(".fst"));
+    if (!schema) return false;
+    if (!sqlite3_db_filename(describer->call->db, schema))
+      return source_path(describer, side, text);
+  }
+  const bool statement = *fj_skip_space(fj_skip_word(start)) &&
+                         source_starts_with(start, "INSERT UPDATE DELETE REPLACE CREATE DROP ALTER "
+                                                   "PRAGMA ATTACH DETACH EXPLAIN");
+  return query || statement ? source_query(describer, side, text)
+                            : source_spelled_name(describer, side, text);
+}
+
+bool fj_source_describe(FjDescriber *describer, FjSide side, const char *text) {
+  const FjArguments *arguments = describer->arguments;
+  FjSource *source = &describer->description->sources[side];
+  describer->subject = side == FJ_LEFT ? "left source" : "right source";
+  source->in_order = "";
+  if (arguments->allow_mock && !arguments->left && !arguments->right) {
+    source->kind = FJ_SOURCE_MOCK;
+    source->table = source->from = text = side == FJ_LEFT ? "x" : "y";
+    source->rowid = "rowid";
+  } else if (!text || !*fj_skip_space(text)) {
+    return fj_refuse(describer, "it is %s; give a table, a view or a query",
+                     text ? "empty" : "NULL");
+  } else if (!source_find(describer, side, text)) {
+    return false;
+  }
+  source->label = fj_arena_format(&describer->arena, "%s %s", describer->subject,
+                                  fj_excerpt(describer, text, strlen(text)));
+  return source->label != NULL;
+}

@@ -1,0 +1,15 @@
+/* Affinity and collation: what decides how SQLite compares two values. */
+#ifndef FJ_TRAITS_H
+#define FJ_TRAITS_H
+
+#include "ext/describe/describer.h"
+
+/* The affinity that a declared type gives a column. */
+FjAffinity fj_type_affinity(const char *type);
+/* The declared type if it has this affinity and is safe to declare again, else one that is. */
+const char *fj_type_for(const char *declared, FjAffinity affinity);
+/* Sets the affinity and collation with which SQLite would compare these operands, in this order. */
+bool fj_traits_of_comparison(FjDescriber *describer, const FjNode *first, const FjNode *second,
+                             FjCondition *condition);
+
+#endif
