@@ -3,6 +3,9 @@
 
 #include "ext/describe/probe.h"
 #include "ext/fjoin.h"
+#ifdef FJOIN_FST
+#include "ext/fst/register.h"
+#endif
 
 SQLITE_EXTENSION_INIT1
 
@@ -30,6 +33,9 @@ FJ_EXPORT int sqlite3_fjoin_init(sqlite3 *db, char **error, const sqlite3_api_ro
   static int (*const registrars[])(FjConnection *) = {
       version_register,
       fj_probe_register,
+#ifdef FJOIN_FST
+      fj_fst_register,
+#endif
   };
   SQLITE_EXTENSION_INIT2(api)
   if (sqlite3_libversion_number() < OLDEST_SQLITE) {

@@ -9,13 +9,19 @@
 typedef struct FjFstFile FjFstFile;
 
 typedef struct FjFstField {
-  FjValue name; /* as stored: it may be NULL, empty or a duplicate */
-  FjType type;  /* of every value but NULL */
+  FjValue name;  /* as stored: it may be NULL, empty or a duplicate */
+  FjType type;   /* of every value but NULL */
+  bool calendar; /* the text is dates or date-times */
   const char *r_class;
 } FjFstField;
 
 /* Reads the headers and nothing else. */
 FjFstFile *fj_fst_open(FjContext *context, const char *path);
+/* After a failure: whether the file caused it, rather than a lack of memory or an interrupt. */
+static inline bool fj_fst_file_at_fault(const FjContext *context) {
+  return context->status == FJ_ERROR || context->status == FJ_CANTOPEN ||
+         context->status == FJ_TOOBIG;
+}
 /* Accepts NULL. */
 void fj_fst_close(FjFstFile *file);
 
@@ -35,7 +41,7 @@ const FjFstStamp *fj_fst_stamp(const FjFstFile *file);
 bool fj_fst_read(FjFstFile *file, uint64_t first_row, uint32_t rows, uint32_t count,
                  const uint32_t *fields, FjColumn *const *columns);
 /* The same for the rows first_row + rows[i] alone, which may repeat but never descend. Blocks that
-** hold none of them are not read. */
+** hold none of them are not read. NULL for `rows` stands for 0, 1, 2 and so on. */
 bool fj_fst_read_rows(FjFstFile *file, uint64_t first_row, const uint32_t *rows, uint32_t row_count,
                       uint32_t count, const uint32_t *fields, FjColumn *const *columns);
 

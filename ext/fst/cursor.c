@@ -1,0 +1,284 @@
+/* The fst table's cursor. A column of a batch is decoded when SQLite first asks for it, so a query
+** pays for no column that it does not use and for no row that it only counts. */
+#include "ext/fst/plan.h"
+#include "src/fst/scan.h"
+#include "src/value.h"
+
+/* A declared column. */
+typedef struct FstOutput {
+  FjColumn values;
+  uint64_t batch; /* that the values are of */
+  uint32_t field; /* in the file as it is now, or FJ_NO_FIELD */
+} FstOutput;
+
+typedef enum FstEncoding {
+  FST_ENCODING_UNKNOWN,
+  FST_ENCODING_UTF8,
+  FST_ENCODING_UTF16
+} FstEncoding;
+
+typedef struct FstCursor {
+  sqlite3_vtab_cursor base;
+  uint32_t row; /* in the batch */
+  uint64_t batch;
+  FstOutput *outputs;
+  FjFstScan scan;
+  FjFstTable *table;
+  FstEncoding encoding; /* of the database */
+  /* What the constraints have come to. */
+  uint64_t first, end;
+  FjFstTerm *terms;
+  uint32_t term_count;
+  FjColumn operands; /* a row a term */
+  FjCall call;
+} FstCursor;
+
+static int fst_cursor_status(FstCursor *cursor) {
+  return fj_call_report(&cursor->call, "fst", &cursor->table->base.zErrMsg);
+}
+
+int fj_fst_cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **result) {
+  FstCursor *cursor = sqlite3_malloc64(sizeof *cursor);
+  if (!cursor) return SQLITE_NOMEM;
+  *cursor = (FstCursor){.table = (FjFstTable *)vtab, .scan.context = &cursor->call.context};
+  fj_call_init(&cursor->call, cursor->table->connection);
+  *result = &cursor->base;
+  return SQLITE_OK;
+}
+
+static void fst_swap_zones(FstCursor *cursor) {
+  const FjFstZones zones = cursor->scan.zones;
+  cursor->scan.zones = cursor->table->zones;
+  cursor->table->zones = zones;
+}
+
+int fj_fst_cursor_close(sqlite3_vtab_cursor *base) {
+  FstCursor *cursor = (FstCursor *)base;
+  const FjContext *context = &cursor->call.context;
+  for (uint32_t i = 0; cursor->outputs && i < cursor->table->schema.count; i++) {
+    fj_column_free(context, &cursor->outputs[i].values);
+  }
+  if (cursor->scan.zones.least.rows > 0) fst_swap_zones(cursor);
+  fj_fst_scan_free(&cursor->scan);
+  fj_fst_close(cursor->scan.file);
+  fj_column_free(context, &cursor->operands);
+  fj_free(context, cursor->outputs);
+  fj_free(context, cursor->terms);
+  fj_call_finish(&cursor->call);
+  sqlite3_free(cursor);
+  return SQLITE_OK;
+}
+
+/* The file may have been replaced since the table was declared, so columns are found by name. */
+static bool fst_cursor_open_file(FstCursor *cursor) {
+  FjContext *context = &cursor->call.context;
+  FjFstTable *table = cursor->table;
+  FjFstFile *file = cursor->scan.file = fj_fst_open(context, table->path);
+  if (!file) return false;
+  FjFstSchema now;
+  if (fj_fst_schema_require(context, file, table->path, &now) && table->schema.count == 0) {
+    fj_fail(context, FJ_ERROR,
+            "'%s' could not be made a table when this connection first tried; reopen the database, "
+            "or drop the table and create it again",
+            table->path);
+  }
+  cursor->outputs = fj_alloc_zeroed(context, table->schema.count, sizeof *cursor->outputs);
+  for (uint32_t i = 0; cursor->outputs && i < table->schema.count; i++) {
+    const FjField *declared = &table->schema.fields[i];
+    const uint32_t field = fj_fst_schema_find(&now, declared->name);
+    const bool same = field != FJ_NO_FIELD && now.fields[field].affinity == declared->affinity;
+    cursor->outputs[i].field = same ? field : FJ_NO_FIELD;
+  }
+  fj_fst_schema_free(&now);
+  if (fj_fst_stamp_holds(&table->zones.stamp, fj_fst_stamp(file))) fst_swap_zones(cursor);
+  return fj_ok(context);
+}
+
+static bool fst_cursor_has_column(FstCursor *cursor, int32_t column) {
+  const FjField *declared = &cursor->table->schema.fields[column];
+  return cursor->outputs[column].field != FJ_NO_FIELD ||
+         fj_fail(&cursor->call.context, FJ_ERROR,
+                 "'%s' has changed and has no %s column \"%s\" now; drop the table and create it "
+                 "again",
+                 cursor->table->path, declared->type, declared->name);
+}
+
+/* Text sorts differently in UTF-16. */
+static bool fst_database_is_utf8(FstCursor *cursor) {
+  if (cursor->encoding == FST_ENCODING_UNKNOWN) {
+    sqlite3_stmt *probe = fj_call_prepare(&cursor->call, NULL, "SELECT CAST('a' AS BLOB) = x'61'");
+    const bool utf8 = fj_call_step(&cursor->call, NULL, probe) && sqlite3_column_int(probe, 0);
+    cursor->encoding = utf8 ? FST_ENCODING_UTF8 : FST_ENCODING_UTF16;
+    sqlite3_finalize(probe);
+  }
+  return cursor->encoding == FST_ENCODING_UTF8;
+}
+
+static FjFstOutcomes fst_accepted(uint8_t op, bool null) {
+  if (op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL) return FST_BELOW | FST_EQUAL | FST_ABOVE;
+  if (op == SQLITE_INDEX_CONSTRAINT_ISNULL) return FST_MISSING;
+  if (null) return op == SQLITE_INDEX_CONSTRAINT_IS ? FST_MISSING : 0;
+  switch (op) {
+  case SQLITE_INDEX_CONSTRAINT_LT: return FST_BELOW;
+  case SQLITE_INDEX_CONSTRAINT_LE: return FST_BELOW | FST_EQUAL;
+  case SQLITE_INDEX_CONSTRAINT_GT: return FST_ABOVE;
+  case SQLITE_INDEX_CONSTRAINT_GE: return FST_ABOVE | FST_EQUAL;
+  case SQLITE_INDEX_CONSTRAINT_NE: return FST_ABOVE | FST_BELOW;
+  default: return FST_EQUAL;
+  }
+}
+
+/* The value as numeric affinity would leave it. Strings are borrowed from `value`. */
+static FjValue fst_numeric_value(FjContext *context, sqlite3_value *value) {
+  FjValue result = fj_value_of(value);
+  if (fj_is(result, FJ_STRINGS) && !result.bytes) {
+    fj_fail_memory(context);
+    return fj_null();
+  }
+  if (result.type != FJ_TEXT) return result;
+  sqlite3_value *copy = sqlite3_value_dup(value);
+  if (!copy) {
+    fj_fail_memory(context);
+  } else if (sqlite3_value_numeric_type(copy) != SQLITE_TEXT) {
+    result = fj_value_of(copy);
+  }
+  sqlite3_value_free(copy);
+  return result;
+}
+
+/* Whether comparing a text column's bytes with `value` keeps every row that SQLite would. If the
+** value comes from a numeric column, SQLite first makes numbers of whatever text looks like one.
+** Such text sorts before ':' as it is, and before all other text once converted. */
+static bool fst_text_term_is_safe(FstCursor *cursor, FjFstConstraint constraint, FjFstTerm term,
+                                  sqlite3_value *value) {
+  const int type = sqlite3_value_type(value);
+  if (type != SQLITE_TEXT) return type == SQLITE_NULL || type == SQLITE_BLOB;
+  if (!fst_database_is_utf8(cursor)) return false;
+  if (constraint.literal || sqlite3_value_frombind(value)) return true;
+  if (term.value.type != FJ_TEXT) return false;
+  return (term.accepted & FST_ABOVE) || !(term.accepted & FST_BELOW) ||
+         (term.value.size > 0 && term.value.bytes[0] >= ':') ||
+         fj_fst_field(cursor->scan.file, term.field).calendar;
+}
+
+/* How many rowids, from 1, the term accepts before it first refuses one. */
+static uint64_t fst_rowids_accepted(const FjFstTerm *term, uint64_t rows) {
+  uint64_t accepted = 0;
+  while (accepted < rows) {
+    const uint64_t rowid = rows - (rows - accepted) / 2;
+    if (fj_fst_term_accepts(term, fj_integer((int64_t)rowid))) {
+      accepted = rowid;
+    } else {
+      rows = rowid - 1;
+    }
+  }
+  return accepted;
+}
+
+static void fst_narrow_rowids(FstCursor *cursor, FjFstTerm term) {
+  const FjFstOutcomes accepted = term.accepted;
+  if (!(accepted & FST_ABOVE)) {
+    term.accepted = accepted | FST_BELOW;
+    cursor->end = fst_rowids_accepted(&term, cursor->end);
+  }
+  if (!(accepted & FST_BELOW)) {
+    term.accepted = (FjFstOutcomes)~accepted & (FST_BELOW | FST_EQUAL);
+    const uint64_t refused = fst_rowids_accepted(&term, cursor->end);
+    cursor->first = FJ_MAX(cursor->first, refused);
+  }
+}
+
+static void fst_constrain(FstCursor *cursor, FjFstConstraint constraint, sqlite3_value *value) {
+  FjContext *context = &cursor->call.context;
+  if (constraint.column == FST_OFFSET_COLUMN) {
+    const int64_t offset = sqlite3_value_int64(value);
+    if (offset > 0 && fj_fst_offset_check(&cursor->call)) cursor->first = (uint64_t)offset;
+    return;
+  }
+  FjFstTerm term = {.value = fst_numeric_value(context, value)};
+  term.accepted = fst_accepted(constraint.op, term.value.type == FJ_NULL);
+  if (term.accepted == 0) cursor->end = 0;
+  if (constraint.column == FST_ROWID_COLUMN) {
+    fst_narrow_rowids(cursor, term);
+    return;
+  }
+  if (!fj_ok(context) || !fst_cursor_has_column(cursor, constraint.column)) return;
+  term.field = cursor->outputs[constraint.column].field;
+  if (cursor->table->schema.fields[constraint.column].affinity == FJ_AFFINITY_TEXT) {
+    if (!fst_text_term_is_safe(cursor, constraint, term, value)) return;
+    term.value = fj_value_of(value);
+  }
+  if (fj_column_append(context, &cursor->operands, term.value)) {
+    cursor->terms[cursor->term_count++] = term;
+  }
+}
+
+/* Out of line, like fst_cursor_load, to keep the code for each row short. */
+__attribute__((noinline)) static int fst_cursor_next_batch(FstCursor *cursor) {
+  cursor->row = 0;
+  cursor->batch++;
+  if (fj_fst_scan_next(&cursor->scan)) return SQLITE_OK;
+  cursor->scan.count = 0;
+  return fst_cursor_status(cursor);
+}
+
+int fj_fst_cursor_filter(sqlite3_vtab_cursor *base, int number, const char *plan, int count,
+                         sqlite3_value **values) {
+  (void)number;
+  FstCursor *cursor = (FstCursor *)base;
+  FjContext *context = &cursor->call.context;
+  if ((!cursor->scan.file && !fst_cursor_open_file(cursor)) ||
+      !fj_resize(context, &cursor->terms, (size_t)count, sizeof *cursor->terms)) {
+    return fst_cursor_status(cursor);
+  }
+  cursor->first = 0;
+  cursor->end = fj_fst_rows(cursor->scan.file);
+  cursor->term_count = 0;
+  fj_column_clear(&cursor->operands);
+  for (int i = 0; i < count; i++) fst_constrain(cursor, fj_fst_plan_next(&plan), values[i]);
+  /* SQLite's own values do not outlive this call. */
+  for (uint32_t i = 0; i < cursor->term_count; i++) {
+    cursor->terms[i].value = fj_column_value(&cursor->operands, i);
+  }
+  if (!fj_ok(context) || !fj_fst_scan_start(&cursor->scan, cursor->first, cursor->end,
+                                            cursor->terms, cursor->term_count)) {
+    return fst_cursor_status(cursor);
+  }
+  return fst_cursor_next_batch(cursor);
+}
+
+int fj_fst_cursor_next(sqlite3_vtab_cursor *base) {
+  FstCursor *cursor = (FstCursor *)base;
+  return ++cursor->row < cursor->scan.count ? SQLITE_OK : fst_cursor_next_batch(cursor);
+}
+
+int fj_fst_cursor_eof(sqlite3_vtab_cursor *base) {
+  return ((const FstCursor *)base)->scan.count == 0;
+}
+
+__attribute__((noinline)) static int fst_cursor_load(FstCursor *cursor, sqlite3_context *result,
+                                                     int column) {
+  FstOutput *output = &cursor->outputs[column];
+  if (!fst_cursor_has_column(cursor, column) ||
+      !fj_fst_scan_read(&cursor->scan, output->field, &output->values)) {
+    return fj_call_report_result(&cursor->call, "fst", result);
+  }
+  output->batch = cursor->batch;
+  return fj_fst_cursor_column(&cursor->base, result, column);
+}
+
+int fj_fst_cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column) {
+  FstCursor *cursor = (FstCursor *)base;
+  const FstOutput *output = &cursor->outputs[column];
+  if (output->batch != cursor->batch) return fst_cursor_load(cursor, result, column);
+  fj_result_value(result, fj_column_value(&output->values, cursor->row));
+  return SQLITE_OK;
+}
+
+int fj_fst_cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
+  const FstCursor *cursor = (const FstCursor *)base;
+  const FjFstScan *scan = &cursor->scan;
+  *rowid =
+      (sqlite3_int64)scan->first + (scan->offsets ? scan->offsets[cursor->row] : cursor->row) + 1;
+  return SQLITE_OK;
+}

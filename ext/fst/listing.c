@@ -1,0 +1,230 @@
+#include "ext/fst/listing.h"
+
+#include "ext/fst/folder.h"
+#include "ext/fst/schema.h"
+#include "src/value.h"
+
+/* Both have five columns to show, and the argument is the first hidden one. */
+enum { LISTING_ARGUMENT = 5 };
+
+typedef struct ListingKind {
+  const char *function, *example, *declaration;
+  uint32_t width; /* the columns other than the argument's */
+  /* Appends each row's values. */
+  void (*list)(FjCall *call, const char *path, FjColumn *values);
+} ListingKind;
+
+typedef struct ListingTable {
+  sqlite3_vtab base;
+  FjConnection *connection;
+  const ListingKind *kind;
+} ListingTable;
+
+typedef struct ListingCursor {
+  sqlite3_vtab_cursor base;
+  FjCall call;
+  const ListingKind *kind;
+  sqlite3_value *argument;
+  FjColumn values;
+  uint32_t row;
+} ListingCursor;
+
+static FjValue listing_text(const char *text) {
+  if (!text) return fj_null();
+  return (FjValue){FJ_TEXT, (uint32_t)strlen(text), .bytes = (const uint8_t *)text};
+}
+
+static void listing_add_row(FjContext *context, FjColumn *values, const FjValue *row,
+                            size_t width) {
+  for (size_t i = 0; i < width; i++) fj_column_append(context, values, row[i]);
+}
+
+/* NULL if there are none. */
+static char *listing_keys(FjCall *call, const FjFstFile *file) {
+  FjFstSchema schema;
+  sqlite3_str *keys = sqlite3_str_new(call->db);
+  if (fj_fst_schema_read(&call->context, file, &schema)) {
+    for (uint32_t i = 0; i < fj_fst_key_count(file); i++) {
+      sqlite3_str_appendf(keys, "%s%s", i > 0 ? ", " : "", schema.fields[fj_fst_key(file, i)].name);
+    }
+  }
+  fj_fst_schema_free(&schema);
+  if (sqlite3_str_errcode(keys) != SQLITE_OK) fj_call_fail(call, sqlite3_str_errcode(keys), NULL);
+  if (sqlite3_str_length(keys) > 0) return sqlite3_str_finish(keys);
+  sqlite3_free(sqlite3_str_finish(keys));
+  return NULL;
+}
+
+/* A file is read in a call of its own, so that its failure ends up in its row. */
+static void listing_add_file(FjCall *call, void *values, const char *name, const char *path) {
+  FjCall attempt;
+  fj_call_init(&attempt, call->connection);
+  FjFstFile *file = fj_fst_open(&attempt.context, path);
+  if (!file && !fj_fst_file_at_fault(&attempt.context)) {
+    fj_fail(&call->context, attempt.context.status, "%s", attempt.context.message);
+  }
+  char *keys = file ? listing_keys(call, file) : NULL;
+  const FjValue row[] = {listing_text(name),
+                         listing_text(path),
+                         file ? fj_integer((int64_t)fj_fst_rows(file)) : fj_null(),
+                         file ? fj_integer(fj_fst_column_count(file)) : fj_null(),
+                         listing_text(keys),
+                         listing_text(file ? NULL : attempt.context.message)};
+  listing_add_row(&call->context, values, row, FJ_COUNT(row));
+  sqlite3_free(keys);
+  fj_fst_close(file);
+  fj_call_finish(&attempt);
+}
+
+static void listing_tables(FjCall *call, const char *folder, FjColumn *values) {
+  fj_fst_visit_folder(call, folder, listing_add_file, values);
+}
+
+static void listing_columns(FjCall *call, const char *path, FjColumn *values) {
+  FjContext *context = &call->context;
+  FjFstFile *file = fj_fst_open(context, path);
+  if (!file) return;
+  FjFstSchema schema;
+  fj_fst_schema_read(context, file, &schema);
+  for (uint32_t i = 0; i < schema.count && fj_tick(context, 0, 100); i++) {
+    char *zone = fj_fst_timezone(file, i);
+    const FjValue row[] = {fj_integer(i), listing_text(schema.fields[i].name),
+                           listing_text(schema.fields[i].type),
+                           listing_text(fj_fst_field(file, i).r_class), listing_text(zone)};
+    listing_add_row(context, values, row, FJ_COUNT(row));
+    fj_free(context, zone);
+  }
+  fj_fst_schema_free(&schema);
+  fj_fst_close(file);
+}
+
+static const ListingKind listing_kinds[] = {
+    {"fst_tables", "data",
+     "CREATE TABLE x(name TEXT, path TEXT, rows INTEGER, columns INTEGER, keys TEXT, "
+     "folder HIDDEN, error TEXT HIDDEN)",
+     6, listing_tables},
+    {"fst_columns", "data/flights.fst",
+     "CREATE TABLE x(cid INTEGER, name TEXT, type TEXT, r_class TEXT, timezone TEXT, file HIDDEN)",
+     5, listing_columns}};
+
+static int listing_connect(sqlite3 *db, void *connection, int count, const char *const *arguments,
+                           sqlite3_vtab **vtab, char **error) {
+  (void)count;
+  (void)error;
+  const ListingKind *kind = listing_kinds;
+  while (sqlite3_stricmp(kind->function, arguments[0]) != 0) kind++;
+  int code = sqlite3_declare_vtab(db, kind->declaration);
+  if (code == SQLITE_OK) code = sqlite3_vtab_config(db, SQLITE_VTAB_DIRECTONLY);
+  if (code != SQLITE_OK) return code;
+  ListingTable *table = sqlite3_malloc64(sizeof *table);
+  if (!table) return SQLITE_NOMEM;
+  *table = (ListingTable){.connection = connection, .kind = kind};
+  *vtab = &table->base;
+  return SQLITE_OK;
+}
+
+static int listing_disconnect(sqlite3_vtab *vtab) {
+  sqlite3_free(vtab);
+  return SQLITE_OK;
+}
+
+/* A missing argument is no error yet: each arm of an OR is planned without it. */
+static int listing_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
+  (void)vtab;
+  int code = SQLITE_OK;
+  info->estimatedCost = 1e30;
+  for (int i = 0; i < info->nConstraint; i++) {
+    const struct sqlite3_index_constraint *constraint = &info->aConstraint[i];
+    if (constraint->iColumn != LISTING_ARGUMENT || constraint->op != SQLITE_INDEX_CONSTRAINT_EQ) {
+      continue;
+    }
+    code = SQLITE_CONSTRAINT;
+    if (!constraint->usable) continue;
+    info->aConstraintUsage[i] = (struct sqlite3_index_constraint_usage){.argvIndex = 1, .omit = 1};
+    info->estimatedCost = 1000;
+    return SQLITE_OK;
+  }
+  return code;
+}
+
+static int listing_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **result) {
+  const ListingTable *table = (const ListingTable *)vtab;
+  ListingCursor *cursor = sqlite3_malloc64(sizeof *cursor);
+  if (!cursor) return SQLITE_NOMEM;
+  *cursor = (ListingCursor){.kind = table->kind};
+  fj_call_init(&cursor->call, table->connection);
+  *result = &cursor->base;
+  return SQLITE_OK;
+}
+
+static int listing_close(sqlite3_vtab_cursor *base) {
+  ListingCursor *cursor = (ListingCursor *)base;
+  fj_column_free(&cursor->call.context, &cursor->values);
+  fj_call_finish(&cursor->call);
+  sqlite3_value_free(cursor->argument);
+  sqlite3_free(cursor);
+  return SQLITE_OK;
+}
+
+static int listing_filter(sqlite3_vtab_cursor *base, int number, const char *plan, int count,
+                          sqlite3_value **values) {
+  (void)number;
+  (void)plan;
+  ListingCursor *cursor = (ListingCursor *)base;
+  const ListingKind *kind = cursor->kind;
+  cursor->row = 0;
+  fj_column_clear(&cursor->values);
+  sqlite3_value_free(cursor->argument);
+  cursor->argument = count > 0 ? sqlite3_value_dup(values[0]) : NULL;
+  if (count > 0 && !cursor->argument) return SQLITE_NOMEM;
+  const char *path = fj_fst_path_argument(&cursor->call, kind->function, kind->example,
+                                          count > 0 ? values[0] : NULL);
+  if (path) kind->list(&cursor->call, path, &cursor->values);
+  return fj_call_report(&cursor->call, "fst", &base->pVtab->zErrMsg);
+}
+
+static int listing_next(sqlite3_vtab_cursor *base) {
+  ((ListingCursor *)base)->row++;
+  return SQLITE_OK;
+}
+
+static int listing_eof(sqlite3_vtab_cursor *base) {
+  const ListingCursor *cursor = (const ListingCursor *)base;
+  return cursor->row >= cursor->values.rows / cursor->kind->width;
+}
+
+static int listing_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column) {
+  const ListingCursor *cursor = (const ListingCursor *)base;
+  if (column == LISTING_ARGUMENT) {
+    sqlite3_result_value(result, cursor->argument);
+  } else {
+    const uint32_t at = (uint32_t)(column - (column > LISTING_ARGUMENT));
+    fj_result_value(result,
+                    fj_column_value(&cursor->values, cursor->row * cursor->kind->width + at));
+  }
+  return SQLITE_OK;
+}
+
+static int listing_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
+  *rowid = ((const ListingCursor *)base)->row + 1;
+  return SQLITE_OK;
+}
+
+int fj_fst_listings_register(FjConnection *connection) {
+  static const sqlite3_module module = {.xConnect = listing_connect,
+                                        .xBestIndex = listing_best_index,
+                                        .xDisconnect = listing_disconnect,
+                                        .xOpen = listing_open,
+                                        .xClose = listing_close,
+                                        .xFilter = listing_filter,
+                                        .xNext = listing_next,
+                                        .xEof = listing_eof,
+                                        .xColumn = listing_column,
+                                        .xRowid = listing_rowid};
+  int code = SQLITE_OK;
+  for (size_t i = 0; i < FJ_COUNT(listing_kinds) && code == SQLITE_OK; i++) {
+    code = sqlite3_create_module_v2(connection->db, listing_kinds[i].function, &module,
+                                    fj_connection_retain(connection), fj_connection_release);
+  }
+  return code;
+}

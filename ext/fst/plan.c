@@ -1,0 +1,163 @@
+#include "ext/fst/plan.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+  /* Older versions hand a UNION ALL's whole OFFSET to each of its arms. */
+  FST_OFFSET_MENDED = 3046000,
+  FST_OFFSET_WORTH_TAKING = 100000,
+  /* Costs, where handing SQLite one row is 1. */
+  FST_TESTS_PER_ROW = 8,
+  FST_SEEK_COST = 100
+};
+
+typedef struct FstPlanner {
+  const FjFstTable *table;
+  sqlite3_index_info *info;
+  sqlite3_str *plan;
+  int taken;
+  double tested, given; /* rows */
+} FstPlanner;
+
+static bool fst_is_equality(uint8_t op) {
+  return op == SQLITE_INDEX_CONSTRAINT_EQ || op == SQLITE_INDEX_CONSTRAINT_IS;
+}
+
+static bool fst_is_range(uint8_t op) {
+  return fst_is_equality(op) || op == SQLITE_INDEX_CONSTRAINT_LT ||
+         op == SQLITE_INDEX_CONSTRAINT_LE || op == SQLITE_INDEX_CONSTRAINT_GT ||
+         op == SQLITE_INDEX_CONSTRAINT_GE;
+}
+
+static bool fst_is_null_test(uint8_t op) {
+  return op == SQLITE_INDEX_CONSTRAINT_ISNULL || op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL;
+}
+
+static sqlite3_value *fst_literal(sqlite3_index_info *info, int at) {
+  sqlite3_value *value = NULL;
+  return sqlite3_vtab_rhs_value(info, at, &value) == SQLITE_OK ? value : NULL;
+}
+
+static void fst_take(FstPlanner *planner, int at, int column, bool exact) {
+  sqlite3_index_info *info = planner->info;
+  info->aConstraintUsage[at].argvIndex = ++planner->taken;
+  info->aConstraintUsage[at].omit = exact;
+  sqlite3_str_appendf(planner->plan, "%d,%d,%d;", column, info->aConstraint[at].op,
+                      fst_literal(info, at) != NULL);
+}
+
+static void fst_plan_rowid(FstPlanner *planner, int at) {
+  const uint8_t op = planner->info->aConstraint[at].op;
+  if (!fst_is_range(op)) return;
+  fst_take(planner, at, FST_ROWID_COLUMN, true);
+  planner->tested = fst_is_equality(op) ? 1 : planner->tested / 4;
+  planner->given = fst_is_equality(op) ? 1 : planner->given / 4;
+}
+
+static void fst_plan_column(FstPlanner *planner, int at) {
+  sqlite3_index_info *info = planner->info;
+  const uint8_t op = info->aConstraint[at].op;
+  const uint32_t column = (uint32_t)info->aConstraint[at].iColumn;
+  if (column >= planner->table->schema.count) return;
+  if (!fst_is_range(op) && !fst_is_null_test(op) && op != SQLITE_INDEX_CONSTRAINT_NE) return;
+  const bool text = planner->table->schema.fields[column].affinity == FJ_AFFINITY_TEXT;
+  const bool key = column == planner->table->key && fst_is_range(op);
+  /* IN starts a scan for each value, and its collation may not be the one reported. */
+  if (sqlite3_vtab_in(info, at, -1) && (text || !key)) return;
+  if (text && sqlite3_stricmp(sqlite3_vtab_collation(info, at), "BINARY") != 0) return;
+  /* What a comparison with text means depends on the other operand's affinity, which SQLite does
+  ** not tell. So the table drops only rows that must fail, and SQLite tests the rest. */
+  fst_take(planner, at, (int)column, !text || fst_is_null_test(op));
+  const double share = fst_is_equality(op) ? 1 / sqrt(planner->given + 1) : 0.25;
+  if (key) planner->tested *= share;
+  planner->given *= share;
+}
+
+/* Only where nothing else could drop or reorder rows. An older SQLite keeps every OFFSET that it
+** can count through quickly, for which no column is decoded. */
+static void fst_plan_offset(FstPlanner *planner) {
+  sqlite3_index_info *info = planner->info;
+  if (info->nOrderBy > 0 && !info->orderByConsumed) return;
+  int offset = -1;
+  for (int i = 0; i < info->nConstraint; i++) {
+    const uint8_t op = info->aConstraint[i].op;
+    if (op != SQLITE_INDEX_CONSTRAINT_OFFSET && op != SQLITE_INDEX_CONSTRAINT_LIMIT) return;
+    if (op == SQLITE_INDEX_CONSTRAINT_OFFSET && info->aConstraint[i].usable) offset = i;
+  }
+  if (offset < 0) return;
+  sqlite3_value *literal = fst_literal(info, offset);
+  if (sqlite3_libversion_number() >= FST_OFFSET_MENDED ||
+      (literal && sqlite3_value_int64(literal) >= FST_OFFSET_WORTH_TAKING)) {
+    fst_take(planner, offset, FST_OFFSET_COLUMN, true);
+  }
+}
+
+int fj_fst_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
+  const FjFstTable *table = (const FjFstTable *)vtab;
+  FstPlanner planner = {table, info, sqlite3_str_new(table->connection->db),
+                        .tested = (double)table->rows, .given = (double)table->rows};
+  for (int i = 0; i < info->nConstraint; i++) {
+    const struct sqlite3_index_constraint *constraint = &info->aConstraint[i];
+    if (!constraint->usable) continue;
+    if (constraint->iColumn < 0) {
+      fst_plan_rowid(&planner, i);
+    } else {
+      fst_plan_column(&planner, i);
+    }
+  }
+  info->orderByConsumed =
+      info->nOrderBy == 1 && info->aOrderBy[0].iColumn < 0 && !info->aOrderBy[0].desc;
+  fst_plan_offset(&planner);
+  info->estimatedRows = (sqlite3_int64)planner.given + 1;
+  info->estimatedCost = FST_SEEK_COST + planner.tested / FST_TESTS_PER_ROW + planner.given;
+  const int code = sqlite3_str_errcode(planner.plan);
+  info->idxStr = sqlite3_str_finish(planner.plan);
+  info->needToFreeIdxStr = true;
+  return code;
+}
+
+static int32_t fst_plan_number(const char **plan) {
+  char *end = NULL;
+  const int32_t number = (int32_t)strtol(*plan, &end, 10);
+  *plan = end + 1;
+  return number;
+}
+
+FjFstConstraint fj_fst_plan_next(const char **plan) {
+  FjFstConstraint constraint = {.column = fst_plan_number(plan)};
+  constraint.op = (uint8_t)fst_plan_number(plan);
+  constraint.literal = fst_plan_number(plan) != 0;
+  return constraint;
+}
+
+/* A table cannot tell that it is an arm of a compound, so this asks for the plan of each running
+** statement. The plan's wording is no interface, but these versions will not change. */
+bool fj_fst_offset_check(FjCall *call) {
+  if (sqlite3_libversion_number() >= FST_OFFSET_MENDED) return true;
+  enum { DETAIL = 3 };
+  for (sqlite3_stmt *each = NULL; (each = sqlite3_next_stmt(call->db, each));) {
+    const char *sql = sqlite3_sql(each);
+    if (!sql || !sqlite3_stmt_busy(each) || sqlite3_stmt_isexplain(each)) continue;
+    sqlite3_stmt *plan = fj_call_prepare(call, NULL, "EXPLAIN QUERY PLAN %s", sql);
+    bool compound = false;
+    bool skips = false;
+    while (fj_call_step(call, NULL, plan)) {
+      const char *detail = (const char *)sqlite3_column_text(plan, DETAIL);
+      if (!detail) {
+        fj_fail_memory(&call->context);
+        break;
+      }
+      compound |= strcmp(detail, "UNION ALL") == 0;
+      skips |= strstr(detail, "VIRTUAL TABLE INDEX 0:-2,") != NULL;
+    }
+    sqlite3_finalize(plan);
+    if (compound && skips) {
+      return fj_fail(&call->context, FJ_ERROR,
+                     "SQLite before 3.46 can miscount a large OFFSET beside UNION ALL; put a plus "
+                     "sign and a zero after the number, as in OFFSET 100000+0");
+    }
+  }
+  return fj_ok(&call->context);
+}

@@ -1,0 +1,109 @@
+#include "ext/fst/table.h"
+
+#include <string.h>
+
+#include "ext/fst/path.h"
+#include "ext/fst/plan.h"
+
+enum { FST_FIRST_ARGUMENT = 3 };
+
+static int fst_disconnect(sqlite3_vtab *vtab) {
+  FjFstTable *table = (FjFstTable *)vtab;
+  FjCall call;
+  fj_call_init(&call, table->connection);
+  fj_fst_zones_free(&call.context, &table->zones);
+  fj_call_finish(&call);
+  fj_fst_schema_free(&table->schema);
+  sqlite3_free(table->path);
+  sqlite3_free(table);
+  return SQLITE_OK;
+}
+
+static bool fst_inspect(FjCall *call, FjFstTable *table) {
+  FjFstFile *file = fj_fst_open(&call->context, table->path);
+  if (file && fj_fst_schema_require(&call->context, file, table->path, &table->schema)) {
+    const uint32_t most = (uint32_t)sqlite3_limit(call->db, SQLITE_LIMIT_COLUMN, -1);
+    if (table->schema.count > most) {
+      fj_fail(&call->context, FJ_ERROR,
+              "'%s' has %u columns, and this SQLite allows %u in a table; write fewer to a file",
+              table->path, table->schema.count, most);
+    }
+    table->rows = fj_fst_rows(file);
+    if (fj_fst_key_count(file) > 0) table->key = fj_fst_key(file, 0);
+  }
+  fj_fst_close(file);
+  if (!fj_ok(&call->context)) fj_fst_schema_free(&table->schema);
+  return fj_ok(&call->context);
+}
+
+static bool fst_declare(FjCall *call, const FjFstSchema *schema) {
+  sqlite3_str *sql = sqlite3_str_new(call->db);
+  sqlite3_str_appendall(sql, schema->count > 0 ? "CREATE TABLE x(" : "CREATE TABLE x(unreadable");
+  for (uint32_t i = 0; i < schema->count; i++) {
+    const FjField *field = &schema->fields[i];
+    sqlite3_str_appendf(sql, "%s\"%w\" %s", i > 0 ? ", " : "", field->name, field->type);
+  }
+  sqlite3_str_appendall(sql, ")");
+  int code = sqlite3_str_errcode(sql);
+  if (code == SQLITE_OK) code = sqlite3_declare_vtab(call->db, sqlite3_str_value(sql));
+  if (code == SQLITE_OK) code = sqlite3_vtab_config(call->db, SQLITE_VTAB_DIRECTONLY);
+  sqlite3_free(sqlite3_str_finish(sql));
+  return code == SQLITE_OK || fj_call_fail(call, code, NULL);
+}
+
+static int fst_start(FjConnection *connection, bool creating, int count,
+                     const char *const *arguments, sqlite3_vtab **vtab, char **error) {
+  FjCall call;
+  fj_call_init(&call, connection);
+  FjContext *context = &call.context;
+  if (count != FST_FIRST_ARGUMENT + 1) {
+    fj_fail(context, FJ_ERROR, "give one argument, the file's path, as in USING fst('data.fst')");
+  }
+  FjFstTable *table = fj_alloc(context, 1, sizeof *table);
+  if (table) {
+    const char *argument = arguments[FST_FIRST_ARGUMENT];
+    *table = (FjFstTable){.connection = connection, .key = FJ_NO_FIELD};
+    table->path = fj_fst_argument_path(context, argument, strlen(argument));
+    /* SQLite connects to a table in order to drop it, so a bad file fails only when it is read. */
+    if (table->path && !fst_inspect(&call, table) && !creating && fj_fst_file_at_fault(context)) {
+      fj_call_finish(&call);
+      fj_call_init(&call, connection);
+    }
+    if (fj_ok(context) && fst_declare(&call, &table->schema)) {
+      *vtab = &table->base;
+    } else {
+      fst_disconnect(&table->base);
+    }
+  }
+  fj_call_finish(&call);
+  return fj_call_report(&call, "fst", error);
+}
+
+static int fst_create(sqlite3 *db, void *connection, int count, const char *const *arguments,
+                      sqlite3_vtab **vtab, char **error) {
+  (void)db;
+  return fst_start(connection, true, count, arguments, vtab, error);
+}
+
+static int fst_connect(sqlite3 *db, void *connection, int count, const char *const *arguments,
+                       sqlite3_vtab **vtab, char **error) {
+  (void)db;
+  return fst_start(connection, false, count, arguments, vtab, error);
+}
+
+int fj_fst_table_register(FjConnection *connection) {
+  static const sqlite3_module module = {.xCreate = fst_create,
+                                        .xConnect = fst_connect,
+                                        .xBestIndex = fj_fst_best_index,
+                                        .xDisconnect = fst_disconnect,
+                                        .xDestroy = fst_disconnect,
+                                        .xOpen = fj_fst_cursor_open,
+                                        .xClose = fj_fst_cursor_close,
+                                        .xFilter = fj_fst_cursor_filter,
+                                        .xNext = fj_fst_cursor_next,
+                                        .xEof = fj_fst_cursor_eof,
+                                        .xColumn = fj_fst_cursor_column,
+                                        .xRowid = fj_fst_cursor_rowid};
+  return sqlite3_create_module_v2(connection->db, "fst", &module, fj_connection_retain(connection),
+                                  fj_connection_release);
+}

@@ -1,0 +1,29 @@
+/* The fst virtual table. It holds no file open: each cursor opens the file as it is then. */
+#ifndef FJ_FST_TABLE_H
+#define FJ_FST_TABLE_H
+
+#include "ext/fst/schema.h"
+#include "src/fst/zones.h"
+
+typedef struct FjFstTable {
+  sqlite3_vtab base;
+  FjConnection *connection;
+  char *path;
+  FjFstSchema schema; /* as declared; empty if the file could not be read */
+  uint64_t rows;      /* for estimates, as is the next */
+  uint32_t key;       /* the leading one, or FJ_NO_FIELD */
+  FjFstZones zones;   /* which one cursor leaves for the next */
+} FjFstTable;
+
+int fj_fst_table_register(FjConnection *connection);
+
+int fj_fst_cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor);
+int fj_fst_cursor_close(sqlite3_vtab_cursor *cursor);
+int fj_fst_cursor_filter(sqlite3_vtab_cursor *cursor, int number, const char *plan, int count,
+                         sqlite3_value **values);
+int fj_fst_cursor_next(sqlite3_vtab_cursor *cursor);
+int fj_fst_cursor_eof(sqlite3_vtab_cursor *cursor);
+int fj_fst_cursor_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column);
+int fj_fst_cursor_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid);
+
+#endif

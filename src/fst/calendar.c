@@ -1,0 +1,83 @@
+/* gmtime_r would do, but it takes a lock that every thread shares, and on Windows it knows nothing
+** before 1970. */
+#include "src/fst/calendar.h"
+
+#include <math.h>
+
+#define CALENDAR_SECOND INT64_C(1000000)
+#define CALENDAR_DAY (86400 * CALENDAR_SECOND)
+
+enum {
+  CALENDAR_DAYS_TO_1970 = 719528,
+  CALENDAR_DAYS_TO_10000 = 3652425,
+  CALENDAR_DAYS_IN_400_YEARS = 146097,
+  CALENDAR_DAYS_IN_4_YEARS = 1461,
+  CALENDAR_DAYS_TO_MARCH = 60
+};
+
+int64_t fj_fst_moment(double value, FstMeaning meaning) {
+  if (isinf(value)) return value < 0 ? FST_DISTANT_PAST : FST_DISTANT_FUTURE;
+  const int64_t unit = meaning == FST_DAYS ? CALENDAR_DAY : CALENDAR_SECOND;
+  const int64_t end = CALENDAR_DAYS_TO_10000 * CALENDAR_DAY;
+  if (!(fabs(value) * (double)unit < (double)end)) return FST_NO_MOMENT;
+  const int64_t whole = (int64_t)value - (value < (double)(int64_t)value);
+  int64_t moment = whole * unit + CALENDAR_DAYS_TO_1970 * CALENDAR_DAY;
+  if (meaning == FST_SECONDS) moment += (int64_t)((value - (double)whole) * CALENDAR_SECOND + 0.5);
+  return moment >= 0 && moment < end ? moment : FST_NO_MOMENT;
+}
+
+/* These sort before and after every date, as they should. */
+static const char *calendar_infinity(int64_t moment) {
+  return moment == FST_DISTANT_PAST ? "-Inf" : "Inf";
+}
+
+uint32_t fj_fst_moment_length(int64_t moment, FstMeaning meaning) {
+  if (moment < 0) return (uint32_t)strlen(calendar_infinity(moment));
+  if (meaning == FST_DAYS) return sizeof "YYYY-MM-DD" - 1;
+  if (moment % CALENDAR_SECOND == 0) return sizeof "YYYY-MM-DD HH:MM:SS" - 1;
+  return moment % 1000 == 0 ? sizeof "YYYY-MM-DD HH:MM:SS.SSS" - 1
+                            : sizeof "YYYY-MM-DD HH:MM:SS.SSSSSS" - 1;
+}
+
+FJ_INLINE uint8_t *calendar_digits(uint8_t *text, uint32_t value, uint32_t count) {
+  for (uint32_t i = count; i-- > 0; value /= 10) text[i] = (uint8_t)('0' + value % 10);
+  return text + count;
+}
+
+FJ_INLINE uint8_t *calendar_part(uint8_t *text, uint8_t separator, uint32_t value, uint32_t count) {
+  *text = separator;
+  return calendar_digits(text + 1, value, count);
+}
+
+/* Years here start in March, which puts leap days last, and count from -400 to stay positive. */
+static uint8_t *calendar_date(uint8_t *text, uint32_t days) {
+  const uint32_t quarters = 4 * (days + CALENDAR_DAYS_IN_400_YEARS - CALENDAR_DAYS_TO_MARCH) + 3;
+  const uint32_t century = quarters / CALENDAR_DAYS_IN_400_YEARS;
+  const uint32_t in_century = quarters % CALENDAR_DAYS_IN_400_YEARS | 3;
+  const uint32_t year = 100 * century + in_century / CALENDAR_DAYS_IN_4_YEARS;
+  /* Five months take 153 days. */
+  const uint32_t fifths = 5 * (in_century % CALENDAR_DAYS_IN_4_YEARS / 4) + 2;
+  const uint32_t months_since_january = fifths / 153 + 2;
+  text = calendar_digits(text, year + months_since_january / 12 - 400, 4);
+  text = calendar_part(text, '-', months_since_january % 12 + 1, 2);
+  return calendar_part(text, '-', fifths % 153 / 5 + 1, 2);
+}
+
+uint32_t fj_fst_moment_write(int64_t moment, FstMeaning meaning, uint8_t *text) {
+  const uint32_t length = fj_fst_moment_length(moment, meaning);
+  const uint8_t *end = text + length;
+  if (moment < 0) {
+    memcpy(text, calendar_infinity(moment), length);
+    return length;
+  }
+  text = calendar_date(text, (uint32_t)(moment / CALENDAR_DAY));
+  if (text == end) return length;
+  const uint32_t seconds = (uint32_t)(moment % CALENDAR_DAY / CALENDAR_SECOND);
+  const uint32_t fraction = (uint32_t)(moment % CALENDAR_SECOND);
+  text = calendar_part(text, ' ', seconds / 3600, 2);
+  text = calendar_part(text, ':', seconds / 60 % 60, 2);
+  text = calendar_part(text, ':', seconds % 60, 2);
+  if (text < end) text = calendar_part(text, '.', fraction / 1000, 3);
+  if (text < end) calendar_digits(text, fraction % 1000, 3);
+  return length;
+}

@@ -1,0 +1,50 @@
+/* The numbers that the fst format fixes. Nothing in a file is aligned. */
+#ifndef FJ_FST_FORMAT_H
+#define FJ_FST_FORMAT_H
+
+#include <string.h>
+
+#include "src/context.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "build with FST=0 on this processor");
+
+enum {
+  FST_VERSION = 1,
+  FST_HASH_SEED = 912824571,
+  FST_BLOCK_BYTES = 16384,        /* the most that a block of elements decodes to */
+  FST_STORED_BLOCK_BYTES = 17040, /* and the most that it takes in the file */
+  FST_BLOCK_STRINGS = 2047
+};
+
+typedef enum FstStorage {
+  FST_CHARACTER = 6,
+  FST_FACTOR,
+  FST_INTEGER,
+  FST_DOUBLE,
+  FST_LOGICAL,
+  FST_INTEGER64,
+  FST_RAW
+} FstStorage;
+
+/* What a number stands for, where that makes it text. */
+typedef enum FstMeaning { FST_PLAIN, FST_DAYS, FST_SECONDS } FstMeaning;
+
+FJ_INLINE uint64_t fst_load(const uint8_t *bytes, size_t width) {
+  uint64_t value = 0;
+  memcpy(&value, bytes, width);
+  return value;
+}
+
+FJ_INLINE uint16_t fst_u16(const uint8_t *bytes) {
+  return (uint16_t)fst_load(bytes, sizeof(uint16_t));
+}
+
+FJ_INLINE uint32_t fst_u32(const uint8_t *bytes) {
+  return (uint32_t)fst_load(bytes, sizeof(uint32_t));
+}
+
+FJ_INLINE uint64_t fst_u64(const uint8_t *bytes) {
+  return fst_load(bytes, sizeof(uint64_t));
+}
+
+#endif

@@ -1,0 +1,10 @@
+/* What R calls latin1, and reads as Windows-1252. */
+#ifndef FJ_FST_LATIN1_H
+#define FJ_FST_LATIN1_H
+
+#include "src/column.h"
+
+/* Converts the text of `count` rows, starting at `first`, to UTF-8. */
+bool fj_fst_convert_latin1(FjContext *context, FjColumn *column, uint32_t first, uint32_t count);
+
+#endif
