@@ -4,7 +4,7 @@
 
 #include "ext/host.h"
 
-/* From the module's argument, which may be in any of SQL's quotes. */
+/* From the module's argument, which may be in any of SQL's quotes or in none. */
 char *fj_fst_argument_path(FjContext *context, const char *argument, size_t size);
 /* From the statement as the schema stores it. NULL if that is not for an fst table. */
 char *fj_fst_statement_path(FjContext *context, const char *statement);
