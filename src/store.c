@@ -163,7 +163,7 @@ bool fj_store_spill(FjStore *store) {
 }
 
 bool fj_store_append(FjStore *store, const FjTable *from, const uint32_t *rows, uint32_t count,
-                     const bool *wanted, const uint32_t *notes, uint32_t note_base) {
+                     const bool *wanted, const uint32_t *notes) {
   FjContext *context = store->context;
   FjTable *tail = &store->tail;
   const uint64_t piece_bytes = FJ_MIN(store->memory, fj_batch_bytes(context));
@@ -173,7 +173,7 @@ bool fj_store_append(FjStore *store, const FjTable *from, const uint32_t *rows, 
     FjColumn *note = &tail->columns[fj_note_column(tail)];
     if (notes && fj_column_reserve(context, note, piece, 0)) {
       for (uint32_t i = 0; i < piece; i++) {
-        note->cells[note->rows + i].integer = (int64_t)note_base + notes[done + i];
+        note->cells[note->rows + i].integer = notes[done + i];
       }
       memset(note->types + note->rows, FJ_INTEGER, piece);
       note->seen = FJ_INTEGER;

@@ -42,10 +42,9 @@ void fj_store_borrow(FjStore *store, const FjColumn *columns, uint32_t count);
 bool fj_store_settle(FjStore *store);
 /* Writes the tail out and frees its buffers. */
 bool fj_store_spill(FjStore *store);
-/* As fj_table_gather, and settling as it goes. If `notes` is not NULL, each row's note is
-** `note_base` plus its entry there. */
+/* As fj_table_gather, and settling as it goes. If `notes` is not NULL, it has each row's note. */
 bool fj_store_append(FjStore *store, const FjTable *from, const uint32_t *rows, uint32_t count,
-                     const bool *wanted, const uint32_t *notes, uint32_t note_base);
+                     const bool *wanted, const uint32_t *notes);
 
 static inline uint64_t fj_store_rows(const FjStore *store) {
   return store->spilled_rows + store->tail.rows;

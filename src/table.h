@@ -5,6 +5,7 @@
 #define FJ_TABLE_H
 
 #include "src/column.h"
+#include "src/rules.h"
 
 #define FJ_NO_COLUMN UINT32_MAX
 enum { FJ_ENGINE_COLUMNS = 2, FJ_BYTES_PER_VALUE = sizeof(FjCell) + 1 };
@@ -22,6 +23,18 @@ typedef struct FjPairs {
   const uint32_t *rows[2];
   uint32_t count;
 } FjPairs;
+
+/* No pairs yet, between rows of `table` on `side` and rows of `other`. */
+static inline FjPairs fj_pairs_of(FjSide side, const FjTable *table, const uint32_t *rows,
+                                  const FjTable *other, const uint32_t *other_rows) {
+  return side == FJ_LEFT ? (FjPairs){{table, other}, {rows, other_rows}, 0}
+                         : (FjPairs){{other, table}, {other_rows, rows}, 0};
+}
+
+/* Pair i must have a row on this side. */
+FJ_INLINE FjValue fj_pairs_value(const FjPairs *pairs, FjSide side, uint32_t column, uint32_t i) {
+  return fj_column_value(&pairs->tables[side]->columns[column], pairs->rows[side][i]);
+}
 
 /* Each row's place in its source, from 0. */
 static inline uint32_t fj_position_column(const FjTable *table) {

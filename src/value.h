@@ -39,6 +39,16 @@ FJ_INLINE int64_t fj_as_integer(FjValue number) {
   return number.real >= FJ_TWO_TO_THE_63 ? INT64_MAX : (int64_t)number.real;
 }
 
+/* An integer that orders as the real does. Neighbouring reals get neighbouring codes. */
+FJ_INLINE int64_t fj_real_code(double real) {
+  const int64_t bits = (FjCell){.real = real}.integer;
+  return bits < 0 ? INT64_MIN - bits : bits;
+}
+
+FJ_INLINE double fj_real_of_code(int64_t code) {
+  return (FjCell){.integer = code < 0 ? INT64_MIN - code : code}.real;
+}
+
 /* Exact, which converting the integer to a real would not be. */
 FJ_INLINE int32_t fj_compare_integer_with_real(int64_t integer, double real) {
   if (real >= FJ_TWO_TO_THE_63) return -1;

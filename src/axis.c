@@ -1,0 +1,156 @@
+#include "src/axis.h"
+
+#include "src/sort.h"
+
+/* Integers this small are exact as reals, and so are the differences between them. */
+#define SMALL_INTEGER (INT64_C(1) << 52)
+
+static bool axis_fits_reals(const FjColumn *column) {
+  bool small = true;
+  for (uint32_t row = 0; (column->seen & FJ_INTEGER) && row < column->rows; row++) {
+    const int64_t integer = column->cells[row].integer;
+    small &=
+        column->types[row] != FJ_INTEGER || (integer < SMALL_INTEGER && integer > -SMALL_INTEGER);
+  }
+  return small;
+}
+
+bool fj_axis_build(FjContext *context, FjAxis *axis, const uint32_t *rows, uint32_t count) {
+  const FjTypeSet seen = axis->column->seen;
+  const bool numbers = !(seen & FJ_STRINGS) && !context->debug.ranks;
+  if (numbers && !(seen & FJ_REAL)) {
+    axis->coding = FJ_CODING_INTEGER;
+    axis->least = INT64_MIN;
+    axis->most = INT64_MAX;
+  } else if (numbers && axis_fits_reals(axis->column)) {
+    axis->coding = FJ_CODING_REAL;
+    axis->least = fj_real_code(-INFINITY);
+    axis->most = fj_real_code(INFINITY);
+  } else {
+    axis->coding = FJ_CODING_RANK;
+    fj_dictionary_build(context, &axis->dictionary, axis->column, rows, count);
+    axis->most = (int64_t)axis->dictionary.values.rows - 1;
+  }
+  return fj_ok(context);
+}
+
+void fj_axis_free(const FjContext *context, FjAxis *axis) {
+  fj_dictionary_free(context, &axis->dictionary);
+}
+
+FJ_INLINE FjValue axis_value(const FjAxis *axis, int64_t code) {
+  if (axis->coding == FJ_CODING_INTEGER) return fj_integer(code);
+  if (axis->coding == FJ_CODING_REAL) return (FjValue){FJ_REAL, .real = fj_real_of_code(code)};
+  return fj_column_value(&axis->dictionary.values, (uint32_t)code);
+}
+
+/* The code of the number, or else a code with no other between it and the number. */
+FJ_INLINE int64_t axis_adjacent_code(const FjAxis *axis, FjValue value) {
+  if (fj_is(value, FJ_STRINGS)) return axis->most;
+  return axis->coding == FJ_CODING_INTEGER ? fj_as_integer(value) : fj_real_code(fj_as_real(value));
+}
+
+FJ_INLINE void bounds_empty(FjBounds bounds, uint32_t i) {
+  bounds.low[i] = INT64_MAX;
+  bounds.high[i] = INT64_MIN;
+}
+
+/* Keeps the codes on one side of `code`, and `code` itself if `inclusive`. */
+FJ_INLINE void bounds_cut(FjBounds bounds, uint32_t i, bool below, int64_t code, bool inclusive) {
+  if (!inclusive && code == (below ? INT64_MIN : INT64_MAX)) {
+    bounds_empty(bounds, i);
+  } else if (below) {
+    bounds.high[i] = FJ_MIN(bounds.high[i], code - !inclusive);
+  } else {
+    bounds.low[i] = FJ_MAX(bounds.low[i], code + !inclusive);
+  }
+}
+
+void fj_axis_compare(const FjAxis *axis, FjComparison comparison, const FjColumn *probe,
+                     FjBounds bounds) {
+  const bool below = comparison == FJ_LT || comparison == FJ_LE;
+  const bool inclusive = comparison == FJ_LE || comparison == FJ_GE;
+  if (axis->coding == FJ_CODING_RANK) {
+    uint32_t counts[FJ_MOST_SEARCHES];
+    fj_dictionary_count(&axis->dictionary, probe, below == inclusive, counts);
+    for (uint32_t i = 0; i < probe->rows; i++) {
+      if (probe->types[i] != FJ_NULL) bounds_cut(bounds, i, below, counts[i], !below);
+    }
+    return;
+  }
+  const FjType native = axis->coding == FJ_CODING_INTEGER ? FJ_INTEGER : FJ_REAL;
+  for (uint32_t i = 0; i < probe->rows; i++) {
+    const FjCell cell = probe->cells[i];
+    if (probe->types[i] == native) {
+      bounds_cut(bounds, i, below, native == FJ_REAL ? fj_real_code(cell.real) : cell.integer,
+                 inclusive);
+    } else if (probe->types[i] != FJ_NULL) {
+      const FjValue value = fj_column_value(probe, i);
+      const int64_t code = axis_adjacent_code(axis, value);
+      bounds_cut(bounds, i, below, code,
+                 fj_holds(comparison, fj_compare(axis_value(axis, code), value)));
+    }
+  }
+}
+
+typedef struct NearEdge {
+  const FjAxis *axis;
+  FjValue centre, tolerance;
+  int64_t mirror; /* xor with -1 reverses the codes, so one search serves both edges */
+} NearEdge;
+
+/* True for every (mirrored) code up to the edge, and false past it. */
+FJ_INLINE bool edge_reaches(const NearEdge *edge, int64_t mirrored) {
+  const FjValue value = axis_value(edge->axis, mirrored ^ edge->mirror);
+  const int32_t order = fj_compare(value, edge->centre);
+  return (edge->mirror ? order >= 0 : order <= 0) || fj_near(value, edge->centre, edge->tolerance);
+}
+
+/* Rounding can put the edge a little way from centre ± tolerance, or a long way when the two nearly
+** cancel, so the search gallops out from there. */
+FJ_INLINE void edge_cut(const NearEdge *edge, FjBounds bounds, uint32_t i) {
+  const FjAxis *axis = edge->axis;
+  int64_t inside = (edge->mirror ? axis->most : axis->least) ^ edge->mirror;
+  int64_t outside = (edge->mirror ? axis->least : axis->most) ^ edge->mirror;
+  if (axis->least > axis->most || !edge_reaches(edge, inside)) {
+    bounds_empty(bounds, i);
+    return;
+  }
+  if (edge_reaches(edge, outside)) return;
+  const double reach = fj_as_real(edge->tolerance);
+  const FjValue guess = fj_real(fj_as_real(edge->centre) + (edge->mirror ? -reach : reach));
+  const bool guided = axis->coding != FJ_CODING_RANK && guess.type != FJ_NULL;
+  int64_t code = guided ? axis_adjacent_code(axis, guess) ^ edge->mirror : inside;
+  for (uint64_t step = guided ? 1 : UINT64_MAX;; step = FJ_MAX(step, step * 2)) {
+    const bool reached = edge_reaches(edge, code);
+    *(reached ? &inside : &outside) = code;
+    const uint64_t jump = FJ_MIN(step, ((uint64_t)outside - (uint64_t)inside) / 2);
+    if (jump == 0) break;
+    code = reached ? inside + (int64_t)jump : outside - (int64_t)jump;
+  }
+  bounds_cut(bounds, i, !edge->mirror, inside ^ edge->mirror, true);
+}
+
+void fj_axis_near(const FjAxis *axis, FjValue centre, FjValue tolerance, FjBounds bounds,
+                  uint32_t i) {
+  int64_t code = 0;
+  if (centre.type == FJ_NULL || fj_compare(tolerance, fj_integer(0)) < 0) {
+    bounds_empty(bounds, i);
+  } else if (axis->coding == FJ_CODING_INTEGER && centre.type == FJ_INTEGER &&
+             fj_as_real(tolerance) < FJ_TWO_TO_THE_63) {
+    const int64_t reach = fj_as_integer(tolerance);
+    if (!__builtin_add_overflow(centre.integer, reach, &code))
+      bounds_cut(bounds, i, true, code, true);
+    if (!__builtin_sub_overflow(centre.integer, reach, &code))
+      bounds_cut(bounds, i, false, code, true);
+  } else {
+    edge_cut(&(NearEdge){axis, centre, tolerance, 0}, bounds, i);
+    edge_cut(&(NearEdge){axis, centre, tolerance, -1}, bounds, i);
+  }
+}
+
+bool fj_axis_near_is_exact(const FjAxis *axis, const FjValue *tolerance) {
+  if ((axis->column->seen & FJ_NUMBERS) != FJ_NUMBERS) return true;
+  return axis->coding == FJ_CODING_REAL && tolerance &&
+         fj_compare(*tolerance, fj_integer(SMALL_INTEGER)) < 0;
+}

@@ -1,0 +1,45 @@
+/* One built column under inequalities. Its values become integer codes in the same order, and each
+** probe value becomes bounds on those codes, so that the range index needs to know no types. */
+#ifndef FJ_AXIS_H
+#define FJ_AXIS_H
+
+#include "src/dictionary.h"
+#include "src/value.h"
+
+typedef enum FjCoding { FJ_CODING_INTEGER, FJ_CODING_REAL, FJ_CODING_RANK } FjCoding;
+
+typedef struct FjAxis {
+  const FjColumn *column;
+  FjCoding coding;
+  int64_t least, most; /* bound the codes that stand for a value */
+  FjDictionary dictionary;
+  bool has_low, has_high; /* which bounds the terms set */
+} FjAxis;
+
+/* Prepares `axis`, whose column is set, to code the listed rows. */
+bool fj_axis_build(FjContext *context, FjAxis *axis, const uint32_t *rows, uint32_t count);
+void fj_axis_free(const FjContext *context, FjAxis *axis);
+
+FJ_INLINE int64_t fj_axis_code(const FjAxis *axis, uint32_t row) {
+  if (axis->coding == FJ_CODING_INTEGER) return axis->column->cells[row].integer;
+  if (axis->coding == FJ_CODING_RANK) return axis->dictionary.ranks[row];
+  return fj_real_code(fj_as_real(fj_column_value(axis->column, row)));
+}
+
+/* Inclusive bounds for a block of probe rows. They are empty where low > high. */
+typedef struct FjBounds {
+  int64_t *low, *high;
+} FjBounds;
+
+/* Narrows the bounds of each row of `probe` to the built values for which "built value, comparison,
+** probe value" holds. A NULL narrows nothing. Safe on any thread, like what follows. */
+void fj_axis_compare(const FjAxis *axis, FjComparison comparison, const FjColumn *probe,
+                     FjBounds bounds);
+
+/* Narrows bounds i to the built values within `tolerance` of `centre`. */
+void fj_axis_near(const FjAxis *axis, FjValue centre, FjValue tolerance, FjBounds bounds,
+                  uint32_t i);
+/* Whether that is exact. Among large integers mixed with reals, distance need not follow order. */
+bool fj_axis_near_is_exact(const FjAxis *axis, const FjValue *tolerance);
+
+#endif

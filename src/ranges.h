@@ -1,0 +1,85 @@
+/* The inequality index: finds the rows of a group whose codes lie in a box.
+**
+** The rows stand in one array, group by group. Over it is a tree in which each node has the
+*bounding
+** box of 16 consecutive nodes below it. A search skips the nodes that miss its box, and a search
+*for
+** the best rows also skips those that cannot beat what it has. The order inside a group decides how
+** tight the boxes are:
+**
+** - Sorted by the first axis, a binary search settles that axis. It is enough for one axis, and for
+**   a second with a single bound, where a node that meets the box must hold a match.
+** - Tiled, the group is split on each axis in turn, as in a k-d tree.
+**
+** For intervals (start <= a, end >= b) the running maximum of the ends gives a second binary
+** search, which mostly leaves so few rows that the tree is not needed. */
+#ifndef FJ_RANGES_H
+#define FJ_RANGES_H
+
+#include "src/axis.h"
+#include "src/groups.h"
+#include "src/sort.h"
+#include "src/wavelet.h"
+
+enum { FJ_MAX_AXES = 6, FJ_FANOUT_BITS = 4, FJ_FANOUT = 1 << FJ_FANOUT_BITS, FJ_TREE_LEVELS = 8 };
+
+/* What the index will be asked. */
+typedef enum FjSearch {
+  FJ_SEARCH_LIST,
+  FJ_SEARCH_COUNT,
+  FJ_SEARCH_BY_POSITION, /* the best rows, by position */
+  FJ_SEARCH_BY_VALUE     /* the best rows, by the first axis and then by position */
+} FjSearch;
+
+/* A search for each of a block of probe rows. */
+typedef struct FjBoxes {
+  uint32_t count;
+  uint32_t begin[FJ_BLOCK], end[FJ_BLOCK]; /* in the array of rows */
+  int64_t low[FJ_MAX_AXES][FJ_BLOCK], high[FJ_MAX_AXES][FJ_BLOCK];
+} FjBoxes;
+
+static inline FjBounds fj_boxes_bounds(FjBoxes *boxes, uint32_t axis) {
+  return (FjBounds){boxes->low[axis], boxes->high[axis]};
+}
+
+typedef struct FjRanges {
+  FjContext *context;
+  FjSearch search;
+  uint32_t axis_count;
+  uint32_t settled; /* leading axes that binary search settles: 0 or 1 */
+  uint32_t *rows;   /* the groups' members, reordered */
+  uint32_t count;
+  /* By level and axis. Level 0 has the rows' codes. Positions are one more axis if searched by. */
+  int64_t *least[FJ_TREE_LEVELS][FJ_MAX_AXES + 1], *most[FJ_TREE_LEVELS][FJ_MAX_AXES + 1];
+  int64_t *reach; /* the running maximum of the second axis in each group */
+  FjWavelet wavelet;
+} FjRanges;
+
+/* Puts the axes in the best order, bar the first when searching by value. */
+void fj_ranges_arrange(FjAxis *axes, uint32_t axis_count, FjSearch search);
+
+/* The groups must be listed. With no axes this only borrows their members. */
+bool fj_ranges_build(FjContext *context, FjRanges *ranges, const FjGroups *groups,
+                     const FjAxis *axes, uint32_t axis_count, FjSearch search);
+void fj_ranges_free(FjRanges *ranges);
+
+/* The rest is safe on any thread. First, narrows each begin and end as far as binary search can. */
+void fj_ranges_narrow(const FjRanges *ranges, FjBoxes *boxes);
+
+/* Whether narrowing leaves just the matches, in the order that the search wants. */
+static inline bool fj_ranges_in_order(const FjRanges *ranges) {
+  return ranges->axis_count == 0 ||
+         (ranges->axis_count == 1 && ranges->search == FJ_SEARCH_BY_VALUE);
+}
+
+/* Writes the matches of box i in no special order, and may stop at `enough`. Returns how many.
+** `found` has room for the group and FJ_SEARCH_SLACK more. */
+enum { FJ_SEARCH_SLACK = 16 };
+uint32_t fj_ranges_list(const FjRanges *ranges, const FjBoxes *boxes, uint32_t i, uint32_t enough,
+                        uint32_t *found);
+/* Writes the rows of the best `wanted` matches of box i to `best`, best first. */
+uint32_t fj_ranges_best(const FjRanges *ranges, const FjBoxes *boxes, uint32_t i, bool descending,
+                        uint32_t wanted, FjItem *best);
+void fj_ranges_count(const FjRanges *ranges, const FjBoxes *boxes, uint32_t *counts);
+
+#endif
