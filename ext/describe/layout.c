@@ -70,7 +70,7 @@ static uint32_t layout_merged_with(const Layout *layout, FjSide side, uint32_t f
 }
 
 /* Notes the columns that one item of a list names, among the sides that the list covers. */
-static bool layout_select_item(Layout *layout, FjItem item, const bool covered[2]) {
+static bool layout_select_item(Layout *layout, FjListItem item, const bool covered[2]) {
   FjDescriber *describer = layout->describer;
   bool searched[2] = {covered[FJ_LEFT], covered[FJ_RIGHT]};
   const char *name = item.name;

@@ -248,7 +248,7 @@ static uint64_t option_value(FjDescriber *describer, OptionId id, const FjSettin
 static bool option_same_items(const FjSetting *a, const FjSetting *b) {
   bool same = a->item_count == b->item_count;
   for (uint32_t i = 0; same && i < a->item_count; i++) {
-    const FjItem x = a->items[i], y = b->items[i];
+    const FjListItem x = a->items[i], y = b->items[i];
     same =
         fj_same_name(x.name, y.name) && (x.rename == y.rename || fj_same_name(x.rename, y.rename));
   }

@@ -46,7 +46,7 @@ static bool scanner_accept_word(SettingScanner *scanner, const char *words) {
   return true;
 }
 
-static bool settings_add_item(SettingScanner *scanner, FjSetting *setting, FjItem item) {
+static bool settings_add_item(SettingScanner *scanner, FjSetting *setting, FjListItem item) {
   if (!fj_arena_extend(&scanner->describer->arena, &setting->items, setting->item_count,
                        sizeof item)) {
     return false;
@@ -57,7 +57,7 @@ static bool settings_add_item(SettingScanner *scanner, FjSetting *setting, FjIte
 
 static bool settings_read_list(SettingScanner *scanner, FjSetting *setting) {
   while (!scanner_accept(scanner, ')')) {
-    FjItem item = {scanner_word(scanner, "a name or \")\""), NULL};
+    FjListItem item = {scanner_word(scanner, "a name or \")\""), NULL};
     if (scanner_accept(scanner, '=')) {
       item.rename = item.name;
       item.name = scanner_word(scanner, "the column to rename");
@@ -84,7 +84,7 @@ static bool settings_read_value(SettingScanner *scanner, FjSetting *setting) {
   if (scanner_accept_word(scanner, "B K KB KiB M MB MiB G GB GiB T TB TiB")) {
     value = fj_arena_format(arena, "%s %.*s", value, (int)(scanner->at - unit), unit);
   }
-  return settings_add_item(scanner, setting, (FjItem){value, NULL});
+  return settings_add_item(scanner, setting, (FjListItem){value, NULL});
 }
 
 bool fj_settings_read(FjDescriber *describer, const char *text, FjSetting **settings,

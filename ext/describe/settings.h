@@ -4,17 +4,17 @@
 
 #include "ext/describe/describer.h"
 
-typedef struct FjItem {
+typedef struct FjListItem {
   const char *name;   /* without quotes */
   const char *rename; /* from `new = name` or `name AS new`; else NULL */
-} FjItem;
+} FjListItem;
 
 typedef struct FjSetting {
   const char *name;
   const char *text; /* all of it, for messages */
   bool has_value;
-  bool after_space; /* no comma comes between it and the one before */
-  FjItem *items;    /* a single value is a list of one */
+  bool after_space;  /* no comma comes between it and the one before */
+  FjListItem *items; /* a single value is a list of one */
   uint32_t item_count;
 } FjSetting;
 
