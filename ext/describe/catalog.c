@@ -24,6 +24,10 @@ static bool catalog_exists(FjDescriber *describer, const char *schema, const cha
   return code == SQLITE_OK;
 }
 
+bool fj_catalog_has_table(FjDescriber *describer, const char *schema, const char *name) {
+  return catalog_exists(describer, schema, name, NULL, NULL);
+}
+
 /* A statement with the relation's columns and no rows. OFFSET keeps SQLite from flattening a view,
 ** parts of which could then run ahead of the LIMIT. */
 static sqlite3_stmt *catalog_prepare(FjDescriber *describer, const char *from, bool is_table) {
@@ -112,7 +116,7 @@ static bool catalog_describe_query(FjDescriber *describer, FjSide side, sqlite3_
 }
 
 /* The plan says so without a PRAGMA or a read of the schema table, which an authorizer may deny. */
-static bool catalog_is_virtual(FjDescriber *describer, const char *from) {
+bool fj_catalog_is_virtual(FjDescriber *describer, const char *from) {
   sqlite3_stmt *plan =
       fj_call_prepare(describer->call, describer->subject,
                       "EXPLAIN QUERY PLAN SELECT 1 FROM %s AS t NOT INDEXED", from);
@@ -158,7 +162,8 @@ static bool catalog_describe_table(FjDescriber *describer, FjSide side, sqlite3_
       source->rowid = rowid_names[i];
     }
   }
-  source->kind = catalog_is_virtual(describer, source->from) ? FJ_SOURCE_VIRTUAL : FJ_SOURCE_TABLE;
+  source->kind =
+      fj_catalog_is_virtual(describer, source->from) ? FJ_SOURCE_VIRTUAL : FJ_SOURCE_TABLE;
   if (source->kind == FJ_SOURCE_TABLE) {
     source->in_order = " NOT INDEXED";
     if (!source->rowid) catalog_use_primary_key(describer, source);
@@ -180,7 +185,7 @@ static bool catalog_in_schema(FjDescriber *describer, FjSide side, const char *s
                               const char *name) {
   FjSource *source = &describer->description->sources[side];
   const char *from = fj_arena_format(&describer->arena, "\"%w\".\"%w\"", schema, name);
-  const bool is_table = catalog_exists(describer, schema, name, NULL, NULL);
+  const bool is_table = fj_catalog_has_table(describer, schema, name);
   sqlite3_stmt *statement = catalog_prepare(describer, from, is_table);
   if (!statement) {
     catalog_was_missing(describer, schema, name);
@@ -190,7 +195,7 @@ static bool catalog_in_schema(FjDescriber *describer, FjSide side, const char *s
   source->table = fj_arena_text(&describer->arena, name, strlen(name));
   source->from = from;
   /* Preparing may have loaded a newer schema. */
-  if (is_table || catalog_exists(describer, schema, name, NULL, NULL)) {
+  if (is_table || fj_catalog_has_table(describer, schema, name)) {
     return catalog_describe_table(describer, side, statement);
   }
   source->query = fj_arena_format(&describer->arena, "SELECT * FROM %s", from);
@@ -206,9 +211,9 @@ bool fj_catalog_named(FjDescriber *describer, FjSide side, const char *schema, c
   sqlite3 *db = describer->call->db;
   if (!schema && fj_word_listed("sqlite_schema sqlite_master", name, strlen(name))) schema = "main";
   if (schema) return catalog_in_schema(describer, side, schema, name);
-  bool is_table = catalog_exists(describer, NULL, name, NULL, NULL);
+  bool is_table = fj_catalog_has_table(describer, NULL, name);
   for (int place = 0; (schema = catalog_schema_at(db, place)) != NULL; place++) {
-    if (is_table && !catalog_exists(describer, schema, name, NULL, NULL)) continue;
+    if (is_table && !fj_catalog_has_table(describer, schema, name)) continue;
     if (place == 0 && !sqlite3_db_filename(db, schema)) continue; /* nothing is temporary yet */
     if (catalog_in_schema(describer, side, schema, name)) return true;
     is_table = false;

@@ -10,4 +10,9 @@ bool fj_catalog_named(FjDescriber *describer, FjSide side, const char *schema, c
 /* `query` must have passed the lexer. */
 bool fj_catalog_query(FjDescriber *describer, FjSide side, const char *query);
 
+/* Views do not count. `schema` may be NULL. */
+bool fj_catalog_has_table(FjDescriber *describer, const char *schema, const char *name);
+/* `from` is the quoted name of a table. */
+bool fj_catalog_is_virtual(FjDescriber *describer, const char *from);
+
 #endif

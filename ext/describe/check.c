@@ -22,7 +22,7 @@ static const char *check_function_advice(FjDescriber *describer, const char *nam
     }
     fj_suggestion_offer(&suggestion, helper);
   }
-  fj_suggestion_offer_rows(&suggestion, "PRAGMA function_list");
+  fj_suggestion_offer_rows(&suggestion, "PRAGMA function_list", 0);
   return suggestion.best ? fj_suggestion_text(&suggestion, NULL)
                          : "; define it, or load its extension, on this connection";
 }
@@ -33,7 +33,7 @@ static const char *check_advice(FjDescriber *describer) {
   name = fj_message_after(describer, "no such collation sequence: ");
   if (name) {
     FjSuggestion suggestion = {.describer = describer, .wrong = name};
-    fj_suggestion_offer_rows(&suggestion, "SELECT name FROM pragma_collation_list");
+    fj_suggestion_offer_rows(&suggestion, "PRAGMA collation_list", 1);
     return fj_suggestion_text(&suggestion, "the collations are");
   }
   if (!fj_message_after(describer, "misuse of ")) return "";

@@ -54,6 +54,7 @@ static bool conditions_append_comparison(ConditionList *list, FjCondition condit
   default: condition.comparison = FJ_EQ; break;
   }
   if (node->children[0]->uses[FJ_RIGHT]) condition.comparison = fj_mirrored(condition.comparison);
+  condition.written = node;
   const bool strict = condition.comparison == FJ_LT || condition.comparison == FJ_GT;
   condition.null_matches =
       node->kind == FJ_NODE_IS ||

@@ -20,6 +20,11 @@ typedef struct FjDescriber {
   const char *subject; /* the argument being read, which starts each message */
   FjDescription *description;
   FjFieldList columns[2];
+
+  /* What is known so far about the rights of a stored join. */
+  FjNames trusted_tables;
+  FjNames unsafe_functions; /* to the argument counts with which each is unsafe */
+  bool functions_listed;
 } FjDescriber;
 
 static inline bool fj_describer_ok(const FjDescriber *describer) {

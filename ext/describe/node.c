@@ -77,7 +77,14 @@ void fj_node_write(const FjNode *node, sqlite3_str *sql, FjColumnWriter writer, 
     return;
   }
   sqlite3_str_appendchar(sql, 1, '(');
-  if (node->first) {
+  fj_node_write_bare(node, sql, writer, state);
+  sqlite3_str_appendchar(sql, 1, ')');
+}
+
+void fj_node_write_bare(const FjNode *node, sqlite3_str *sql, FjColumnWriter writer, void *state) {
+  if (node->kind == FJ_NODE_COLUMN) {
+    writer(state, sql, node->column);
+  } else if (node->first) {
     fj_tokens_write(node->first, node->end, sql, writer, state);
   } else if (node->kind == FJ_NODE_LITERAL) {
     sqlite3_str_appendall(sql, "NULL"); /* of ISNULL or NOTNULL */
@@ -91,5 +98,4 @@ void fj_node_write(const FjNode *node, sqlite3_str *sql, FjColumnWriter writer, 
       fj_node_write(node->children[i], sql, writer, state);
     }
   }
-  sqlite3_str_appendchar(sql, 1, ')');
 }

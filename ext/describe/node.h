@@ -14,6 +14,8 @@ FjNode *fj_node_pair(FjDescriber *describer, FjNodeKind kind, FjNode *left, FjNo
 
 /* "=", "<" and so on for a comparison that conditions are made of; NULL for other kinds. */
 const char *fj_node_operator(FjNodeKind kind);
+/* Like fj_node_write, without the parentheses. */
+void fj_node_write_bare(const FjNode *node, sqlite3_str *sql, FjColumnWriter writer, void *state);
 /* Appends tokens as SQL, with `writer` in charge of the columns among them. */
 void fj_tokens_write(const FjToken *first, const FjToken *end, sqlite3_str *sql,
                      FjColumnWriter writer, void *state);

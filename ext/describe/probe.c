@@ -92,6 +92,7 @@ static int probe_connect(sqlite3 *db, void *connection, int count, const char *c
   int code = sqlite3_str_errcode(sql);
   if (code == SQLITE_OK) code = sqlite3_declare_vtab(db, sqlite3_str_value(sql));
   sqlite3_free(sqlite3_str_finish(sql));
+  if (code == SQLITE_OK) code = sqlite3_vtab_config(db, SQLITE_VTAB_DIRECTONLY);
   if (code != SQLITE_OK) return code;
   ProbeTable *table = sqlite3_malloc64(sizeof *table);
   if (!table) return SQLITE_NOMEM;

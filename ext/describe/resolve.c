@@ -48,7 +48,9 @@ static uint32_t resolve_qualifier(FjDescriber *describer, const FjToken *first, 
   uint32_t sizes[2] = {0, 0};
   for (FjSide each = FJ_LEFT; each <= FJ_RIGHT; each++) {
     if (fj_same_name(sources[each].table, name)) sizes[each] = 2;
-    if (fj_same_name(sources[each].schema, name) && fj_same_name(sources[each].table, second)) {
+    const bool in_schema = fj_same_name(sources[each].schema, name) ||
+                           (describer->arguments->home && describer->arguments->reopened);
+    if (in_schema && fj_same_name(sources[each].table, second)) {
       sizes[each] = 4;
     }
   }

@@ -6,6 +6,9 @@
 #include "ext/describe/confine.h"
 #include "ext/describe/fields.h"
 #include "ext/describe/suggest.h"
+#ifdef FJOIN_FST
+#include "ext/fst/source.h"
+#endif
 
 static bool source_refuse_missing(FjDescriber *describer, const char *schema, const char *name) {
   sqlite3 *db = describer->call->db;
@@ -16,14 +19,16 @@ static bool source_refuse_missing(FjDescriber *describer, const char *schema, co
   for (int i = 0; sqlite3_db_name(db, i); i++) {
     const char *each = sqlite3_db_name(db, i);
     fj_suggestion_offer(&schemas, each);
-    if (schema && !fj_same_name(schema, each)) continue;
+    const char *searched = describer->arguments->home ? describer->arguments->home : schema;
+    if (searched && !fj_same_name(searched, each)) continue;
     attached = true;
     fj_suggestion_offer_rows(
         &tables,
         fj_arena_format(&describer->arena,
                         "SELECT name FROM \"%w\".sqlite_schema WHERE type IN ('table', 'view')"
                         " AND substr(name, 1, 7) <> 'sqlite_'",
-                        each));
+                        each),
+        0);
   }
   if (!attached) {
     return fj_refuse(describer, "no such table: %s.%s, and no database of that name is attached%s",
@@ -34,16 +39,72 @@ static bool source_refuse_missing(FjDescriber *describer, const char *schema, co
                                   : "; give a table, a view or a query");
 }
 
+#ifdef FJOIN_FST
+typedef struct SourceVisit {
+  FjDescriber *describer;
+  FjSide side;
+} SourceVisit;
+
+static bool source_visit_field(void *state, const FjField *field) {
+  const SourceVisit *visit = state;
+  return fj_fields_add(visit->describer, visit->side, *field);
+}
+
+static bool source_use_file(FjDescriber *describer, FjSource *source, const char *path) {
+  source->kind = FJ_SOURCE_FST;
+  source->path = fj_arena_text(&describer->arena, path, strlen(path));
+  return source->path != NULL;
+}
+
+static bool source_read_file(FjDescriber *describer, FjSide side, const char *path) {
+  FjSource *source = &describer->description->sources[side];
+  SourceVisit visit = {describer, side};
+  source->rowid = "rowid";
+  if (fj_fst_describe(describer->call, path, source_visit_field, &visit))
+    return source_use_file(describer, source, path);
+  FjContext *context = &describer->call->context;
+  if (strncmp(context->message, describer->subject, strlen(describer->subject)) != 0) {
+    char reason[FJ_MESSAGE_SIZE];
+    memcpy(reason, context->message, sizeof reason);
+    sqlite3_snprintf(sizeof reason, context->message, "%s: %s", describer->subject, reason);
+  }
+  return false;
+}
+
+/* An fst table's file is read directly, without going through SQLite. */
+static bool source_notice_fst_table(FjDescriber *describer, FjSource *source) {
+  if (source->kind != FJ_SOURCE_VIRTUAL) return true;
+  char *path = fj_fst_table_path(describer->call, source->schema, source->table);
+  if (path) source_use_file(describer, source, path);
+  sqlite3_free(path);
+  return fj_describer_ok(describer);
+}
+#else
+static bool source_read_file(FjDescriber *describer, FjSide side, const char *path) {
+  (void)side;
+  return fj_refuse(describer,
+                   "%s is an fst file, which this fjoin cannot read; build it with FST=1", path);
+}
+
+static bool source_notice_fst_table(FjDescriber *describer, FjSource *source) {
+  (void)describer;
+  (void)source;
+  return true;
+}
+#endif
+
 static bool source_named(FjDescriber *describer, FjSide side, const char *schema,
                          const char *name) {
   return fj_confine_table(describer, &schema, name) &&
-         fj_catalog_named(describer, side, schema, name);
+         fj_catalog_named(describer, side, schema, name) &&
+         source_notice_fst_table(describer, &describer->description->sources[side]);
 }
 
 static bool source_path(FjDescriber *describer, FjSide side, const char *path) {
-  (void)side;
+  const char *home = describer->arguments->home;
+  if (!home) return source_read_file(describer, side, path);
   return fj_refuse(describer,
-                   "%s is an fst file, and this fjoin was built without them; build it with FST=1",
+                   "a join stored in %s cannot read the file %s; create it in temp instead", home,
                    path);
 }
 
@@ -108,12 +169,11 @@ static bool source_spelled_name(FjDescriber *describer, FjSide side, const char 
     }
   }
   if (*at == ';') at = fj_skip_space(at + 1);
-  if (*at) return source_refuse_missing(describer, describer->arguments->home, text);
+  if (*at) return source_refuse_missing(describer, NULL, text);
   if (strcmp(parts[1], text) != 0 && source_named(describer, side, parts[0], parts[1])) return true;
   if (!parts[0] && sqlite3_strlike("%.fst", parts[1], 0) == 0)
     return source_path(describer, side, parts[1]);
-  return source_refuse_missing(
-      describer, describer->arguments->home ? describer->arguments->home : parts[0], parts[1]);
+  return source_refuse_missing(describer, parts[0], parts[1]);
 }
 
 static bool source_starts_with(const char *text, const char *words) {
@@ -124,10 +184,8 @@ static bool source_find(FjDescriber *describer, FjSide side, const char *text) {
   const char *start = fj_skip_space(text);
   const bool query = *start == '(' || source_starts_with(start, "SELECT WITH VALUES");
   /* An exact name wins, but SQLite logs each failed search, so plain queries are spared one. */
-  const bool plain_query =
-      query && strpbrk(start, "(*,") &&
-      sqlite3_table_column_metadata(describer->call->db, NULL, text, NULL, NULL, NULL, NULL, NULL,
-                                    NULL) == SQLITE_ERROR;
+  const bool plain_query = query && strpbrk(start, "(*,") &&
+                           !fj_catalog_has_table(describer, describer->arguments->home, text);
   if (!plain_query && source_named(describer, side, NULL, text)) return true;
   if (!fj_describer_ok(describer)) return false;
   if (sqlite3_strlike("%.fst", text, 0) == 0) {

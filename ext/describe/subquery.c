@@ -44,17 +44,25 @@ static bool subquery_spells(FjDescriber *describer, FjToken *first, const char *
   return *name == '\0';
 }
 
+/* Replacing a keyword could change the shape of a query that has already been confined. */
+static bool subquery_may_be_column(const FjToken *first, const FjToken *last) {
+  return fj_token_is_name(first) && !sqlite3_keyword_check(first->text, (int)first->size) &&
+         !fj_token_is(first - 1, "AS FROM JOIN") && !fj_token_is(last + 1, "(");
+}
+
 /* The name that SQLite could not find. In the ON clause of a join it gives no offset. */
 static FjToken *subquery_unknown_name(FjDescriber *describer, FjToken *open, const int *offsets) {
   const int offset = sqlite3_error_offset(describer->call->db);
   const char *name = fj_message_after(describer, "no such column: ");
   FjToken *spelled = NULL;
+  bool joined = false;
   for (FjToken *token = open + 1; name && token < open + open->span; token++) {
+    joined |= fj_token_is(token, "ON");
     if (!fj_token_can_name(token)) continue;
     FjToken *last = fj_skip_dotted_name(token) - 1;
     if (!token->column) {
       if (offset >= offsets[token - open] && offset <= offsets[last - open]) return token;
-      if (offset < 0 && !spelled && fj_token_is_name(token) &&
+      if (offset < 0 && !spelled && joined && subquery_may_be_column(token, last) &&
           subquery_spells(describer, token, name)) {
         spelled = token;
       }

@@ -60,13 +60,13 @@ void fj_suggestion_offer_words(FjSuggestion *suggestion, const char *words) {
   }
 }
 
-void fj_suggestion_offer_rows(FjSuggestion *suggestion, const char *sql) {
+void fj_suggestion_offer_rows(FjSuggestion *suggestion, const char *sql, int column) {
   FjDescriber *describer = suggestion->describer;
   if (!fj_describer_ok(describer)) return;
   sqlite3_stmt *names = NULL;
   int code = sqlite3_prepare_v2(describer->call->db, sql, -1, &names, NULL);
   while (names && (code = sqlite3_step(names)) == SQLITE_ROW) {
-    fj_suggestion_offer(suggestion, fj_row_text(describer, names, 0));
+    fj_suggestion_offer(suggestion, fj_row_text(describer, names, column));
   }
   if (code == SQLITE_NOMEM || code == SQLITE_INTERRUPT) fj_call_fail(describer->call, code, NULL);
   sqlite3_finalize(names);

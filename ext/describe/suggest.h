@@ -17,8 +17,8 @@ typedef struct FjSuggestion {
 void fj_suggestion_offer(FjSuggestion *suggestion, const char *name);
 /* Offers each of a list of words with single spaces between them. */
 void fj_suggestion_offer_words(FjSuggestion *suggestion, const char *words);
-/* Offers the first column of each row of a query. One that is not allowed offers nothing. */
-void fj_suggestion_offer_rows(FjSuggestion *suggestion, const char *sql);
+/* Offers the given column of each row of a query. One that is not allowed offers nothing. */
+void fj_suggestion_offer_rows(FjSuggestion *suggestion, const char *sql, int column);
 /* The end of a message: "; did you mean a?" if a name was near, else "; `lead` a, b, c". It is ""
 ** if there is nothing to say, which a NULL `lead` allows. */
 const char *fj_suggestion_text(const FjSuggestion *suggestion, const char *lead);

@@ -65,6 +65,7 @@ bool fj_tolerance_read(FjDescriber *describer, const FjNode *node, FjCondition *
     if (type == SQLITE_TEXT) {
       tolerance_from_text(describer, fj_row_text(describer, statement, 0), condition);
     } else if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) {
+      condition->written = node;
       condition->tolerance = fj_value_of(sqlite3_column_value(statement, 0));
     }
   }
