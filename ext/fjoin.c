@@ -3,6 +3,7 @@
 
 #include "ext/describe/probe.h"
 #include "ext/fjoin.h"
+#include "ext/inspect/functions.h"
 #ifdef FJOIN_FST
 #include "ext/fst/register.h"
 #endif
@@ -33,6 +34,7 @@ FJ_EXPORT int sqlite3_fjoin_init(sqlite3 *db, char **error, const sqlite3_api_ro
   static int (*const registrars[])(FjConnection *) = {
       version_register,
       fj_probe_register,
+      fj_inspect_register,
 #ifdef FJOIN_FST
       fj_fst_register,
 #endif

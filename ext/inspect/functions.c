@@ -1,0 +1,55 @@
+#include "ext/inspect/functions.h"
+
+#include "ext/inspect/plain_sql.h"
+#include "ext/table/arguments.h"
+
+typedef void (*Inspector)(FjCall *call, const FjDescription *description, sqlite3_str *text);
+
+static FjDescription *inspect_describe(FjCall *call, const char *name, int count,
+                                       sqlite3_value **values) {
+  if (count < FJ_ARGUMENT_COUNT - 1 || count > FJ_ARGUMENT_COUNT) {
+    fj_fail(&call->context, FJ_ERROR, "%s takes (left, right, on) or (left, right, on, options)",
+            name);
+    return NULL;
+  }
+  FjHeldArguments held = {0};
+  FjDescription *description = NULL;
+  if (fj_arguments_hold(call, &held, (1 << count) - 1, values)) {
+    held.text.allow_mock = true;
+    description = fj_describe(call, &held.text);
+  }
+  fj_arguments_release(&held);
+  return description;
+}
+
+static void inspect_call(sqlite3_context *result, const char *name, Inspector inspector, int count,
+                         sqlite3_value **values) {
+  FjCall call;
+  fj_call_init(&call, sqlite3_user_data(result));
+  FjDescription *description = inspect_describe(&call, name, count, values);
+  sqlite3_str *text = sqlite3_str_new(call.db);
+  if (description) inspector(&call, description, text);
+  if (sqlite3_str_errcode(text) != SQLITE_OK) fj_call_fail(&call, sqlite3_str_errcode(text), name);
+  if (fj_call_report_result(&call, "fjoin", result) == SQLITE_OK) {
+    sqlite3_result_text(result, sqlite3_str_value(text), sqlite3_str_length(text),
+                        SQLITE_TRANSIENT);
+  }
+  sqlite3_free(sqlite3_str_finish(text));
+  fj_description_free(description);
+  fj_call_finish(&call);
+}
+
+static void inspect_sql(sqlite3_context *result, int count, sqlite3_value **values) {
+  inspect_call(result, "fjoin_sql", fj_write_plain_sql, count, values);
+}
+
+static int inspect_create(FjConnection *connection, const char *name,
+                          void (*function)(sqlite3_context *, int, sqlite3_value **)) {
+  return sqlite3_create_function_v2(connection->db, name, -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+                                    fj_connection_retain(connection), function, NULL, NULL,
+                                    fj_connection_release);
+}
+
+int fj_inspect_register(FjConnection *connection) {
+  return inspect_create(connection, "fjoin_sql", inspect_sql);
+}

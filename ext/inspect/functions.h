@@ -1,0 +1,10 @@
+/* The SQL functions fjoin_sql and fjoin_explain, which give text about a join without running it.
+ */
+#ifndef FJ_INSPECT_FUNCTIONS_H
+#define FJ_INSPECT_FUNCTIONS_H
+
+#include "ext/host.h"
+
+int fj_inspect_register(FjConnection *connection);
+
+#endif

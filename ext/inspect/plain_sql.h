@@ -1,0 +1,9 @@
+/* Writes a join as one SELECT that gives the same columns, rows and order without the extension. */
+#ifndef FJ_PLAIN_SQL_H
+#define FJ_PLAIN_SQL_H
+
+#include "ext/describe/description.h"
+
+void fj_write_plain_sql(FjCall *call, const FjDescription *description, sqlite3_str *text);
+
+#endif

@@ -1,0 +1,31 @@
+/* Writes the names and expressions of a join as SQL for people to read, with x and y for the sides.
+ */
+#ifndef FJ_PRINTER_H
+#define FJ_PRINTER_H
+
+#include "ext/describe/description.h"
+
+typedef struct FjPrinter {
+  const FjDescription *description;
+  sqlite3_str *text;
+  const char *rowids[2]; /* the name of each side's rowid */
+} FjPrinter;
+
+static inline const char *fj_side_alias(FjSide side) {
+  return side == FJ_LEFT ? "x" : "y";
+}
+
+void fj_print(const FjPrinter *printer, const char *text);
+/* In quotes only if it needs them. */
+void fj_print_name(const FjPrinter *printer, const char *name);
+void fj_print_column(const FjPrinter *printer, FjReference column);
+/* In parentheses only if, as the operand of any operator, it could need them. */
+void fj_print_operand(const FjPrinter *printer, const FjNode *node);
+/* In parentheses only if it could need them between ANDs. */
+void fj_print_term(const FjPrinter *printer, const FjNode *node);
+/* The template, with the left operand for each $x and the right one for each $y. */
+void fj_print_template(const FjPrinter *printer, const FjCondition *condition,
+                       const char *template);
+void fj_print_tolerance(const FjPrinter *printer, const FjCondition *condition);
+
+#endif
