@@ -1,22 +1,23 @@
 #include "ext/fst/attach.h"
 
+#include <string.h>
+
 #include "ext/fst/folder.h"
 
-/* A temp table would hide a table or view in any other database, and a table-valued function. */
+/* A temp table would hide a table or view in any other database, and a table-valued function. A
+** broken view fails to prepare too, but with another message. */
 static bool attach_name_is_free(FjCall *call, const char *name) {
-  sqlite3_str *sql = sqlite3_str_new(call->db);
-  sqlite3_str_appendall(sql, "SELECT 1 FROM (SELECT name FROM pragma_module_list");
-  const char *schema = NULL;
-  for (int i = 0; (schema = sqlite3_db_name(call->db, i)); i++) {
-    sqlite3_str_appendf(
-        sql, " UNION ALL SELECT name FROM \"%w\".sqlite_master WHERE type IN ('table', 'view')",
-        schema);
-  }
-  sqlite3_str_appendf(sql, ") WHERE name = %Q COLLATE NOCASE", name);
-  sqlite3_stmt *lookup = fj_call_prepare_built(call, NULL, sql);
-  const bool taken = fj_call_step(call, NULL, lookup);
-  sqlite3_finalize(lookup);
-  return !taken && fj_ok(&call->context);
+  static const char missing[] = "no such table: ";
+  char *sql = sqlite3_mprintf("SELECT 1 FROM \"%w\"", name);
+  sqlite3_stmt *probe = NULL;
+  const int code = sql ? sqlite3_prepare_v2(call->db, sql, -1, &probe, NULL) : SQLITE_NOMEM;
+  sqlite3_free(sql);
+  sqlite3_finalize(probe);
+  if (code == SQLITE_OK) return false;
+  if (code != SQLITE_ERROR) return fj_call_fail(call, code, NULL);
+  const char *message = sqlite3_errmsg(call->db);
+  return strncmp(message, missing, sizeof missing - 1) == 0 &&
+         strcmp(message + sizeof missing - 1, name) == 0;
 }
 
 static void attach_file(FjCall *call, void *count, const char *name, const char *path) {

@@ -1,5 +1,6 @@
 /* The fst table's cursor. A column of a batch is decoded when SQLite first asks for it, so a query
 ** pays for no column that it does not use and for no row that it only counts. */
+#include "ext/fst/offset.h"
 #include "ext/fst/plan.h"
 #include "src/fst/scan.h"
 #include "src/value.h"
@@ -11,12 +12,6 @@ typedef struct FstOutput {
   uint32_t field; /* in the file as it is now, or FJ_NO_FIELD */
 } FstOutput;
 
-typedef enum FstEncoding {
-  FST_ENCODING_UNKNOWN,
-  FST_ENCODING_UTF8,
-  FST_ENCODING_UTF16
-} FstEncoding;
-
 typedef struct FstCursor {
   sqlite3_vtab_cursor base;
   uint32_t row; /* in the batch */
@@ -24,7 +19,8 @@ typedef struct FstCursor {
   FstOutput *outputs;
   FjFstScan scan;
   FjFstTable *table;
-  FstEncoding encoding; /* of the database */
+  sqlite3_stmt *echo; /* gives a value back */
+  bool utf8;          /* the database is; known once `echo` has run */
   /* What the constraints have come to. */
   uint64_t first, end;
   FjFstTerm *terms;
@@ -64,6 +60,7 @@ int fj_fst_cursor_close(sqlite3_vtab_cursor *base) {
   fj_column_free(context, &cursor->operands);
   fj_free(context, cursor->outputs);
   fj_free(context, cursor->terms);
+  sqlite3_finalize(cursor->echo);
   fj_call_finish(&cursor->call);
   sqlite3_free(cursor);
   return SQLITE_OK;
@@ -103,17 +100,6 @@ static bool fst_cursor_has_column(FstCursor *cursor, int32_t column) {
                  cursor->table->path, declared->type, declared->name);
 }
 
-/* Text sorts differently in UTF-16. */
-static bool fst_database_is_utf8(FstCursor *cursor) {
-  if (cursor->encoding == FST_ENCODING_UNKNOWN) {
-    sqlite3_stmt *probe = fj_call_prepare(&cursor->call, NULL, "SELECT CAST('a' AS BLOB) = x'61'");
-    const bool utf8 = fj_call_step(&cursor->call, NULL, probe) && sqlite3_column_int(probe, 0);
-    cursor->encoding = utf8 ? FST_ENCODING_UTF8 : FST_ENCODING_UTF16;
-    sqlite3_finalize(probe);
-  }
-  return cursor->encoding == FST_ENCODING_UTF8;
-}
-
 static FjFstOutcomes fst_accepted(uint8_t op, bool null) {
   if (op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL) return FST_BELOW | FST_EQUAL | FST_ABOVE;
   if (op == SQLITE_INDEX_CONSTRAINT_ISNULL) return FST_MISSING;
@@ -128,22 +114,27 @@ static FjFstOutcomes fst_accepted(uint8_t op, bool null) {
   }
 }
 
-/* The value as numeric affinity would leave it. Strings are borrowed from `value`. */
-static FjValue fst_numeric_value(FjContext *context, sqlite3_value *value) {
+/* The value as numeric affinity would leave it. Strings are borrowed from `value`. Conversion works
+** in place and crashes on the result of sqlite3_value_dup in 3.53, so a statement makes the copy.
+ */
+static FjValue fst_numeric_value(FstCursor *cursor, sqlite3_value *value) {
+  FjCall *call = &cursor->call;
   FjValue result = fj_value_of(value);
-  if (fj_is(result, FJ_STRINGS) && !result.bytes) {
-    fj_fail_memory(context);
-    return fj_null();
+  if (fj_is(result, FJ_STRINGS) && !result.bytes) fj_fail_memory(&call->context);
+  if (result.type == FJ_TEXT && !cursor->echo) {
+    cursor->echo = fj_call_prepare(call, NULL, "SELECT ?1, CAST('a' AS BLOB) = x'61'");
   }
-  if (result.type != FJ_TEXT) return result;
-  sqlite3_value *copy = sqlite3_value_dup(value);
-  if (!copy) {
-    fj_fail_memory(context);
-  } else if (sqlite3_value_numeric_type(copy) != SQLITE_TEXT) {
-    result = fj_value_of(copy);
+  if (result.type == FJ_TEXT && cursor->echo) {
+    const int code = sqlite3_bind_value(cursor->echo, 1, value);
+    if (code != SQLITE_OK) fj_call_fail(call, code, NULL);
+    if (fj_call_step(call, NULL, cursor->echo)) {
+      sqlite3_value *copy = sqlite3_column_value(cursor->echo, 0);
+      if (sqlite3_value_numeric_type(copy) != SQLITE_TEXT) result = fj_value_of(copy);
+      cursor->utf8 = sqlite3_column_int(cursor->echo, 1);
+    }
+    sqlite3_reset(cursor->echo);
   }
-  sqlite3_value_free(copy);
-  return result;
+  return fj_ok(&call->context) ? result : fj_null();
 }
 
 /* Whether comparing a text column's bytes with `value` keeps every row that SQLite would. If the
@@ -153,7 +144,8 @@ static bool fst_text_term_is_safe(FstCursor *cursor, FjFstConstraint constraint,
                                   sqlite3_value *value) {
   const int type = sqlite3_value_type(value);
   if (type != SQLITE_TEXT) return type == SQLITE_NULL || type == SQLITE_BLOB;
-  if (!fst_database_is_utf8(cursor)) return false;
+  /* Text sorts differently in UTF-16. */
+  if (!cursor->utf8) return false;
   if (constraint.literal || sqlite3_value_frombind(value)) return true;
   if (term.value.type != FJ_TEXT) return false;
   return (term.accepted & FST_ABOVE) || !(term.accepted & FST_BELOW) ||
@@ -195,7 +187,7 @@ static void fst_constrain(FstCursor *cursor, FjFstConstraint constraint, sqlite3
     if (offset > 0 && fj_fst_offset_check(&cursor->call)) cursor->first = (uint64_t)offset;
     return;
   }
-  FjFstTerm term = {.value = fst_numeric_value(context, value)};
+  FjFstTerm term = {.value = fst_numeric_value(cursor, value)};
   term.accepted = fst_accepted(constraint.op, term.value.type == FJ_NULL);
   if (term.accepted == 0) cursor->end = 0;
   if (constraint.column == FST_ROWID_COLUMN) {

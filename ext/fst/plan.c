@@ -2,12 +2,10 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "ext/fst/offset.h"
 
 enum {
-  /* Older versions hand a UNION ALL's whole OFFSET to each of its arms. */
-  FST_OFFSET_MENDED = 3046000,
-  FST_OFFSET_WORTH_TAKING = 100000,
   /* Costs, where handing SQLite one row is 1. */
   FST_TESTS_PER_ROW = 8,
   FST_SEEK_COST = 100
@@ -75,8 +73,7 @@ static void fst_plan_column(FstPlanner *planner, int at) {
   planner->given *= share;
 }
 
-/* Only where nothing else could drop or reorder rows. An older SQLite keeps every OFFSET that it
-** can count through quickly, for which no column is decoded. */
+/* Only where nothing else could drop or reorder rows. */
 static void fst_plan_offset(FstPlanner *planner) {
   sqlite3_index_info *info = planner->info;
   if (info->nOrderBy > 0 && !info->orderByConsumed) return;
@@ -86,10 +83,7 @@ static void fst_plan_offset(FstPlanner *planner) {
     if (op != SQLITE_INDEX_CONSTRAINT_OFFSET && op != SQLITE_INDEX_CONSTRAINT_LIMIT) return;
     if (op == SQLITE_INDEX_CONSTRAINT_OFFSET && info->aConstraint[i].usable) offset = i;
   }
-  if (offset < 0) return;
-  sqlite3_value *literal = fst_literal(info, offset);
-  if (sqlite3_libversion_number() >= FST_OFFSET_MENDED ||
-      (literal && sqlite3_value_int64(literal) >= FST_OFFSET_WORTH_TAKING)) {
+  if (offset >= 0 && fj_fst_offset_is_worth_taking(fst_literal(info, offset))) {
     fst_take(planner, offset, FST_OFFSET_COLUMN, true);
   }
 }
@@ -130,34 +124,4 @@ FjFstConstraint fj_fst_plan_next(const char **plan) {
   constraint.op = (uint8_t)fst_plan_number(plan);
   constraint.literal = fst_plan_number(plan) != 0;
   return constraint;
-}
-
-/* A table cannot tell that it is an arm of a compound, so this asks for the plan of each running
-** statement. The plan's wording is no interface, but these versions will not change. */
-bool fj_fst_offset_check(FjCall *call) {
-  if (sqlite3_libversion_number() >= FST_OFFSET_MENDED) return true;
-  enum { DETAIL = 3 };
-  for (sqlite3_stmt *each = NULL; (each = sqlite3_next_stmt(call->db, each));) {
-    const char *sql = sqlite3_sql(each);
-    if (!sql || !sqlite3_stmt_busy(each) || sqlite3_stmt_isexplain(each)) continue;
-    sqlite3_stmt *plan = fj_call_prepare(call, NULL, "EXPLAIN QUERY PLAN %s", sql);
-    bool compound = false;
-    bool skips = false;
-    while (fj_call_step(call, NULL, plan)) {
-      const char *detail = (const char *)sqlite3_column_text(plan, DETAIL);
-      if (!detail) {
-        fj_fail_memory(&call->context);
-        break;
-      }
-      compound |= strcmp(detail, "UNION ALL") == 0;
-      skips |= strstr(detail, "VIRTUAL TABLE INDEX 0:-2,") != NULL;
-    }
-    sqlite3_finalize(plan);
-    if (compound && skips) {
-      return fj_fail(&call->context, FJ_ERROR,
-                     "SQLite before 3.46 can miscount a large OFFSET beside UNION ALL; put a plus "
-                     "sign and a zero after the number, as in OFFSET 100000+0");
-    }
-  }
-  return fj_ok(&call->context);
 }

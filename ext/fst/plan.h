@@ -17,7 +17,4 @@ int fj_fst_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
 /* Reads the next constraint from idxStr. */
 FjFstConstraint fj_fst_plan_next(const char **plan);
 
-/* Fails if skipping OFFSET's rows in the table would give a wrong answer. */
-bool fj_fst_offset_check(FjCall *call);
-
 #endif

@@ -1,5 +1,5 @@
-/* gmtime_r would do, but it takes a lock that every thread shares, and on Windows it knows nothing
-** before 1970. */
+/* gmtime_r alone takes longer than all of this, holds a lock that every thread shares,
+** and on Windows knows nothing before 1970. */
 #include "src/fst/calendar.h"
 
 #include <math.h>
@@ -39,14 +39,22 @@ uint32_t fj_fst_moment_length(int64_t moment, FstMeaning meaning) {
                             : sizeof "YYYY-MM-DD HH:MM:SS.SSSSSS" - 1;
 }
 
-FJ_INLINE uint8_t *calendar_digits(uint8_t *text, uint32_t value, uint32_t count) {
-  for (uint32_t i = count; i-- > 0; value /= 10) text[i] = (uint8_t)('0' + value % 10);
-  return text + count;
+FJ_INLINE uint8_t *calendar_pair(uint8_t *text, uint32_t value) {
+  static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+                              "25262728293031323334353637383940414243444546474849"
+                              "50515253545556575859606162636465666768697071727374"
+                              "75767778798081828384858687888990919293949596979899";
+  memcpy(text, pairs + 2 * value, 2);
+  return text + 2;
 }
 
-FJ_INLINE uint8_t *calendar_part(uint8_t *text, uint8_t separator, uint32_t value, uint32_t count) {
+FJ_INLINE uint8_t *calendar_part(uint8_t *text, uint8_t separator, uint32_t value) {
   *text = separator;
-  return calendar_digits(text + 1, value, count);
+  return calendar_pair(text + 1, value);
+}
+
+FJ_INLINE uint8_t *calendar_triple(uint8_t *text, uint32_t value) {
+  return calendar_part(text, (uint8_t)('0' + value / 100), value % 100);
 }
 
 /* Years here start in March, which puts leap days last, and count from -400 to stay positive. */
@@ -58,9 +66,10 @@ static uint8_t *calendar_date(uint8_t *text, uint32_t days) {
   /* Five months take 153 days. */
   const uint32_t fifths = 5 * (in_century % CALENDAR_DAYS_IN_4_YEARS / 4) + 2;
   const uint32_t months_since_january = fifths / 153 + 2;
-  text = calendar_digits(text, year + months_since_january / 12 - 400, 4);
-  text = calendar_part(text, '-', months_since_january % 12 + 1, 2);
-  return calendar_part(text, '-', fifths % 153 / 5 + 1, 2);
+  const uint32_t civil_year = year + months_since_january / 12 - 400;
+  text = calendar_pair(calendar_pair(text, civil_year / 100), civil_year % 100);
+  text = calendar_part(text, '-', months_since_january % 12 + 1);
+  return calendar_part(text, '-', fifths % 153 / 5 + 1);
 }
 
 uint32_t fj_fst_moment_write(int64_t moment, FstMeaning meaning, uint8_t *text) {
@@ -74,10 +83,12 @@ uint32_t fj_fst_moment_write(int64_t moment, FstMeaning meaning, uint8_t *text) 
   if (text == end) return length;
   const uint32_t seconds = (uint32_t)(moment % CALENDAR_DAY / CALENDAR_SECOND);
   const uint32_t fraction = (uint32_t)(moment % CALENDAR_SECOND);
-  text = calendar_part(text, ' ', seconds / 3600, 2);
-  text = calendar_part(text, ':', seconds / 60 % 60, 2);
-  text = calendar_part(text, ':', seconds % 60, 2);
-  if (text < end) text = calendar_part(text, '.', fraction / 1000, 3);
-  if (text < end) calendar_digits(text, fraction % 1000, 3);
+  text = calendar_part(text, ' ', seconds / 3600);
+  text = calendar_part(text, ':', seconds / 60 % 60);
+  text = calendar_part(text, ':', seconds % 60);
+  if (text == end) return length;
+  *text = '.';
+  text = calendar_triple(text + 1, fraction / 1000);
+  if (text < end) calendar_triple(text, fraction % 1000);
   return length;
 }
