@@ -11,8 +11,9 @@ uint64_t fj_machine_memory(void);
 void fj_machine_advise(void *block, size_t size);
 
 /* Defines `static void name(const FjContext *, Job *)`, which runs the FJ_INLINE function `body`
-** as compiled for the widest vector instructions that the processor has. */
-#if defined(__x86_64__)
+** as compiled for the widest vector instructions that the processor has. On Windows
+** GCC does not align the stack for them. */
+#if defined(__x86_64__) && !defined(_WIN32)
 #define FJ_VECTORISED(name, body, Job)                                                             \
   typedef Job name##_job;                                                                          \
   __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,bmi,bmi2,popcnt"))) static void        \
