@@ -1,0 +1,55 @@
+# make bench         the eight workloads and the memory line, in about three minutes
+# make bench-all     every section
+# make bench-peers   installs DuckDB, Polars and data.table in PEERS, after which both use them
+# make bench-chart   redraws docs/speed.svg from the last run's workloads
+#
+# The report, and every command that it ran, are left in build/bench. Databases are kept there too.
+
+.PHONY: bench bench-all bench-peers bench-chart
+
+# Regular expressions: for rows, named as section/row, and for the columns to measure.
+ROWS ?= ^(workloads|memory)/
+ONLY ?= .
+# LIST=1 names the rows and runs nothing.
+LIST ?= 0
+SCALE ?= 1
+RUNS ?= 3
+# The seconds after which a statement is cut off.
+LIMIT ?= 60
+# How many of the targets to list, furthest first.
+WORST ?= 40
+# EXHAUSTIVE=1 runs every call through every host at ten million rows too, which takes an hour.
+EXHAUSTIVE ?= 0
+# A command to put before each timed program, such as 'perf record -g'.
+WRAP ?=
+PEERS ?= build/peers
+# A Python whose sqlite3 module can load extensions.
+HOST_PYTHON ?= /usr/bin/python3
+
+BENCH := build/bench
+BENCH_SETTINGS := ROWS ONLY LIST SCALE RUNS LIMIT WORST EXHAUSTIVE WRAP PEERS HOST_PYTHON
+BENCH_PROGRAMS := $(BUILD)/bench-timer $(BUILD)/bench-engine
+# The programs and the shell use the SQLite in SQLITE_PREFIX, if that is set.
+BENCH_SQLITE := $(if $(SQLITE_PREFIX),LD_LIBRARY_PATH=$(abspath $(SQLITE_PREFIX))/lib \
+  PATH=$(abspath $(SQLITE_PREFIX))/bin:"$$PATH")
+
+$(BUILD)/bench-timer: $(patsubst %,$(BUILD)/test/bench/%.o,timer floor random)
+$(BUILD)/bench-engine: $(BUILD)/test/bench/engine.o $(OBJECTS)
+$(BENCH_PROGRAMS):
+	@echo "  LD $@"
+	@$(CC) $(FLAGS) $(LDFLAGS) -o $@ $^ -lsqlite3 $(LIBS)
+
+bench-all: ROWS = .
+bench bench-all:
+	$(call ensure,$(TEST_PACKAGES) python3)
+	@$(SUBMAKE) -s $(LIBRARY) $(BENCH_PROGRAMS)
+	@$(BENCH_SQLITE) tclsh test/bench/main.tcl OUT=$(BENCH) BUILD=$(BUILD) \
+	  $(foreach name,$(BENCH_SETTINGS),'$(name)=$(value $(name))')
+
+bench-peers:
+	micromamba $(if $(wildcard $(PEERS)/conda-meta),install,create) $(FROM_CONDA_FORGE) \
+	  -p $(abspath $(PEERS)) python-duckdb polars pyarrow adbc-driver-sqlite importlib_resources \
+	  r-data.table r-rsqlite
+
+bench-chart:
+	tclsh test/bench/chart.tcl $(BENCH)/results.tcl docs/speed.svg

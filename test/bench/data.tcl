@@ -1,0 +1,72 @@
+# Generated databases, each kept under a name that changes with the SQL that makes it.
+
+proc write_file {path text {mode w}} {
+  set file [open $path $mode]
+  fconfigure $file -encoding utf-8
+  puts -nonewline $file $text
+  close $file
+}
+
+proc scaled {rows} {
+  expr {max(10, round($rows * $::setting(SCALE)))}
+}
+
+proc quote {text} {
+  return '[string map {' ''} $text]'
+}
+
+proc cache_path {name recipe extension} {
+  format %s/data/%s-%08x.%s $::setting(OUT) $name [zlib crc32 $recipe] $extension
+}
+
+# SQL that makes a table. `columns` pairs each definition with an expression of the row number i,
+# which counts from 0, and may use the functions of random.c.
+proc table {name rows columns} {
+  return "CREATE TABLE ${name}([join [dict keys $columns] {, }]);
+    WITH RECURSIVE series(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM series LIMIT $rows)
+    INSERT INTO $name SELECT [join [dict values $columns] {, }] FROM series;"
+}
+
+# Tables x and y, which gain the columns v and w that queries add up.
+proc two_tables {x_rows x_columns y_rows y_columns} {
+  concat [table x $x_rows [dict merge $x_columns {"v INT" "draw(i, 101) % 1000"}]] \
+    [table y $y_rows [dict merge $y_columns {"w INT" "draw(i, 102) % 1000"}]]
+}
+
+# Expressions for keys: each of `keys` once, and random ones of which 90% are among those.
+proc unique_key {keys} {
+  return "(shuffle(i, $keys, 1) + $keys / 10)"
+}
+
+proc foreign_key {keys} {
+  return "(draw(i, 2) % $keys)"
+}
+
+# The path of the database that the scripts make.
+proc database {name args} {
+  set sql [join $args]
+  set path [cache_path $name $sql db]
+  if {![file exists $path]} {
+    puts stderr "  generating [file tail $path]"
+    set partial $path.[pid]
+    try {
+      exec $::setting(BUILD)/bench-timer $partial \
+        "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; $sql"
+      file rename -force $partial $path
+    } finally {
+      file delete $partial
+    }
+  }
+  return $path
+}
+
+# Plain SQLite's answer to a query that is not itself timed, and so need run only once.
+proc known_answer {db sql {index ""}} {
+  set path [cache_path [file rootname [file tail $db]] "$index $sql" answer]
+  if {![file exists $path]} {
+    puts stderr "  finding SQLite's answer"
+    set found [exec $::setting(BUILD)/bench-timer $db $sql -setup $::roomy -index $index]
+    write_file $path [list return [dict get $found answer]]
+  }
+  source $path
+}

@@ -1,0 +1,138 @@
+# The shapes of join that fjoin, its engine alone, SQLite and the peers are all timed on.
+
+proc totals {from {columns {v w}}} {
+  return "SELECT count(*), sum([join $columns {), sum(}]) FROM $from"
+}
+
+proc arguments {args} {
+  join [lmap argument $args {quote $argument}] ", "
+}
+
+proc function_form {args} {
+  return "fjoin([arguments {*}$args])"
+}
+
+# Makes the table j.
+proc table_form {args} {
+  return "CREATE VIRTUAL TABLE temp.j USING [function_form {*}$args];"
+}
+
+# Completes a join given as a dictionary of its `shape` and, where they are not the usual ones, its
+# `kind`, equality `key`, and `left` and `right` tables. The result also has:
+#
+#   on                  fjoin's conditions
+#   columns             those read, for each table
+#   plain               the FROM clause in plain SQL
+#   index, with_index   SQLite's best index, and the FROM clause that uses it
+proc describe_join {args} {
+  set join [dict merge {kind inner key k left x right y} $args]
+  dict with join {}
+  switch $shape {
+    equal {
+      set on $key
+      set keys [list $key $key]
+      set plain "$left $kind JOIN $right USING ($key)"
+      set index "CREATE INDEX best ON ${right}($key, [summed $right])"
+    }
+    asof {
+      set on "k, closest(t >= ts)"
+      set keys {{k t} {k ts}}
+      set plain "(SELECT v, (SELECT w FROM y WHERE y.k = x.k AND ts <= t
+        ORDER BY ts DESC LIMIT 1) AS w FROM x)"
+      set index "CREATE INDEX best ON y(k, ts, w)"
+    }
+    range {
+      set on "t BETWEEN lo AND hi"
+      set keys {t {lo hi}}
+      set plain "y CROSS JOIN x ON $on"
+      set index "CREATE INDEX best ON x(t, v)"
+    }
+    overlap {
+      set on "overlaps(s, e, lo, hi)"
+      set keys {{s e} {lo hi}}
+      set plain "x JOIN y ON s <= hi AND e >= lo"
+      set index "CREATE VIRTUAL TABLE best USING rtree_i32(id, lo, hi, +w);
+        INSERT INTO best SELECT rowid, lo, hi, w FROM y"
+      set with_index "x CROSS JOIN best ON s <= hi AND e >= lo"
+    }
+    theta {
+      set on "abs(p*p + q*q - 1) < 0.001"
+      set keys {p q}
+      set plain "x JOIN y ON $on"
+      set index ""
+    }
+  }
+  if {![info exists with_index]} {set with_index $plain}
+  foreach table [list $left $right] names $keys {
+    dict set columns $table [list {*}$names [summed $table]]
+  }
+  foreach name {on columns plain index with_index} {dict set join $name [set $name]}
+  return $join
+}
+
+proc summed {table} {
+  expr {$table eq "x" ? "v" : "w"}
+}
+
+proc fjoin_query {join {options ""}} {
+  dict with join {}
+  totals [function_form $left $right $on [string trim "$kind $options"]]
+}
+
+proc expect_join {db join} {
+  expect $db [totals [dict get $join with_index]] [dict get $join index]
+}
+
+# A database for a shape, with unsorted tables of n and m rows.
+proc shape_database {shape n m} {
+  switch $shape {
+    equal {
+      set x [list "k INT" [expr {$n == $m ? "shuffle(i, $n, 3)" : [foreign_key $m]}]]
+      set y [list "k INT" [unique_key $m]]
+    }
+    text {
+      set x [list "k TEXT" "printf('customer-%08d', [foreign_key $m])"]
+      set y [list "k TEXT" "printf('customer-%08d', [unique_key $m])"]
+    }
+    asof {
+      set x [list "k INT" "draw(i, 1) % 500" "t INT" "draw(i, 2) % ($m * 100)"]
+      set y [list "k INT" "draw(i, 3) % 500" "ts INT" "shuffle(i, $m, 4) * 100"]
+    }
+    range {
+      set lo "draw(i, 2) % ($m * 100)"
+      set x [list "t INT" "draw(i, 1) % ($m * 100)"]
+      set y [list "lo INT" $lo "hi INT" "$lo + draw(i, 3) % 199"]
+    }
+    overlap {
+      lassign [list "draw(i, 1) % ($m * 100)" "draw(i, 2) % ($m * 100)"] s lo
+      set x [list "s INT" $s "e INT" "$s + draw(i, 3) % 600"]
+      set y [list "lo INT" $lo "hi INT" "$lo + draw(i, 4) % 600"]
+    }
+    theta {
+      set x [list "p REAL" "draw(i, 1) % 2000000 / 1e6 - 1"]
+      set y [list "q REAL" "draw(i, 2) % 2000000 / 1e6 - 1"]
+    }
+  }
+  database $shape-$n-$m [two_tables $n $x $m $y]
+}
+
+# Times the engine alone and the peers, and sets them and fjoin's `seconds` against their targets.
+proc race_peers {db join seconds} {
+  dict with join {}
+  set reads [lmap {table names} $columns {string cat "SELECT [join $names ,] FROM $table"}]
+  set engine [measure engine run $::setting(BUILD)/bench-engine $db \
+    {*}$reads $shape $kind $::setting(RUNS)]
+  set loaded {}
+  set from_file {}
+  foreach name [peers] {
+    # data.table has no join on an arbitrary expression.
+    if {$name eq "data.table" && $shape eq "theta"} continue
+    set found [measure $name peer $name $db {*}$reads $shape $kind $key]
+    if {$found eq ""} continue
+    lappend loaded [seconds $found]
+    lappend from_file [dict get $found from_file]
+    figure "$name from file" [duration [lindex $from_file end]]
+  }
+  ratio "over peers from file" [least $from_file] $seconds >= 2
+  ratio "engine over peers" [least $loaded] [seconds $engine] >= 2
+}

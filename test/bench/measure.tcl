@@ -1,0 +1,94 @@
+# The ways to time a join. Each runs another process and returns a dictionary with at least
+# `seconds` and, unless a time limit cut it off, `answer`.
+
+# With this SQLite is at its best: every page stays in its cache, and it sorts in memory.
+set roomy "PRAGMA cache_size=-2000000; PRAGMA temp_store=MEMORY;"
+set versions {}
+set peer_channels {}
+
+# Commands are logged so that one can be run again under a profiler or a debugger.
+proc run {args} {
+  set words [lmap word $args {string cat ' [string map {' '\\''} $word] '}]
+  write_file $::setting(OUT)/commands.sh "# $::row(name): $::row(label)\n[join $words]\n" a
+  if {$::setting(WRAP) eq ""} {return [exec {*}$args]}
+  exec {*}$::setting(WRAP) {*}$args 2>@stderr
+}
+
+# Plain SQL from C. `args` are timer.c's options.
+proc sqlite {db sql args} {
+  set options [dict merge [list -setup $::roomy -runs $::setting(RUNS) -limit $::setting(LIMIT)] \
+    $args]
+  set found [run $::setting(BUILD)/bench-timer $db $sql {*}$options]
+  dict set ::versions SQLite [dict get $found version]
+  return $found
+}
+
+# The same with the extension loaded.
+proc fjoin {db sql args} {
+  set found [sqlite $db $sql -load $::extension {*}$args]
+  if {[dict exists $found cut]} {error "still running after $::setting(LIMIT) seconds"}
+  return $found
+}
+
+# The cost of reading the queries' columns and delivering some rows of two, without a join.
+proc floor {db tables rows} {
+  set reads [lmap {table columns} $tables {
+    string cat "SELECT 1 FROM $table WHERE receive([join $columns ,]);"
+  }]
+  dict remove [sqlite $db [totals "read_and_deliver([quote [join $reads]], $rows)"]] answer
+}
+
+# Statements in each host, after `setup`.
+proc host_c {db setup statements rows} {
+  fjoin $db [join $statements ";"] -setup $setup
+}
+
+proc host_python {db setup statements rows} {
+  run $::setting(HOST_PYTHON) -B $::here/timer.py $db $::extension $::setting(RUNS) $setup \
+    {*}$statements
+}
+
+# The shell's own timer counts whole milliseconds, so small statements are repeated and the whole
+# process is timed. The answer is the lines and bytes that it prints.
+proc host_shell {db setup statements rows} {
+  set repeats [expr {min(300, max(1, 30000 / $rows))}]
+  set shell [list sqlite3 -bail -init /dev/null -cmd ".load $::extension" $db]
+  set script [string repeat "[join $statements ";\n"];\n" $repeats]
+  set idle [lindex [time {exec {*}$shell << $setup | wc -lc}] 0]
+  set busy [lindex [time {set printed [exec {*}$shell << "$setup\n$script" | wc -lc]}] 0]
+  list seconds [expr {max(1, $busy - $idle) / 1e6 / $repeats}] answer [list {*}$printed]
+}
+
+# The peers that are installed.
+proc peers {} {
+  set bin $::setting(PEERS)/bin
+  concat [expr {[file exists $bin/python] ? "DuckDB Polars" : ""}] \
+    [expr {[file exists $bin/Rscript] ? "data.table" : ""}]
+}
+
+# A peer's process stays up between rows. A request is a line of fields separated by tabs: the
+# peer, the database, the two queries to read, the join's shape, kind and key, and the runs. In the
+# reply `seconds` starts from the peer's own memory and `from_file` from the database.
+proc peer {name db left right shape kind key} {
+  set command [expr {$name eq "data.table" ? "Rscript peers.R" : "python peers.py"}]
+  lassign $command program script
+  if {![dict exists $::peer_channels $program]} {
+    dict set ::peer_channels $program \
+      [open |[list $::setting(PEERS)/bin/$program $::here/$script 2>@stderr] r+]
+  }
+  set channel [dict get $::peer_channels $program]
+  puts $channel [join [list $name $db $left $right $shape $kind $key $::setting(RUNS)] \t]
+  flush $channel
+  if {[gets $channel found] < 0} {
+    dict unset ::peer_channels $program
+    close $channel
+    error "$script gave no reply"
+  }
+  dict set ::versions $name [dict get $found version]
+  return $found
+}
+
+proc stop_peers {} {
+  dict for {program channel} $::peer_channels {close $channel}
+  set ::peer_channels {}
+}

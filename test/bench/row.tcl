@@ -1,0 +1,92 @@
+# The words in which sections state their rows. Results gather in `results`, as
+# section -> row -> {figures {column text} ratios {column {value unit comparison goal}}}.
+
+set results {}
+set sections {}
+set problems {}
+
+proc section {name title about} {
+  set ::current_section $name
+  dict set ::sections $name [list $title [regsub -all {\n +} [string trim $about] "\n"]]
+}
+
+# Runs the body in the caller's scope if ROWS matches "section/name".
+proc row {name body} {
+  global row setting
+  set path $::current_section/$name
+  if {![regexp -- $setting(ROWS) $path]} return
+  if {$setting(LIST)} {return [puts $path]}
+  puts stderr $path
+  array set row [list name $path label "" figures {} ratios {} answers {}]
+  uplevel 1 $body
+  check_answers
+  dict set ::results $::current_section $name [list figures $row(figures) ratios $row(ratios)]
+}
+
+proc problem {text} {
+  puts stderr "  $text"
+  lappend ::problems "$::row(name): $text"
+}
+
+proc figure {column text} {
+  dict set ::row(figures) $column $text
+}
+
+# Runs one of measure.tcl's commands if ONLY matches the label, and shows its time under that
+# label. The result is empty if it did not run or failed, which leaves out what depends on it.
+proc measure {label args} {
+  if {![regexp -- $::setting(ONLY) $label]} return
+  set ::row(label) $label
+  if {[catch $args found]} {
+    problem "$label: [string map {\n { }} $found]"
+    figure $label failed
+    return
+  }
+  if {[dict exists $found answer]} {answer $label [dict get $found answer]}
+  figure $label [expr {[dict exists $found cut] ? "over " : ""}][duration [seconds $found]]
+  return $found
+}
+
+proc field {found name} {
+  if {[dict exists $found $name]} {dict get $found $name}
+}
+
+proc seconds {found} {
+  field $found seconds
+}
+
+# The least of the values that exist.
+proc least {args} {
+  lindex [lsort -real [concat {*}$args]] 0
+}
+
+# Answers are compared within a row, up to the order of their columns.
+proc answer {who answer} {
+  dict set ::row(answers) $who [lsort $answer]
+}
+
+proc expect {db sql {index ""}} {
+  answer "plain SQL" [known_answer $db $sql $index]
+}
+
+# Call this between measurements whose answers should differ.
+proc check_answers {} {
+  set answers $::row(answers)
+  set ::row(answers) {}
+  if {[llength [lsort -unique [dict values $answers]]] > 1} {
+    problem "the answers differ: $answers"
+    figure answers differ
+  } elseif {[dict size $answers] == 1} {
+    figure answers unchecked
+  }
+}
+
+# `comparison` is >= or <=, or empty where there is no goal.
+proc target {column value unit {comparison ""} {goal ""}} {
+  if {$value ne ""} {dict set ::row(ratios) $column [list $value $unit $comparison $goal]}
+}
+
+proc ratio {column numerator denominator args} {
+  if {$numerator eq "" || $denominator eq "" || $denominator == 0} return
+  target $column [expr {double($numerator) / $denominator}] × {*}$args
+}

@@ -1,0 +1,108 @@
+section shapes "Shapes that must not collapse" {
+  Each join runs at two sizes, the larger with a million rows. Ten times the input may cost about
+  ten times the time and memory; the targets leave room for the processor's caches. Memory is the
+  peak above the idle process, with SQLite's default page cache.
+}
+
+# `tables` is the arguments of two_tables, in which N stands for the size. `index` helps SQLite to
+# answer `plain`, the query that checks fjoin's.
+proc shape {name tables query index plain} {
+  row $name {
+    foreach size {1× 10×} n [list [scaled 1e5] [expr {10 * [scaled 1e5]}]] {
+      lassign [regsub -all {\mN\M} $tables $n] x_rows x y_rows y
+      set db [database shape-$n [two_tables $x_rows $x $y_rows $y]]
+      expect $db $plain $index
+      set found($size) [measure "fjoin $size" fjoin $db $query -setup ""]
+      figure "memory $size" [megabytes [field $found($size) growth]]
+      check_answers
+    }
+    ratio time [seconds $found(10×)] [seconds $found(1×)] <= 15
+    ratio memory [field $found(10×) growth] [field $found(1×) growth] <= 12
+  }
+}
+
+# In the columns, ID is a number that is unique in its table and mostly present in the other.
+proc equality_shape {name x {y ""} {x_rows N}} {
+  if {$y eq ""} {set y $x}
+  set keys [join [lmap definition [dict keys $x] {lindex $definition 0}] ", "]
+  shape $name [list $x_rows [string map {ID "shuffle(i, N, 3)"} $x] \
+    N [string map [list ID [unique_key N]] $y]] [totals [function_form x y $keys]] \
+    "CREATE INDEX best ON y($keys, w)" [totals "x CROSS JOIN y USING ($keys)"]
+}
+
+equality_shape hot-key {"k INT" "CASE WHEN i % 2 THEN -1 WHEN i < 4 THEN -2 ELSE ID END"} \
+  {"k INT" "CASE WHEN i % 2 THEN -2 WHEN i = 0 THEN -1 ELSE ID END"}
+equality_shape sparse-keys {"k INT" "draw(ID, 7)"}
+equality_shape real-keys {"k REAL" "ID * 0.37"}
+equality_shape long-text-keys {"k TEXT" "printf('%0100d', ID)"}
+equality_shape nocase-keys {"k TEXT COLLATE NOCASE" "'Key ' || ID"} \
+  {"k TEXT COLLATE NOCASE" "'KEY ' || ID"}
+equality_shape three-keys \
+  {"a INT" "ID % 100" "b TEXT" "'b' || (ID / 100 % 100)" "c INT" "ID / 10000"}
+equality_shape colliding-low-bits {"k INT" "ID << 38"}
+equality_shape colliding-columns {"a INT" "ID * 4099" "b INT" "ID * 4099"}
+equality_shape sorted-keys {"k INT" "i * 1001"}
+equality_shape reversed-keys {"k INT" "i * 1001"} {"k INT" "(N - i) * 1001"}
+equality_shape small-left {"k INT" ID} {"k INT" ID} "N / 100"
+
+# POINT, LO and HI are numbers that give about one pair for each row.
+proc range_shape {name x y {equal ""}} {
+  set lo "draw(i, 2) % (N * 100)"
+  set numbers [list POINT "draw(i, 1) % (N * 100)" LO $lo HI "$lo + draw(i, 3) % 199"]
+  set on [join [list {*}[lmap key $equal {string cat "x.$key = y.$key"}] "t BETWEEN lo AND hi"] \
+    " AND "]
+  shape $name [string map $numbers [list N $x N $y]] [totals [function_form x y $on]] \
+    "CREATE INDEX best ON x([join [list {*}$equal t v] ,])" [totals "y CROSS JOIN x ON $on"]
+}
+
+range_shape few-huge-intervals {"t INT" POINT} \
+  {"lo INT" "iif(i < 3, i, LO)" "hi INT" "iif(i < 3, N * 100, HI)"}
+range_shape nested-intervals {"t INT" "(N - 1 - draw(i, 1) % 3) * (i % 2 * 2 - 1)"} \
+  {"lo INT" "-shuffle(i, N, 1)" "hi INT" "shuffle(i, N, 1)"}
+range_shape iso-text-bounds {"t TEXT" "datetime(POINT, 'unixepoch')"} \
+  {"lo TEXT" "datetime(LO, 'unixepoch')" "hi TEXT" "datetime(HI, 'unixepoch')"}
+range_shape blob-bounds {"t BLOB" "CAST(printf('%016x', POINT) AS BLOB)"} \
+  {"lo BLOB" "CAST(printf('%016x', LO) AS BLOB)" "hi BLOB" "CAST(printf('%016x', HI) AS BLOB)"}
+range_shape unselective-equality {"k INT" "i % 2" "t INT" POINT} \
+  {"k INT" "i % 2" "lo INT" LO "hi INT" HI} k
+
+proc asof_shape {name tables} {
+  set join [describe_join shape asof kind left]
+  shape $name $tables [fjoin_query $join] [dict get $join index] [totals [dict get $join plain]]
+}
+
+asof_shape sorted-as-of {N {"k INT" 0 "t INT" "i * 7"} N {"k INT" 0 "ts INT" "i * 5"}}
+asof_shape reversed-as-of {N {"k INT" 0 "t INT" "(N - i) * 7"} N {"k INT" 0 "ts INT" "(N - i) * 5"}}
+
+# At the larger size every one of 10^11 pairs has equal keys, and 95% have t > ts.
+set dense {N {"k INT" 0 "t INT" "draw(i, 1) % (N * 10)"}
+  "N / 10" {"k INT" 0 "ts INT" "shuffle(i, N / 10, 1) * 10 + 5"}}
+
+asof_shape dense/as-of $dense
+foreach {kind comparison} {semi > anti <=} {
+  shape dense/$kind $dense [totals [function_form x y "k, t > ts" $kind] v] "" \
+    [totals "x WHERE t $comparison (SELECT min(ts) FROM y)" v]
+}
+shape dense/semi-two-inequalities $dense [totals [function_form x y "t > ts, v < w" semi] v] \
+  "CREATE TABLE most(ts INTEGER PRIMARY KEY, w);
+    INSERT INTO most SELECT ts, max(w) OVER (ORDER BY ts) FROM y" \
+  [totals "x WHERE v < (SELECT w FROM most WHERE ts < t ORDER BY ts DESC LIMIT 1)" v]
+shape dense/mult-equality $dense [totals [function_form x y k mult.x=last]] "" \
+  [totals "x, (SELECT w FROM y ORDER BY rowid DESC LIMIT 1)"]
+# Only a row whose ts is below all earlier ones can be a first match.
+shape dense/mult-inequality $dense [totals [function_form x y "t > ts" mult.x=first]] \
+  "CREATE TABLE record(ts INTEGER PRIMARY KEY, w); INSERT INTO record SELECT ts, w
+    FROM (SELECT ts, w, min(ts) OVER (ORDER BY rowid) AS least FROM y) WHERE ts = least" \
+  [totals "(SELECT v, (SELECT w FROM record WHERE ts < t ORDER BY ts DESC LIMIT 1) AS w FROM x)
+    WHERE w IS NOT NULL"]
+
+proc summary_pairs {on} {
+  return "SELECT value FROM fjoin_summary([arguments x y $on]) WHERE item = 'pairs'"
+}
+
+set all_pairs "SELECT (SELECT count(*) FROM x) * (SELECT count(*) FROM y)"
+shape dense/summary-equality $dense [summary_pairs k] "" $all_pairs
+shape dense/summary-inequality $dense [summary_pairs "t > ts"] \
+  "CREATE TABLE ranks(ts INTEGER PRIMARY KEY, rank);
+    INSERT INTO ranks SELECT ts, row_number() OVER (ORDER BY ts) FROM y" \
+  "SELECT sum((SELECT rank FROM ranks WHERE ts < t ORDER BY ts DESC LIMIT 1)) FROM x"
