@@ -21,12 +21,16 @@ proc shape {name tables query index plain} {
   }
 }
 
+proc filled_in {mapping columns} {
+  lmap text $columns {string map $mapping $text}
+}
+
 # In the columns, ID is a number that is unique in its table and mostly present in the other.
 proc equality_shape {name x {y ""} {x_rows N}} {
   if {$y eq ""} {set y $x}
   set keys [join [lmap definition [dict keys $x] {lindex $definition 0}] ", "]
-  shape $name [list $x_rows [string map {ID "shuffle(i, N, 3)"} $x] \
-    N [string map [list ID [unique_key N]] $y]] [totals [function_form x y $keys]] \
+  shape $name [list $x_rows [filled_in {ID "shuffle(i, N, 3)"} $x] \
+    N [filled_in [list ID [unique_key N]] $y]] [totals [function_form x y $keys]] \
     "CREATE INDEX best ON y($keys, w)" [totals "x CROSS JOIN y USING ($keys)"]
 }
 
@@ -45,26 +49,27 @@ equality_shape sorted-keys {"k INT" "i * 1001"}
 equality_shape reversed-keys {"k INT" "i * 1001"} {"k INT" "(N - i) * 1001"}
 equality_shape small-left {"k INT" ID} {"k INT" ID} "N / 100"
 
-# POINT, LO and HI are numbers that give about one pair for each row.
+# POINT, LOW and HIGH are numbers that give about one pair for each row.
 proc range_shape {name x y {equal ""}} {
   set lo "draw(i, 2) % (N * 100)"
-  set numbers [list POINT "draw(i, 1) % (N * 100)" LO $lo HI "$lo + draw(i, 3) % 199"]
+  set numbers [list POINT "draw(i, 1) % (N * 100)" LOW $lo HIGH "$lo + draw(i, 3) % 199"]
   set on [join [list {*}[lmap key $equal {string cat "x.$key = y.$key"}] "t BETWEEN lo AND hi"] \
     " AND "]
-  shape $name [string map $numbers [list N $x N $y]] [totals [function_form x y $on]] \
+  shape $name [list N [filled_in $numbers $x] N [filled_in $numbers $y]] \
+    [totals [function_form x y $on]] \
     "CREATE INDEX best ON x([join [list {*}$equal t v] ,])" [totals "y CROSS JOIN x ON $on"]
 }
 
 range_shape few-huge-intervals {"t INT" POINT} \
-  {"lo INT" "iif(i < 3, i, LO)" "hi INT" "iif(i < 3, N * 100, HI)"}
+  {"lo INT" "iif(i < 3, i, LOW)" "hi INT" "iif(i < 3, N * 100, HIGH)"}
 range_shape nested-intervals {"t INT" "(N - 1 - draw(i, 1) % 3) * (i % 2 * 2 - 1)"} \
   {"lo INT" "-shuffle(i, N, 1)" "hi INT" "shuffle(i, N, 1)"}
 range_shape iso-text-bounds {"t TEXT" "datetime(POINT, 'unixepoch')"} \
-  {"lo TEXT" "datetime(LO, 'unixepoch')" "hi TEXT" "datetime(HI, 'unixepoch')"}
+  {"lo TEXT" "datetime(LOW, 'unixepoch')" "hi TEXT" "datetime(HIGH, 'unixepoch')"}
 range_shape blob-bounds {"t BLOB" "CAST(printf('%016x', POINT) AS BLOB)"} \
-  {"lo BLOB" "CAST(printf('%016x', LO) AS BLOB)" "hi BLOB" "CAST(printf('%016x', HI) AS BLOB)"}
+  {"lo BLOB" "CAST(printf('%016x', LOW) AS BLOB)" "hi BLOB" "CAST(printf('%016x', HIGH) AS BLOB)"}
 range_shape unselective-equality {"k INT" "i % 2" "t INT" POINT} \
-  {"k INT" "i % 2" "lo INT" LO "hi INT" HI} k
+  {"k INT" "i % 2" "lo INT" LOW "hi INT" HIGH} k
 
 proc asof_shape {name tables} {
   set join [describe_join shape asof kind left]
@@ -74,9 +79,9 @@ proc asof_shape {name tables} {
 asof_shape sorted-as-of {N {"k INT" 0 "t INT" "i * 7"} N {"k INT" 0 "ts INT" "i * 5"}}
 asof_shape reversed-as-of {N {"k INT" 0 "t INT" "(N - i) * 7"} N {"k INT" 0 "ts INT" "(N - i) * 5"}}
 
-# At the larger size every one of 10^11 pairs has equal keys, and 95% have t > ts.
+# At the larger size every one of 10^11 pairs has equal keys, and 93% have t > ts.
 set dense {N {"k INT" 0 "t INT" "draw(i, 1) % (N * 10)"}
-  "N / 10" {"k INT" 0 "ts INT" "shuffle(i, N / 10, 1) * 10 + 5"}}
+  "N / 10" {"k INT" 0 "ts INT" "shuffle(i, N / 10, 1) * 10 + N / 5"}}
 
 asof_shape dense/as-of $dense
 foreach {kind comparison} {semi > anti <=} {
