@@ -7,6 +7,7 @@ SQLITE_EXTENSION_INIT3
 
 #include "src/column.h"
 
+typedef struct FjFeed FjFeed;
 typedef struct FjProbe FjProbe;
 typedef struct FjSink FjSink;
 
@@ -17,6 +18,7 @@ typedef struct FjConnection {
   uint32_t depth;  /* joins now running or being described inside one another */
   uint64_t memory; /* the default ceiling */
   FjSink *sink;    /* where fjoin_sink() puts its arguments just now */
+  FjFeed *feed;    /* the rows for the next scan of fjoin_feed */
   FjProbe *probe;  /* where the table fjoin_probe puts its findings just now */
 } FjConnection;
 

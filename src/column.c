@@ -73,6 +73,29 @@ static bool column_adopt_strings(FjContext *context, FjColumn *column, const FjC
   return true;
 }
 
+FjTypeSet fj_column_gather_cells(FjCell *restrict cells, uint8_t *restrict types,
+                                 const FjColumn *from, const uint32_t *restrict rows,
+                                 uint32_t count) {
+  if (from->rows == 0) {
+    memset(cells, 0, count * sizeof *cells);
+    memset(types, FJ_NULL, count);
+    return FJ_NULL;
+  }
+  const FjColumn source = *from;
+  /* A column of one type spares a second cache miss a row. */
+  const bool uniform = (source.seen & (source.seen - 1)) == 0;
+  FjTypeSet seen = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    /* Masks, because a branch on the padding of an outer join would be unpredictable. */
+    const int64_t present = -(int64_t)(rows[i] != FJ_NO_ROW);
+    const uint32_t row = rows[i] & (uint32_t)present;
+    const uint8_t type = uniform ? source.seen : source.types[row];
+    cells[i].integer = source.cells[row].integer & present;
+    seen |= types[i] = (uint8_t)((type & present) | (FJ_NULL & ~present));
+  }
+  return seen;
+}
+
 bool fj_column_gather(FjContext *context, FjColumn *column, const FjColumn *from,
                       const uint32_t *rows, uint32_t count) {
   if (count == 0 || !fj_column_reserve(context, column, count, 0)) return fj_ok(context);
@@ -80,14 +103,7 @@ bool fj_column_gather(FjContext *context, FjColumn *column, const FjColumn *from
   uint8_t *types = column->types + column->rows;
   FjTypeSet seen = from->seen;
   if (rows) {
-    /* A column of one type spares a second cache miss a row. */
-    const bool uniform = (seen & (seen - 1)) == 0;
-    for (uint32_t i = 0; i < count; i++) {
-      const bool absent = rows[i] == FJ_NO_ROW;
-      cells[i] = absent ? (FjCell){0} : from->cells[rows[i]];
-      types[i] = absent ? FJ_NULL : uniform ? from->seen : from->types[rows[i]];
-      seen |= types[i];
-    }
+    seen = fj_column_gather_cells(cells, types, from, rows, count);
   } else {
     memcpy(cells, from->cells, count * sizeof *cells);
     memcpy(types, from->types, count);

@@ -49,6 +49,9 @@ bool fj_column_append(FjContext *context, FjColumn *column, FjValue value);
 ** NULL. */
 bool fj_column_gather(FjContext *context, FjColumn *column, const FjColumn *from,
                       const uint32_t *rows, uint32_t count);
+/* Copies just the cells and types of the listed rows, and returns the set of those types. */
+FjTypeSet fj_column_gather_cells(FjCell *cells, uint8_t *types, const FjColumn *from,
+                                 const uint32_t *rows, uint32_t count);
 /* Empties the column and keeps its buffers. */
 void fj_column_clear(FjColumn *column);
 void fj_column_free(const FjContext *context, FjColumn *column);

@@ -61,7 +61,7 @@ static uint32_t matcher_workers(const FjMatcher *matcher, uint32_t rows) {
   const FjIndex *index = &matcher->index;
   if (matcher->by_host || index->match.always_test) return 1;
   const bool lists = index->query.want == FJ_WANT_ALL || fj_index_filters(index);
-  const uint64_t work = LOOKUP_WORK + (index->axis_count > 0 ? SEARCH_WORK : 0) +
+  const uint64_t work = (uint64_t)(index->axis_count > 0 ? SEARCH_WORK : LOOKUP_WORK) +
                         (lists && index->axis_count == 0 ? index->groups.largest : 0);
   /* Each lane may need room for a whole group. */
   const uint64_t affordable = index->context->memory / 4 / sizeof(FjItem) / index->groups.largest;

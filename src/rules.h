@@ -18,6 +18,11 @@ static inline FjComparison fj_mirrored(FjComparison comparison) {
   return mirrors[comparison];
 }
 
+static inline const char *fj_comparison_text(FjComparison comparison) {
+  static const char *const texts[] = {"=", "<", "<=", ">", ">="};
+  return texts[comparison];
+}
+
 typedef enum FjMult { FJ_MULT_ALL, FJ_MULT_FIRST, FJ_MULT_LAST } FjMult;
 
 /* Which right rows an as-of condition keeps among those with the closest value. */

@@ -66,6 +66,12 @@ typedef struct FjSource {
 #define FJ_ROWID_FIELD (UINT32_MAX - 1)
 #define FJ_NO_FIELD UINT32_MAX
 
+/* The rowid's has no collation of its own. */
+static inline const FjField *fj_source_field(const FjSource *source, uint32_t field) {
+  static const FjField rowid = {"rowid", "INTEGER", FJ_AFFINITY_INTEGER, NULL};
+  return field == FJ_ROWID_FIELD ? &rowid : &source->fields[field];
+}
+
 typedef struct FjReference {
   FjSide side;
   uint32_t field; /* or FJ_ROWID_FIELD */
@@ -119,6 +125,11 @@ struct FjNode {
   bool is_row_value, is_star, has_collate, has_subquery;
   bool unchecked; /* only SQLite can tell whether it is valid */
 };
+
+static inline const FjNode *fj_node_uncollated(const FjNode *node) {
+  while (node->kind == FJ_NODE_COLLATE) node = node->children[0];
+  return node;
+}
 
 /* Writes whatever stands for a column where an expression is to run. */
 typedef void (*FjColumnWriter)(void *state, sqlite3_str *sql, FjReference column);

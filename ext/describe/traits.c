@@ -32,9 +32,7 @@ const char *fj_type_for(const char *declared, FjAffinity affinity) {
 }
 
 static const FjField *traits_field(const FjDescription *description, FjReference column) {
-  static const FjField rowid = {"rowid", "INTEGER", FJ_AFFINITY_INTEGER, NULL};
-  if (column.field == FJ_ROWID_FIELD) return &rowid;
-  return &description->sources[column.side].fields[column.field];
+  return fj_source_field(&description->sources[column.side], column.field);
 }
 
 static void traits_write_typed_null(void *description, sqlite3_str *sql, FjReference column) {
@@ -48,7 +46,7 @@ static void traits_write_typed_null(void *description, sqlite3_str *sql, FjRefer
 }
 
 static FjAffinity traits_affinity(FjDescriber *describer, const FjNode *node) {
-  while (node->kind == FJ_NODE_COLLATE) node = node->children[0];
+  node = fj_node_uncollated(node);
   if (node->kind == FJ_NODE_COLUMN)
     return traits_field(describer->description, node->column)->affinity;
   if (node->kind == FJ_NODE_CAST)

@@ -4,15 +4,16 @@
 
 /* A value equals its cast only if it is a number, or text that is wholly one. */
 #define PLAIN_IS_NUMBER(v) v " = CAST(" v " AS NUMERIC)"
-#define PLAIN_MEASURE(v) "iif(" PLAIN_IS_NUMBER(v) ", " v " + 0, julianday(" v "))"
+#define PLAIN_MEASURE(v) "iif(" PLAIN_IS_NUMBER(v) ", " v " + 0, julianday(trim(" v ")))"
 
 void fj_print_distance(const FjPrinter *printer, const FjCondition *condition) {
   /* abs() would fail on the smallest integer, and equal infinities differ by NULL. */
-  fj_print_template(printer, condition,
-                    "iif(" PLAIN_IS_NUMBER("$x") " AND " PLAIN_IS_NUMBER(
-                        "$y") ",\n"
-                              "      coalesce(max($x - $y, $y - $x), 0.0),\n"
-                              "      round(abs(julianday($x) - julianday($y)) * 86400000) / 1000)");
+  fj_print_template(
+      printer, condition,
+      "iif(" PLAIN_IS_NUMBER("$x") " AND " PLAIN_IS_NUMBER(
+          "$y") ",\n"
+                "      coalesce(max($x - $y, $y - $x), 0.0),\n"
+                "      round(abs(julianday(trim($x)) - julianday(trim($y))) * 86400000) / 1000)");
 }
 
 static void plain_comparison(const FjPrinter *printer, const FjCondition *condition) {

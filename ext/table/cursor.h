@@ -15,10 +15,9 @@ typedef struct FjVtab {
   /* The declared columns. One with a NULL name is the form's own, which the cursor ignores. */
   FjField *columns;
   FjCursor *opened; /* the newest cursor, until it is first used */
-  bool running;     /* to catch a join that reads itself */
 } FjVtab;
 
-/* Declares the outputs as the table's columns. The last `own` are the form's own. Use only the
+/* Declares the outputs as the table's columns. The first `own` are the form's own. Use only the
 ** `field` and `hidden` of each. */
 bool fj_vtab_declare(FjCall *call, FjVtab *vtab, const FjOutput *outputs, uint32_t count,
                      uint32_t own);
@@ -41,6 +40,8 @@ int fj_cursor_filter(sqlite3_vtab_cursor *cursor, const FjArguments *arguments, 
 int fj_cursor_next(sqlite3_vtab_cursor *cursor);
 int fj_cursor_eof(sqlite3_vtab_cursor *cursor);
 int fj_cursor_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column);
+/* The value of a column that the query uses and the join has. */
+FjValue fj_cursor_value(sqlite3_vtab_cursor *cursor, int column);
 int fj_cursor_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid);
 int fj_cursor_close(sqlite3_vtab_cursor *cursor);
 

@@ -1,0 +1,106 @@
+#include "ext/run/execution.h"
+
+#include <string.h>
+
+#include "ext/run/violation.h"
+
+FjExecution *fj_execution_new(FjCall *call, const FjDescription *description) {
+  FjContext *context = &call->context;
+  FjExecution *execution = fj_alloc_zeroed(context, 1, sizeof *execution);
+  if (!execution) return NULL;
+  context->debug = description->debug;
+  if (description->threads > 0) context->threads = description->threads;
+  if (description->memory > 0) context->memory = description->memory;
+  fj_converter_init(&execution->converter, call);
+  if (fj_plan_init(&execution->plan, call, description)) {
+    fj_theta_plan(&execution->theta, &execution->plan);
+  }
+  if (fj_ok(context)) return execution;
+  fj_execution_free(execution);
+  return NULL;
+}
+
+void fj_execution_free(FjExecution *execution) {
+  if (!execution) return;
+  const FjContext *context = &execution->plan.call->context;
+  fj_join_close(execution->join);
+  fj_collator_free(&execution->collator);
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    fj_reader_free(&execution->readers[side]);
+    fj_narrow_free(context, &execution->narrowings[side]);
+  }
+  fj_theta_free(&execution->theta);
+  fj_converter_free(&execution->converter);
+  fj_plan_free(&execution->plan);
+  fj_free(context, execution);
+}
+
+/* A statement that writes could feed on its own rows if a source were streamed. One that creates a
+** table cannot be writing to a source. */
+static bool statement_may_write_source(sqlite3 *db) {
+  if (sqlite3_txn_state(db, NULL) != SQLITE_TXN_WRITE) return false;
+  for (sqlite3_stmt *other = NULL; (other = sqlite3_next_stmt(db, other));) {
+    if (!sqlite3_stmt_busy(other) || sqlite3_stmt_readonly(other)) continue;
+    const char *sql = sqlite3_sql(other);
+    if (!sql ||
+        sqlite3_strnicmp(sql + strspn(sql, " \t\r\n"), "CREATE", (int)strlen("CREATE")) != 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* Reading may run joins inside the sources. Pair each call with execution_leave. */
+static bool execution_enter(const FjExecution *execution) {
+  FjCall *call = execution->plan.call;
+  return ++call->connection->depth <= FJ_MAX_NESTED_JOINS ||
+         fj_fail(&call->context, FJ_ERROR,
+                 "joins are nested more than %d deep; a join cannot be its own source",
+                 FJ_MAX_NESTED_JOINS);
+}
+
+static bool execution_leave(const FjExecution *execution) {
+  execution->plan.call->connection->depth--;
+  return fj_ok(&execution->plan.call->context);
+}
+
+static bool execution_open(FjExecution *execution, bool every_row) {
+  FjPlan *plan = &execution->plan;
+  FjJoinPlan join = {.rules = plan->description->rules,
+                     .violated = fj_violation_report,
+                     .violated_state = execution->readers};
+  if (!fj_theta_compile(&execution->theta)) return false;
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    FjReader *reader = &execution->readers[side];
+    if (!fj_reader_init(reader, plan, side, &execution->converter, &execution->spelling))
+      return false;
+    join.inputs[side] = fj_reader_input(reader);
+  }
+  join.match = plan->match;
+  join.read_ahead = statement_may_write_source(plan->call->db);
+  if (execution_enter(execution) &&
+      fj_narrow_apply(execution->narrowings, execution->readers, every_row) &&
+      fj_collator_rank(&execution->collator, plan, join.inputs)) {
+    execution->join = fj_join_open(&plan->call->context, &join);
+  }
+  return execution_leave(execution);
+}
+
+bool fj_execution_start(FjExecution *execution, const FjConstraint *constraints, uint32_t count) {
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    fj_narrow_plan(&execution->narrowings[side], &execution->plan, side, constraints, count);
+  }
+  fj_violation_plan(&execution->plan);
+  return execution_open(execution, false);
+}
+
+const FjPairs *fj_execution_next(FjExecution *execution) {
+  const FjPairs *pairs = execution_enter(execution) ? fj_join_next(execution->join) : NULL;
+  return execution_leave(execution) ? pairs : NULL;
+}
+
+bool fj_execution_census(FjExecution *execution, FjCensus *census) {
+  if (!execution_open(execution, true)) return false;
+  if (execution_enter(execution)) fj_join_census(execution->join, census);
+  return execution_leave(execution);
+}

@@ -1,0 +1,34 @@
+/* One run of a described join: wires the sources to the engine. */
+#ifndef FJ_EXECUTION_H
+#define FJ_EXECUTION_H
+
+#include "ext/run/collate.h"
+#include "ext/run/narrow.h"
+#include "ext/run/theta.h"
+#include "src/join.h"
+
+typedef struct FjExecution {
+  FjPlan plan;
+  FjConverter converter;
+  FjSpelling spelling;
+  FjTheta theta;
+  FjNarrowing narrowings[2];
+  FjReader readers[2];
+  FjCollator collator;
+  FjJoin *join;
+} FjExecution;
+
+/* Plans the conditions. The caller may then add the columns that it wants to the plan. */
+FjExecution *fj_execution_new(FjCall *call, const FjDescription *description);
+void fj_execution_free(FjExecution *execution);
+
+/* Makes ready to yield pairs. The constraints only let rows be left out, so the caller must still
+** test them. Their values are not needed after the first fj_execution_next. */
+bool fj_execution_start(FjExecution *execution, const FjConstraint *constraints, uint32_t count);
+/* As fj_join_next. */
+const FjPairs *fj_execution_next(FjExecution *execution);
+
+/* Instead of those two. */
+bool fj_execution_census(FjExecution *execution, FjCensus *census);
+
+#endif

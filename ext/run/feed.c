@@ -1,0 +1,232 @@
+#include "ext/run/feed.h"
+
+/* Each slot is offered under each affinity that makes a difference to a comparison. */
+typedef enum FeedClass { FEED_UNTYPED, FEED_TEXT, FEED_NUMERIC, FEED_CLASSES } FeedClass;
+static const char feed_letters[FEED_CLASSES] = {'b', 't', 'n'};
+enum { FEED_PAUSE_COLUMN = FEED_CLASSES * FJ_FEED_SLOTS };
+
+typedef struct FeedTable {
+  sqlite3_vtab base;
+  FjConnection *connection;
+} FeedTable;
+
+typedef struct FeedCursor {
+  sqlite3_vtab_cursor base;
+  FjFeed *feed;
+  uint32_t row;
+  int64_t earlier; /* rows in the batches that `more` has replaced */
+} FeedCursor;
+
+static int feed_connect(sqlite3 *db, void *connection, int count, const char *const *arguments,
+                        sqlite3_vtab **vtab, char **error) {
+  static const char *const types[FEED_CLASSES] = {"", " TEXT", " NUMERIC"};
+  (void)count, (void)arguments, (void)error;
+  sqlite3_str *sql = sqlite3_str_new(NULL);
+  sqlite3_str_appendall(sql, "CREATE TABLE x(");
+  for (int c = 0; c < FEED_PAUSE_COLUMN; c++) {
+    sqlite3_str_appendf(sql, "%c%d%s,", feed_letters[c % FEED_CLASSES], c / FEED_CLASSES,
+                        types[c % FEED_CLASSES]);
+  }
+  sqlite3_str_appendall(sql, "pause)");
+  char *schema = sqlite3_str_finish(sql);
+  const int code = schema ? sqlite3_declare_vtab(db, schema) : SQLITE_NOMEM;
+  sqlite3_free(schema);
+  if (code != SQLITE_OK) return code;
+  FeedTable *table = sqlite3_malloc64(sizeof *table);
+  if (!table) return SQLITE_NOMEM;
+  *table = (FeedTable){.connection = connection};
+  *vtab = &table->base;
+  return sqlite3_vtab_config(db, SQLITE_VTAB_DIRECTONLY);
+}
+
+static int feed_disconnect(sqlite3_vtab *vtab) {
+  sqlite3_free(vtab);
+  return SQLITE_OK;
+}
+
+static int feed_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
+  (void)vtab;
+  info->estimatedCost = 1;
+  info->estimatedRows = 1;
+  return SQLITE_OK;
+}
+
+static int feed_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **opened) {
+  (void)vtab;
+  FeedCursor *cursor = sqlite3_malloc64(sizeof *cursor);
+  if (!cursor) return SQLITE_NOMEM;
+  *cursor = (FeedCursor){0};
+  *opened = &cursor->base;
+  return SQLITE_OK;
+}
+
+static int feed_close(sqlite3_vtab_cursor *cursor) {
+  sqlite3_free(cursor);
+  return SQLITE_OK;
+}
+
+/* Only the first cursor to start gets the rows, so no subquery can see them. */
+static int feed_filter(sqlite3_vtab_cursor *base, int plan, const char *text, int count,
+                       sqlite3_value **values) {
+  (void)plan, (void)text, (void)count, (void)values;
+  FeedCursor *cursor = (FeedCursor *)base;
+  FjConnection *connection = ((FeedTable *)base->pVtab)->connection;
+  cursor->feed = connection->feed;
+  cursor->row = 0;
+  connection->feed = NULL;
+  if (cursor->feed) return SQLITE_OK;
+  sqlite3_free(base->pVtab->zErrMsg);
+  base->pVtab->zErrMsg = sqlite3_mprintf("fjoin: fjoin_feed is only for fjoin's own use");
+  return SQLITE_ERROR;
+}
+
+/* A feed that pauses has one more row after each batch, and then starts on the next. */
+static int feed_next(sqlite3_vtab_cursor *base) {
+  FeedCursor *cursor = (FeedCursor *)base;
+  FjFeed *feed = cursor->feed;
+  if (++cursor->row < feed->count) return SQLITE_OK;
+  if (feed->more) {
+    cursor->earlier += feed->count;
+    cursor->row = 0;
+    if (!feed->more(feed->state)) feed->count = 0;
+  }
+  return feed->call->context.status;
+}
+
+static int feed_next_or_resume(sqlite3_vtab_cursor *base) {
+  FeedCursor *cursor = (FeedCursor *)base;
+  if (cursor->row != UINT32_MAX) return feed_next(base);
+  cursor->row = 0;
+  return SQLITE_OK;
+}
+
+static int feed_eof(sqlite3_vtab_cursor *base) {
+  FeedCursor *cursor = (FeedCursor *)base;
+  if (cursor->row < cursor->feed->count) return 0;
+  cursor->row = UINT32_MAX;
+  return !cursor->feed->pauses;
+}
+
+static int feed_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column) {
+  const FeedCursor *cursor = (FeedCursor *)base;
+  const uint32_t index = (uint32_t)column / FEED_CLASSES;
+  if (column == FEED_PAUSE_COLUMN) {
+    sqlite3_result_int(result, cursor->row == UINT32_MAX);
+  } else if (index < cursor->feed->width && cursor->row != UINT32_MAX) {
+    const FjFeedSlot *slot = &cursor->feed->slots[index];
+    const uint32_t row = slot->rows ? slot->rows[cursor->row] : cursor->row;
+    fj_result_value(result, fj_column_value(&slot->column, row));
+  }
+  return SQLITE_OK;
+}
+
+static int feed_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
+  const FeedCursor *cursor = (FeedCursor *)base;
+  *rowid = cursor->earlier + cursor->row;
+  return SQLITE_OK;
+}
+
+int fj_feed_register(FjConnection *connection) {
+  static const sqlite3_module module = {.xConnect = feed_connect,
+                                        .xBestIndex = feed_best_index,
+                                        .xDisconnect = feed_disconnect,
+                                        .xOpen = feed_open,
+                                        .xClose = feed_close,
+                                        .xFilter = feed_filter,
+                                        .xNext = feed_next_or_resume,
+                                        .xEof = feed_eof,
+                                        .xColumn = feed_column,
+                                        .xRowid = feed_rowid};
+  return sqlite3_create_module_v2(connection->db, "fjoin_feed", &module,
+                                  fj_connection_retain(connection), fj_connection_release);
+}
+
+void fj_feed_free(FjFeed *feed) {
+  sqlite3_finalize(feed->statement);
+  sqlite3_free(feed->slots);
+  *feed = (FjFeed){.call = feed->call};
+}
+
+static bool feed_add_slot(FjFeed *feed, FjReference reference) {
+  FjContext *context = &feed->call->context;
+  if (feed->width == FJ_FEED_SLOTS) {
+    return fj_fail(context, FJ_TOOBIG,
+                   "on: the expressions use more than %d columns; compute some in a source query",
+                   FJ_FEED_SLOTS);
+  }
+  if (!fj_resize(context, &feed->slots, feed->width + 1, sizeof *feed->slots)) return false;
+  feed->slots[feed->width++] = (FjFeedSlot){.reference = reference};
+  return true;
+}
+
+bool fj_feed_show(FjFeed *feed, FjColumn column) {
+  if (feed->width == 0 && !feed_add_slot(feed, (FjReference){0})) return false;
+  feed->slots[0].column = column;
+  feed->count = column.rows;
+  return true;
+}
+
+static void feed_write_column(void *state, sqlite3_str *sql, FjReference column) {
+  FjFeed *feed = state;
+  uint32_t s = 0;
+  while (s < feed->width && (feed->slots[s].reference.side != column.side ||
+                             feed->slots[s].reference.field != column.field)) {
+    s++;
+  }
+  if (s == feed->width) feed_add_slot(feed, column);
+  sqlite3_str_appendf(sql, "`fjoin.%u`", s);
+}
+
+void fj_feed_write(FjFeed *feed, sqlite3_str *sql, const FjNode *expression) {
+  feed->pauses |= expression->has_subquery;
+  fj_node_write(expression, sql, feed_write_column, feed);
+}
+
+bool fj_feed_prepare(FjFeed *feed, const FjDescription *description, const char *what,
+                     sqlite3_str *condition) {
+  sqlite3_str *sql = sqlite3_str_new(feed->call->db);
+  sqlite3_str_appendall(sql, "SELECT `fjoin.row` FROM (SELECT rowid AS `fjoin.row`");
+  for (uint32_t s = 0; s < feed->width; s++) {
+    const FjReference column = feed->slots[s].reference;
+    const FjField *field = fj_source_field(&description->sources[column.side], column.field);
+    const FeedClass class = field->affinity >= FJ_AFFINITY_NUMERIC ? FEED_NUMERIC
+                            : field->affinity == FJ_AFFINITY_TEXT  ? FEED_TEXT
+                                                                   : FEED_UNTYPED;
+    /* Seen from outside the subquery the collation is the column's own, not an explicit one. */
+    sqlite3_str_appendf(sql, ", %s%c%u COLLATE \"%w\" AS `fjoin.%u`",
+                        field->affinity == FJ_AFFINITY_NONE ? "+" : "", feed_letters[class], s,
+                        field->collation ? field->collation : "BINARY", s);
+  }
+  sqlite3_str_appendf(sql,
+                      feed->pauses ? ", pause AS `fjoin.pause` FROM %s) WHERE CASE WHEN "
+                                     "`fjoin.pause` THEN 1 WHEN %s THEN 1 END"
+                                   : " FROM %s) WHERE %s",
+                      FJ_FEED_TABLE, sqlite3_str_value(condition));
+  const int code = sqlite3_str_errcode(condition);
+  if (code != SQLITE_OK) fj_call_fail(feed->call, code, what);
+  sqlite3_free(sqlite3_str_finish(condition));
+  feed->statement = fj_call_prepare_built(feed->call, what, sql);
+  return feed->statement != NULL;
+}
+
+bool fj_feed_step(FjFeed *feed, const char *what, FjSink *sink) {
+  FjConnection *connection = feed->call->connection;
+  FjFeed *const outer = connection->feed;
+  connection->feed = sqlite3_stmt_busy(feed->statement) ? NULL : feed;
+  const bool row = sink ? fj_sink_step(sink, what, feed->statement)
+                        : fj_call_step(feed->call, what, feed->statement);
+  connection->feed = outer;
+  return row;
+}
+
+bool fj_feed_test(FjFeed *feed, const char *what, FjSink *sink, uint8_t *keep) {
+  while (fj_feed_step(feed, what, sink)) {
+    const uint64_t row = (uint64_t)sqlite3_column_int64(feed->statement, 0);
+    if (row >= feed->count) return true;
+    if (keep) keep[row] = 1;
+  }
+  sqlite3_reset(feed->statement);
+  FjContext *context = &feed->call->context;
+  if (sink && sink->rows != feed->count) return fj_sink_refused(sink);
+  return fj_ok(context);
+}

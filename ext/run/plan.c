@@ -1,0 +1,176 @@
+#include "ext/run/plan.h"
+
+#include <string.h>
+
+static bool collation_passes(FjCall *call, const char *test) {
+  sqlite3_stmt *statement = fj_call_prepare(call, "on", "SELECT %s", test);
+  const bool passes = fj_call_step(call, "on", statement) && sqlite3_column_int(statement, 0);
+  sqlite3_finalize(statement);
+  return passes;
+}
+
+FjCollation fj_collation_named(FjCall *call, const char *name, FjComparison comparison) {
+  if (sqlite3_stricmp(name, "BINARY") == 0) {
+    if (comparison == FJ_EQ || collation_passes(call, "CAST('a' AS BLOB) = x'61'")) {
+      return FJ_COLLATE_BINARY;
+    }
+    return collation_passes(call, "CAST('a' AS BLOB) = x'6100'") ? FJ_COLLATE_UTF16LE
+                                                                 : FJ_COLLATE_UTF16BE;
+  }
+  if (sqlite3_stricmp(name, "RTRIM") == 0) return FJ_COLLATE_RTRIM;
+  /* Applications often replace NOCASE with one that knows more than ASCII. */
+  const bool built_in =
+      sqlite3_stricmp(name, "NOCASE") == 0 &&
+      collation_passes(call, "char(201) < char(233) COLLATE NOCASE AND 'a' = 'A' COLLATE NOCASE "
+                             "AND 'z' < char(201) COLLATE NOCASE AND '_' < 'A' COLLATE NOCASE");
+  return built_in ? FJ_COLLATE_NOCASE : FJ_COLLATE_CUSTOM;
+}
+
+static bool plan_ok(const FjPlan *plan) {
+  return fj_ok(&plan->call->context);
+}
+
+static uint32_t plan_add_raw(FjPlan *plan, FjSide side, uint32_t field, const FjNode *expression) {
+  FjSidePlan *own = &plan->sides[side];
+  if (!fj_arena_extend(&plan->arena, &own->raws, own->raw_count, sizeof *own->raws)) return 0;
+  own->raws[own->raw_count] = (FjRaw){field, expression, FJ_NO_COLUMN};
+  return own->raw_count++;
+}
+
+uint32_t fj_plan_raw_field(FjPlan *plan, FjSide side, uint32_t field) {
+  if (!plan_ok(plan)) return 0;
+  const uint32_t fields = plan->description->sources[side].field_count;
+  uint32_t *known = &plan->sides[side].raws_of_fields[FJ_MIN(field, fields)];
+  if (*known == 0) *known = plan_add_raw(plan, side, field, NULL) + 1;
+  return *known - 1;
+}
+
+uint32_t fj_plan_keep(FjPlan *plan, FjSide side, uint32_t raw) {
+  if (!plan_ok(plan)) return 0;
+  FjSidePlan *own = &plan->sides[side];
+  if (own->raws[raw].column == FJ_NO_COLUMN) own->raws[raw].column = own->width++;
+  return own->raws[raw].column;
+}
+
+static uint32_t plan_operand(FjPlan *plan, FjSide side, const FjNode *node) {
+  const FjNode *bare = fj_node_uncollated(node);
+  if (bare->kind == FJ_NODE_COLUMN) return fj_plan_raw_field(plan, side, bare->column.field);
+  for (uint32_t r = 0; r < plan->sides[side].raw_count; r++) {
+    if (plan->sides[side].raws[r].expression == node) return r;
+  }
+  return plan_add_raw(plan, side, FJ_NO_FIELD, node);
+}
+
+/* The index of the key. Those that depend on their condition are never shared. */
+static uint32_t plan_key(FjPlan *plan, FjSide side, FjKey key) {
+  FjSidePlan *own = &plan->sides[side];
+  const bool shared = key.kind != FJ_KEY_TOLERANCE &&
+                      key.conversion.collation != FJ_COLLATE_CUSTOM &&
+                      (key.kind == FJ_KEY_MEASURED ||
+                       plan->description->conditions[key.condition].kind != FJ_CONDITION_CLOSEST);
+  for (uint32_t k = 0; shared && k < own->key_count; k++) {
+    const FjKey *other = &own->keys[k];
+    if (other->kind == key.kind && other->raw == key.raw &&
+        other->conversion.affinity == key.conversion.affinity &&
+        other->conversion.collation == key.conversion.collation) {
+      return k;
+    }
+  }
+  if (!fj_arena_extend(&plan->arena, &own->keys, own->key_count, sizeof *own->keys)) return 0;
+  key.column = own->width++;
+  own->keys[own->key_count] = key;
+  return own->key_count++;
+}
+
+static uint32_t plan_key_column(FjPlan *plan, FjSide side, FjKey key) {
+  const uint32_t k = plan_key(plan, side, key);
+  return plan_ok(plan) ? plan->sides[side].keys[k].column : 0;
+}
+
+bool fj_plan_has_affinity(const FjPlan *plan, FjSide side, uint32_t raw, FjAffinity affinity) {
+  const FjSource *source = &plan->description->sources[side];
+  const uint32_t field = plan->sides[side].raws[raw].field;
+  if (affinity == FJ_AFFINITY_NONE) return true;
+  if (field == FJ_NO_FIELD || (source->kind != FJ_SOURCE_TABLE && source->kind != FJ_SOURCE_FST)) {
+    return false;
+  }
+  return FJ_MIN(fj_source_field(source, field)->affinity, FJ_AFFINITY_NUMERIC) == affinity;
+}
+
+static uint32_t plan_compared_column(FjPlan *plan, FjSide side, uint32_t c) {
+  const FjConditionPlan *planned = &plan->conditions[c];
+  const uint32_t raw = planned->operands[side];
+  const bool closest = plan->description->conditions[c].kind == FJ_CONDITION_CLOSEST;
+  if (plan_ok(plan) && planned->conversion.collation == FJ_COLLATE_BINARY && !closest &&
+      fj_plan_has_affinity(plan, side, raw, planned->conversion.affinity)) {
+    return fj_plan_keep(plan, side, raw);
+  }
+  return plan_key_column(plan, side,
+                         (FjKey){FJ_KEY_COMPARED, planned->conversion, raw, .condition = c});
+}
+
+static void plan_term(FjPlan *plan, uint32_t c, FjTerm *term) {
+  static const FjTermKind kinds[] = {[FJ_CONDITION_COMPARE] = FJ_TERM_COMPARE,
+                                     [FJ_CONDITION_CLOSEST] = FJ_TERM_CLOSEST,
+                                     [FJ_CONDITION_NEAR] = FJ_TERM_NEAR,
+                                     [FJ_CONDITION_NEAREST] = FJ_TERM_NEAREST};
+  const FjCondition *condition = &plan->description->conditions[c];
+  FjConditionPlan *planned = &plan->conditions[c];
+  const bool compares =
+      condition->kind == FJ_CONDITION_COMPARE || condition->kind == FJ_CONDITION_CLOSEST;
+  planned->term = term;
+  *term = (FjTerm){.kind = kinds[condition->kind], .comparison = condition->comparison};
+  term->null_matches = condition->null_matches;
+  if (compares) {
+    planned->conversion.affinity = condition->affinity;
+    planned->conversion.collation =
+        fj_collation_named(plan->call, condition->collation, condition->comparison);
+  }
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    planned->operands[side] = plan_operand(plan, side, condition->operands[side]);
+    const FjKey measured = {
+        .kind = FJ_KEY_MEASURED, .raw = planned->operands[side], .condition = c};
+    term->columns[side] =
+        compares ? plan_compared_column(plan, side, c) : plan_key_column(plan, side, measured);
+    if (!compares || condition == plan->description->distance) {
+      planned->measured[side] = plan_key(plan, side, measured);
+    }
+  }
+  if (condition->kind != FJ_CONDITION_NEAR) return;
+  planned->tolerance = condition->tolerance;
+  term->tolerance = condition->varying_tolerance ? NULL : &planned->tolerance;
+  if (term->tolerance) return;
+  const uint32_t raw = plan_operand(plan, condition->side, condition->varying_tolerance);
+  term->tolerance_side = condition->side;
+  term->tolerance_column = plan_key_column(
+      plan, condition->side, (FjKey){.kind = FJ_KEY_TOLERANCE, .raw = raw, .condition = c});
+}
+
+bool fj_plan_init(FjPlan *plan, FjCall *call, const FjDescription *description) {
+  *plan = (FjPlan){.call = call, .description = description, .arena.context = &call->context};
+  FjTerm *terms = fj_arena_alloc(&plan->arena, description->condition_count, sizeof *terms);
+  plan->conditions =
+      fj_arena_alloc(&plan->arena, description->condition_count, sizeof *plan->conditions);
+  plan->match = (FjMatch){.terms = terms, .filters = {FJ_NO_COLUMN, FJ_NO_COLUMN}};
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    plan->sides[side].filter = FJ_NO_COLUMN;
+    plan->sides[side].raws_of_fields =
+        fj_arena_alloc(&plan->arena, description->sources[side].field_count + 1, sizeof(uint32_t));
+  }
+  for (uint32_t c = 0; c < description->condition_count && plan_ok(plan); c++) {
+    const FjCondition *condition = &description->conditions[c];
+    const FjSide side = condition->side;
+    plan->conditions[c].measured[FJ_LEFT] = plan->conditions[c].measured[FJ_RIGHT] = FJ_NO_COLUMN;
+    if (condition->kind < FJ_CONDITION_FILTER) {
+      plan_term(plan, c, &terms[plan->match.term_count++]);
+    } else if (condition->kind == FJ_CONDITION_FILTER && plan->sides[side].filter == FJ_NO_COLUMN) {
+      plan->sides[side].filter = plan_add_raw(plan, side, FJ_NO_FIELD, NULL);
+      plan->match.filters[side] = fj_plan_keep(plan, side, plan->sides[side].filter);
+    }
+  }
+  return plan_ok(plan);
+}
+
+void fj_plan_free(FjPlan *plan) {
+  fj_arena_free(plan->arena.blocks);
+}

@@ -1,0 +1,94 @@
+/* Which columns a join reads, and which it derives from them for the engine to compare. */
+#ifndef FJ_PLAN_H
+#define FJ_PLAN_H
+
+#include "ext/describe/arena.h"
+#include "ext/describe/description.h"
+#include "src/match.h"
+
+typedef enum FjCollation {
+  FJ_COLLATE_BINARY,
+  FJ_COLLATE_NOCASE,
+  FJ_COLLATE_RTRIM,
+  FJ_COLLATE_UTF16LE, /* BINARY, where the order of text matters and the database is UTF-16 */
+  FJ_COLLATE_UTF16BE,
+  FJ_COLLATE_CUSTOM /* only SQLite can compare: see collate.h */
+} FjCollation;
+
+/* What SQLite does to an operand before it compares bytes. */
+typedef struct FjConversion {
+  FjAffinity affinity;
+  FjCollation collation;
+} FjConversion;
+
+/* Looks at how the connection really compares, which the application may have changed. */
+FjCollation fj_collation_named(FjCall *call, const char *name, FjComparison comparison);
+
+/* A value that comes from the source. With neither a field nor an expression, it is whether the row
+** passes the side's filters. */
+typedef struct FjRaw {
+  uint32_t field;
+  const FjNode *expression;
+  uint32_t column; /* in the engine's table, or FJ_NO_COLUMN if it only serves to derive others */
+} FjRaw;
+
+typedef enum FjKeyKind { FJ_KEY_COMPARED, FJ_KEY_MEASURED, FJ_KEY_TOLERANCE } FjKeyKind;
+
+/* Dates are measured in milliseconds. */
+typedef enum FjDomain { FJ_DOMAIN_UNKNOWN, FJ_DOMAIN_NUMBERS, FJ_DOMAIN_DATES } FjDomain;
+
+enum { FJ_EXAMPLE_SIZE = 64 };
+
+/* A column derived from a raw value. */
+typedef struct FjKey {
+  FjKeyKind kind;
+  FjConversion conversion;
+  uint32_t raw, column;
+  uint32_t condition; /* the first that uses it */
+  FjDomain domain;    /* MEASURED: of the values so far */
+  char example[FJ_EXAMPLE_SIZE];
+} FjKey;
+
+typedef struct FjSidePlan {
+  FjRaw *raws;
+  FjKey *keys;
+  uint32_t raw_count, key_count;
+  uint32_t width;
+  uint32_t filter;          /* the raw value, or FJ_NO_COLUMN */
+  uint32_t *raws_of_fields; /* each plus 1; the rowid's is last */
+} FjSidePlan;
+
+typedef struct FjConditionPlan {
+  FjTerm *term;         /* NULL for a filter or a theta condition */
+  uint32_t operands[2]; /* raw values */
+  uint32_t measured[2]; /* keys, if a distance is needed; else FJ_NO_COLUMN */
+  FjConversion conversion;
+  FjValue tolerance; /* in the keys' units */
+} FjConditionPlan;
+
+typedef struct FjPlan {
+  FjCall *call;
+  const FjDescription *description;
+  FjArena arena;
+  FjSidePlan sides[2];
+  FjConditionPlan *conditions;
+  FjMatch match; /* but for its theta conditions */
+} FjPlan;
+
+/* Plans the conditions. Free the plan even if this fails. */
+bool fj_plan_init(FjPlan *plan, FjCall *call, const FjDescription *description);
+void fj_plan_free(FjPlan *plan);
+
+/* Whether a raw value is sure to have the affinity applied already. */
+bool fj_plan_has_affinity(const FjPlan *plan, FjSide side, uint32_t raw, FjAffinity affinity);
+
+/* These add to the plan if need be, so call them before reading. They give 0 on failure. */
+uint32_t fj_plan_raw_field(FjPlan *plan, FjSide side, uint32_t field);
+/* The column of the engine's table that holds a raw value. */
+uint32_t fj_plan_keep(FjPlan *plan, FjSide side, uint32_t raw);
+
+static inline uint32_t fj_plan_keep_field(FjPlan *plan, FjSide side, uint32_t field) {
+  return fj_plan_keep(plan, side, fj_plan_raw_field(plan, side, field));
+}
+
+#endif

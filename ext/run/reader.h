@@ -1,0 +1,32 @@
+/* One source as an input of the engine: its raw values, and the keys derived from them. */
+#ifndef FJ_READER_H
+#define FJ_READER_H
+
+#include "ext/run/convert.h"
+#include "ext/run/scanner.h"
+#include "ext/run/spelling.h"
+#include "src/relation.h"
+
+typedef struct FjReader {
+  FjScanner scanner;
+  FjConverter *converter; /* these two are shared by both sides */
+  FjSpelling *spelling;
+  FjColumn *scratch; /* for each raw value that the engine does not keep */
+  FjColumn **columns;
+  FjTable ahead; /* rows read early, to be served first */
+  uint32_t served;
+} FjReader;
+
+bool fj_reader_init(FjReader *reader, FjPlan *plan, FjSide side, FjConverter *converter,
+                    FjSpelling *spelling);
+void fj_reader_free(FjReader *reader);
+
+/* Reads into `ahead` until it has `rows` rows. Returns true if the source has no more than it then
+** holds. */
+bool fj_reader_peek(FjReader *reader, uint32_t rows);
+/* Drops those rows and starts again, with the scanner narrowed to these. */
+void fj_reader_narrow(FjReader *reader, const FjColumn *rowids);
+
+FjInput fj_reader_input(FjReader *reader);
+
+#endif

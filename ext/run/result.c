@@ -1,0 +1,141 @@
+#include "ext/run/result.h"
+
+#include "ext/run/measure.h"
+#include "src/value.h"
+
+enum { RESULT_ROWS = 512, INDICATOR_LEFT = 1, INDICATOR_RIGHT = 2 };
+
+struct FjResultColumn {
+  FjOutputKind kind;
+  uint32_t from[2]; /* columns of the engine's tables */
+  FjColumn buffer;
+};
+
+bool fj_result_open(FjResult *result, FjCall *call, const FjDescription *description,
+                    const uint32_t *outputs, uint32_t width, const FjConstraint *constraints,
+                    uint32_t constraint_count) {
+  *result = (FjResult){.execution = fj_execution_new(call, description)};
+  if (!result->execution) return false;
+  FjPlan *plan = &result->execution->plan;
+  result->columns = fj_arena_alloc(&plan->arena, width, sizeof *result->columns);
+  result->values = fj_arena_alloc(&plan->arena, width, sizeof *result->values);
+  if (!fj_ok(&call->context)) return false;
+  result->width = width;
+  for (uint32_t c = 0; c < width; c++) {
+    const FjOutput *output = &description->outputs[outputs[c]];
+    FjResultColumn *column = &result->columns[c];
+    column->kind = output->kind;
+    for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+      const bool spare = side == FJ_RIGHT && output->from[FJ_LEFT] != FJ_NO_FIELD &&
+                         !description->rules.keep_unmatched[FJ_RIGHT];
+      column->from[side] = FJ_NO_COLUMN;
+      if (output->kind == FJ_OUTPUT_DISTANCE) {
+        const FjConditionPlan *measured =
+            &plan->conditions[description->distance - description->conditions];
+        column->from[side] = plan->sides[side].keys[measured->measured[side]].column;
+      } else if (output->kind != FJ_OUTPUT_INDICATOR && output->from[side] != FJ_NO_FIELD &&
+                 !spare) {
+        column->from[side] = fj_plan_keep_field(plan, side, output->from[side]);
+      }
+    }
+  }
+  return fj_execution_start(result->execution, constraints, constraint_count);
+}
+
+void fj_result_close(FjResult *result) {
+  for (uint32_t c = 0; c < result->width; c++) {
+    fj_column_free(&result->execution->plan.call->context, &result->columns[c].buffer);
+  }
+  fj_execution_free(result->execution);
+  *result = (FjResult){0};
+}
+
+static uint32_t result_row(const FjResult *result, FjSide side, uint32_t i) {
+  return result->pairs->rows[side][result->first + i];
+}
+
+/* Copies the cells and leaves the strings where they are, since a large one may repeat. */
+static FjColumn result_borrow(const FjResult *result, FjResultColumn *column, FjSide side) {
+  const FjColumn *from = &result->pairs->tables[side]->columns[column->from[side]];
+  const uint32_t *rows = result->pairs->rows[side] + result->first;
+  uint32_t jumped = 0;
+  for (uint32_t i = 0; i < result->count; i++) jumped |= rows[i] ^ (rows[0] + i);
+  if (!jumped && rows[0] != FJ_NO_ROW) return fj_column_slice(from, rows[0], result->count);
+  FjColumn values = column->buffer;
+  values.bytes = from->bytes;
+  values.rows = result->count;
+  values.seen = fj_column_gather_cells(values.cells, values.types, from, rows, result->count);
+  for (uint32_t i = 0; (values.seen & FJ_STRINGS) && i < values.rows; i++) {
+    if (values.types[i] & FJ_STRINGS)
+      __builtin_prefetch(values.bytes + values.cells[i].span.offset);
+  }
+  return values;
+}
+
+static FjValue result_value(const FjResult *result, const FjResultColumn *column, uint32_t i) {
+  const FjPlan *plan = &result->execution->plan;
+  const bool has[2] = {result_row(result, FJ_LEFT, i) != FJ_NO_ROW,
+                       result_row(result, FJ_RIGHT, i) != FJ_NO_ROW};
+  if (column->kind == FJ_OUTPUT_INDICATOR) {
+    /* A semi join's rows have partners, though none is shown. */
+    const bool semi = plan->description->rules.yield == FJ_YIELD_SEMI;
+    return fj_integer((has[FJ_LEFT] || semi ? INDICATOR_LEFT : 0) |
+                      (has[FJ_RIGHT] || semi ? INDICATOR_RIGHT : 0));
+  }
+  FjValue values[2] = {fj_null(), fj_null()};
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    if (!has[side] || column->from[side] == FJ_NO_COLUMN) continue;
+    values[side] = fj_pairs_value(result->pairs, side, column->from[side], result->first + i);
+    if (column->kind != FJ_OUTPUT_DISTANCE) return values[side];
+  }
+  if (column->kind != FJ_OUTPUT_DISTANCE) return fj_null();
+  const uint32_t condition =
+      (uint32_t)(plan->description->distance - plan->description->conditions);
+  return fj_measure_distance(plan, condition, values[FJ_LEFT], values[FJ_RIGHT]);
+}
+
+/* The one side that all of the batch's values come from, or -1. */
+static int32_t result_lone_side(const FjResult *result, const FjResultColumn *column) {
+  const FjRules *rules = &result->execution->plan.description->rules;
+  if (column->kind == FJ_OUTPUT_INDICATOR || column->kind == FJ_OUTPUT_DISTANCE) return -1;
+  const bool left = column->from[FJ_LEFT] != FJ_NO_COLUMN && result->pairs->tables[FJ_LEFT];
+  const bool right = column->from[FJ_RIGHT] != FJ_NO_COLUMN && result->pairs->tables[FJ_RIGHT];
+  if (left) return !right || rules->order == FJ_LEFT ? FJ_LEFT : -1;
+  return right ? FJ_RIGHT : -1;
+}
+
+uint32_t fj_result_next(FjResult *result) {
+  FjContext *context = &result->execution->plan.call->context;
+  result->first += result->count;
+  result->count = 0;
+  if (!result->pairs || result->first == result->pairs->count) {
+    result->pairs = fj_execution_next(result->execution);
+    result->first = 0;
+    if (!result->pairs) return 0;
+  }
+  result->count = FJ_MIN(RESULT_ROWS, result->pairs->count - result->first);
+  for (uint32_t c = 0; c < result->width; c++) {
+    FjResultColumn *column = &result->columns[c];
+    fj_column_clear(&column->buffer);
+    if (!fj_column_reserve(context, &column->buffer, result->count, 0)) return 0;
+    const int32_t side = result_lone_side(result, column);
+    for (uint32_t i = 0; side < 0 && i < result->count; i++) {
+      if (!fj_column_append(context, &column->buffer, result_value(result, column, i))) return 0;
+    }
+    result->values[c] = side < 0 ? column->buffer : result_borrow(result, column, (FjSide)side);
+  }
+  return result->count;
+}
+
+int64_t fj_result_rowid(const FjResult *result, uint32_t row) {
+  FjExecution *execution = result->execution;
+  int64_t rowid = 0;
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    const uint32_t own = result_row(result, side, row);
+    rowid <<= 32;
+    if (own == FJ_NO_ROW) continue;
+    rowid |= 1 + fj_narrow_position(&execution->narrowings[side], &execution->readers[side].scanner,
+                                    result->pairs->tables[side], own);
+  }
+  return rowid;
+}

@@ -1,0 +1,53 @@
+/* Gets a side's raw values out of its source, a batch at a time and by position. */
+#ifndef FJ_SCANNER_H
+#define FJ_SCANNER_H
+
+#include "ext/run/feed.h"
+#include "ext/run/plan.h"
+
+/* A term of the outer query: "field, comparison, value", which must hold of every row wanted. */
+typedef struct FjRestriction {
+  uint32_t field;
+  FjComparison comparison;
+  const char *collation;
+  sqlite3_value *value;
+} FjRestriction;
+
+typedef struct FjScanner {
+  FjPlan *plan;
+  FjSide side;
+  /* Either of these narrows the scan of an ordinary table. Set them before the first batch. */
+  const FjRestriction *restrictions;
+  uint32_t restriction_count;
+  const FjColumn *rowids; /* ascending */
+
+  bool started, finished;
+  sqlite3_stmt *statement;
+  FjFeed listed; /* runs the statement if there are `rowids` */
+  void *file;    /* an fst file's reader */
+  uint64_t file_row;
+  /* The `direct` raw values that come straight from the source. */
+  uint32_t *order, *fields;
+  FjColumn **columns;
+  uint32_t direct;
+  FjFeed derived; /* computes the rest */
+} FjScanner;
+
+/* Adds what it needs to the plan, which must otherwise be complete. */
+bool fj_scanner_init(FjScanner *scanner, FjPlan *plan, FjSide side);
+void fj_scanner_free(FjScanner *scanner);
+
+/* Forgets what has been read, so that the scan can start again, narrowed. */
+void fj_scanner_restart(FjScanner *scanner);
+
+/* Appends up to `rows` values to the column of each raw value. Returns how many: 0 at the end. */
+uint32_t fj_scanner_next(FjScanner *scanner, FjColumn *const *columns, uint32_t rows);
+
+/* For statements that read the source under the scanner's own alias. */
+void fj_scanner_write_field(const FjScanner *scanner, sqlite3_str *sql, uint32_t field);
+void fj_scanner_write_source(const FjScanner *scanner, sqlite3_str *sql);
+/* Appends " AND term" for each restriction, and binds their values. */
+void fj_scanner_write_restrictions(const FjScanner *scanner, sqlite3_str *sql);
+bool fj_scanner_bind_restrictions(const FjScanner *scanner, sqlite3_stmt *statement);
+
+#endif

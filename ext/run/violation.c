@@ -1,0 +1,108 @@
+#include "ext/run/violation.h"
+
+enum { MOST_QUOTED = 6 };
+
+/* The raw values that the conditions across the sides use on one of them. */
+typedef struct Quoted {
+  uint32_t raws[MOST_QUOTED];
+  uint32_t count;
+} Quoted;
+
+static void quoted_add(Quoted *quoted, uint32_t raw) {
+  for (uint32_t q = 0; q < quoted->count; q++) {
+    if (quoted->raws[q] == raw) return;
+  }
+  if (quoted->count < MOST_QUOTED) quoted->raws[quoted->count++] = raw;
+}
+
+static void quoted_add_columns(Quoted *quoted, FjPlan *plan, FjSide side, const FjNode *node) {
+  if (node->kind == FJ_NODE_COLUMN && node->column.side == side) {
+    quoted_add(quoted, fj_plan_raw_field(plan, side, node->column.field));
+  }
+  for (uint32_t c = 0; c < node->child_count; c++) {
+    quoted_add_columns(quoted, plan, side, node->children[c]);
+  }
+}
+
+static Quoted violation_quoted(FjPlan *plan, FjSide side) {
+  Quoted quoted = {0};
+  for (uint32_t c = 0; c < plan->description->condition_count; c++) {
+    const FjCondition *condition = &plan->description->conditions[c];
+    if (condition->kind == FJ_CONDITION_FILTER) continue;
+    const bool theta = condition->kind == FJ_CONDITION_THETA;
+    quoted_add_columns(&quoted, plan, side,
+                       theta ? condition->predicate : condition->operands[side]);
+  }
+  return quoted;
+}
+
+void fj_violation_plan(FjPlan *plan) {
+  const FjRules *rules = &plan->description->rules;
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    if (!rules->at_most_one[side] && !rules->at_least_one[side]) continue;
+    const Quoted quoted = violation_quoted(plan, side);
+    for (uint32_t q = 0; q < quoted.count; q++) fj_plan_keep(plan, side, quoted.raws[q]);
+  }
+}
+
+/* A table's row goes by its rowid, and any other by its place from 1. */
+static void violation_write_row(sqlite3_str *text, const FjScanner *scanner, uint32_t position) {
+  FjCall *call = scanner->plan->call;
+  const FjSource *source = &scanner->plan->description->sources[scanner->side];
+  if (source->kind != FJ_SOURCE_TABLE || !source->rowid) {
+    sqlite3_str_appendf(text, "row %u", position + 1);
+  } else if (scanner->rowids) {
+    sqlite3_str_appendf(text, "rowid %lld",
+                        (sqlite3_int64)scanner->rowids->cells[position].integer);
+  } else {
+    sqlite3_stmt *statement =
+        fj_call_prepare(call, source->label, "SELECT %s FROM %s %s LIMIT 1 OFFSET %u",
+                        source->rowid, source->from, source->in_order, position);
+    if (fj_call_step(call, source->label, statement)) {
+      sqlite3_str_appendf(text, "rowid %lld", sqlite3_column_int64(statement, 0));
+    }
+    sqlite3_finalize(statement);
+  }
+}
+
+static void violation_write_keys(sqlite3_str *text, FjPlan *plan, const FjViolation *violation) {
+  const FjSide side = violation->side;
+  const Quoted quoted = violation_quoted(plan, side);
+  for (uint32_t q = 0; q < quoted.count && fj_ok(&plan->call->context); q++) {
+    const FjRaw *raw = &plan->sides[side].raws[quoted.raws[q]];
+    char value[FJ_EXAMPLE_SIZE];
+    fj_format_value(fj_column_value(&violation->table->columns[raw->column], violation->row),
+                    value);
+    sqlite3_str_appendf(text, "%s%.64s = %s%s", q == 0 ? " (" : ", ",
+                        fj_source_field(&plan->description->sources[side], raw->field)->name, value,
+                        q + 1 == quoted.count ? ")" : "");
+  }
+}
+
+void fj_violation_report(void *readers, const FjViolation *violation) {
+  const FjSide side = violation->side;
+  const FjScanner *own = &((FjReader *)readers)[side].scanner;
+  const FjScanner *other = &((FjReader *)readers)[fj_other_side(side)].scanner;
+  FjPlan *plan = own->plan;
+  const FjSource *sources = plan->description->sources;
+  sqlite3_str *text = sqlite3_str_new(NULL);
+  sqlite3_str_appendall(text, violation->partner_count > 0 ? "validate: " : "require: ");
+  violation_write_row(text, own, fj_table_position(violation->table, violation->row));
+  sqlite3_str_appendf(text, " of the %s", sources[side].label);
+  violation_write_keys(text, plan, violation);
+  if (violation->partner_count > 0) {
+    sqlite3_str_appendf(text, " has more than one partner in the %s: ", sources[other->side].label);
+    violation_write_row(text, other, violation->partners[0]);
+    sqlite3_str_appendall(text, " and ");
+    violation_write_row(text, other, violation->partners[1]);
+    sqlite3_str_appendf(text, "; remove the duplicates, add a key, or keep one with mult.%c=first",
+                        side == FJ_LEFT ? 'x' : 'y');
+  } else {
+    sqlite3_str_appendf(text, " has no partner in the %s; the option %s_anti lists all such rows",
+                        sources[other->side].label, side == FJ_LEFT ? "left" : "right");
+  }
+  char *message = sqlite3_str_finish(text);
+  if (message) fj_fail(&plan->call->context, FJ_ERROR, "%s", message);
+  fj_fail_memory(&plan->call->context);
+  sqlite3_free(message);
+}

@@ -1,0 +1,103 @@
+#include "ext/table/cursor.h"
+
+#include <string.h>
+
+#include "ext/table/query.h"
+
+struct FjCursor {
+  sqlite3_vtab_cursor base;
+  uint32_t row, count; /* in the batch */
+  const uint32_t *places;
+  const FjColumn *values;
+  FjTableQuery *query;
+  int64_t extra[];
+};
+
+int fj_cursor_open(FjVtab *vtab, size_t extra, sqlite3_vtab_cursor **cursor) {
+  FjCursor *own = sqlite3_malloc64(sizeof *own + extra);
+  if (!own) return SQLITE_NOMEM;
+  memset(own, 0, sizeof *own + extra);
+  vtab->opened = own;
+  *cursor = &own->base;
+  return SQLITE_OK;
+}
+
+void *fj_cursor_extra(sqlite3_vtab_cursor *cursor) {
+  return ((FjCursor *)cursor)->extra;
+}
+
+/* Each run of a correlated subquery opens a new cursor and then closes the old one, which passes on
+** its query. If anything has been written since, the two may belong to different statements. */
+int fj_cursor_close(sqlite3_vtab_cursor *cursor) {
+  FjCursor *own = (FjCursor *)cursor;
+  FjVtab *vtab = (FjVtab *)cursor->pVtab;
+  FjCursor *heir = vtab->opened;
+  vtab->opened = NULL;
+  if (heir && heir != own && own->query &&
+      own->query->changes == sqlite3_total_changes64(vtab->connection->db)) {
+    heir->query = own->query;
+  } else {
+    fj_query_free(own->query);
+  }
+  sqlite3_free(own);
+  return SQLITE_OK;
+}
+
+static int cursor_report(FjCursor *cursor) {
+  return fj_call_report(&cursor->query->call, "fjoin", &cursor->base.pVtab->zErrMsg);
+}
+
+static __attribute__((noinline)) int cursor_load(FjCursor *cursor) {
+  cursor->row = 0;
+  cursor->count = fj_query_next(cursor->query, &cursor->values);
+  return cursor_report(cursor);
+}
+
+int fj_cursor_filter(sqlite3_vtab_cursor *cursor, const FjArguments *arguments, const char *plan,
+                     int value_count, sqlite3_value **values) {
+  (void)value_count;
+  FjCursor *own = (FjCursor *)cursor;
+  FjVtab *vtab = (FjVtab *)cursor->pVtab;
+  vtab->opened = NULL;
+  own->row = own->count = 0;
+  if (!own->query || !fj_query_is(own->query, arguments, plan)) {
+    fj_query_free(own->query);
+    own->query = fj_query_new(vtab, arguments, plan);
+    if (!own->query) return SQLITE_NOMEM;
+  }
+  own->places = own->query->places;
+  return fj_query_start(own->query, values) ? cursor_load(own) : cursor_report(own);
+}
+
+int fj_cursor_next(sqlite3_vtab_cursor *cursor) {
+  FjCursor *own = (FjCursor *)cursor;
+  return ++own->row < own->count ? SQLITE_OK : cursor_load(own);
+}
+
+int fj_cursor_eof(sqlite3_vtab_cursor *cursor) {
+  return ((FjCursor *)cursor)->count == 0;
+}
+
+FjValue fj_cursor_value(sqlite3_vtab_cursor *cursor, int column) {
+  const FjCursor *own = (FjCursor *)cursor;
+  return fj_column_value(&own->values[own->places[column]], own->row);
+}
+
+static __attribute__((noinline)) int cursor_lacks(FjCursor *cursor, int column) {
+  fj_query_lacks(cursor->query, (uint32_t)column);
+  return cursor_report(cursor);
+}
+
+int fj_cursor_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column) {
+  FjCursor *own = (FjCursor *)cursor;
+  const uint32_t place = own->places[column];
+  if (place == FJ_NO_COLUMN) return cursor_lacks(own, column);
+  fj_result_value(result, fj_column_value(&own->values[place], own->row));
+  return SQLITE_OK;
+}
+
+int fj_cursor_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid) {
+  FjCursor *own = (FjCursor *)cursor;
+  *rowid = fj_query_rowid(own->query, own->row);
+  return cursor_report(own);
+}

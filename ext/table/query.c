@@ -1,0 +1,148 @@
+#include "ext/table/query.h"
+
+#include <string.h>
+
+#include "ext/describe/names.h"
+#include "src/parallel.h"
+
+enum { LAST_USED_BIT = 63 };
+
+static void query_list_texts(const FjArguments *arguments, const char *plan, const char *texts[5]) {
+  const char *const list[] = {arguments->left, arguments->right, arguments->on, arguments->options,
+                              plan};
+  memcpy(texts, list, sizeof list);
+}
+
+bool fj_query_is(const FjTableQuery *query, const FjArguments *arguments, const char *plan) {
+  const char *texts[FJ_COUNT(query->texts)];
+  query_list_texts(arguments, plan, texts);
+  for (size_t i = 0; i < FJ_COUNT(texts); i++) {
+    const char *own = query->texts[i];
+    if (own && texts[i] ? strcmp(own, texts[i]) != 0 : own != texts[i]) return false;
+  }
+  return fj_ok(&query->call.context);
+}
+
+static const FjSource *output_without_rowid(const FjDescription *description,
+                                            const FjOutput *output) {
+  const FjSource *source = &description->sources[output->from[FJ_LEFT] == FJ_NO_FIELD];
+  return output->kind == FJ_OUTPUT_ROWID && !source->rowid ? source : NULL;
+}
+
+bool fj_query_lacks(FjTableQuery *query, uint32_t column) {
+  const FjDescription *description = query->description;
+  const char *name = query->vtab->columns[column].name;
+  for (uint32_t o = 0; o < description->output_count; o++) {
+    const FjSource *source = output_without_rowid(description, &description->outputs[o]);
+    if (source && fj_same_name(name, description->outputs[o].field.name)) {
+      return fj_fail(&query->call.context, FJ_ERROR,
+                     "%s: the %s has no rowid; select a key of that source instead", name,
+                     source->label);
+    }
+  }
+  return fj_fail(
+      &query->call.context, FJ_ERROR,
+      "the join has no column %s; if its sources have changed, drop the table and create "
+      "it again",
+      name);
+}
+
+static FjAffinity affinity_class(FjAffinity affinity) {
+  return FJ_MAX(FJ_AFFINITY_BLOB, FJ_MIN(affinity, FJ_AFFINITY_NUMERIC));
+}
+
+static void query_match_columns(FjTableQuery *query, uint64_t used) {
+  const FjDescription *description = query->description;
+  const FjVtab *vtab = query->vtab;
+  FjNames names = {0};
+  for (uint32_t o = 0; o < description->output_count; o++) {
+    if (output_without_rowid(description, &description->outputs[o])) continue;
+    fj_names_put(&query->arena, &names, description->outputs[o].field.name, o);
+  }
+  query->places = fj_arena_alloc(&query->arena, vtab->column_count, sizeof *query->places);
+  query->outputs = fj_arena_alloc(&query->arena, vtab->column_count, sizeof *query->outputs);
+  for (uint32_t c = 0; c < vtab->column_count && fj_ok(&query->call.context); c++) {
+    query->places[c] = FJ_NO_COLUMN;
+    if (!vtab->columns[c].name || !(used >> FJ_MIN(c, LAST_USED_BIT) & 1)) continue;
+    const uint32_t output = fj_names_find(&names, vtab->columns[c].name);
+    if (output != FJ_NO_NAME) {
+      query->places[c] = query->width;
+      query->outputs[query->width++] = output;
+    } else if (c < LAST_USED_BIT) { /* the last bit cannot tell which later columns are used */
+      fj_query_lacks(query, c);
+    }
+  }
+  for (uint32_t k = 0; k < query->constraint_count && fj_ok(&query->call.context); k++) {
+    FjConstraint *constraint = &query->constraints[k];
+    const uint32_t place = query->places[constraint->output];
+    const bool usable =
+        place != FJ_NO_COLUMN &&
+        affinity_class(vtab->columns[constraint->output].affinity) ==
+            affinity_class(description->outputs[query->outputs[place]].field.affinity);
+    query->constraint_places[k] = usable ? place : FJ_NO_COLUMN;
+    constraint->output = usable ? query->outputs[place] : FJ_NO_FIELD;
+  }
+}
+
+FjTableQuery *fj_query_new(const FjVtab *vtab, const FjArguments *arguments, const char *plan) {
+  FjTableQuery *query = sqlite3_malloc64(sizeof *query);
+  if (!query) return NULL;
+  *query = (FjTableQuery){.vtab = vtab, .arena.context = &query->call.context};
+  fj_call_init(&query->call, vtab->connection);
+  query->changes = sqlite3_total_changes64(query->call.db);
+  query->description = fj_describe(&query->call, arguments);
+  query_list_texts(arguments, plan, query->texts);
+  for (size_t i = 0; i < FJ_COUNT(query->texts); i++) {
+    const char *text = query->texts[i];
+    if (text) query->texts[i] = fj_arena_text(&query->arena, text, strlen(text));
+  }
+  char *pieces = fj_arena_text(&query->arena, plan, strlen(plan));
+  if (!pieces) return query;
+  uint64_t used = 0;
+  query->constraint_count = fj_vtab_read_plan(pieces, &used, query->constraints);
+  query_match_columns(query, used);
+  return query;
+}
+
+void fj_query_free(FjTableQuery *query) {
+  if (!query) return;
+  fj_cache_free(query->cache);
+  fj_result_close(&query->result);
+  fj_description_free(query->description);
+  fj_arena_free(query->arena.blocks);
+  fj_call_finish(&query->call);
+  sqlite3_free(query);
+}
+
+static bool query_run(FjTableQuery *query, uint32_t constraint_count) {
+  fj_result_close(&query->result);
+  return fj_result_open(&query->result, &query->call, query->description, query->outputs,
+                        query->width, query->constraints, constraint_count);
+}
+
+bool fj_query_start(FjTableQuery *query, sqlite3_value **values) {
+  if (!fj_ok(&query->call.context)) return false;
+  for (uint32_t k = 0; k < query->constraint_count; k++) query->constraints[k].value = values[k];
+  if (query->turns++ == 1 && query_run(query, 0)) {
+    query->cache = fj_cache_fill(&query->result, query->constraints, query->constraint_places,
+                                 query->constraint_count);
+    fj_result_close(&query->result);
+  }
+  query->turns = FJ_MIN(query->turns, 2);
+  return query->cache ? fj_cache_seek(query->cache, query->constraints)
+                      : query_run(query, query->constraint_count);
+}
+
+uint32_t fj_query_next(FjTableQuery *query, const FjColumn **values) {
+  *values = query->cache ? fj_cache_values(query->cache) : query->result.values;
+  const uint32_t count =
+      query->cache ? fj_cache_next(query->cache) : fj_result_next(&query->result);
+  /* The cursor may stay open a long while, and has no more use for the index or the threads. */
+  if (count == 0) fj_result_close(&query->result);
+  if (count == 0 && !query->cache) fj_parallel_stop(&query->call.context);
+  return count;
+}
+
+int64_t fj_query_rowid(const FjTableQuery *query, uint32_t row) {
+  return query->cache ? fj_cache_rowid(query->cache, row) : fj_result_rowid(&query->result, row);
+}

@@ -1,0 +1,119 @@
+/* Declaring a join's columns, and planning a query on them. */
+#include "ext/table/vtab.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Nothing is known of a join's size. Taking it to be large makes it the outer loop where it can be.
+ */
+#define ASSUMED_ROWS 1e6
+
+static const char *vtab_keep_text(char **room, const char *text) {
+  const size_t size = strlen(text) + 1;
+  *room += size;
+  return memcpy(*room - size, text, size);
+}
+
+bool fj_vtab_declare(FjCall *call, FjVtab *vtab, const FjOutput *outputs, uint32_t count,
+                     uint32_t own) {
+  size_t size = count * sizeof *vtab->columns;
+  sqlite3_str *sql = sqlite3_str_new(NULL);
+  for (uint32_t c = 0; c < count; c++) {
+    const FjField *field = &outputs[c].field;
+    size += strlen(field->name) + 1;
+    sqlite3_str_appendf(sql, "%s\"%w\"", c == 0 ? "CREATE TABLE x(" : ",", field->name);
+    /* The word alone would be a type with numeric affinity. */
+    if (outputs[c].hidden) {
+      sqlite3_str_appendf(sql, " \"%w hidden\"", *field->type ? field->type : "BLOB");
+    } else if (*field->type) {
+      sqlite3_str_appendf(sql, " \"%w\"", field->type);
+    }
+    if (sqlite3_stricmp(field->collation, "BINARY") != 0) {
+      sqlite3_str_appendf(sql, " COLLATE \"%w\"", field->collation);
+    }
+  }
+  sqlite3_str_appendall(sql, ")");
+  char *schema = sqlite3_str_finish(sql);
+  const int code = schema ? sqlite3_declare_vtab(call->db, schema) : SQLITE_NOMEM;
+  sqlite3_free(schema);
+  if (code != SQLITE_OK) return fj_call_fail(call, code, "the result's columns");
+  vtab->columns = fj_alloc(&call->context, size, 1);
+  if (!vtab->columns) return false;
+  vtab->column_count = count;
+  char *room = (char *)(vtab->columns + count);
+  for (uint32_t c = 0; c < count; c++) {
+    vtab->columns[c] = (FjField){.affinity = outputs[c].field.affinity};
+    if (c >= own) vtab->columns[c].name = vtab_keep_text(&room, outputs[c].field.name);
+  }
+  return true;
+}
+
+void fj_vtab_clear(FjVtab *vtab) {
+  sqlite3_free(vtab->columns);
+  vtab->columns = NULL;
+  vtab->column_count = 0;
+}
+
+static bool vtab_comparison(int operator, FjComparison * comparison) {
+  static const int operators[] = {[FJ_EQ] = SQLITE_INDEX_CONSTRAINT_EQ,
+                                  [FJ_LT] = SQLITE_INDEX_CONSTRAINT_LT,
+                                  [FJ_LE] = SQLITE_INDEX_CONSTRAINT_LE,
+                                  [FJ_GT] = SQLITE_INDEX_CONSTRAINT_GT,
+                                  [FJ_GE] = SQLITE_INDEX_CONSTRAINT_GE};
+  for (*comparison = FJ_EQ; *comparison <= FJ_GE; ++*comparison) {
+    if (operators[*comparison] == operator) return true;
+  }
+  return false;
+}
+
+int fj_vtab_best_index(FjVtab *vtab, sqlite3_index_info *info, int taken) {
+  enum { KNOWN_IN_TERMS = 32 };
+  sqlite3_str *plan = sqlite3_str_new(NULL);
+  sqlite3_str_appendf(plan, "%llx", info->colUsed);
+  int count = 0;
+  double rows = ASSUMED_ROWS;
+  for (int i = 0; i < FJ_MIN(info->nConstraint, KNOWN_IN_TERMS) && count < FJ_MOST_CONSTRAINTS;
+       i++) {
+    const struct sqlite3_index_constraint *term = &info->aConstraint[i];
+    FjComparison comparison = FJ_EQ;
+    /* An IN would run the join once for each value, and change the order of the rows. */
+    if (!term->usable || term->iColumn < 0 || !vtab_comparison(term->op, &comparison) ||
+        !vtab->columns[term->iColumn].name || sqlite3_vtab_in(info, i, -1)) {
+      continue;
+    }
+    sqlite3_value *literal = NULL;
+    if (sqlite3_vtab_rhs_value(info, i, &literal) == SQLITE_NOMEM) {
+      sqlite3_free(sqlite3_str_finish(plan));
+      return SQLITE_NOMEM;
+    }
+    const char *collation = sqlite3_vtab_collation(info, i);
+    sqlite3_str_appendf(plan, " %d %d %d %d %s", term->iColumn, (int)comparison, literal != NULL,
+                        (int)strlen(collation), collation);
+    info->aConstraintUsage[i].argvIndex = taken + ++count;
+    rows /= comparison == FJ_EQ ? 10 : 2;
+  }
+  /* Terms save less than half, so that SQLite does not run the join once for each arm of an OR. */
+  info->estimatedCost = ASSUMED_ROWS * 0.6 + rows * 0.4;
+  info->estimatedRows = (sqlite3_int64)rows + 1;
+  info->idxStr = sqlite3_str_finish(plan);
+  info->needToFreeIdxStr = 1;
+  return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+uint32_t fj_vtab_read_plan(char *plan, uint64_t *used,
+                           FjConstraint constraints[FJ_MOST_CONSTRAINTS]) {
+  *used = strtoull(plan, &plan, 16);
+  uint32_t count = 0;
+  for (bool more = *plan; more; count++) {
+    FjConstraint *constraint = &constraints[count];
+    constraint->output = (uint32_t)strtoul(plan + 1, &plan, 10);
+    constraint->comparison = (FjComparison)strtoul(plan, &plan, 10);
+    constraint->literal = strtoul(plan, &plan, 10) != 0;
+    const size_t length = strtoul(plan, &plan, 10);
+    constraint->collation = ++plan;
+    plan += length;
+    more = *plan;
+    *plan = '\0';
+  }
+  return count;
+}

@@ -1,0 +1,16 @@
+/* What xBestIndex tells xFilter, as text in idxStr: the columns used, and the outer query's terms
+** whose values it will be given. */
+#ifndef FJ_VTAB_H
+#define FJ_VTAB_H
+
+#include "ext/run/narrow.h"
+#include "ext/table/cursor.h"
+
+enum { FJ_MOST_CONSTRAINTS = 8 };
+
+/* Reads the plan, which this cuts into pieces. A constraint's `output` is set to the declared
+** column. Returns how many there are. */
+uint32_t fj_vtab_read_plan(char *plan, uint64_t *used,
+                           FjConstraint constraints[FJ_MOST_CONSTRAINTS]);
+
+#endif
