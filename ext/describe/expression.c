@@ -257,7 +257,7 @@ static FjNode *parse_in(Parser *parser, const Infix *infix, FjNode *left) {
     node->has_subquery = true;
     if (!fj_token_is(parser->at, "(")) return node;
   }
-  if (!parser_expect(parser, "(") || !parse_items(parser, node)) return NULL;
+  if (!node || !parser_expect(parser, "(") || !parse_items(parser, node)) return NULL;
   fj_resolve_comparison(parser->describer, node, 1, node->child_count);
   return node;
 }

@@ -1,5 +1,6 @@
 #include "ext/inspect/functions.h"
 
+#include "ext/inspect/explain.h"
 #include "ext/inspect/plain_sql.h"
 #include "ext/table/arguments.h"
 
@@ -43,6 +44,10 @@ static void inspect_sql(sqlite3_context *result, int count, sqlite3_value **valu
   inspect_call(result, "fjoin_sql", fj_write_plain_sql, count, values);
 }
 
+static void inspect_explain(sqlite3_context *result, int count, sqlite3_value **values) {
+  inspect_call(result, "fjoin_explain", fj_write_explanation, count, values);
+}
+
 static int inspect_create(FjConnection *connection, const char *name,
                           void (*function)(sqlite3_context *, int, sqlite3_value **)) {
   return sqlite3_create_function_v2(connection->db, name, -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
@@ -51,5 +56,6 @@ static int inspect_create(FjConnection *connection, const char *name,
 }
 
 int fj_inspect_register(FjConnection *connection) {
-  return inspect_create(connection, "fjoin_sql", inspect_sql);
+  const int code = inspect_create(connection, "fjoin_sql", inspect_sql);
+  return code == SQLITE_OK ? inspect_create(connection, "fjoin_explain", inspect_explain) : code;
 }

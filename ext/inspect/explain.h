@@ -1,0 +1,9 @@
+/* Says in words how a join will run and what it will return. */
+#ifndef FJ_EXPLAIN_H
+#define FJ_EXPLAIN_H
+
+#include "ext/describe/description.h"
+
+void fj_write_explanation(FjCall *call, const FjDescription *description, sqlite3_str *text);
+
+#endif
