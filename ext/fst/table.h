@@ -17,13 +17,13 @@ typedef struct FjFstTable {
 
 int fj_fst_table_register(FjConnection *connection);
 
-int fj_fst_cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor);
-int fj_fst_cursor_close(sqlite3_vtab_cursor *cursor);
-int fj_fst_cursor_filter(sqlite3_vtab_cursor *cursor, int number, const char *plan, int count,
+int fj_fst_cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **result);
+int fj_fst_cursor_close(sqlite3_vtab_cursor *base);
+int fj_fst_cursor_filter(sqlite3_vtab_cursor *base, int number, const char *plan, int count,
                          sqlite3_value **values);
-int fj_fst_cursor_next(sqlite3_vtab_cursor *cursor);
-int fj_fst_cursor_eof(sqlite3_vtab_cursor *cursor);
-int fj_fst_cursor_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column);
-int fj_fst_cursor_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid);
+int fj_fst_cursor_next(sqlite3_vtab_cursor *base);
+int fj_fst_cursor_eof(sqlite3_vtab_cursor *base);
+int fj_fst_cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column);
+int fj_fst_cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid);
 
 #endif

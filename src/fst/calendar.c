@@ -16,7 +16,7 @@ enum {
 };
 
 int64_t fj_fst_moment(double value, FstMeaning meaning) {
-  if (isinf(value)) return value < 0 ? FST_DISTANT_PAST : FST_DISTANT_FUTURE;
+  if (fabs(value) == HUGE_VAL) return value < 0 ? FST_DISTANT_PAST : FST_DISTANT_FUTURE;
   const int64_t unit = meaning == FST_DAYS ? CALENDAR_DAY : CALENDAR_SECOND;
   const int64_t end = CALENDAR_DAYS_TO_10000 * CALENDAR_DAY;
   if (!(fabs(value) * (double)unit < (double)end)) return FST_NO_MOMENT;

@@ -20,9 +20,6 @@ typedef struct FstAlgorithm {
 
 enum { CODEC_LZ4_RATIO = 255, CODEC_ZSTD_RATIO = 32768, CODEC_ZSTD_HEADER = 18 };
 
-/* Where each element of a group of eight has gone. */
-static const uint8_t codec_order[8] = {3, 7, 2, 6, 1, 5, 0, 4};
-
 static FstAlgorithm codec_algorithm(uint32_t id) {
   static const FstAlgorithm algorithms[] = {
       {FST_STORED, FST_UNCHANGED}, {FST_LZ4, FST_UNCHANGED}, {FST_LZ4, FST_SHUFFLE4},
@@ -55,7 +52,7 @@ uint32_t fj_fst_packed_size(uint32_t algorithm, uint32_t count, uint32_t width) 
 FJ_INLINE void codec_reorder(int32_t *words, size_t groups) {
   for (size_t group = 0; group < groups; group++, words += 8) {
     int32_t held[8];
-    for (size_t i = 0; i < 8; i++) held[i] = words[codec_order[i]];
+    for (size_t i = 0; i < 8; i++) held[i] = words[fst_shuffled_place(i)];
     for (size_t i = 0; i < 8; i++) words[i] = held[i];
   }
 }

@@ -29,6 +29,12 @@ typedef enum FstStorage {
 /* What a number stands for, where that makes it text. */
 typedef enum FstMeaning { FST_PLAIN, FST_DAYS, FST_SECONDS } FstMeaning;
 
+/* Where an element goes within its group of eight, among shuffled integers or one-byte codes. */
+FJ_INLINE size_t fst_shuffled_place(size_t element) {
+  static const uint8_t places[8] = {3, 7, 2, 6, 1, 5, 0, 4};
+  return places[element];
+}
+
 FJ_INLINE uint64_t fst_load(const uint8_t *bytes, size_t width) {
   uint64_t value = 0;
   memcpy(&value, bytes, width);
