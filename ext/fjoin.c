@@ -4,6 +4,7 @@
 #include "ext/describe/probe.h"
 #include "ext/fjoin.h"
 #include "ext/inspect/functions.h"
+#include "ext/inspect/summary.h"
 #include "ext/run/feed.h"
 #ifdef FJOIN_FST
 #include "ext/fst/register.h"
@@ -33,7 +34,8 @@ static int version_register(FjConnection *connection) {
 
 FJ_EXPORT int sqlite3_fjoin_init(sqlite3 *db, char **error, const sqlite3_api_routines *api) {
   static int (*const registrars[])(FjConnection *) = {
-      version_register, fj_probe_register, fj_sink_register, fj_feed_register, fj_inspect_register,
+      version_register, fj_probe_register,   fj_sink_register,
+      fj_feed_register, fj_summary_register, fj_inspect_register,
 #ifdef FJOIN_FST
       fj_fst_register,
 #endif

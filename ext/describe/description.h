@@ -156,6 +156,7 @@ typedef struct FjCondition {
   FjComparison comparison;
   FjAffinity affinity;   /* what SQLite applies to both: NONE, TEXT or NUMERIC */
   const char *collation; /* what SQLite compares text with */
+  bool loose;            /* for fjoin_summary's hints: overlook case, spaces and type */
   bool null_matches;     /* IS, or match.na: NULL matches NULL, and nothing else */
 
   /* NEAR. A constant tolerance is a number, not negative, in seconds if it came with a unit. */

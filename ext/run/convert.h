@@ -15,8 +15,8 @@ void fj_converter_init(FjConverter *converter, FjCall *call);
 void fj_converter_free(FjConverter *converter);
 
 /* Makes `*column`, which is borrowed, the same values under an affinity. It may then borrow from
-*the
-** converter, until the next call. */
+ *the
+ ** converter, until the next call. */
 bool fj_convert_affinity(FjConverter *converter, FjAffinity affinity, FjColumn *column);
 /* Appends the values to `to`, with text in the form that the collation compares. */
 bool fj_convert_collation(FjConverter *converter, FjCollation collation, FjColumn column,
@@ -25,6 +25,9 @@ bool fj_convert_collation(FjConverter *converter, FjCollation collation, FjColum
 bool fj_convert(FjConverter *converter, FjConversion conversion, FjColumn column, FjColumn *to);
 /* As fj_convert_affinity, but giving the Julian day of each value or NULL. */
 bool fj_convert_dates(FjConverter *converter, FjColumn *column);
+
+/* Text without the blanks at either end. */
+FjValue fj_trimmed(FjValue text);
 
 /* Writes a value as an SQL literal, cut short if it is long, for a message. */
 void fj_format_value(FjValue value, char text[FJ_EXAMPLE_SIZE]);

@@ -1,14 +1,11 @@
 #include "ext/run/feed.h"
 
+#include "ext/table/eponymous.h"
+
 /* Each slot is offered under each affinity that makes a difference to a comparison. */
 typedef enum FeedClass { FEED_UNTYPED, FEED_TEXT, FEED_NUMERIC, FEED_CLASSES } FeedClass;
 static const char feed_letters[FEED_CLASSES] = {'b', 't', 'n'};
 enum { FEED_PAUSE_COLUMN = FEED_CLASSES * FJ_FEED_SLOTS };
-
-typedef struct FeedTable {
-  sqlite3_vtab base;
-  FjConnection *connection;
-} FeedTable;
 
 typedef struct FeedCursor {
   sqlite3_vtab_cursor base;
@@ -27,21 +24,8 @@ static int feed_connect(sqlite3 *db, void *connection, int count, const char *co
     sqlite3_str_appendf(sql, "%c%d%s,", feed_letters[c % FEED_CLASSES], c / FEED_CLASSES,
                         types[c % FEED_CLASSES]);
   }
-  sqlite3_str_appendall(sql, "pause)");
-  char *schema = sqlite3_str_finish(sql);
-  const int code = schema ? sqlite3_declare_vtab(db, schema) : SQLITE_NOMEM;
-  sqlite3_free(schema);
-  if (code != SQLITE_OK) return code;
-  FeedTable *table = sqlite3_malloc64(sizeof *table);
-  if (!table) return SQLITE_NOMEM;
-  *table = (FeedTable){.connection = connection};
-  *vtab = &table->base;
-  return sqlite3_vtab_config(db, SQLITE_VTAB_DIRECTONLY);
-}
-
-static int feed_disconnect(sqlite3_vtab *vtab) {
-  sqlite3_free(vtab);
-  return SQLITE_OK;
+  sqlite3_str_appendall(sql, "pause");
+  return fj_eponymous_connect(db, connection, sql, vtab);
 }
 
 static int feed_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
@@ -53,11 +37,7 @@ static int feed_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
 
 static int feed_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **opened) {
   (void)vtab;
-  FeedCursor *cursor = sqlite3_malloc64(sizeof *cursor);
-  if (!cursor) return SQLITE_NOMEM;
-  *cursor = (FeedCursor){0};
-  *opened = &cursor->base;
-  return SQLITE_OK;
+  return fj_eponymous_open(sizeof(FeedCursor), opened);
 }
 
 static int feed_close(sqlite3_vtab_cursor *cursor) {
@@ -70,7 +50,7 @@ static int feed_filter(sqlite3_vtab_cursor *base, int plan, const char *text, in
                        sqlite3_value **values) {
   (void)plan, (void)text, (void)count, (void)values;
   FeedCursor *cursor = (FeedCursor *)base;
-  FjConnection *connection = ((FeedTable *)base->pVtab)->connection;
+  FjConnection *connection = ((FjEponymous *)base->pVtab)->connection;
   cursor->feed = connection->feed;
   cursor->row = 0;
   connection->feed = NULL;
@@ -129,7 +109,7 @@ static int feed_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
 int fj_feed_register(FjConnection *connection) {
   static const sqlite3_module module = {.xConnect = feed_connect,
                                         .xBestIndex = feed_best_index,
-                                        .xDisconnect = feed_disconnect,
+                                        .xDisconnect = fj_eponymous_disconnect,
                                         .xOpen = feed_open,
                                         .xClose = feed_close,
                                         .xFilter = feed_filter,
@@ -137,8 +117,7 @@ int fj_feed_register(FjConnection *connection) {
                                         .xEof = feed_eof,
                                         .xColumn = feed_column,
                                         .xRowid = feed_rowid};
-  return sqlite3_create_module_v2(connection->db, "fjoin_feed", &module,
-                                  fj_connection_retain(connection), fj_connection_release);
+  return fj_eponymous_register(connection, "fjoin_feed", &module);
 }
 
 void fj_feed_free(FjFeed *feed) {

@@ -168,7 +168,7 @@ static bool narrow_may_drop_unmatched(const FjRules *rules, FjSide side) {
 static bool narrow_may_look_up(const FjPlan *plan, FjSide side, uint32_t condition) {
   const FjConditionPlan *planned = &plan->conditions[condition];
   return planned->term && fj_term_is_key(planned->term) && !planned->term->null_matches &&
-         planned->conversion.collation != FJ_COLLATE_CUSTOM &&
+         planned->conversion.collation <= FJ_COLLATE_RTRIM &&
          plan->sides[side].raws[planned->operands[side]].field != FJ_NO_FIELD &&
          fj_plan_has_affinity(plan, side, planned->operands[side], planned->conversion.affinity);
 }

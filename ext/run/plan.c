@@ -121,7 +121,9 @@ static void plan_term(FjPlan *plan, uint32_t c, FjTerm *term) {
   planned->term = term;
   *term = (FjTerm){.kind = kinds[condition->kind], .comparison = condition->comparison};
   term->null_matches = condition->null_matches;
-  if (compares) {
+  if (condition->loose) {
+    planned->conversion = (FjConversion){FJ_AFFINITY_NUMERIC, FJ_COLLATE_LOOSE};
+  } else if (compares) {
     planned->conversion.affinity = condition->affinity;
     planned->conversion.collation =
         fj_collation_named(plan->call, condition->collation, condition->comparison);

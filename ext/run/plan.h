@@ -12,6 +12,7 @@ typedef enum FjCollation {
   FJ_COLLATE_RTRIM,
   FJ_COLLATE_UTF16LE, /* BINARY, where the order of text matters and the database is UTF-16 */
   FJ_COLLATE_UTF16BE,
+  FJ_COLLATE_LOOSE, /* NOCASE, with blanks trimmed and blobs taken as text */
   FJ_COLLATE_CUSTOM /* only SQLite can compare: see collate.h */
 } FjCollation;
 
@@ -73,6 +74,9 @@ typedef struct FjPlan {
   FjSidePlan sides[2];
   FjConditionPlan *conditions;
   FjMatch match; /* but for its theta conditions */
+  /* If set, is shown each batch as it is read: the table's rows from `first`. */
+  void (*observe)(void *observer, FjSide side, const FjTable *table, uint32_t first);
+  void *observer;
 } FjPlan;
 
 /* Plans the conditions. Free the plan even if this fails. */

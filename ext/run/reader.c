@@ -58,6 +58,8 @@ static bool reader_fetch(FjReader *reader, FjTable *table, uint32_t rows) {
       return false;
   }
   table->rows += rows;
+  if (plan->observe && rows > 0)
+    plan->observe(plan->observer, reader->scanner.side, table, table->rows - rows);
   return fj_measure_settle(plan);
 }
 

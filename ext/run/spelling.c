@@ -4,7 +4,7 @@
 
 #include "ext/run/measure.h"
 
-enum { DATE_LENGTH = 10, YEAR_DIGITS = 4 };
+enum { DATE_LENGTH = 10, YEAR_DIGITS = 4, IRREGULAR = INT32_MAX };
 
 static void example_set(FjExample *example, FjValue value) {
   if (!example->text[0]) fj_format_value(value, example->text);
@@ -68,8 +68,10 @@ static bool is_local_date(FjValue text, bool *sorts) {
          FJ_MAX(widths[0], widths[2]) == YEAR_DIGITS;
 }
 
-/* Numbers sort as text only if none has a sign or an exponent and their whole parts are as wide. */
-static void spelling_note_other(FjSpelling *spelling, FjSide side, FjValue text) {
+/* Whether the text is a number. If so, sets the width of its whole part, or IRREGULAR if it has a
+*sign or an
+** exponent. */
+static bool numeral_width(FjValue text, uint32_t *whole) {
   uint32_t at = 0;
   while (byte_among(text, at, " +-")) at++;
   bool regular = at == 0;
@@ -86,14 +88,26 @@ static void spelling_note_other(FjSpelling *spelling, FjSide side, FjValue text)
     regular = false;
   }
   while (byte_among(text, at, " ")) at++;
-  if (digits == 0 || at < text.size) {
+  *whole = regular ? width : IRREGULAR;
+  return digits > 0 && at == text.size;
+}
+
+bool fj_is_numeral(FjValue value) {
+  uint32_t width = 0;
+  return value.type == FJ_TEXT && numeral_width(value, &width);
+}
+
+/* Numbers sort as text only if their whole parts are all as wide. */
+static void spelling_note_other(FjSpelling *spelling, FjSide side, FjValue text) {
+  uint32_t width = 0;
+  if (!numeral_width(text, &width)) {
     spelling->words = true;
     return;
   }
   spelling->numbers[side] = true;
   if (!spelling->number.text[0]) spelling->width = width;
   example_set(&spelling->number, text);
-  if (!regular || width != spelling->width) example_set(&spelling->misfit, text);
+  if (width == IRREGULAR || width != spelling->width) example_set(&spelling->misfit, text);
 }
 
 static void spelling_write_column(void *state, sqlite3_str *sql, FjReference column) {

@@ -30,4 +30,7 @@ typedef struct FjSpelling {
 bool fj_spelling_check(const FjPlan *plan, FjSpelling *spelling, uint32_t condition, FjSide side,
                        FjColumn values, const FjCell *passed);
 
+/* Whether the value is a number stored as text. */
+bool fj_is_numeral(FjValue value);
+
 #endif

@@ -1,0 +1,9 @@
+/* fjoin_summary(left, right, on, options): a table of counts and hints about a join. */
+#ifndef FJ_SUMMARY_H
+#define FJ_SUMMARY_H
+
+#include "ext/host.h"
+
+int fj_summary_register(FjConnection *connection);
+
+#endif
