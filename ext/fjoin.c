@@ -9,6 +9,7 @@
 #ifdef FJOIN_FST
 #include "ext/fst/register.h"
 #endif
+#include "ext/table/form.h"
 
 SQLITE_EXTENSION_INIT1
 
@@ -39,6 +40,7 @@ FJ_EXPORT int sqlite3_fjoin_init(sqlite3 *db, char **error, const sqlite3_api_ro
 #ifdef FJOIN_FST
       fj_fst_register,
 #endif
+      fj_module_register,
   };
   SQLITE_EXTENSION_INIT2(api)
   if (sqlite3_libversion_number() < OLDEST_SQLITE) {
