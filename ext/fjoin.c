@@ -33,14 +33,25 @@ static int version_register(FjConnection *connection) {
                                  version_function, NULL, NULL);
 }
 
+/* Tables that are connected share state with the functions, which must therefore not be replaced.
+ */
+static bool already_loaded(sqlite3 *db) {
+  sqlite3_stmt *statement = NULL;
+  const int code = sqlite3_prepare_v2(db, "SELECT fjoin_version()", -1, &statement, NULL);
+  sqlite3_finalize(statement);
+  /* sqlite3_open would take an error left on the connection for its own. */
+  if (code != SQLITE_OK) sqlite3_exec(db, "", NULL, NULL, NULL);
+  return code == SQLITE_OK;
+}
+
 FJ_EXPORT int sqlite3_fjoin_init(sqlite3 *db, char **error, const sqlite3_api_routines *api) {
   static int (*const registrars[])(FjConnection *) = {
-      version_register, fj_probe_register,   fj_sink_register,
-      fj_feed_register, fj_summary_register, fj_inspect_register,
+      fj_probe_register,   fj_sink_register,    fj_feed_register,
+      fj_summary_register, fj_inspect_register,
 #ifdef FJOIN_FST
       fj_fst_register,
 #endif
-      fj_module_register,
+      fj_module_register,  version_register, /* last: see already_loaded */
   };
   SQLITE_EXTENSION_INIT2(api)
   if (sqlite3_libversion_number() < OLDEST_SQLITE) {
@@ -50,6 +61,7 @@ FJ_EXPORT int sqlite3_fjoin_init(sqlite3 *db, char **error, const sqlite3_api_ro
     }
     return SQLITE_ERROR;
   }
+  if (already_loaded(db)) return SQLITE_OK;
   FjConnection *connection = fj_connection_new(db);
   if (!connection) return SQLITE_NOMEM;
   int code = SQLITE_OK;
