@@ -1,0 +1,417 @@
+# The answer to a join from random_join.tcl, found without fjoin. SQLite's nested loop says which
+# pairs match, and the rest is the manual's rules, followed one at a time with no regard for speed.
+#
+# A pair is a list of two positions, left and right, and a row of the result is a pair in which
+# either may be "". The procedures share the join and its sources as variables of the namespace.
+
+namespace eval oracle {
+  # Joins with more candidate pairs take Tcl too long.
+  variable most_pairs 40000
+}
+
+proc oracle::option {name {default ""}} {
+  variable drawn
+  expr {[dict exists $drawn options $name] ? [dict get $drawn options $name] : $default}
+}
+
+proc oracle::conditions {args} {
+  variable drawn
+  lmap condition [dict get $drawn conditions] {
+    if {[dict get $condition kind] ni $args} continue
+    set condition
+  }
+}
+
+proc oracle::names {side} {
+  variable drawn
+  dict keys [dict get $drawn $side columns]
+}
+
+proc oracle::from {side} {
+  variable drawn
+  return "[dict get $drawn $side from] AS $side"
+}
+
+proc oracle::id {side} {
+  return $side.[lindex [names $side] 0]
+}
+
+proc oracle::read_source {side} {
+  variable db; variable drawn; variable rows; variable position
+  set rows($side) [lrange [exact_query $db [dict get $drawn $side scan]] 1 end]
+  set position($side) {}
+  set next -1
+  foreach row $rows($side) {dict set position($side) [lindex $row 0] [incr next]}
+}
+
+# The value of an expression in each row of a side, by position.
+proc oracle::by_position {side expression {from ""}} {
+  variable db; variable position
+  if {$from eq ""} {set from [from $side]}
+  set values {}
+  foreach row [lrange [exact_query $db "SELECT [id $side], $expression FROM $from"] 1 end] {
+    dict set values [dict get $position($side) [lindex $row 0]] [lindex $row 1]
+  }
+  return $values
+}
+
+proc oracle::operand {condition side} {
+  foreach operand [dict get $condition operands] {
+    if {[regexp "\\m$side\\." [dict get $operand sql]]} {return $operand}
+  }
+}
+
+# Pairs
+
+proc oracle::predicates {} {
+  set predicates [lmap condition [conditions plain closest] {
+    regsub {^closest} [dict get $condition text] ""
+  }]
+  foreach condition [conditions compare] {
+    foreach comparison [dict get $condition comparisons] {
+      lassign $comparison a operator b
+      set predicate "$a $operator $b"
+      if {[option match.na false] && $operator in {= == <= >=}} {
+        append predicate " OR ($a) IS NULL AND ($b) IS NULL"
+      }
+      lappend predicates $predicate
+    }
+  }
+  return $predicates
+}
+
+# Every predicate runs on every pair, in a form that no index or rewriting can touch.
+proc oracle::candidates {} {
+  variable db; variable position; variable most_pairs
+  set factors [lmap predicate [predicates] {string cat "(CASE WHEN $predicate THEN 1 ELSE 0 END)"}]
+  set ids [$db eval "SELECT [id x], [id y] FROM [from x] CROSS JOIN [from y]
+    WHERE [join [list 1 {*}$factors] *] LIMIT $most_pairs"]
+  if {[llength $ids] == 2 * $most_pairs} {throw {ORACLE UNDECIDED} "too many pairs"}
+  lmap {left right} $ids {list [dict get $position(x) $left] [dict get $position(y) $right]}
+}
+
+# Each row's value as a number, a date as its milliseconds, or "" if it matches nothing.
+proc oracle::measures {condition side} {
+  variable excuses
+  set value +[dict get [operand $condition $side] sql]
+  set measures [by_position $side "CASE
+    WHEN $value IS NULL OR $value = '' COLLATE BINARY THEN ''
+    WHEN $value = CAST($value AS NUMERIC) THEN $value + 0
+    WHEN $value GLOB '????-??-??*' THEN CAST(round(julianday($value) * 86400000) AS INTEGER)
+    END"]
+  dict map {row measure} $measures {
+    if {$measure eq "NULL"} {lappend excuses Inf}
+    expr {$measure in {NULL ''} ? "" : [string map {9e999 Inf} $measure]}
+  }
+}
+
+proc oracle::is_on_dates {condition} {
+  string match *dates [dict get [operand $condition x] domain]
+}
+
+# The distance of each pair that has one. Tcl's integers never overflow.
+proc oracle::distances {condition pairs} {
+  set lefts [measures $condition x]
+  set rights [measures $condition y]
+  set on_dates [is_on_dates $condition]
+  set distances {}
+  foreach pair $pairs {
+    set a [dict get $lefts [lindex $pair 0]]
+    set b [dict get $rights [lindex $pair 1]]
+    if {$a eq "" || $b eq ""} continue
+    set distance [expr {abs($a) == Inf && $a == $b ? 0.0 : abs($a - $b)}]
+    dict set distances $pair [expr {$on_dates ? $distance / 1000.0 : $distance}]
+  }
+  return $distances
+}
+
+# Tcl 8.6 misorders the real 2^63 and the integers near it, so large reals are compared as integers.
+proc oracle::comparable {number} {
+  expr {abs($number) > 1e18 && abs($number) < Inf ? entier($number) : $number}
+}
+
+proc oracle::keep_near {condition pairs} {
+  dict keys [dict filter [distances $condition $pairs] script {pair distance} {
+    expr {[comparable $distance] <= [dict get $condition tolerance]}
+  }]
+}
+
+# As-of
+
+# The affinity and the collation of a comparison, by sections 4.2 and 7.1 of SQLite's "Datatypes".
+proc oracle::comparison_type {operands} {
+  set affinities [lsort [lmap operand $operands {dict get $operand affinity}]]
+  set type [expr {[regexp {INTEGER|REAL|NUMERIC} $affinities] ? "NUMERIC" :
+    $affinities eq {NONE TEXT} ? "TEXT" : "BLOB"}]
+  foreach rank {explicit implicit} {
+    foreach operand $operands {
+      if {[dict get $operand rank] eq $rank} {return "$type COLLATE [dict get $operand collation]"}
+    }
+  }
+  return $type
+}
+
+# Each right row's place in the order that the comparison uses. Notes whether `closest` may refuse.
+proc oracle::right_ranks {condition} {
+  variable db; variable excuses
+  $db eval "CREATE TEMP TABLE compared(side, [lindex [names y] 0],
+    value [comparison_type [dict get $condition operands]])"
+  foreach side {x y} {
+    $db eval "INSERT INTO compared
+      SELECT '$side', [id $side], [dict get [operand $condition $side] sql] FROM [from $side]"
+  }
+  if {[$db onecolumn {
+    WITH texts AS (SELECT side, value FROM compared WHERE typeof(value) = 'text')
+    SELECT (SELECT count(DISTINCT side) = 2 FROM texts WHERE +value = CAST(value AS NUMERIC))
+      OR EXISTS (SELECT 1 FROM texts WHERE value GLOB '????-??-??*' AND value IS NOT datetime(value))
+  }]} {lappend excuses closest}
+  by_position y "dense_rank() OVER (ORDER BY value)" "compared AS y WHERE side = 'y'"
+}
+
+# These two give each pair a score, of which the least wins, and the tie that is kept by default.
+proc oracle::score_closest {condition pairs} {
+  set ranks [right_ranks $condition]
+  set left_first [expr {[lindex [dict get $condition operands] 0] eq [operand $condition x]}]
+  set backward [expr {[string match >* [dict get $condition operator]] == $left_first}]
+  lmap pair $pairs {
+    set rank [dict get $ranks [lindex $pair 1]]
+    expr {$backward ? [list $pair 0 -$rank last] : [list $pair 0 $rank first]}
+  }
+}
+
+proc oracle::score_nearest {condition pairs} {
+  set lefts [measures $condition x]
+  set rights [measures $condition y]
+  lmap {pair distance} [distances $condition $pairs] {
+    set left [comparable [dict get $lefts [lindex $pair 0]]]
+    set right [comparable [dict get $rights [lindex $pair 1]]]
+    list $pair [comparable $distance] $right [expr {$right <= $left ? "last" : "first"}]
+  }
+}
+
+proc oracle::keep_asof {condition pairs} {
+  set best {}
+  foreach scored [score_[dict get $condition kind] $condition [in_order $pairs 0]] {
+    lassign $scored pair major minor tie
+    set left [lindex $pair 0]
+    if {[dict exists $best $left]} {
+      lassign [dict get $best $left] best_major best_minor - winners
+      if {$major > $best_major || $major == $best_major && $minor > $best_minor} continue
+      if {$major == $best_major && $minor == $best_minor} {
+        dict set best $left [list $major $minor $tie [lappend winners $pair]]
+        continue
+      }
+    }
+    dict set best $left [list $major $minor $tie [list $pair]]
+  }
+  concat {*}[lmap entry [dict values $best] {
+    choose [lindex $entry 3] [option mult.x [lindex $entry 2]]
+  }]
+}
+
+# Rows. A side is 0 or 1 here.
+
+proc oracle::in_order {pairs side} {
+  lsort -integer -index $side [lsort -integer -index [expr {!$side}] $pairs]
+}
+
+proc oracle::by_row {pairs side} {
+  set groups {}
+  foreach pair [in_order $pairs $side] {dict lappend groups [lindex $pair $side] $pair}
+  return $groups
+}
+
+proc oracle::choose {pairs mult} {
+  lrange $pairs {*}[dict get {all {0 end} first {0 0} last {end end}} $mult]
+}
+
+proc oracle::apply_mult {pairs side} {
+  set mult [option [lindex {mult.x mult.y} $side] all]
+  concat {*}[lmap group [dict values [by_row $pairs $side]] {choose $group $mult}]
+}
+
+proc oracle::count {side} {
+  variable rows
+  llength $rows([lindex {x y} $side])
+}
+
+# The side that a semi or anti join returns, or "" for other kinds.
+proc oracle::returned_side {} {
+  expr {[regexp {semi|anti} [option kind]] ? [string match right* [option kind]] : ""}
+}
+
+proc oracle::driver {} {
+  expr {[returned_side] eq "" ? [option order] eq "right" : ![returned_side]}
+}
+
+proc oracle::pairs {} {
+  set pairs [candidates]
+  foreach condition [conditions near] {set pairs [keep_near $condition $pairs]}
+  foreach condition [conditions closest nearest] {set pairs [keep_asof $condition $pairs]}
+  apply_mult [apply_mult $pairs [driver]] [expr {![driver]}]
+}
+
+# The rows of one side in order, each with its partners if `matched`, and alone if `unmatched`.
+proc oracle::walk {pairs side matched unmatched} {
+  set groups [by_row $pairs $side]
+  set result {}
+  for {set row 0} {$row < [count $side]} {incr row} {
+    if {[dict exists $groups $row]} {
+      if {$matched} {lappend result {*}[dict get $groups $row]}
+    } elseif {$unmatched} {
+      lappend result [lreplace {{} {}} $side $side $row]
+    }
+  }
+  return $result
+}
+
+proc oracle::result_pairs {pairs} {
+  set kind [option kind]
+  set side [returned_side]
+  if {$side ne ""} {
+    set semi [string match *semi $kind]
+    return [lsort -integer -unique -index $side [walk $pairs $side $semi [expr {!$semi}]]]
+  }
+  set keeps [list [expr {$kind in {left full lookup exact}}] [expr {$kind in {right full}}]]
+  set other [expr {![driver]}]
+  concat [walk $pairs [driver] 1 [lindex $keeps [driver]]] [walk $pairs $other 0 [lindex $keeps $other]]
+}
+
+proc oracle::summary {pairs} {
+  set summary [dict create pairs [llength $pairs]]
+  foreach side {0 1} name {left right} {
+    set matched [dict size [by_row $pairs $side]]
+    dict set summary ${name}_rows [count $side]
+    dict set summary ${name}_matched $matched
+    dict set summary ${name}_only [expr {[count $side] - $matched}]
+    set partners($name) [expr {$matched < [llength $pairs] ? "m" : 1}]
+  }
+  dict set summary relationship $partners(right):$partners(left)
+}
+
+proc oracle::breaks_a_promise {summary} {
+  set validate [expr {[option kind] in {lookup exact} ? "m:1" : [option validate m:m]}]
+  set require [expr {[option kind] eq "exact" ? "left" : [option require]}]
+  expr {![string match [string map {m ?} $validate] [dict get $summary relationship]]
+    || $require in {left both} && [dict get $summary left_only] > 0
+    || $require in {right both} && [dict get $summary right_only] > 0}
+}
+
+# Columns
+
+# For each left column that absorbs a right one, the right one's name.
+proc oracle::merged_keys {} {
+  set uses {}
+  set equalities {}
+  foreach condition [conditions compare plain near closest nearest] {
+    set parts [list [dict get $condition text]]
+    if {[dict exists $condition comparisons]} {set parts [dict get $condition comparisons]}
+    foreach part $parts {
+      set columns [lsort -unique [regexp -all -inline {\m[xy]\.\w+} $part]]
+      if {![string match {x.* y.*} $columns]} continue
+      if {[regexp {^[xy]\.\w+ (=|==|IS) [xy]\.\w+$} $part]} {
+        # Saying the same again does not make another condition.
+        if {$columns in $equalities} continue
+        lappend equalities $columns
+      }
+      foreach column $columns {dict incr uses $column}
+    }
+  }
+  set merged {}
+  foreach {left right} [concat {*}$equalities] {
+    if {[option both false] || [dict get $uses $left] > 1 || [dict get $uses $right] > 1} continue
+    dict set merged [string range $left 2 end] [string range $right 2 end]
+  }
+  return $merged
+}
+
+# The result's columns: name -> {index in the left source, index in the right}, -1 for none.
+proc oracle::layout {} {
+  set layout {}
+  set side [returned_side]
+  set merged [expr {$side eq "" ? [merged_keys] : ""}]
+  foreach name [expr {$side eq "1" ? "" : [names x]}] {
+    set partner [expr {[dict exists $merged $name] ? [dict get $merged $name] : ""}]
+    dict set layout $name [list [lsearch [names x] $name] [lsearch [names y] $partner]]
+  }
+  foreach name [expr {$side eq "0" ? "" : [names y]}] {
+    if {$name in [dict values $merged]} continue
+    dict set layout [expr {[dict exists $layout $name] ? "R.$name" : $name}] \
+      [list -1 [lsearch [names y] $name]]
+  }
+  return $layout
+}
+
+proc oracle::distance_literal {distances pair} {
+  if {![dict exists $distances $pair]} {return NULL}
+  set distance [dict get $distances $pair]
+  if {$distance >= 2 ** 63} {set distance [expr {double($distance)}]}
+  string map {Inf 9e999} $distance
+}
+
+proc oracle::table {result pairs} {
+  variable rows
+  set layout [layout]
+  set indicate [option indicate [expr {[option kind] in {left right full}}]]
+  set distance [option distance false]
+  set names [dict keys $layout]
+  if {$indicate} {set names [linsert $names 0 .join]}
+  if {$distance} {
+    lappend names .distance
+    set distances [distances [lindex [concat [conditions closest nearest] [conditions near]] 0] $pairs]
+  }
+  list $names {*}[lmap pair $result {
+    lassign $pair left right
+    set row {}
+    if {$indicate} {lappend row [expr {($left ne "") + 2 * ($right ne "")}]}
+    foreach from [dict values $layout] {
+      lassign $from from_left from_right
+      if {$left ne "" && $from_left >= 0} {
+        lappend row [lindex $rows(x) $left $from_left]
+      } elseif {$right ne "" && $from_right >= 0} {
+        lappend row [lindex $rows(y) $right $from_right]
+      } else {
+        lappend row NULL
+      }
+    }
+    if {$distance} {lappend row [distance_literal $distances $pair]}
+    set row
+  }]
+}
+
+# The hidden rowid columns that the join can give: name -> values.
+proc oracle::rowids {result} {
+  variable drawn
+  set rowids {}
+  foreach side {0 1} alias {x y} name {.left_rowid .right_rowid} {
+    if {![dict get $drawn $alias has_rowid] || [returned_side] ni [list "" $side]} continue
+    set values [dict merge [by_position $alias rowid] {{} NULL}]
+    dict set rowids $name [lmap pair $result {dict get $values [lindex $pair $side]}]
+  }
+  return $rowids
+}
+
+# Solves the join on a connection that has its tables. The answer is a dictionary:
+#
+#   table     as table_form gives it
+#   rowids    see above
+#   summary   the counts of fjoin_summary
+#   invalid   whether `validate` or `require` must fail
+#   excuses   words of errors that the data permits, since a join need not look at every value
+#
+# Throws {ORACLE UNDECIDED} if the join is too large, or if SQLite itself fails on some pair.
+proc oracle::solve {connection join} {
+  variable db $connection
+  variable drawn $join
+  variable excuses {}
+  read_source x
+  read_source y
+  try {set pairs [pairs]} on error {message details} {
+    if {$message eq "integer overflow"} {throw {ORACLE UNDECIDED} $message}
+    return -options $details $message
+  }
+  set result [result_pairs $pairs]
+  set summary [dict replace [summary $pairs] result_rows [llength $result]]
+  dict create table [table $result $pairs] rowids [rowids $result] summary $summary \
+    invalid [breaks_a_promise $summary] excuses [lsort -unique $excuses]
+}
