@@ -96,7 +96,7 @@ FJ_INLINE void walk_all_body(Walk *shared) {
   const uint32_t begin = walk->boxes->begin[walk->box];
   const uint32_t end = walk->boxes->end[walk->box];
   if (end - begin <= SCANNED_ROWS) {
-    for (uint32_t first = begin; first < end; first += FJ_FANOUT) {
+    for (uint32_t first = begin; first < end && walk->found < walk->wanted; first += FJ_FANOUT) {
       walk_take(walk, first, walk_children(walk, 0, first, false));
     }
     shared->found = walk->found;
