@@ -63,8 +63,8 @@ static bool choice_keeps_ties(FjQuery choice) {
 static bool join_adopt_choice(FjJoin *join, FjQuery choice) {
   const FjSide other = fj_other_side(choice.probe);
   FjTerm equality = {.kind = FJ_TERM_COMPARE, .comparison = FJ_EQ};
-  equality.columns[choice.probe] = fj_note_column(&join->sides[choice.probe].batch);
-  equality.columns[other] = fj_position_column(&join->sides[other].batch);
+  equality.columns[choice.probe] = fj_note_column(fj_relation_shape(&join->sides[choice.probe]));
+  equality.columns[other] = fj_position_column(fj_relation_shape(&join->sides[other]));
   if (!join->terms) {
     join->terms = fj_alloc(join->context, join->match.term_count + 1, sizeof *join->terms);
   }
@@ -89,7 +89,7 @@ static bool join_choose(FjJoin *join, FjQuery choice, uint64_t memory) {
   const FjSide other = fj_other_side(side);
   FjRelation *relation = &join->sides[side];
   FjStore noted;
-  fj_store_init(context, &noted, &relation->file, relation->batch.width, memory);
+  fj_store_init(context, &noted, &relation->file, fj_relation_shape(relation)->width, memory);
   FjPass *pass = fj_pass_open(context, &join->match, choice, join->sides, true);
   for (const FjPairs *pairs = NULL; fj_ok(context) && (pairs = fj_pass_next(pass));) {
     const FjTable *partners = pairs->tables[other];

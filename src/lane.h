@@ -14,8 +14,9 @@ typedef struct FjLane {
   const FjIndex *index;
   const FjTable *probe;
   uint32_t worker;
-  bool by_host;    /* the host evaluates the theta program */
-  bool needs_host; /* the lane has found that it must, and its pairs are void */
+  const atomic_bool *abandoned; /* nobody wants the pairs any more */
+  bool by_host;                 /* the host evaluates the theta program */
+  bool needs_host;              /* the lane has found that it must, and its pairs are void */
   FjLaneProgress at;
   /* The lane stops at `capacity` pairs. The buffers have room for FJ_LANE_SLACK more. */
   uint32_t *probe_rows, *built_rows;
@@ -47,7 +48,8 @@ static inline bool fj_index_filters(const FjIndex *index) {
 }
 
 FJ_INLINE bool fj_lane_tick(const FjLane *lane, uint64_t work) {
-  return fj_tick(lane->index->context, lane->worker, work) && !lane->needs_host;
+  return fj_tick(lane->index->context, lane->worker, work) && !lane->needs_host &&
+         !atomic_load_explicit(lane->abandoned, memory_order_relaxed);
 }
 
 /* Of up to FJ_VECTOR candidates, keeps in place those that pass what the index has not settled, and

@@ -20,8 +20,15 @@ void fj_matcher_close(FjMatcher *matcher);
 /* Whether no probe row can have two partners. */
 bool fj_matcher_is_unique(const FjMatcher *matcher);
 
+/* Drops the rows that are not done, after which their table may go. */
+void fj_matcher_abandon(FjMatcher *matcher);
+
+/* Gives the matcher rows, at first or when it has asked for more. */
 void fj_matcher_start(FjMatcher *matcher, const FjTable *probe, uint32_t first, uint32_t end);
-/* False when those rows are done, or on failure. The chunk is valid until the next call. */
-bool fj_matcher_next(FjMatcher *matcher, FjChunk *chunk);
+/* False when those rows are done, or on failure. The chunk is valid until the next call.
+**
+** With `early`, false only asks for more rows, which the caller reads while other threads work on
+** these. Each table must then stay valid until the one after the next is read. */
+bool fj_matcher_next(FjMatcher *matcher, FjChunk *chunk, bool early);
 
 #endif

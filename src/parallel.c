@@ -127,14 +127,10 @@ uint32_t fj_parallel_workers(FjContext *context, uint64_t work) {
   return (uint32_t)FJ_MIN(worthwhile, FJ_MIN(context->threads, FJ_MAX_THREADS));
 }
 
-bool fj_parallel(FjContext *context, uint32_t workers, uint32_t count, FjTask task, void *job) {
-  workers = FJ_MIN(workers, count);
-  if (workers < 2) {
-    for (uint32_t i = 0; i < count && fj_tick(context, 0, 1); i++) task(job, i, 0);
-    return fj_ok(context);
-  }
-  FjPool *pool = pool_with_threads(context, workers - 1);
-  if (!pool) return false;
+void fj_parallel_launch(FjContext *context, uint32_t workers, uint32_t count, FjTask task,
+                        void *job) {
+  FjPool *pool = fj_parallel_finish(context) ? pool_with_threads(context, workers - 1) : NULL;
+  if (!pool) return;
   pthread_mutex_lock(&pool->mutex);
   pool->task = task;
   pool->job = job;
@@ -144,9 +140,25 @@ bool fj_parallel(FjContext *context, uint32_t workers, uint32_t count, FjTask ta
   atomic_fetch_add(&pool->round, 1);
   pthread_mutex_unlock(&pool->mutex);
   pthread_cond_broadcast(&pool->wake);
-  pool_drain(pool, 0);
-  pool_wait(pool);
+}
+
+bool fj_parallel_finish(FjContext *context) {
+  FjPool *pool = context->pool;
+  if (pool && pool->workers > 0) {
+    pool_drain(pool, 0);
+    pool_wait(pool);
+  }
   return fj_ok(context);
+}
+
+bool fj_parallel(FjContext *context, uint32_t workers, uint32_t count, FjTask task, void *job) {
+  workers = FJ_MIN(workers, count);
+  if (workers < 2) {
+    for (uint32_t i = 0; i < count && fj_tick(context, 0, 1); i++) task(job, i, 0);
+    return fj_ok(context);
+  }
+  fj_parallel_launch(context, workers, count, task, job);
+  return fj_parallel_finish(context);
 }
 
 typedef struct RowsLoop {

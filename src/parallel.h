@@ -14,6 +14,12 @@ uint32_t fj_parallel_workers(FjContext *context, uint64_t work);
 ** fj_ok. Tasks are skipped once the context fails. A thread that will not start is done without. */
 bool fj_parallel(FjContext *context, uint32_t workers, uint32_t count, FjTask task, void *job);
 
+/* The same in two steps, between which the caller is free to do other work. To finish it joins in.
+** One loop is under way at a time, so another first finishes this one. */
+void fj_parallel_launch(FjContext *context, uint32_t workers, uint32_t count, FjTask task,
+                        void *job);
+bool fj_parallel_finish(FjContext *context);
+
 /* The same over rows 0 to count - 1, in runs of a few thousand, given the work in one row. With
 ** FJ_IN_ORDER for the work, the runs follow one another on the caller's thread. */
 typedef void (*FjRowsTask)(void *job, uint32_t first, uint32_t end);

@@ -270,7 +270,7 @@ FJ_INLINE void router_route(Router *router, FjSide side, FjRelation *relation, c
                             RowVisitor route) {
   FjContext *context = router->context;
   FjPartition *partition = router->partition;
-  const uint32_t width = relation->batch.width;
+  const uint32_t width = fj_relation_shape(relation)->width;
   const uint64_t buffer = FJ_MAX(SMALLEST_BLOCK, context->memory / 4 / partition->count);
   for (FjPart *part = partition->parts; part < partition->parts + partition->count; part++) {
     fj_store_init(context, side == router->built ? &part->built : &part->probe, &partition->file,
@@ -300,11 +300,11 @@ bool fj_partition(FjContext *context, FjPartition *partition, const FjMatch *mat
   router_plan(&router, built, wanted);
   const uint32_t count = router.cut_count + router.hashed_count;
   partition->parts = fj_alloc_zeroed(context, count, sizeof *partition->parts);
-  bool *keys = fj_alloc_zeroed(context, probe->batch.width, sizeof *keys);
+  bool *keys = fj_alloc_zeroed(context, fj_relation_shape(probe)->width, sizeof *keys);
   if (keys) {
     partition->count = count;
-    fj_match_columns(match, query.probe, probe->batch.width, keys);
-    keys[fj_position_column(&probe->batch)] = true;
+    fj_match_columns(match, query.probe, fj_relation_shape(probe)->width, keys);
+    keys[fj_position_column(fj_relation_shape(probe))] = true;
     router_route(&router, router.built, built, columns, router_route_built);
     router_route(&router, query.probe, probe, keys, router_route_probe);
   }

@@ -8,7 +8,7 @@ struct FjPass {
   FjRelation *probe;
   FjMatcher *matcher; /* one of these two */
   FjSpill *spill;
-  bool started, padded;
+  bool started, all_read, padded;
   FjChunk chunk;
   uint32_t unseen; /* the first row of the probe batch that has not been yielded */
   uint32_t *padded_rows[2];
@@ -56,13 +56,15 @@ bool fj_pass_is_unique(const FjPass *pass) {
 }
 
 static bool pass_next_chunk(FjPass *pass) {
-  if (!pass->started) fj_relation_rewind(pass->probe);
+  FjRelation *probe = pass->probe;
+  if (!pass->started) fj_relation_rewind(probe);
   pass->started = true;
   if (pass->spill) return fj_spill_next(pass->spill, &pass->chunk);
-  while (!fj_matcher_next(pass->matcher, &pass->chunk)) {
-    const FjTable *batch = fj_relation_next(pass->probe);
-    if (!batch) return false;
-    fj_matcher_start(pass->matcher, batch, 0, batch->rows);
+  while (!fj_matcher_next(pass->matcher, &pass->chunk, !probe->kept && !pass->all_read)) {
+    if (pass->all_read || !fj_ok(pass->context)) return false;
+    const FjTable *batch = fj_relation_rest(probe);
+    pass->all_read = !batch;
+    if (batch) fj_matcher_start(pass->matcher, batch, 0, batch->rows);
   }
   return true;
 }
@@ -72,8 +74,9 @@ static bool pass_pad(FjPass *pass) {
   const FjSide probe = pass->query.probe;
   const FjSide built = fj_other_side(probe);
   const uint32_t batch_rows = pairs->tables[probe]->rows;
-  if (pairs->count + batch_rows > pass->capacity) {
-    pass->capacity = pairs->count + batch_rows;
+  const uint32_t most = pairs->count + FJ_MAX(pass->chunk.done, pass->unseen) - pass->unseen;
+  if (most > pass->capacity) {
+    pass->capacity = most;
     fj_resize(pass->context, &pass->padded_rows[0], pass->capacity, sizeof(uint32_t));
     fj_resize(pass->context, &pass->padded_rows[1], pass->capacity, sizeof(uint32_t));
     if (!fj_ok(pass->context)) return false;

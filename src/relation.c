@@ -8,7 +8,8 @@ bool fj_relation_init(FjContext *context, FjRelation *relation, const FjInput *i
   *relation = (FjRelation){.context = context, .input = *input, .numbered = numbered};
   if (!fj_store_init(context, &relation->store, &relation->file, width, memory) ||
       !fj_scan_init(&relation->scan, &relation->store) ||
-      !fj_table_init(context, &relation->batch, width)) {
+      !fj_table_init(context, &relation->batches[0], width) ||
+      !fj_table_init(context, &relation->batches[1], width)) {
     return false;
   }
   if (input->read) return true;
@@ -22,7 +23,8 @@ bool fj_relation_init(FjContext *context, FjRelation *relation, const FjInput *i
 
 void fj_relation_free(FjRelation *relation) {
   if (!relation->context) return;
-  fj_table_free(relation->context, &relation->batch);
+  fj_table_free(relation->context, &relation->batches[0]);
+  fj_table_free(relation->context, &relation->batches[1]);
   fj_scan_free(&relation->scan);
   fj_store_free(&relation->store);
   fj_file_close(relation->context, &relation->file);
@@ -48,7 +50,7 @@ static bool relation_read(FjRelation *relation, FjTable *table, uint32_t most) {
 
 /* Four times the rows done so far, within the bounds of a batch. */
 static uint32_t relation_batch_rows(const FjRelation *relation, uint32_t done) {
-  const uint32_t most = fj_batch_rows(relation->context, relation->batch.width);
+  const uint32_t most = fj_batch_rows(relation->context, fj_relation_shape(relation)->width);
   return (uint32_t)FJ_MIN(most, FJ_MAX(FIRST_BATCH_ROWS, (uint64_t)done * 4));
 }
 
@@ -77,8 +79,12 @@ const FjTable *fj_relation_next(FjRelation *relation) {
   if (relation->kept) {
     return fj_scan_next(&relation->scan, relation_batch_rows(relation, relation->scan.position));
   }
-  FjTable *batch = &relation->batch;
+  FjTable *batch = &relation->batches[relation->turn++ % 2];
   fj_table_clear(batch);
   batch->first = relation->rows;
   return relation_read(relation, batch, relation_batch_rows(relation, batch->first)) ? batch : NULL;
+}
+
+const FjTable *fj_relation_rest(FjRelation *relation) {
+  return relation->kept ? fj_scan_next(&relation->scan, UINT32_MAX) : fj_relation_next(relation);
 }

@@ -25,7 +25,8 @@ typedef struct FjRelation {
   FjFile file;
   FjStore store;
   FjScan scan;
-  FjTable batch;
+  FjTable batches[2]; /* taking turns */
+  uint32_t turn;
 } FjRelation;
 
 /* `memory` bounds the bytes kept outside a temporary file. The relation must not move. */
@@ -40,8 +41,15 @@ void fj_relation_replace(FjRelation *relation, FjStore *store);
 
 /* Starts again at the first row, which needs a kept relation or an unread one. */
 void fj_relation_rewind(FjRelation *relation);
-/* The next batch, valid until the next call. NULL at the end or on failure. Batches start small,
-** so that a LIMIT costs little. */
+/* The next batch, valid until the next call, or if the relation is not kept the one after. NULL at
+** the end or on failure. Batches start small, so that a LIMIT costs little. */
 const FjTable *fj_relation_next(FjRelation *relation);
+/* The same, but as many rows as are in memory together. */
+const FjTable *fj_relation_rest(FjRelation *relation);
+
+/* An empty or partly filled table of the relation's, to tell its width and columns by. */
+static inline const FjTable *fj_relation_shape(const FjRelation *relation) {
+  return &relation->batches[0];
+}
 
 #endif

@@ -40,7 +40,7 @@ FjSpill *fj_spill_open(FjContext *context, const FjMatch *match, FjQuery query, 
                        FjRelation *built) {
   FjSpill *spill = fj_alloc_zeroed(context, 1, sizeof *spill);
   if (!spill) return NULL;
-  const uint32_t width = built->batch.width;
+  const uint32_t width = fj_relation_shape(built)->width;
   spill->context = spill->runs.context = context;
   spill->match = match;
   spill->query = query;
@@ -130,8 +130,9 @@ static uint64_t spill_match_slice(FjSpill *spill, const FjStore *probe) {
     more = end == batch->rows;
     fj_matcher_start(matcher, batch, first, end);
     FjChunk chunk;
-    while (fj_matcher_next(matcher, &chunk) && spill_write_chunk(spill, run, &chunk.pairs))
+    while (fj_matcher_next(matcher, &chunk, false) && spill_write_chunk(spill, run, &chunk.pairs))
       continue;
+    fj_matcher_abandon(matcher);
   }
   fj_scan_free(&scan);
   fj_matcher_close(matcher);
@@ -236,7 +237,7 @@ static void spill_start_picker(FjSpill *spill, uint32_t first) {
 
 bool fj_spill_next(FjSpill *spill, FjChunk *chunk) {
   const FjSide probe = spill->query.probe;
-  while (!spill->picker || !fj_matcher_next(spill->picker, chunk)) {
+  while (!spill->picker || !fj_matcher_next(spill->picker, chunk, false)) {
     fj_matcher_close(spill->picker);
     spill->picker = NULL;
     if (!spill->batch || spill->done == spill->batch->rows) {

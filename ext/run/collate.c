@@ -27,8 +27,9 @@ static void ranking_rewrite(Ranking *ranking, FjSide side, bool *copied) {
   FjContext *context = relation->context;
   const uint32_t key = ranking->term->columns[side];
   FjStore ranked;
-  fj_store_init(context, &ranked, &relation->file, relation->batch.width, relation->store.memory);
-  for (uint32_t c = 0; c < relation->batch.width; c++)
+  fj_store_init(context, &ranked, &relation->file, fj_relation_shape(relation)->width,
+                relation->store.memory);
+  for (uint32_t c = 0; c < fj_relation_shape(relation)->width; c++)
     copied[c] = c != key && c < relation->input.width;
   fj_relation_rewind(relation);
   for (const FjTable *batch = NULL; (batch = fj_relation_next(relation));) {
@@ -54,8 +55,8 @@ static void collator_rank_term(FjCollator *collator, FjCall *call, const FjTerm 
       "SELECT iif(value IS NULL, NULL, dense_rank() OVER (ORDER BY value COLLATE \"%w\")) "
       "FROM (SELECT rowid AS position, b0 AS value FROM %s) ORDER BY position",
       collation, FJ_FEED_TABLE);
-  const uint32_t width =
-      FJ_MAX(collator->sides[FJ_LEFT].batch.width, collator->sides[FJ_RIGHT].batch.width);
+  const uint32_t width = FJ_MAX(fj_relation_shape(&collator->sides[FJ_LEFT])->width,
+                                fj_relation_shape(&collator->sides[FJ_RIGHT])->width);
   bool *copied = fj_alloc(&call->context, width, sizeof *copied);
   if (copied && ranking_feed_more(&ranking) && fj_feed_step(&ranking.feed, "on", NULL)) {
     ranking_rewrite(&ranking, FJ_LEFT, copied);

@@ -112,7 +112,9 @@ bool fj_measure_settle(FjPlan *plan) {
     }
     if (condition->kind != FJ_CONDITION_NEAR || condition->varying_tolerance) continue;
     if (known->domain == FJ_DOMAIN_DATES) {
-      planned->tolerance = milliseconds_within(condition->tolerance);
+      /* Only once, since other threads may be reading it by the next batch. */
+      if (!planned->timed) planned->tolerance = milliseconds_within(condition->tolerance);
+      planned->timed = true;
     } else if (known->domain == FJ_DOMAIN_NUMBERS && condition->tolerance_has_unit) {
       return fj_fail(
           &plan->call->context, FJ_ERROR,

@@ -64,7 +64,8 @@ typedef struct FjConditionPlan {
   uint32_t operands[2]; /* raw values */
   uint32_t measured[2]; /* keys, if a distance is needed; else FJ_NO_COLUMN */
   FjConversion conversion;
-  FjValue tolerance; /* in the keys' units */
+  FjValue tolerance;
+  bool timed; /* the tolerance has been put in milliseconds */
 } FjConditionPlan;
 
 typedef struct FjPlan {

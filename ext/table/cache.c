@@ -112,6 +112,7 @@ FjCache *fj_cache_fill(FjResult *result, const FjConstraint *constraints, const 
 }
 
 bool fj_cache_seek(FjCache *cache, const FjConstraint *constraints) {
+  if (cache->matcher) fj_matcher_abandon(cache->matcher);
   cache->next = cache->chunk.pairs.count = 0;
   cache->scanning = cache->key_count == 0;
   fj_table_clear(&cache->probe);
@@ -135,7 +136,7 @@ bool fj_cache_seek(FjCache *cache, const FjConstraint *constraints) {
 uint32_t fj_cache_next(FjCache *cache) {
   FjPairs *pairs = &cache->chunk.pairs;
   while (!cache->scanning && cache->next == pairs->count) {
-    if (!fj_matcher_next(cache->matcher, &cache->chunk)) return 0;
+    if (!fj_matcher_next(cache->matcher, &cache->chunk, false)) return 0;
     cache->next = 0;
   }
   uint32_t all[CACHE_BATCH_ROWS];
