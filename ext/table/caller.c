@@ -19,17 +19,17 @@ typedef struct CallerSearch {
   const FjOwner *owners;
 } CallerSearch;
 
-FjCensus fj_census_take(sqlite3 *db) {
-  FjCensus census = {0};
+FjActivity fj_activity_now(sqlite3 *db) {
+  FjActivity activity = {0};
   for (sqlite3_stmt *at = sqlite3_next_stmt(db, NULL); at; at = sqlite3_next_stmt(db, at)) {
     if (sqlite3_stmt_busy(at)) {
-      census.running++;
-      census.writing += !sqlite3_stmt_readonly(at);
+      activity.running++;
+      activity.writing += !sqlite3_stmt_readonly(at);
     } else if (!sqlite3_sql(at)) {
-      census.preparing = true;
+      activity.preparing = true;
     }
   }
-  return census;
+  return activity;
 }
 
 static bool caller_may_call(CallerSearch *search, const char *sql, FjUsage *usage) {
@@ -159,7 +159,8 @@ static bool caller_has_journals(FjCall *call) {
 ** for CREATE TABLE. Otherwise the statement's transaction goes with it. */
 static bool caller_would_be_undone(FjCall *call, sqlite3_stmt *statement) {
   const bool creates = sqlite3_strnicmp(fj_skip_space(sqlite3_sql(statement)), "CREATE", 6) == 0;
-  return (creates || (sqlite3_get_autocommit(call->db) && fj_census_take(call->db).writing == 1)) &&
+  return (creates ||
+          (sqlite3_get_autocommit(call->db) && fj_activity_now(call->db).writing == 1)) &&
          caller_has_journals(call);
 }
 

@@ -23,12 +23,12 @@ bool fj_caller_find(FjCall *call, FjArena *arena, FjCaller *caller, const FjArgu
                     const FjOwner *owners);
 
 /* The connection's statements at one moment. */
-typedef struct FjCensus {
+typedef struct FjActivity {
   uint32_t running, writing;
   bool preparing;
-} FjCensus;
+} FjActivity;
 
-FjCensus fj_census_take(sqlite3 *db);
+FjActivity fj_activity_now(sqlite3 *db);
 
 /* How much work each idle statement had done. Start it zeroed, and free `marks`. */
 typedef struct FjStepMark FjStepMark;

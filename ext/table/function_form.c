@@ -128,8 +128,8 @@ static bool function_forgets_quietly(void) {
 /* Whether forgetting the table would leave all statements alone but the calling one. */
 static bool function_may_forget(const FjFunctionForm *form) {
   if (!form->connected || form->connection->depth > 0) return false;
-  const FjCensus census = fj_census_take(form->connection->db);
-  return !census.preparing && (census.running <= 1 || function_forgets_quietly());
+  const FjActivity activity = fj_activity_now(form->connection->db);
+  return !activity.preparing && (activity.running <= 1 || function_forgets_quietly());
 }
 
 static int function_forget(FjFunctionForm *form) {
@@ -216,9 +216,9 @@ static const char *function_obstacle(const Admission *admission) {
   if (!fj_caller_can_restart(admission->call, caller, &table->form->marks, admission->first)) {
     return "once the statement may have returned a row or made a change";
   }
-  const FjCensus census = fj_census_take(admission->call->db);
-  if (census.preparing) return "while another statement is being prepared";
-  if (census.running > 1 && !function_forgets_quietly()) {
+  const FjActivity activity = fj_activity_now(admission->call->db);
+  if (activity.preparing) return "while another statement is being prepared";
+  if (activity.running > 1 && !function_forgets_quietly()) {
     return "while another statement is running (before SQLite 3.45.1)";
   }
   return NULL;
@@ -459,7 +459,8 @@ int fj_function_form_close(sqlite3_vtab_cursor *cursor) {
   /* Only a trigger closes a cursor before its statement ends, and a restart has yet to use the
   ** table that it connected. A failure here leaves the table for the next cursor to forget. */
   if (function_may_forget(form) && !form->restarting &&
-      (direct || function_forgets_quietly() || fj_census_take(form->connection->db).writing == 0)) {
+      (direct || function_forgets_quietly() ||
+       fj_activity_now(form->connection->db).writing == 0)) {
     (void)function_forget(form);
   }
   return code;
