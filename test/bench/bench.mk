@@ -49,7 +49,7 @@ bench bench-all:
 bench-peers:
 	micromamba $(if $(wildcard $(PEERS)/conda-meta),install,create) $(FROM_CONDA_FORGE) \
 	  -p $(abspath $(PEERS)) python-duckdb polars pyarrow adbc-driver-sqlite importlib_resources \
-	  r-data.table r-rsqlite
+	  r-data.table r-fst r-rsqlite
 
 bench-chart:
 	tclsh test/bench/chart.tcl $(BENCH)/results.tcl docs/speed.svg

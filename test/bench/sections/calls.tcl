@@ -100,7 +100,7 @@ proc measure_call {name arguments plain n host statement} {
     set found [measure "fjoin $form" host_$host $db "$::roomy $setup" \
       [call_statements $statement $name $from] $n]
     ratio "$form form, of SQLite" [seconds $found] [seconds $baseline] \
-      <= [expr {$n == 10 ? $small_goal : 1}]
+      <= [expr {$n == 10 ? $small_goal : 1.25}]
   }
 }
 

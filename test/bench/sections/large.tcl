@@ -3,9 +3,10 @@ section large "Other projects' benchmarks" {
   5% of keys NULL. As in the workloads, each query counts and sums the pairs.
 }
 
-proc large_row {db args} {
-  set join [describe_join shape equal {*}$args]
-  if {[llength [peers]] == 0} {expect_join $db $join}
+# `equivalent` has the same answer, which SQLite is asked for only if no peer is there to give it.
+proc large_row {db description equivalent} {
+  set join [describe_join shape equal {*}$description]
+  if {[llength [peers]] == 0} {expect_join $db [describe_join shape equal {*}$equivalent]}
   race_peers $db $join [seconds [measure fjoin fjoin $db [fjoin_query $join]]]
 }
 
@@ -38,7 +39,7 @@ foreach {name description} {
   q4-medium-inner-text {right medium key id5}
   q5-big-inner-int     {right big key id3}
 } {
-  row db-benchmark/$name {large_row [db_benchmark_database] {*}$description}
+  row db-benchmark/$name {large_row [db_benchmark_database] $description $description}
 }
 
 proc r_fjoin_database {} {
@@ -50,9 +51,12 @@ proc r_fjoin_database {} {
   database r-fjoin [two_tables [scaled 1e7] $x $m $y]
 }
 
-foreach {sides left right} {large-small x y small-large y x} {
-  foreach kind {inner left right full} {
-    row r-fjoin/$sides/$kind {large_row [r_fjoin_database] left $left right $right kind $kind}
+foreach kind {inner left right full} {
+  row r-fjoin/large-small/$kind {large_row [r_fjoin_database] "kind $kind" "kind $kind"}
+}
+foreach kind {inner left right full} mirror {inner right left full} {
+  row r-fjoin/small-large/$kind {
+    large_row [r_fjoin_database] "left y right x kind $kind" "kind $mirror"
   }
 }
 stop_peers
