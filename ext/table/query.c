@@ -40,11 +40,12 @@ bool fj_query_lacks(FjTableQuery *query, uint32_t column) {
                      source->label);
     }
   }
-  return fj_fail(
-      &query->call.context, FJ_ERROR,
-      "the join has no column %s; if its sources have changed, drop the table and create "
-      "it again",
-      name);
+  /* Only the function form has columns of its own, and they come first. */
+  const char *cure = query->vtab->columns[0].name
+                         ? "if its sources have changed, drop the table and create it again"
+                         : "if the name is an alias or another table's, use CREATE VIRTUAL TABLE "
+                           "temp.j USING fjoin(...)";
+  return fj_fail(&query->call.context, FJ_ERROR, "the join has no column %s; %s", name, cure);
 }
 
 static FjAffinity affinity_class(FjAffinity affinity) {
