@@ -72,7 +72,7 @@ static const char *caller_text(CallerSearch *search, sqlite3_stmt *list, int col
 }
 
 /* DIRECTONLY keeps the function form out of all views and triggers but the temp ones. They are of
-** no concern to a statement that makes the call itself and can reach none of them. */
+** no concern to a lone statement that makes the call itself and can reach none of them. */
 static void caller_search_temp_schema(CallerSearch *search) {
   enum { IS_TRIGGER, NAME, SQL };
   FjCall *call = search->call;
@@ -81,7 +81,7 @@ static void caller_search_temp_schema(CallerSearch *search) {
   sqlite3_stmt *list = fj_call_prepare(call, NULL,
                                        "SELECT type = 'trigger', name, sql FROM temp.sqlite_schema "
                                        "WHERE type IN ('view', 'trigger')");
-  bool reachable = !direct;
+  bool reachable = !direct || fj_census_take(call->db).running > 1;
   while (!reachable && fj_call_step(call, NULL, list)) {
     reachable =
         sqlite3_column_int(list, IS_TRIGGER)
@@ -132,7 +132,6 @@ bool fj_step_marks_take(FjStepMarks *marks, sqlite3 *db) {
 }
 
 static bool caller_is_in_first_step(sqlite3_stmt *statement, const FjStepMarks *marks) {
-  if (sqlite3_data_count(statement) > 0) return false;
   const int steps = caller_steps(statement);
   if (steps == 0 || sqlite3_libversion_number() >= SQLITE_THAT_KEEPS_ROWS) return true;
   for (uint32_t i = 0; i < marks->count; i++) {
@@ -166,6 +165,7 @@ static bool caller_would_be_undone(FjCall *call, sqlite3_stmt *statement) {
 
 bool fj_caller_can_restart(FjCall *call, const FjCaller *caller, const FjStepMarks *marks,
                            bool first) {
+  if (sqlite3_data_count(caller->statement) > 0) return false;
   /* Every row of the outermost SELECT, and so every change, needs a row from each of its tables. */
   if (first && !caller->usages->late && caller->usages->matches == 1) return true;
   return caller_is_in_first_step(caller->statement, marks) &&

@@ -319,7 +319,7 @@ static void function_restart(const Admission *admission) {
   }
   /* A stored table named fjoin hides the eponymous one, and would never change its columns. */
   if (!form->connected) function_refuse(admission, "another table is named fjoin");
-  if (!fj_ok(&call->context)) return;
+  if (!form->connected || !fj_ok(&call->context)) return;
   form->restarting = true;
   form->connected->made_for = statement;
   form->connected->run = function_run_number(statement) + 1;
