@@ -81,7 +81,7 @@ static void caller_search_temp_schema(CallerSearch *search) {
   sqlite3_stmt *list = fj_call_prepare(call, NULL,
                                        "SELECT type = 'trigger', name, sql FROM temp.sqlite_schema "
                                        "WHERE type IN ('view', 'trigger')");
-  bool reachable = !direct || fj_census_take(call->db).running > 1;
+  bool reachable = !direct || fj_activity_now(call->db).running > 1;
   while (!reachable && fj_call_step(call, NULL, list)) {
     reachable =
         sqlite3_column_int(list, IS_TRIGGER)
