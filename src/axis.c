@@ -1,7 +1,5 @@
 #include "src/axis.h"
 
-#include "src/sort.h"
-
 /* Integers this small are exact as reals, and so are the differences between them. */
 #define SMALL_INTEGER (INT64_C(1) << 52)
 

@@ -3,11 +3,13 @@
 #define FJ_DICTIONARY_H
 
 #include "src/column.h"
+#include "src/ladder.h"
 
 typedef struct FjDictionary {
   FjColumn values;
   int64_t
       *abbreviations; /* of each value: equal where they cannot tell, never in the wrong order */
+  FjLadder ladder;    /* over those */
   uint32_t skipped;   /* leading bytes that all values share */
   uint32_t *ranks;    /* of each row of the column that was listed */
 } FjDictionary;

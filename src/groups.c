@@ -23,7 +23,13 @@ typedef struct GroupsBuild {
 FJ_INLINE bool values_equal(FjValue a, FjValue b) {
   if (a.type != b.type || a.type == FJ_REAL) return fj_compare(a, b) == 0;
   if (!fj_is(a, FJ_STRINGS)) return a.integer == b.integer;
-  return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
+  if (a.size != b.size) return false;
+  /* Short keys are common, and two loads that may overlap compare them sooner than a call. */
+  if (a.size >= 8 && a.size <= 16)
+    return !memcmp(a.bytes, b.bytes, 8) & !memcmp(a.bytes + a.size - 8, b.bytes + a.size - 8, 8);
+  if (a.size >= 4 && a.size < 8)
+    return !memcmp(a.bytes, b.bytes, 4) & !memcmp(a.bytes + a.size - 4, b.bytes + a.size - 4, 4);
+  return memcmp(a.bytes, b.bytes, a.size) == 0;
 }
 
 FJ_INLINE bool groups_same_keys(const FjGroups *groups, FjSide side, const FjTable *table,
@@ -68,35 +74,68 @@ FJ_INLINE void groups_hash_block(const FjGroups *groups, FjSide side, const FjTa
   }
 }
 
-/* Starts loading the leaders' keys: first their cells, then any strings. */
-static void groups_prefetch_keys(const FjGroups *groups, const uint32_t *leaders, uint32_t count) {
-  for (uint32_t t = 0; t < groups->match->term_count; t++) {
-    const FjTerm *term = &groups->match->terms[t];
-    const FjColumn *column = &groups->table->columns[term->columns[groups->side]];
-    for (uint32_t i = 0; i < count && fj_term_is_key(term); i++) {
-      const uint32_t row = leaders[i] == FJ_NO_ROW ? 0 : leaders[i];
-      __builtin_prefetch(&column->cells[row]);
-      __builtin_prefetch(&column->types[row]);
+/* Whether each listed row's key equals its leader's. The loop has no branch that depends on the
+*data,
+** so that the misses on the leaders overlap. */
+static bool groups_verify(const FjColumn *own, const FjColumn *built, const uint32_t *leaders,
+                          const uint8_t *listed, uint32_t count) {
+  bool same = true;
+  if (built->seen == FJ_INTEGER && own->seen == FJ_INTEGER) {
+    for (uint32_t k = 0; k < count; k++) {
+      same &= own->cells[listed[k]].integer == built->cells[leaders[listed[k]]].integer;
     }
-    for (uint32_t i = 0; i < count && fj_term_is_key(term) && column->seen == FJ_TEXT; i++) {
-      const uint32_t row = leaders[i] == FJ_NO_ROW ? 0 : leaders[i];
-      __builtin_prefetch(column->bytes + column->cells[row].span.offset);
-    }
+    return same;
   }
+  FjCell cells[FJ_BLOCK];
+  uint8_t types[FJ_BLOCK];
+  for (uint32_t k = 0; k < count; k++) {
+    cells[k] = built->cells[leaders[listed[k]]];
+    types[k] = built->seen == FJ_TEXT ? FJ_TEXT : built->types[leaders[listed[k]]];
+    if (types[k] & FJ_STRINGS) __builtin_prefetch(built->bytes + cells[k].span.offset);
+  }
+  const FjColumn gathered = {.types = types, .cells = cells, .bytes = built->bytes};
+  for (uint32_t k = 0; k < count; k++) {
+    same &= values_equal(fj_column_value(own, listed[k]), fj_column_value(&gathered, k));
+  }
+  return same;
 }
 
 static void groups_find_hashed(const FjGroups *groups, FjSide side, const FjTable *table,
                                uint32_t first, uint32_t count, uint32_t *found) {
   uint64_t hashes[FJ_BLOCK];
+  uint8_t listed[FJ_BLOCK];
   groups_hash_block(groups, side, table, first, count, hashes);
-  for (uint32_t i = 0; i < count; i++) {
-    uint64_t at = hashes[i] >> groups->shift;
-    found[i] = (uint32_t)groups_seek(groups, hashes[i], &at) - 1;
+  for (uint32_t i = 0; i < count; i++) listed[i] = (uint8_t)i;
+  /* Each sweep moves the rows still looking on by one slot. */
+  for (uint32_t step = 0, looking = count; looking > 0; step++) {
+    const uint32_t before = looking;
+    looking = 0;
+    for (uint32_t k = 0; k < before; k++) {
+      const uint8_t i = listed[k];
+      const uint64_t slot =
+          groups_slot(groups, groups_next_slot(groups, (hashes[i] >> groups->shift) + step - 1));
+      found[i] = (uint32_t)slot - 1;
+      listed[looking] = i;
+      looking += (slot != 0) & (slot >> 32 != (uint32_t)hashes[i]);
+    }
   }
-  groups_prefetch_keys(groups, found, count);
+  uint32_t hits = 0;
   for (uint32_t i = 0; i < count; i++) {
+    listed[hits] = (uint8_t)i;
+    hits += found[i] != FJ_NO_ROW;
+  }
+  bool verified = true;
+  for (const FjTerm *term = groups->key; term < groups->match->terms + groups->match->term_count;
+       term++) {
+    if (!fj_term_is_key(term)) continue;
+    const FjColumn own = fj_column_slice(&table->columns[term->columns[side]], first, count);
+    verified = verified && term->kind != FJ_TERM_NULLNESS &&
+               groups_verify(&own, &groups->table->columns[term->columns[groups->side]], found,
+                             listed, hits);
+  }
+  /* Different keys seldom share a tag. When they do, each row is looked at by itself. */
+  for (uint32_t i = 0; !verified && i < count; i++) {
     uint64_t at = hashes[i] >> groups->shift;
-    /* The loop repeats only when different keys share a tag. */
     while (found[i] != FJ_NO_ROW && !groups_same_keys(groups, side, table, first + i, found[i])) {
       at = groups_next_slot(groups, at);
       found[i] = (uint32_t)groups_seek(groups, hashes[i], &at) - 1;
@@ -337,7 +376,7 @@ static void groups_list(GroupsBuild *build) {
   }
   groups->group_limit = groups->key_count > 0 ? rows : 1;
   groups->starts = fj_alloc_zeroed(context, groups->group_limit + 2, sizeof *groups->starts);
-  groups->members = fj_alloc(context, rows, sizeof *groups->members);
+  groups->members = fj_alloc(context, (size_t)rows + FJ_MEMBER_PADDING, sizeof *groups->members);
   fj_parallel_rows(context, rows, FJ_IN_ORDER, groups_count_members_task, build);
   fj_parallel_rows(context, groups->group_limit, FJ_IN_ORDER, groups_sum_task, build);
   fj_parallel_rows(context, rows, FJ_IN_ORDER, groups_place_members_task, build);

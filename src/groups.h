@@ -9,6 +9,9 @@
 
 #include "src/match.h"
 
+/* Members are loaded a vector at a time, so there is room after them. */
+enum { FJ_MEMBER_PADDING = 16 };
+
 typedef struct FjGroups {
   FjContext *context;
   const FjMatch *match;

@@ -5,6 +5,7 @@
 #include "src/value.h"
 
 #define HASH_ODD_BITS UINT64_C(0x9e3779b97f4a7c15)
+#define HASH_MOST_OF_TAG UINT64_C(0x7fffffff)
 
 FJ_INLINE uint64_t hash_fold(uint64_t a, uint64_t b) {
 #if defined(__SIZEOF_INT128__)
@@ -77,4 +78,6 @@ void fj_hash_keys(const FjContext *context, const FjMatch *match, FjSide side, c
   }
   /* One round leaves patterns in evenly spaced keys. */
   for (uint32_t i = 0; i < count; i++) hashes[i] = hash_fold(hashes[i], HASH_ODD_BITS);
+  /* Fewer bits make tags collide, as they otherwise almost never do. */
+  for (uint32_t i = 0; context->debug.hash && i < count; i++) hashes[i] &= ~HASH_MOST_OF_TAG;
 }

@@ -119,7 +119,8 @@ FJ_INLINE const uint32_t *lane_candidates(FjLane *lane, uint32_t row, uint32_t *
   const FjRanges *ranges = &lane->index->ranges;
   const uint32_t i = row - lane->boxes_first;
   *count = lane->boxes.end[i] - lane->boxes.begin[i];
-  if (ranges->axis_count == 0 || *count == 0) return ranges->rows + lane->boxes.begin[i];
+  if (*count == 0) return lane->built_rows;
+  if (ranges->axis_count == 0) return ranges->rows + lane->boxes.begin[i];
   uint32_t *sorted = lane->list + lane_list_size(lane->index);
   if (lane->listed_row != row) {
     lane->listed_row = row;
@@ -132,19 +133,30 @@ FJ_INLINE const uint32_t *lane_candidates(FjLane *lane, uint32_t row, uint32_t *
 
 FJ_INLINE void lane_list_body(FjLane *lane) {
   const bool filters = fj_index_filters(lane->index);
-  uint32_t *restrict probe_rows = lane->probe_rows;
-  uint32_t *restrict built_rows = lane->built_rows;
+  const FjRanges *ranges = &lane->index->ranges;
   FjLaneProgress at = lane->at;
   const uint32_t end = lane->boxes_first + lane->boxes.count;
   uint32_t passed = at.count; /* the pairs after these are only candidates */
   while (at.row < end && (filters ? passed : at.count) < lane->capacity) {
-    uint32_t count = 0;
-    const uint32_t *candidates = lane_candidates(lane, at.row, &count) + at.offset;
     const uint32_t room = (filters ? passed + FJ_VECTOR : lane->capacity) - at.count;
-    const uint32_t taken = FJ_MIN(count - at.offset, room);
-    for (uint32_t k = 0; k < taken; k++) {
-      probe_rows[(size_t)at.count + k] = at.row;
-      built_rows[(size_t)at.count + k] = candidates[k];
+    const uint32_t i = at.row - lane->boxes_first;
+    const uint32_t span = lane->boxes.end[i] - lane->boxes.begin[i];
+    uint32_t *restrict probe_rows = lane->probe_rows + at.count;
+    uint32_t *restrict built_rows = lane->built_rows + at.count;
+    uint32_t count = 0;
+    uint32_t taken = 0;
+    if (ranges->axis_count > 0 && span <= FJ_FANOUT && room > FJ_FANOUT && at.offset == 0) {
+      taken = count = span <= FJ_FANOUT / 2
+                          ? fj_ranges_list_few(ranges, &lane->boxes, i, 1, built_rows)
+                          : fj_ranges_list_few(ranges, &lane->boxes, i, 2, built_rows);
+      for (size_t k = 0; k < FJ_FANOUT; k++) probe_rows[k] = at.row;
+    } else {
+      const uint32_t *candidates = lane_candidates(lane, at.row, &count);
+      taken = FJ_MIN(count - at.offset, room);
+      for (size_t k = 0; k < taken; k++) {
+        probe_rows[k] = at.row;
+        built_rows[k] = candidates[at.offset + k];
+      }
     }
     at.count += taken;
     at.offset += taken;
@@ -153,8 +165,8 @@ FJ_INLINE void lane_list_body(FjLane *lane) {
       at.offset = 0;
     }
     if (filters && (taken == room || at.row == end)) {
-      at.count = passed +=
-          fj_lane_filter(lane, probe_rows + passed, built_rows + passed, at.count - passed);
+      at.count = passed += fj_lane_filter(lane, lane->probe_rows + passed,
+                                          lane->built_rows + passed, at.count - passed);
       if (!fj_lane_tick(lane, FJ_VECTOR)) break;
     }
   }

@@ -28,19 +28,13 @@ void fj_ranges_arrange(FjAxis *axes, uint32_t axis_count, FjSearch search) {
   }
 }
 
-static bool ranges_should_sort(const FjRanges *ranges, const FjAxis *axes) {
+static bool ranges_should_tile(const FjRanges *ranges, const FjAxis *axes) {
   const FjDebug *debug = &ranges->context->debug;
-  if (ranges->axis_count == 1 || debug->sorted) return true;
-  if (ranges->axis_count > 2 || debug->tiled) return false;
-  if (ranges->search == FJ_SEARCH_COUNT) return true;
-  return ranges->search != FJ_SEARCH_BY_POSITION && !axis_is_band(&axes[1]);
-}
-
-/* Searches read whole nodes, and one code past a range, so arrays are padded. */
-static int64_t *ranges_alloc_codes(FjContext *context, uint32_t count) {
-  int64_t *codes = fj_alloc(context, (size_t)count + FJ_FANOUT, sizeof *codes);
-  if (codes) memset(codes + count, 0, FJ_FANOUT * sizeof *codes);
-  return codes;
+  if (ranges->axis_count == 1 || debug->sorted) return false;
+  const uint32_t unsettled = ranges->axis_count - ranges->settled;
+  if (debug->tiled || unsettled > 1) return true;
+  if (unsettled == 0 || ranges->search == FJ_SEARCH_COUNT) return false;
+  return ranges->search == FJ_SEARCH_BY_POSITION || axis_is_band(&axes[ranges->settled]);
 }
 
 static void ranges_key_task(void *job, uint32_t first, uint32_t end) {
@@ -56,7 +50,7 @@ static void ranges_reorder_task(void *job, uint32_t first, uint32_t end) {
   const RangesBuild *build = job;
   int64_t *codes = build->ranges->least[0][0];
   for (uint32_t i = first; i < end; i++) build->ranges->rows[i] = build->items[i].row;
-  for (uint32_t i = first; codes && i < end; i++) codes[i] = build->items[i].key;
+  for (uint32_t i = first; i < end; i++) codes[i] = build->items[i].key;
 }
 
 /* Cuts groups into segments at multiples of the tile size, and drops the empty ones. */
@@ -83,25 +77,7 @@ static void ranges_sort_round(RangesBuild *build, const FjAxis *axis, uint32_t t
   }
   build->starts[build->segments] = ranges->count;
   fj_sort_segments(context, build->items, build->starts, build->segments);
-  if (ranges->settled) {
-    ranges->least[0][0] = ranges->most[0][0] = ranges_alloc_codes(context, ranges->count);
-  }
   fj_parallel_rows(context, ranges->count, 1, ranges_reorder_task, build);
-}
-
-static void ranges_order(RangesBuild *build, const FjAxis *axes) {
-  FjRanges *ranges = build->ranges;
-  FjContext *context = ranges->context;
-  build->items = fj_alloc(context, ranges->count, sizeof *build->items);
-  build->starts = fj_alloc(context, (size_t)ranges->count + 1, sizeof *build->starts);
-  ranges_sort_round(build, &axes[0], UINT32_MAX);
-  uint32_t tile = FJ_FANOUT;
-  while ((uint64_t)tile * TILE_SPLIT < build->groups->largest) tile *= TILE_SPLIT;
-  for (uint32_t round = 1; !ranges->settled && tile > FJ_FANOUT; round++, tile /= TILE_SPLIT) {
-    ranges_sort_round(build, &axes[round % ranges->axis_count], tile);
-  }
-  fj_free(context, build->items);
-  fj_free(context, build->starts);
 }
 
 static void ranges_codes_task(void *job, uint32_t first, uint32_t end) {
@@ -111,6 +87,53 @@ static void ranges_codes_task(void *job, uint32_t first, uint32_t end) {
   for (uint32_t i = first; i < end; i++) {
     codes[i] = build->axis ? fj_axis_code(build->axis, rows[i]) : rows[i];
   }
+}
+
+/* Fills in the lowest level of one axis; with no axis, the positions. */
+static bool ranges_fill_codes(RangesBuild *build, uint32_t dimension, const FjAxis *axis) {
+  FjRanges *ranges = build->ranges;
+  build->dimension = dimension;
+  build->axis = axis;
+  if (!ranges->least[0][dimension]) {
+    ranges->least[0][dimension] = ranges->most[0][dimension] =
+        fj_alloc_keys(ranges->context, ranges->count);
+  }
+  return fj_parallel_rows(ranges->context, ranges->count, 2, ranges_codes_task, build);
+}
+
+/* Whether an axis rises with the first, as the ends of intervals that never nest do. */
+static bool ranges_axis_rises(const RangesBuild *build, uint32_t dimension) {
+  const int64_t *codes = build->ranges->least[0][dimension];
+  for (uint32_t s = 0; s < build->segments; s++) {
+    for (uint32_t i = build->starts[s] + 1; i < build->starts[s + 1]; i++) {
+      if (codes[i] < codes[i - 1]) return false;
+    }
+  }
+  return true;
+}
+
+static void ranges_order(RangesBuild *build, const FjAxis *axes) {
+  FjRanges *ranges = build->ranges;
+  FjContext *context = ranges->context;
+  build->items = fj_alloc(context, ranges->count, sizeof *build->items);
+  build->starts = fj_alloc(context, (size_t)ranges->count + 1, sizeof *build->starts);
+  ranges->least[0][0] = ranges->most[0][0] = fj_alloc_keys(context, ranges->count);
+  ranges_sort_round(build, &axes[0], UINT32_MAX);
+  ranges->settled = 1;
+  for (uint32_t a = 1; a < ranges->axis_count && ranges_fill_codes(build, a, &axes[a]); a++) {
+    if (ranges->settled == a && ranges_axis_rises(build, a)) ranges->settled++;
+  }
+  if (ranges_should_tile(ranges, axes)) {
+    uint32_t tile = FJ_FANOUT;
+    while ((uint64_t)tile * TILE_SPLIT < build->groups->largest) tile *= TILE_SPLIT;
+    for (uint32_t round = 1; tile > FJ_FANOUT; round++, tile /= TILE_SPLIT) {
+      ranges_sort_round(build, &axes[round % ranges->axis_count], tile);
+    }
+    for (uint32_t a = 0; a < ranges->axis_count; a++) ranges_fill_codes(build, a, &axes[a]);
+    ranges->settled = 0;
+  }
+  fj_free(context, build->items);
+  fj_free(context, build->starts);
 }
 
 static uint32_t ranges_nodes(const FjRanges *ranges, uint32_t level) {
@@ -135,21 +158,14 @@ static void ranges_boxes_task(void *job, uint32_t first, uint32_t end) {
   }
 }
 
-/* Fills in one axis of the tree; with no axis, the positions. */
-static void ranges_build_dimension(RangesBuild *build, uint32_t dimension, const FjAxis *axis) {
+static void ranges_build_boxes(RangesBuild *build, uint32_t dimension) {
   FjRanges *ranges = build->ranges;
   FjContext *context = ranges->context;
   build->dimension = dimension;
-  build->axis = axis;
-  if (!ranges->least[0][dimension]) {
-    ranges->least[0][dimension] = ranges_alloc_codes(context, ranges->count);
-    ranges->most[0][dimension] = ranges->least[0][dimension];
-    fj_parallel_rows(context, ranges->count, 2, ranges_codes_task, build);
-  }
   for (build->level = 1; ranges_nodes(ranges, build->level - 1) > FJ_FANOUT; build->level++) {
     const uint32_t nodes = ranges_nodes(ranges, build->level);
-    ranges->least[build->level][dimension] = ranges_alloc_codes(context, nodes);
-    ranges->most[build->level][dimension] = ranges_alloc_codes(context, nodes);
+    ranges->least[build->level][dimension] = fj_alloc_keys(context, nodes);
+    ranges->most[build->level][dimension] = fj_alloc_keys(context, nodes);
     fj_parallel_rows(context, nodes, FJ_FANOUT, ranges_boxes_task, build);
   }
 }
@@ -157,7 +173,7 @@ static void ranges_build_dimension(RangesBuild *build, uint32_t dimension, const
 static void ranges_reach_task(void *job, uint32_t first, uint32_t end) {
   const RangesBuild *build = job;
   const uint32_t *starts = build->groups->starts;
-  const int64_t *codes = build->ranges->least[0][1];
+  const int64_t *codes = build->ranges->least[0][build->ranges->settled];
   for (uint32_t g = first; g < end; g++) {
     int64_t most = INT64_MIN;
     for (uint32_t i = starts[g]; i < starts[g + 1]; i++) {
@@ -172,20 +188,24 @@ bool fj_ranges_build(FjContext *context, FjRanges *ranges, const FjGroups *group
   ranges->count = fj_groups_listed(groups);
   if (axis_count == 0 || ranges->count == 0) return fj_ok(context);
   ranges->axis_count = axis_count;
-  ranges->settled = ranges_should_sort(ranges, axes);
   RangesBuild build = {.ranges = ranges, .groups = groups};
   ranges_order(&build, axes);
-  if (fj_ranges_in_order(ranges)) return fj_ok(context);
-  for (uint32_t a = search == FJ_SEARCH_BY_VALUE ? 0 : ranges->settled; a < axis_count; a++) {
-    ranges_build_dimension(&build, a, &axes[a]);
+  const uint32_t settled = ranges->settled;
+  for (uint32_t a = 0; a < settled; a++) {
+    fj_ladder_build(context, &ranges->ladders[a], ranges->least[0][a], ranges->count);
   }
-  if (search >= FJ_SEARCH_BY_POSITION) ranges_build_dimension(&build, axis_count, NULL);
-  if (!ranges->settled || axis_count == 1) return fj_ok(context);
-  if (search == FJ_SEARCH_COUNT && axis_count == 2) {
-    fj_wavelet_build(context, &ranges->wavelet, ranges->least[0][1], ranges->count);
-  } else if (axes[0].has_high && axes[1].has_low) {
-    ranges->reach = ranges_alloc_codes(context, ranges->count);
+  if (fj_ranges_in_order(ranges)) return fj_ok(context);
+  if (search >= FJ_SEARCH_BY_POSITION) ranges_fill_codes(&build, axis_count, NULL);
+  for (uint32_t d = 0; d <= axis_count && ranges->least[0][d]; d++) {
+    if (d >= settled || (d == 0 && search == FJ_SEARCH_BY_VALUE)) ranges_build_boxes(&build, d);
+  }
+  if (settled == 0 || settled == axis_count || !fj_ok(context)) return fj_ok(context);
+  if (search == FJ_SEARCH_COUNT && axis_count == settled + 1) {
+    fj_wavelet_build(context, &ranges->wavelet, ranges->least[0][settled], ranges->count);
+  } else if (axes[0].has_high && axes[settled].has_low) {
+    ranges->reach = fj_alloc_keys(context, ranges->count);
     fj_parallel_rows(context, groups->group_limit, 1, ranges_reach_task, &build);
+    fj_ladder_build(context, &ranges->ladders[settled], ranges->reach, ranges->count);
   }
   return fj_ok(context);
 }
@@ -197,6 +217,7 @@ void fj_ranges_free(FjRanges *ranges) {
       if (level > 0) fj_free(ranges->context, ranges->most[level][d]);
     }
   }
+  for (uint32_t a = 0; a < ranges->axis_count; a++) fj_ladder_free(&ranges->ladders[a]);
   fj_free(ranges->context, ranges->reach);
   fj_wavelet_free(ranges->context, &ranges->wavelet);
 }

@@ -3,9 +3,8 @@
 #include "src/ranges.h"
 
 /* A range this short is quicker to scan than to find in the tree. */
-enum { SCANNED_ROWS = 4 * FJ_FANOUT, QUAD = 4 };
+enum { SCANNED_ROWS = 4 * FJ_FANOUT };
 
-typedef int64_t Quad __attribute__((vector_size(QUAD * sizeof(int64_t)), aligned(8), may_alias));
 /* A bit for each child of a node. */
 typedef uint32_t Children;
 
@@ -28,35 +27,23 @@ void fj_ranges_narrow(const FjRanges *ranges, FjBoxes *boxes) {
       end[i] = boxes->low[a][i] > boxes->high[a][i] ? begin[i] : end[i];
     }
   }
-  if (!ranges->settled) return;
-  const int64_t *codes = ranges->least[0][0];
-  if (fj_any_but(boxes->low[0], count, INT64_MIN)) {
-    fj_search(codes, begin, end, boxes->low[0], false, count, begin);
-  }
-  if (fj_any_but(boxes->high[0], count, INT64_MAX)) {
-    fj_search(codes, begin, end, boxes->high[0], true, count, end);
-  }
-  if (ranges->reach) fj_search(ranges->reach, begin, end, boxes->low[1], false, count, begin);
-  for (uint32_t i = 0; i < count; i++) {
-    __builtin_prefetch(&ranges->rows[begin[i]]);
-    if (ranges->axis_count > 1) __builtin_prefetch(&ranges->least[0][1][begin[i]]);
-  }
-}
-
-/* Which of the 16 nodes from `first` meet the box, or with `inside` lie wholly within it. */
-FJ_INLINE Children walk_test(const Walk *walk, uint32_t level, uint32_t first, bool inside) {
-  const FjRanges *ranges = walk->ranges;
-  Quad missed = {0};
-  for (uint32_t a = ranges->settled; a < ranges->axis_count; a++) {
-    const Quad *lower = (const Quad *)((inside ? ranges->least : ranges->most)[level][a] + first);
-    const Quad *upper = (const Quad *)((inside ? ranges->most : ranges->least)[level][a] + first);
-    const int64_t low = walk->boxes->low[a][walk->box];
-    const int64_t high = walk->boxes->high[a][walk->box];
-    for (uint32_t q = 0; q < FJ_FANOUT / QUAD; q++) {
-      missed |= ((lower[q] < low) | (upper[q] > high)) & ((Quad){1, 2, 4, 8} << (q * QUAD));
+  const uint32_t settled = ranges->settled;
+  for (uint32_t a = 0; a < settled; a++) {
+    if (fj_any_but(boxes->low[a], count, INT64_MIN)) {
+      fj_ladder_search(&ranges->ladders[a], begin, end, boxes->low[a], false, count, begin);
+    }
+    if (fj_any_but(boxes->high[a], count, INT64_MAX)) {
+      fj_ladder_search(&ranges->ladders[a], begin, end, boxes->high[a], true, count, end);
     }
   }
-  return ~(Children)(missed[0] | missed[1] | missed[2] | missed[3]);
+  if (ranges->reach)
+    fj_ladder_search(&ranges->ladders[settled], begin, end, boxes->low[settled], false, count,
+                     begin);
+  for (uint32_t i = 0; ranges->count > 0 && i < count; i++) {
+    __builtin_prefetch(&ranges->rows[begin[i]]);
+    __builtin_prefetch(&ranges->rows[FJ_MAX(end[i], 1) - 1]);
+    if (settled < ranges->axis_count) __builtin_prefetch(&ranges->least[0][settled][begin[i]]);
+  }
 }
 
 /* Which of the 16 nodes from `first` are numbered from `begin` up to `end`. */
@@ -71,7 +58,8 @@ FJ_INLINE Children walk_children(const Walk *walk, uint32_t level, uint32_t firs
   const uint32_t partial = (1U << shift) - 1;
   const uint32_t begin = (walk->boxes->begin[walk->box] + (inside ? partial : 0)) >> shift;
   const uint32_t end = (walk->boxes->end[walk->box] + (inside ? 0 : partial)) >> shift;
-  return walk_test(walk, level, first, inside) & children_between(first, begin, end);
+  return fj_ranges_test(walk->ranges, walk->boxes, walk->box, level, first, inside) &
+         children_between(first, begin, end);
 }
 
 /* The lowest level at which 16 sibling nodes cover the range. */
@@ -142,8 +130,9 @@ uint32_t fj_ranges_list(const FjRanges *ranges, const FjBoxes *boxes, uint32_t i
 
 void fj_ranges_count(const FjRanges *ranges, const FjBoxes *boxes, uint32_t *counts) {
   if (ranges->wavelet.codes) {
-    fj_wavelet_count(ranges->context, &ranges->wavelet, boxes->begin, boxes->end, boxes->low[1],
-                     boxes->high[1], boxes->count, counts);
+    fj_wavelet_count(ranges->context, &ranges->wavelet, boxes->begin, boxes->end,
+                     boxes->low[ranges->settled], boxes->high[ranges->settled], boxes->count,
+                     counts);
     return;
   }
   for (uint32_t i = 0; i < boxes->count; i++) {

@@ -150,26 +150,3 @@ void fj_sort_rows_radix(uint32_t *rows, uint32_t count, uint32_t *sorted) {
   }
   if (from != sorted) memcpy(sorted, from, count * sizeof *from);
 }
-
-void fj_search(const int64_t *keys, const uint32_t *begins, const uint32_t *ends,
-               const int64_t *targets, bool inclusive, uint32_t count, uint32_t *found) {
-  uint32_t lengths[FJ_MOST_SEARCHES];
-  uint32_t longest = 0;
-  for (uint32_t i = 0; i < count; i++) {
-    lengths[i] = ends[i] - begins[i];
-    found[i] = begins[i];
-    longest = FJ_MAX(longest, lengths[i]);
-  }
-  for (; longest > 1; longest -= longest / 2) {
-    for (uint32_t i = 0; i < count; i++) {
-      const uint32_t half = lengths[i] / 2;
-      const int64_t key = keys[found[i] + half];
-      found[i] += half & -(uint32_t)(inclusive ? key <= targets[i] : key < targets[i]);
-      lengths[i] -= half;
-    }
-  }
-  for (uint32_t i = 0; i < count; i++) {
-    const int64_t key = keys[found[i]];
-    found[i] += lengths[i] & (inclusive ? key <= targets[i] : key < targets[i]);
-  }
-}

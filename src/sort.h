@@ -1,4 +1,4 @@
-/* Sorting and searching by 64-bit keys. */
+/* Sorting by 64-bit keys. */
 #ifndef FJ_SORT_H
 #define FJ_SORT_H
 
@@ -18,6 +18,9 @@ static inline bool fj_sort(FjContext *context, FjItem *items, uint32_t count) {
   return fj_sort_segments(context, items, starts, 1);
 }
 
+/* Eight rows at any alignment. */
+typedef uint32_t FjOctet __attribute__((vector_size(32), aligned(4), may_alias));
+
 /* Writes the distinct numbers in `rows`, which this overwrites, to `sorted` in ascending order.
 ** Both have room for FJ_SORT_SLACK more. Safe on any thread. */
 enum { FJ_SORT_SLACK = 8 };
@@ -31,28 +34,12 @@ FJ_INLINE void fj_sort_rows(uint32_t *restrict rows, uint32_t count, uint32_t *r
   }
   /* Counting the smaller ones is quadratic, but has no branch to mispredict and vectorises. */
   for (uint32_t i = 0; i < FJ_SORT_SLACK; i++) rows[count + i] = UINT32_MAX;
-  typedef uint32_t Eight __attribute__((vector_size(32), aligned(4), may_alias));
   for (uint32_t first = 0; first < count; first += 8) {
-    const Eight these = *(const Eight *)(rows + first);
-    Eight smaller = {0};
-    for (uint32_t i = 0; i < count; i++) smaller -= (Eight)(rows[i] < these);
+    const FjOctet these = *(const FjOctet *)(rows + first);
+    FjOctet smaller = {0};
+    for (uint32_t i = 0; i < count; i++) smaller -= (FjOctet)(rows[i] < these);
     for (uint32_t i = 0; i < 8; i++) sorted[smaller[i]] = these[i];
   }
-}
-
-/* For each i, counts the sorted keys[begins[i]] up to keys[ends[i]] that are below targets[i], or
-** with `inclusive` not above it, and sets found[i] to begins[i] plus that. `found` may be `begins`
-** or `ends`, and keys[ends[i]] must be readable. The searches advance together, so that their cache
-** misses overlap. */
-enum { FJ_MOST_SEARCHES = 256 };
-void fj_search(const int64_t *keys, const uint32_t *begins, const uint32_t *ends,
-               const int64_t *targets, bool inclusive, uint32_t count, uint32_t *found);
-
-/* Whether any target differs from one for which no search is needed. */
-static inline bool fj_any_but(const int64_t *targets, uint32_t count, int64_t trivial) {
-  bool any = false;
-  for (uint32_t i = 0; i < count; i++) any |= targets[i] != trivial;
-  return any;
 }
 
 #endif

@@ -6,7 +6,7 @@
 #ifndef FJ_WAVELET_H
 #define FJ_WAVELET_H
 
-#include "src/context.h"
+#include "src/ladder.h"
 
 typedef struct FjWaveletWord {
   uint32_t bits, ones_before;
@@ -14,6 +14,7 @@ typedef struct FjWaveletWord {
 
 typedef struct FjWavelet {
   int64_t *codes; /* distinct, sorted */
+  FjLadder ladder;
   uint32_t distinct, count, levels;
   FjWaveletWord *words;
 } FjWavelet;

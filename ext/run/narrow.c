@@ -1,8 +1,10 @@
 #include "ext/run/narrow.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "src/sort.h"
+#include "src/value.h"
 
 enum {
   FIRST_LOOK = 64,  /* a table with fewer rows is not worth narrowing */
@@ -228,6 +230,10 @@ static void narrow_load_rowids(FjNarrowing *narrowing, const FjScanner *scanner)
   sqlite3_finalize(statement);
 }
 
+static int compare_rowids(const void *a, const void *b) {
+  return FJ_SIGN_OF_DIFFERENCE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
 uint32_t fj_narrow_position(FjNarrowing *narrowing, const FjScanner *scanner, const FjTable *table,
                             uint32_t row) {
   const uint32_t position = fj_table_position(table, row);
@@ -236,9 +242,8 @@ uint32_t fj_narrow_position(FjNarrowing *narrowing, const FjScanner *scanner, co
                             ? table->columns[narrowing->rowid_column].cells[row].integer
                             : narrowing->rowids.cells[position].integer;
   if (narrowing->all_rowids.rows == 0) narrow_load_rowids(narrowing, scanner);
-  if (narrowing->all_rowids.rows == 0) return 0;
-  uint32_t found = 0;
-  const uint32_t last = narrowing->all_rowids.rows - 1;
-  fj_search(&narrowing->all_rowids.cells->integer, &found, &last, &rowid, false, 1, &found);
-  return found;
+  const FjColumn *all = &narrowing->all_rowids;
+  const FjCell *found =
+      all->rows ? bsearch(&rowid, all->cells, all->rows, sizeof *all->cells, compare_rowids) : NULL;
+  return found ? (uint32_t)(found - all->cells) : 0;
 }
