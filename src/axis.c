@@ -1,14 +1,11 @@
 #include "src/axis.h"
 
-/* Integers this small are exact as reals, and so are the differences between them. */
-#define SMALL_INTEGER (INT64_C(1) << 52)
-
 static bool axis_fits_reals(const FjColumn *column) {
   bool small = true;
   for (uint32_t row = 0; (column->seen & FJ_INTEGER) && row < column->rows; row++) {
     const int64_t integer = column->cells[row].integer;
-    small &=
-        column->types[row] != FJ_INTEGER || (integer < SMALL_INTEGER && integer > -SMALL_INTEGER);
+    small &= column->types[row] != FJ_INTEGER ||
+             (integer < FJ_SMALL_INTEGER && integer > -FJ_SMALL_INTEGER);
   }
   return small;
 }
@@ -148,7 +145,7 @@ void fj_axis_near(const FjAxis *axis, FjValue centre, FjValue tolerance, FjBound
 }
 
 bool fj_axis_near_is_exact(const FjAxis *axis, const FjValue *tolerance) {
-  if ((axis->column->seen & FJ_NUMBERS) != FJ_NUMBERS) return true;
+  if (!fj_axis_is_mixed(axis)) return true;
   return axis->coding == FJ_CODING_REAL && tolerance &&
-         fj_compare(*tolerance, fj_integer(SMALL_INTEGER)) < 0;
+         fj_compare(*tolerance, fj_integer(FJ_SMALL_INTEGER)) < 0;
 }

@@ -39,6 +39,10 @@ void fj_axis_compare(const FjAxis *axis, FjComparison comparison, const FjColumn
 /* Narrows bounds i to the built values within `tolerance` of `centre`. */
 void fj_axis_near(const FjAxis *axis, FjValue centre, FjValue tolerance, FjBounds bounds,
                   uint32_t i);
+static inline bool fj_axis_is_mixed(const FjAxis *axis) {
+  return (axis->column->seen & FJ_NUMBERS) == FJ_NUMBERS;
+}
+
 /* Whether that is exact. Among large integers mixed with reals, distance need not follow order. */
 bool fj_axis_near_is_exact(const FjAxis *axis, const FjValue *tolerance);
 

@@ -10,7 +10,7 @@ enum { FJ_MOST_INDEXED_ROWS = (1 << 26) - 1 };
 /* Which of a probe row's partners are wanted. */
 typedef enum FjWant {
   FJ_WANT_ALL,   /* in order */
-  FJ_WANT_COUNT, /* how many, in place of the built row; not with a theta condition */
+  FJ_WANT_COUNT, /* how many, in place of the built row, and perhaps in several parts */
   FJ_WANT_ANY,
   FJ_WANT_FIRST,
   FJ_WANT_LAST,

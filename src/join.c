@@ -280,8 +280,7 @@ static void census_null_keys(FjJoin *join, FjSide side, FjCensus *census) {
 
 /* Counts the pairs from the left. From the right it is enough to tell none, one and many apart. */
 static void census_side(FjJoin *join, FjSide side, FjCensus *census) {
-  const FjWant exact = join->match.test ? FJ_WANT_ALL : FJ_WANT_COUNT;
-  const FjWant want = exact == FJ_WANT_ALL && side == FJ_RIGHT ? FJ_WANT_FIRST_TWO : exact;
+  const FjWant want = join->match.test && side == FJ_RIGHT ? FJ_WANT_FIRST_TWO : FJ_WANT_COUNT;
   FjPass *pass = fj_pass_open(join->context, &join->match, (FjQuery){.probe = side, .want = want},
                               join->sides, false);
   uint32_t previous = FJ_NO_ROW;

@@ -13,9 +13,11 @@ bool fj_lane_init(FjLane *lane, const FjIndex *index) {
   lane->index = index;
   if (index->match.program) lane->stack = fj_program_stack(context, index->match.program);
   if (fj_ranges_in_order(&index->ranges)) return fj_ok(context);
-  const size_t most = index->query.want == FJ_WANT_ALL || fj_index_filters(index)
-                          ? lane_list_size(index)
-                          : 2 + FJ_SEARCH_SLACK;
+  const size_t most =
+      index->query.want == FJ_WANT_ALL || fj_index_filters(index) ||
+              (index->query.want == FJ_WANT_ASOF && fj_axis_is_mixed(&index->axes[0]))
+          ? lane_list_size(index)
+          : 2 + FJ_SEARCH_SLACK;
   if (index->ranges.search >= FJ_SEARCH_BY_POSITION) {
     lane->best = fj_alloc(context, most, sizeof *lane->best);
   } else {
@@ -120,6 +122,7 @@ FJ_INLINE const uint32_t *lane_candidates(FjLane *lane, uint32_t row, uint32_t *
   const uint32_t i = row - lane->boxes_first;
   *count = lane->boxes.end[i] - lane->boxes.begin[i];
   if (*count == 0) return lane->built_rows;
+  if (!ranges->rows) return &lane->boxes.begin[i];
   if (ranges->axis_count == 0) return ranges->rows + lane->boxes.begin[i];
   uint32_t *sorted = lane->list + lane_list_size(lane->index);
   if (lane->listed_row != row) {
@@ -182,7 +185,7 @@ void fj_lane_run(FjLane *lane) {
     const uint32_t count = FJ_MIN(FJ_BLOCK, at->end - at->row);
     if (!index->groups.starts && index->query.want != FJ_WANT_COUNT) {
       lane_match_unique(lane, count);
-    } else if (index->query.want == FJ_WANT_ALL) {
+    } else if (fj_index_lists(index)) {
       if (lane->boxes.count == 0 || at->row == lane->boxes_first + lane->boxes.count) {
         lane_locate(lane, count);
         fj_ranges_narrow(&index->ranges, &lane->boxes);

@@ -47,6 +47,12 @@ static inline bool fj_index_filters(const FjIndex *index) {
   return index->rechecks || index->match.test;
 }
 
+/* Pairs that must be filtered can only be counted one by one. */
+static inline bool fj_index_lists(const FjIndex *index) {
+  return index->query.want == FJ_WANT_ALL ||
+         (index->query.want == FJ_WANT_COUNT && fj_index_filters(index));
+}
+
 FJ_INLINE bool fj_lane_tick(const FjLane *lane, uint64_t work) {
   return fj_tick(lane->index->context, lane->worker, work) && !lane->needs_host &&
          !atomic_load_explicit(lane->abandoned, memory_order_relaxed);

@@ -6,10 +6,18 @@ typedef struct Picks {
   uint32_t rows[FJ_BLOCK][2];
 } Picks;
 
+/* How far from each probe row's value an as-of candidate may be. */
+typedef struct Reach {
+  const FjColumn *centres, *values;
+  FjValue distances[FJ_BLOCK];
+  bool strict;
+} Reach;
+
 typedef struct PickSearch {
   FjLane *lane;
   bool descending;
   uint32_t wanted;
+  const Reach *reach; /* if there is such a limit */
   Picks *picks;
   uint32_t pending; /* candidates not yet filtered */
   uint32_t probe_rows[FJ_VECTOR], built_rows[FJ_VECTOR];
@@ -33,6 +41,12 @@ FJ_INLINE uint32_t pick_candidate(const PickSearch *search, uint32_t i, uint32_t
   return lane->index->ranges.rows[search->descending ? boxes->end[i] - 1 - k : boxes->begin[i] + k];
 }
 
+static bool reach_admits(const Reach *reach, uint32_t i, uint32_t built_row) {
+  const FjValue distance =
+      fj_distance(fj_column_value(reach->centres, i), fj_column_value(reach->values, built_row));
+  return fj_holds(reach->strict ? FJ_LT : FJ_LE, fj_compare(distance, reach->distances[i]));
+}
+
 static bool pick_flush(PickSearch *search) {
   FjLane *lane = search->lane;
   Picks *picks = search->picks;
@@ -40,6 +54,7 @@ static bool pick_flush(PickSearch *search) {
       fj_lane_filter(lane, search->probe_rows, search->built_rows, search->pending);
   for (uint32_t k = 0; k < kept; k++) {
     const uint32_t i = search->probe_rows[k] - lane->boxes_first;
+    if (search->reach && !reach_admits(search->reach, i, search->built_rows[k])) continue;
     if (picks->counts[i] < search->wanted)
       picks->rows[i][picks->counts[i]++] = search->built_rows[k];
   }
@@ -72,15 +87,17 @@ static void pick_filtered(PickSearch *search) {
   }
 }
 
-static void pick_best(FjLane *lane, bool descending, uint32_t wanted, Picks *picks) {
+static void pick_best(FjLane *lane, bool descending, uint32_t wanted, const Reach *reach,
+                      Picks *picks) {
   PickSearch search;
+  search.reach = reach;
   search.lane = lane;
   search.descending = descending;
   search.wanted = wanted;
   search.picks = picks;
   search.pending = 0;
   fj_ranges_narrow(&lane->index->ranges, &lane->boxes);
-  if (fj_index_filters(lane->index)) {
+  if (reach || fj_index_filters(lane->index)) {
     pick_filtered(&search);
     return;
   }
@@ -97,6 +114,8 @@ typedef struct Asof {
   FjColumn values; /* of the probe rows */
   FjBounds bounds;
   Picks *picks;
+  Reach reach;
+  bool disorderly;         /* distances may not follow the order of values, so the reach applies */
   bool backward[FJ_BLOCK]; /* the choice is at or below the probe value */
   bool last[FJ_BLOCK];     /* it is the last row with its value, as opposed to the first */
   uint32_t begin[FJ_BLOCK], end[FJ_BLOCK];
@@ -120,34 +139,46 @@ static FjValue asof_distance(const Asof *asof, uint32_t i, uint32_t built_row) {
 static void asof_search_side(Asof *asof, FjComparison comparison, Picks *picks) {
   for (uint32_t i = 0; i < asof->values.rows; i++) asof_restore(asof, i, true);
   fj_axis_compare(asof->axis, comparison, &asof->values, asof->bounds);
-  pick_best(asof->lane, comparison == FJ_LE, 1, picks);
+  pick_best(asof->lane, comparison == FJ_LE, 1, NULL, picks);
 }
 
-/* Rounding can put several values below at one distance, and then the smallest wins. */
-static void asof_prefer_smaller(Asof *asof) {
+/* Searches upwards from as far below each probe value as its choice is distant, and takes what it
+** finds. Returns whether it found anything. */
+static bool asof_search_reach(Asof *asof, bool strict) {
   Picks *picks = asof->picks;
   bool any = false;
   for (uint32_t i = 0; i < asof->values.rows; i++) {
-    const bool below = picks->counts[i] > 0 && asof->backward[i];
-    const FjValue distance = below ? asof_distance(asof, i, picks->rows[i][0]) : fj_null();
-    const int64_t code = below ? fj_axis_code(asof->axis, picks->rows[i][0]) : INT64_MIN;
-    const bool doubtful = distance.type == FJ_REAL && code > INT64_MIN;
+    const FjValue distance =
+        picks->counts[i] > 0 ? asof_distance(asof, i, picks->rows[i][0]) : fj_null();
+    const bool doubtful =
+        asof->disorderly ? distance.type != FJ_NULL : distance.type == FJ_REAL && asof->backward[i];
+    asof->reach.distances[i] = distance;
     asof_restore(asof, i, doubtful);
     if (!doubtful) continue;
-    fj_axis_near(asof->axis, fj_column_value(&asof->values, i), distance, asof->bounds, i);
-    asof->bounds.high[i] = code - 1;
-    any |= asof->bounds.low[i] < code;
+    fj_axis_near(asof->axis, fj_column_value(&asof->values, i),
+                 asof->disorderly ? fj_generous(distance) : distance, asof->bounds, i);
+    any |= asof->disorderly || asof->bounds.low[i] < fj_axis_code(asof->axis, picks->rows[i][0]);
   }
-  if (!any) return;
-  Picks smaller;
-  pick_best(asof->lane, false, 1, &smaller);
+  if (!any) return false;
+  Picks found;
+  asof->reach.strict = strict;
+  pick_best(asof->lane, false, 1, asof->disorderly ? &asof->reach : NULL, &found);
+  any = false;
   for (uint32_t i = 0; i < asof->values.rows; i++) {
-    if (smaller.counts[i] == 0) continue;
-    picks->rows[i][0] = smaller.rows[i][0];
+    if (found.counts[i] == 0 || (found.rows[i][0] == picks->rows[i][0] && !asof->disorderly))
+      continue;
+    picks->rows[i][0] = found.rows[i][0];
+    asof->backward[i] = fj_compare(fj_column_value(asof->axis->column, found.rows[i][0]),
+                                   fj_column_value(&asof->values, i)) <= 0;
     asof->last[i] = false;
+    any = true;
   }
+  return any;
 }
 
+/* The nearest value is a neighbour of the probe value, but for rounding. That can put smaller
+*values
+** at the same distance, and they win. Among huge integers and reals it can even put them nearer. */
 static void asof_nearest(Asof *asof) {
   Picks *picks = asof->picks;
   Picks above;
@@ -163,7 +194,13 @@ static void asof_nearest(Asof *asof) {
     picks->counts[i] = 1;
     picks->rows[i][0] = above.rows[i][0];
   }
-  asof_prefer_smaller(asof);
+  for (uint32_t i = 0; fj_axis_is_mixed(asof->axis) && i < asof->values.rows; i++) {
+    asof->disorderly |= picks->counts[i] > 0 &&
+                        !fj_distances_follow_order(fj_column_value(&asof->values, i),
+                                                   asof_distance(asof, i, picks->rows[i][0]));
+  }
+  while (asof->disorderly && asof_search_reach(asof, true)) continue;
+  asof_search_reach(asof, false);
 }
 
 /* Moves each choice that should be so to the last row with its value, or to the first. */
@@ -183,7 +220,7 @@ static void asof_break_ties(Asof *asof, bool last) {
     asof->bounds.low[i] = asof->bounds.high[i] = fj_axis_code(asof->axis, picks->rows[i][0]);
   }
   Picks tied;
-  pick_best(asof->lane, last, 1, &tied);
+  pick_best(asof->lane, last, 1, asof->disorderly ? &asof->reach : NULL, &tied);
   for (uint32_t i = 0; i < asof->values.rows; i++) {
     if (tied.counts[i] > 0) picks->rows[i][0] = tied.rows[i][0];
   }
@@ -201,6 +238,9 @@ static void pick_asof(FjLane *lane, Picks *picks) {
                                 lane->boxes_first, count);
   asof.bounds = fj_boxes_bounds(boxes, 0);
   asof.picks = picks;
+  asof.reach.centres = &asof.values;
+  asof.reach.values = asof.axis->column;
+  asof.disorderly = false;
   memcpy(asof.begin, boxes->begin, count * sizeof *asof.begin);
   memcpy(asof.end, boxes->end, count * sizeof *asof.end);
   memcpy(asof.low, asof.bounds.low, count * sizeof *asof.low);
@@ -209,7 +249,7 @@ static void pick_asof(FjLane *lane, Picks *picks) {
     asof_nearest(&asof);
   } else {
     const bool backward = fj_term_comparison(term, index->side) < FJ_GT;
-    pick_best(lane, backward, 1, picks);
+    pick_best(lane, backward, 1, NULL, picks);
     for (uint32_t i = 0; i < count; i++) asof.backward[i] = asof.last[i] = backward;
   }
   asof_break_ties(&asof, true);
@@ -223,7 +263,7 @@ void fj_lane_pick(FjLane *lane) {
   if (want == FJ_WANT_ASOF) {
     pick_asof(lane, &picks);
   } else {
-    pick_best(lane, want == FJ_WANT_LAST, want == FJ_WANT_FIRST_TWO ? 2 : 1, &picks);
+    pick_best(lane, want == FJ_WANT_LAST, want == FJ_WANT_FIRST_TWO ? 2 : 1, NULL, &picks);
   }
   uint32_t count = lane->at.count;
   for (uint32_t i = 0; i < lane->boxes.count; i++) {

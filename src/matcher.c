@@ -196,6 +196,9 @@ bool fj_matcher_next(FjMatcher *matcher, FjChunk *chunk, bool early) {
     lane->needs_host = false;
     matcher_run_lane(lane, 0);
   }
+  if (matcher->index.query.want == FJ_WANT_COUNT && fj_index_lists(&matcher->index)) {
+    for (uint32_t i = 0; i < lane->at.count; i++) lane->built_rows[i] = 1;
+  }
   chunk->pairs = fj_pairs_of(matcher->index.query.probe, round->probe, lane->probe_rows,
                              matcher->index.table, lane->built_rows);
   chunk->pairs.count = lane->at.count;

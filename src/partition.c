@@ -18,6 +18,7 @@ typedef struct Router {
   FjSide built;
   const FjTerm *cut_term; /* NULL if there are only equalities */
   bool lone_asof;         /* nothing else decides whether the closest value is a partner */
+  FjTypeSet cut_types;    /* of its built values */
   FjColumn sample;
   uint64_t sample_odds; /* of a row being drawn, out of 2^32 */
   Cut *cuts;            /* in order; cut c is part c, and the parts by hash follow */
@@ -129,6 +130,7 @@ static bool router_plan(Router *router, FjRelation *built, uint32_t wanted) {
   if (!router_reserve(router, samples * 2)) return false;
   fj_relation_rewind(built);
   for (const FjTable *batch = NULL; (batch = fj_relation_next(built));) {
+    router->cut_types |= batch->columns[router->cut_term->columns[router->built]].seen;
     for (uint32_t row = 0; row < batch->rows;) {
       row = router_visit(router, router->built, batch, row, router_take_sample);
     }
@@ -241,10 +243,14 @@ static void router_route_probe(Router *router, const FjTable *table, uint32_t ro
     const FjValue value = router_value(router->cut_term, router->query.probe, table, row);
     const bool lowest = fj_compare(value, fj_column_value(&extent[0], 0)) <= 0;
     const bool highest = fj_compare(value, fj_column_value(&extent[1], 0)) >= 0;
+    const FjValue least = fj_column_value(&extent[0], 0);
+    const bool orderly = router->cut_term->kind != FJ_TERM_NEAREST ||
+                         (router->cut_types & FJ_NUMBERS) != FJ_NUMBERS ||
+                         fj_distances_follow_order(value, fj_distance(value, least));
     uint32_t from = home - (lowest && home > first);
     while (from > first && router_may_tie_below(router, from, value)) from--;
-    first = from;
-    last = FJ_MIN(last, home + highest);
+    first = orderly ? from : first;
+    last = orderly ? FJ_MIN(last, home + highest) : last;
   }
   for (uint32_t part = first; part <= last; part++) {
     if (router_may_match(router, part, table, row)) router_send(router, part, row);

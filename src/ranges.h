@@ -94,8 +94,8 @@ FJ_INLINE uint32_t fj_ranges_test(const FjRanges *ranges, const FjBoxes *boxes, 
 }
 
 /* Writes the matches of a box narrowed to at most `octets` times 8 rows, in order and without a
-*branch,
-** to room for that many. Returns how many. */
+ *branch,
+ ** to room for that many. Returns how many. */
 FJ_INLINE uint32_t fj_ranges_list_few(const FjRanges *ranges, const FjBoxes *boxes, uint32_t i,
                                       uint32_t octets, uint32_t *sorted) {
   const uint32_t begin = boxes->begin[i];

@@ -9,6 +9,8 @@
 #include "src/rules.h"
 
 #define FJ_TWO_TO_THE_63 9223372036854775808.0
+/* Integers this small are exact as reals, and so are the differences between them. */
+#define FJ_SMALL_INTEGER (INT64_C(1) << 52)
 #define FJ_SIGN_OF_DIFFERENCE(a, b) (((a) > (b)) - ((a) < (b)))
 
 FJ_INLINE FjValue fj_null(void) {
@@ -92,6 +94,11 @@ FJ_INLINE FjValue fj_distance(FjValue a, FjValue b) {
 
 FJ_INLINE bool fj_near(FjValue a, FjValue b, FjValue tolerance) {
   return fj_compare(fj_distance(a, b), tolerance) <= 0;
+}
+
+/* Whether, this far from `centre`, integers and reals agree on which of them is nearer. */
+static inline bool fj_distances_follow_order(FjValue centre, FjValue distance) {
+  return fabs(fj_as_real(centre)) + fj_as_real(distance) < (double)FJ_SMALL_INTEGER;
 }
 
 /* A tolerance wide enough to cover any rounding of integers to reals. */
