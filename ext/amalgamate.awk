@@ -58,7 +58,9 @@ BEGIN {
   print "#if !defined(_GNU_SOURCE)\n#define _GNU_SOURCE\n#endif\n"
   print "/* A fused multiply-add would round differently from SQLite's own arithmetic. */"
   print "#if defined(__clang__)\n#pragma STDC FP_CONTRACT OFF"
-  print "#else\n#pragma GCC optimize(\"fp-contract=off\")\n#endif\n"
+  print "#else\n#pragma GCC optimize(\"fp-contract=off\")"
+  print "/* Inlining across what were separate files makes this one guess wrongly. */"
+  print "#pragma GCC diagnostic ignored \"-Wmaybe-uninitialized\"\n#endif\n"
   print "#define FJ_PRIVATE static __attribute__((unused))"
   for (i = 1; i < ARGC; i++) emit_headers_of(ARGV[i])
   for (i = 1; i < ARGC; i++) emit(ARGV[i])

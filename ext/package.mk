@@ -97,12 +97,16 @@ bundled:
 wheel:
 	$(PYTHON) -m pip wheel --quiet --no-index --wheel-dir $(PACKAGES) ext/python
 
-# Completes the npm package in INTO. The manifest's `prepare` script calls this in a git checkout.
-npm-contents: bundled
-	@cd '$(INTO)' && npm pkg delete scripts && npm pkg set version=$(VERSION) \
+# package.json is in the root because npm looks nowhere else in a git repository. Its `prepare`
+# script calls this, in npm's own clone, to add the library and the version.
+NPM_ROOT := .
+npm-contents:
+	@$(MAKE) bundled INTO=$(NPM_ROOT)/ext/node
+	@cd $(NPM_ROOT) && npm pkg set version=$(VERSION) \
 	  "os[0]=$$(node -p process.platform)" "cpu[0]=$$(node -p process.arch)"
 
 npm-package:
-	@rm -rf $(PACKAGES)/npm && mkdir -p $(PACKAGES) && cp -R ext/node $(PACKAGES)/npm
-	@$(MAKE) npm-contents INTO=$(PACKAGES)/npm
-	cd $(PACKAGES) && npm pack --silent ./npm
+	@rm -rf $(PACKAGES)/npm && mkdir -p $(PACKAGES)/npm/ext
+	@cp package.json $(wildcard README.md) $(PACKAGES)/npm && cp -R ext/node $(PACKAGES)/npm/ext
+	@$(MAKE) npm-contents NPM_ROOT=$(PACKAGES)/npm
+	cd $(PACKAGES)/npm && npm pkg delete scripts && npm pack --silent --pack-destination ..

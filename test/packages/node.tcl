@@ -6,7 +6,7 @@ proc node {type script} {
 }
 
 # Projects below this folder find the host here.
-file link -symbolic node_modules $env(NODE_TOOLS)/node_modules
+file link -symbolic node_modules $env(NODE_MODULES)
 
 make npm-package PACKAGES=$outside
 set imports {
@@ -19,12 +19,12 @@ set objects [join {
   {{".join":2,"id":3,"quantity":null,"price":7}]}
 } ,]
 
-foreach {source specifier} [list git [git_url]#path:ext/node tarball [glob $outside/*.tgz]] {
+foreach {source specifier} [list git [git_url] tarball [glob $outside/*.tgz]] {
   file mkdir $outside/$source
   cd $outside/$source
   file copy $outside/shop.db .
   write_file package.json {{"private": true}}
-  exec npm install --silent --cache $outside/cache $specifier 2>@1
+  exec npm install --loglevel=error --cache $outside/cache $specifier 2>@1
 
   foreach {type lines} $imports {
     do_test $source-$type {
@@ -38,14 +38,14 @@ foreach {source specifier} [list git [git_url]#path:ext/node tarball [glob $outs
     node commonjs {console.log(require("sqlite-fjoin/package.json").version)}
   } $version
   do_test $source-contents {
-    lsort [glob -tails -directory node_modules/sqlite-fjoin *]
-  } {README.md fjoin.so index.d.ts index.js package.json}
+    lsearch -all -inline -not [files_in node_modules/sqlite-fjoin] README.md
+  } {ext/node/fjoin.so ext/node/index.d.ts ext/node/index.js package.json}
   do_bundled_test $source [node commonjs {console.log(require("sqlite-fjoin").getLoadablePath())}]
 }
 
 proc check_types {statement} {
   write_file use.mts "[dict get $::imports module]\n$statement\n"
-  exec $::env(NODE_TOOLS)/node_modules/.bin/tsc --noEmit --strict --module nodenext use.mts 2>@1
+  exec $::env(NODE_MODULES)/.bin/tsc --noEmit --strict --module nodenext use.mts 2>@1
 }
 
 do_test types-accept-a-connection {check_types {load(new Database(":memory:"));}} ""

@@ -28,6 +28,10 @@ proc query_with {library sql} {
   exec sqlite3 -init /dev/null -batch shop.db ".load $library" $sql 2>@1
 }
 
+proc files_in {folder} {
+  lsort [exec find $folder -not -type d -printf {%P\n}]
+}
+
 proc exported_symbols {file args} {
   exec nm --extern-only --defined-only --format=just-symbols {*}$args $file
 }

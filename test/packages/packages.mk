@@ -37,14 +37,15 @@ $(BETTER_SQLITE)/build/Release/better_sqlite3.node: | $(NODE_TOOLS)/package.json
 
 test-packages: $(PYTHON_HOSTS)/bin/datasette $(BETTER_SQLITE)/build/Release/better_sqlite3.node
 	$(call ensure,git)
-	@PYTHON_HOSTS=$(abspath $(PYTHON_HOSTS)) NODE_TOOLS=$(abspath $(NODE_TOOLS)) \
+	@HOSTS_PYTHON=$(abspath $(PYTHON_HOSTS))/bin/python \
+	  NODE_MODULES=$(abspath $(NODE_TOOLS))/node_modules \
 	  $(MAKE) test TESTS='test/packages/python.tcl test/packages/node.tcl'
 
 PYTHON_FILES := $(filter-out build/%,$(wildcard */*/*.py */*/*/*.py))
 RUFF = $(PYTHON_LINTERS)/bin/ruff $(1) --quiet --no-cache --config test/packages/ruff.toml \
   $(PYTHON_FILES)
 PRETTIER = $(NODE_BIN)/prettier --log-level=warn --print-width=100 ext/node/*.js ext/node/*.ts \
-  ext/node/*.json test/packages/*.mjs test/packages/*.json
+  package.json test/packages/*.mjs test/packages/*.json
 
 lint-python: $(PYTHON_LINTERS)/bin/mypy
 	@$(call RUFF,format --check)

@@ -3,7 +3,7 @@ source [file dirname [info script]]/outside.tcl
 
 # Each environment sees the hosts' packages, and has a folder of its own to install in.
 proc install_in {folder requirement} {
-  exec $::env(PYTHON_HOSTS)/bin/python -m venv --without-pip --system-site-packages $folder
+  exec $::env(HOSTS_PYTHON) -m venv --without-pip --system-site-packages $folder
   set ::interpreter $::outside/$folder/bin/python
   python -m pip install --quiet --no-index --no-cache-dir $requirement
 }
@@ -21,7 +21,7 @@ proc with_db {args} {
 set load "sqlite_fjoin.load(db)"
 set tuples {[(1, 1, 10, None), (3, 2, 20, 5), (2, 3, None, 7)]}
 
-make wheel PYTHON=$env(PYTHON_HOSTS)/bin/python PACKAGES=$outside
+make wheel PYTHON=$env(HOSTS_PYTHON) PACKAGES=$outside
 foreach {source requirement} [list git [git_url]#subdirectory=ext/python wheel [glob *.whl]] {
   install_in $source $requirement
   do_test $source-joins {with_db $load "print(db.execute(query).fetchall())"} $tuples
