@@ -41,9 +41,9 @@ foreach {name description} $largest_joins {
 # its own, so the wide side is the one to be held.
 row column-over-2-GiB {
   set db [shape_database equal [scaled 3e5] [scaled 1e5]]
-  set wide "SELECT k, zeroblob(22000 + w) AS pad FROM y"
+  set wide "SELECT k, zeroblob(22000 + y.w) AS w FROM y"
   expect $db [totals "x JOIN y USING (k)" {v "22000 + w"}]
   race_spilled $db [list apply {{wide options} {
-    totals [function_form x $wide k $options] {v length(pad)}
+    totals [function_form x $wide k $options] {v length(w)}
   }} $wide]
 }
