@@ -76,7 +76,15 @@ const char *fj_suggestion_text(const FjSuggestion *suggestion, const char *lead)
   FjArena *arena = &suggestion->describer->arena;
   const char *text = NULL;
   if (suggestion->best) {
-    text = fj_arena_format(arena, "; did you mean %s?", suggestion->best);
+    /* A name that came from a file's header may owe its spaces or separators to the import. */
+    const char *best = suggestion->best;
+    const char *format =
+        strpbrk(best, ";\t")
+            ? "; did you mean \"%w\", or was a file imported with the wrong separator?"
+        : *best == ' ' || (*best && best[strlen(best) - 1] == ' ')
+            ? "; did you mean \"%w\", with its spaces?"
+            : "; did you mean %s?";
+    text = fj_arena_format(arena, format, best);
   } else if (lead && suggestion->listed) {
     text = fj_arena_format(arena, "; %s %s", lead, suggestion->listed);
   }

@@ -1,8 +1,9 @@
 /* Near misses are found by joining twice more: once as asked, to mark the left rows that have no
 ** partner, and once with every equality loosened. What keeps each new pair apart names the mistake.
- */
+*/
 #include "ext/inspect/hints.h"
 
+#include "ext/run/loose.h"
 #include "src/value.h"
 
 typedef struct FjKeyTraits {
@@ -98,6 +99,14 @@ static bool same_but_for_case(FjValue a, FjValue b) {
          !sqlite3_strnicmp((const char *)a.bytes, (const char *)b.bytes, (int)a.size);
 }
 
+static bool same_but_for_digits(FjValue a, FjValue b) {
+  bool same = a.size == b.size;
+  for (uint32_t i = 0; same && i < a.size; i++) {
+    same = a.bytes[i] == b.bytes[i] || (a.bytes[i] >= '0' && b.bytes[i] >= '0');
+  }
+  return same;
+}
+
 /* Flags what keeps two loosely equal values apart. */
 static void inquiry_diagnose(const FjCondition *condition, FjValue a, FjValue b, bool *found) {
   if (a.type == FJ_TEXT && b.type == FJ_TEXT) {
@@ -106,17 +115,26 @@ static void inquiry_diagnose(const FjCondition *condition, FjValue a, FjValue b,
     const bool numerals = fj_is_numeral(a) && fj_is_numeral(b);
     if (numerals && condition->affinity == FJ_AFFINITY_NUMERIC) return;
     const bool rtrim = !sqlite3_stricmp(condition->collation, "RTRIM");
-    found[FJ_HINT_NUMERALS] = !same_but_for_case(x, y);
-    found[FJ_HINT_CASE] = same_but_for_case(x, y) && fj_compare(x, y) != 0 &&
-                          sqlite3_stricmp(condition->collation, "NOCASE") != 0;
+    if (!same_but_for_case(x, y)) {
+      /* 4 March is not 3 April, nor one accent another, though they are loosely equal. */
+      const bool digits = x.bytes[0] <= '9' && x.bytes[x.size - 1] <= '9';
+      found[FJ_HINT_NUMERALS] = fj_is_numeral(x) && fj_is_numeral(y);
+      found[FJ_HINT_ACCENTS] = fj_has_combining_mark(x) != fj_has_combining_mark(y);
+      found[FJ_HINT_SPELLING] = digits && !found[FJ_HINT_NUMERALS] && !same_but_for_digits(x, y);
+      return;
+    }
+    found[FJ_HINT_CASE] =
+        fj_compare(x, y) != 0 && sqlite3_stricmp(condition->collation, "NOCASE") != 0;
     found[FJ_HINT_SPACES] =
         x.bytes - a.bytes != y.bytes - b.bytes || (!rtrim && a.size - x.size != b.size - y.size);
   } else if (fj_compare(a, b) != 0) {
     const FjValue text = a.type == FJ_TEXT ? a : b;
     const bool converted =
         condition->affinity == FJ_AFFINITY_NUMERIC && a.type != FJ_BLOB && b.type != FJ_BLOB;
-    found[FJ_HINT_TYPE] = !converted;
-    found[FJ_HINT_SPACES] = converted && !fj_is_numeral(text);
+    found[FJ_HINT_SPELLING] = text.type == FJ_TEXT && a.type != FJ_BLOB && b.type != FJ_BLOB &&
+                              !fj_is_numeral(fj_trimmed(text));
+    found[FJ_HINT_TYPE] = !converted && !found[FJ_HINT_SPELLING];
+    found[FJ_HINT_SPACES] = converted && !found[FJ_HINT_SPELLING] && !fj_is_numeral(text);
   }
 }
 
@@ -205,6 +223,10 @@ char *fj_hint_text(const FjHint *hint, FjHintKind kind) {
       [FJ_HINT_CASE] = {"left row", "would match but for letter case", "add COLLATE NOCASE"},
       [FJ_HINT_SPACES] = {"left row", "would match but for spaces", "compare trim() of both keys"},
       [FJ_HINT_TYPE] = {"left row", "would match but for the type", "CAST both keys to one type"},
+      [FJ_HINT_ACCENTS] = {"left row", "would match but for how accents are encoded",
+                           "normalise both keys to Unicode's NFC"},
+      [FJ_HINT_SPELLING] = {"left row", "would match but for how a date or number is written",
+                            "rewrite one key with replace() or substr()"},
       [FJ_HINT_NUMERALS] = {"left row", "would match but for numbers compared as text",
                             "CAST both keys AS NUMERIC"},
       [FJ_HINT_TEXT_ORDER] = {"value", "would be ordered wrongly: numbers compared as text",

@@ -8,6 +8,8 @@ typedef enum FjHintKind {
   FJ_HINT_CASE,
   FJ_HINT_SPACES,
   FJ_HINT_TYPE,
+  FJ_HINT_ACCENTS,
+  FJ_HINT_SPELLING,   /* dates and numbers in a local form */
   FJ_HINT_NUMERALS,   /* equal numbers that are spelled differently */
   FJ_HINT_TEXT_ORDER, /* numbers as text under an inequality */
   FJ_HINT_EMPTY,      /* empty strings that match each other */

@@ -1,5 +1,6 @@
 #include "ext/run/convert.h"
 
+#include "ext/run/loose.h"
 #include "src/value.h"
 
 void fj_converter_init(FjConverter *converter, FjCall *call) {
@@ -67,29 +68,6 @@ static void fold_case(uint8_t *text, uint32_t size) {
   }
 }
 
-FjValue fj_trimmed(FjValue text) {
-  /* With the no-break space and the byte order mark, which spreadsheets leave in CSV files. */
-  static const char *const blanks[] = {" ", "\t", "\r", "\n", "\xc2\xa0", "\xef\xbb\xbf"};
-  for (size_t b = 0; b < FJ_COUNT(blanks);) {
-    const uint32_t size = (uint32_t)strlen(blanks[b]);
-    const bool leads = text.size >= size && !memcmp(text.bytes, blanks[b], size);
-    const bool trails =
-        text.size >= size && !memcmp(text.bytes + text.size - size, blanks[b], size);
-    if (leads) text.bytes += size;
-    if (leads || trails) text.size -= size;
-    b = leads || trails ? 0 : b + 1;
-  }
-  return text;
-}
-
-static void convert_loosely(FjColumn *column, uint32_t row) {
-  const FjValue text = fj_trimmed(fj_column_value(column, row));
-  FjCell *cell = &column->cells[row];
-  *cell = (FjCell){.span = {(uint32_t)(text.bytes - column->bytes), text.size}};
-  fold_case(column->bytes + cell->span.offset, text.size);
-  column->seen |= column->types[row] = FJ_TEXT;
-}
-
 bool fj_convert_collation(FjConverter *converter, FjCollation collation, FjColumn column,
                           FjColumn *to) {
   const bool text = column.seen & FJ_TEXT;
@@ -103,11 +81,12 @@ bool fj_convert_collation(FjConverter *converter, FjCollation collation, FjColum
     return false;
   }
   for (uint32_t row = first; collation != FJ_COLLATE_BINARY && row < to->rows; row++) {
-    if (collation == FJ_COLLATE_LOOSE && (to->types[row] & FJ_STRINGS)) convert_loosely(to, row);
+    if (collation == FJ_COLLATE_LOOSE && (to->types[row] & FJ_STRINGS)) fj_loosen(to, row);
     if (to->types[row] != FJ_TEXT) continue;
     FjCell *cell = &to->cells[row];
     uint8_t *bytes = to->bytes + cell->span.offset;
-    if (collation == FJ_COLLATE_NOCASE) fold_case(bytes, cell->span.size);
+    if (collation == FJ_COLLATE_NOCASE || collation == FJ_COLLATE_LOOSE)
+      fold_case(bytes, cell->span.size);
     while (collation == FJ_COLLATE_RTRIM && cell->span.size > 0 &&
            bytes[cell->span.size - 1] == ' ') {
       cell->span.size--;

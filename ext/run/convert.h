@@ -26,9 +26,6 @@ bool fj_convert(FjConverter *converter, FjConversion conversion, FjColumn column
 /* As fj_convert_affinity, but giving the Julian day of each value or NULL. */
 bool fj_convert_dates(FjConverter *converter, FjColumn *column);
 
-/* Text without the blanks at either end. */
-FjValue fj_trimmed(FjValue text);
-
 /* Writes a value as an SQL literal, cut short if it is long, for a message. */
 void fj_format_value(FjValue value, char text[FJ_EXAMPLE_SIZE]);
 

@@ -12,7 +12,7 @@ typedef enum FjCollation {
   FJ_COLLATE_RTRIM,
   FJ_COLLATE_UTF16LE, /* BINARY, where the order of text matters and the database is UTF-16 */
   FJ_COLLATE_UTF16BE,
-  FJ_COLLATE_LOOSE, /* NOCASE, with blanks trimmed and blobs taken as text */
+  FJ_COLLATE_LOOSE, /* NOCASE after fj_loosen */
   FJ_COLLATE_CUSTOM /* only SQLite can compare: see collate.h */
 } FjCollation;
 

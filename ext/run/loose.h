@@ -1,0 +1,17 @@
+/* Keys as a person would compare them, which fjoin_summary uses to find near misses. */
+#ifndef FJ_LOOSE_H
+#define FJ_LOOSE_H
+
+#include "src/column.h"
+
+/* Text without the blanks at either end. */
+FjValue fj_trimmed(FjValue text);
+
+/* Rewrites a string in place so that it equals others that differ only in blanks, in how an accent
+** is encoded, in the order of a date's parts or in a number's separators. */
+void fj_loosen(FjColumn *column, uint32_t row);
+
+/* Whether the text has an accent that is a character of its own. */
+bool fj_has_combining_mark(FjValue text);
+
+#endif
