@@ -55,6 +55,11 @@ static bool catalog_add_columns(FjDescriber *describer, FjSide side, sqlite3_stm
     if (sqlite3_errcode(describer->call->db) == SQLITE_NOMEM)
       fj_fail_memory(&describer->call->context);
     const char *name = catalog_column_name(describer, statement, i);
+    if (name && sqlite3_strglob("fjoin: *CREATE VIRTUAL TABLE", name) == 0) {
+      fj_refuse(describer,
+                "the function form cannot supply the columns of * inside another join; "
+                "name them, or use CREATE VIRTUAL TABLE temp.j USING fjoin(...) and pass 'j'");
+    }
     if (name)
       fj_fields_add(describer, side, (FjField){name, type ? type : "", FJ_AFFINITY_NONE, "BINARY"});
   }

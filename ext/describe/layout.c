@@ -4,6 +4,7 @@
 
 #include "ext/describe/fields.h"
 #include "ext/describe/naming.h"
+#include "ext/describe/traits.h"
 
 /* What the conditions and the select lists say about one field. */
 typedef struct FieldRole {
@@ -135,6 +136,9 @@ static void layout_add_field(Layout *layout, FjSide side, uint32_t field, const 
   FjOutput output = {
       FJ_OUTPUT_FIELD, layout->describer->columns[side].fields[field], false, {0, 0}};
   output.field.name = rename;
+  /* SQLite reads such a column, but would not let a virtual table declare it. */
+  if (!fj_collation_exists(layout->describer, output.field.collation))
+    output.field.collation = "BINARY";
   output.from[side] = field;
   output.from[fj_other_side(side)] = layout_merged_with(layout, side, field);
   layout_add(layout, output);

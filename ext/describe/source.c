@@ -163,9 +163,9 @@ static bool source_spelled_name(FjDescriber *describer, FjSide side, const char 
     while (token < open && token->kind != FJ_TOKEN_END) token++;
     if (token == open && open->span > 0 && open[open->span + 1].kind == FJ_TOKEN_END) {
       describer->description->sources[side].table = parts[1];
-      return source_query(
-          describer, side,
-          source_query_text(describer, "SELECT * FROM ", first, open + open->span + 1));
+      const char *query =
+          source_query_text(describer, "SELECT * FROM ", first, open + open->span + 1);
+      return query && source_query(describer, side, query);
     }
   }
   if (*at == ';') at = fj_skip_space(at + 1);

@@ -31,6 +31,14 @@ const char *fj_type_for(const char *declared, FjAffinity affinity) {
   return usable ? declared : plain[affinity];
 }
 
+bool fj_collation_exists(FjDescriber *describer, const char *name) {
+  if (fj_word_listed("BINARY NOCASE RTRIM", name, strlen(name))) return true;
+  sqlite3_stmt *statement = fj_try_prepare(
+      describer, fj_arena_format(&describer->arena, "SELECT '' < '' COLLATE \"%w\"", name));
+  sqlite3_finalize(statement);
+  return statement != NULL;
+}
+
 static const FjField *traits_field(const FjDescription *description, FjReference column) {
   return fj_source_field(&description->sources[column.side], column.field);
 }
@@ -88,5 +96,9 @@ bool fj_traits_of_comparison(FjDescriber *describer, const FjNode *first, const 
     collation = traits_collation(describer->description, first);
   if (!collation) collation = traits_collation(describer->description, second);
   condition->collation = collation ? collation : "BINARY";
-  return fj_describer_ok(describer);
+  if (fj_collation_exists(describer, condition->collation)) return fj_describer_ok(describer);
+  return fj_refuse(describer,
+                   "no such collation sequence: %s, which %s needs; define it on this connection, "
+                   "or add COLLATE BINARY",
+                   condition->collation, condition->text);
 }

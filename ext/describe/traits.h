@@ -8,6 +8,8 @@
 FjAffinity fj_type_affinity(const char *type);
 /* The declared type if it has this affinity and is safe to declare again, else one that is. */
 const char *fj_type_for(const char *declared, FjAffinity affinity);
+/* A table may name a collation that this connection lacks. */
+bool fj_collation_exists(FjDescriber *describer, const char *name);
 /* Sets the affinity and collation with which SQLite would compare these operands, in this order. */
 bool fj_traits_of_comparison(FjDescriber *describer, const FjNode *first, const FjNode *second,
                              FjCondition *condition);

@@ -40,7 +40,7 @@ static void explain_comparison(const FjPrinter *printer, const FjCondition *cond
   }
   if (condition->null_matches) fj_print(printer, "; NULL matches NULL");
   fj_print(printer, condition->comparison == FJ_EQ
-                        ? "\n    equality: groups the built rows in a direct array or a hash table"
+                        ? "\n    equality: groups rows by direct array or hash table"
                         : "\n    inequality: a range index inside each group");
 }
 
@@ -67,8 +67,8 @@ static void explain_as_of(const FjPrinter *printer, const FjCondition *condition
     if (ties == FJ_TIES_NATURAL) ties = backward ? FJ_TIES_LAST : FJ_TIES_FIRST;
   }
   sqlite3_str_appendf(printer->text,
-                      "\n    as-of: each left row keeps the %s right value; of equal ones, %s",
-                      choice, kept[ties]);
+                      "\n    as-of: each left row keeps the %s right value\n    ties: %s", choice,
+                      kept[ties]);
 }
 
 static void explain_condition(const FjPrinter *printer, const FjCondition *condition) {

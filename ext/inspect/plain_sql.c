@@ -31,7 +31,7 @@ static void plain_free_name(const FjSource *source, const char *stem, char name[
 }
 
 static void plain_relation(const PlainWriter *writer, const FjSource *source) {
-  if (!source->schema) {
+  if (!source->schema || source->from[0] == '(') {
     fj_print(&writer->printer, source->from);
     return;
   }
