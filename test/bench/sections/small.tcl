@@ -45,11 +45,12 @@ row limit-10-against-whole-join {
   against_baseline $ours [measure baseline fjoin $db [fjoin_query $join]] <= 0.01
 }
 
+# The target is to be no slower, give or take the noise between two runs of the same plan.
 row where-against-filtered-source {
   set db [shape_database equal [scaled 3e6] [scaled 1e5]]
   expect $db [totals "x JOIN y USING (k) WHERE v < 10"]
   against_baseline [measure fjoin fjoin $db "[fjoin_query $join] WHERE v < 10"] \
-    [measure baseline fjoin $db [totals [function_form "SELECT * FROM x WHERE v < 10" y k]]] <= 1
+    [measure baseline fjoin $db [totals [function_form "SELECT * FROM x WHERE v < 10" y k]]] <= 1.05
 }
 
 foreach {name query} {

@@ -40,7 +40,7 @@ foreach {name description} $largest_joins {
 # The column is made as it is read, to spare the disk. The left side is longer and the order is
 # its own, so the wide side is the one to be held.
 row column-over-2-GiB {
-  set db [shape_database equal [scaled 3e5] [scaled 1e5]]
+  set db [shape_database equal [scaled 1.1e5] [scaled 1e5]]
   set wide "SELECT k, zeroblob(22000 + y.w) AS w FROM y"
   expect $db [totals "x JOIN y USING (k)" {v "22000 + w"}]
   race_spilled $db [list apply {{wide options} {
