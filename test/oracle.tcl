@@ -6,7 +6,7 @@
 
 namespace eval oracle {
   # Joins with more candidate pairs take Tcl too long.
-  variable most_pairs 40000
+  variable most_pairs 12000
 }
 
 proc oracle::option {name {default ""}} {
@@ -154,7 +154,7 @@ proc oracle::comparison_type {operands} {
 # Each right row's place in the order that the comparison uses. Notes whether `closest` may refuse.
 proc oracle::right_ranks {condition} {
   variable db; variable excuses
-  $db eval "CREATE TEMP TABLE compared(side, [lindex [names y] 0],
+  $db eval "DROP TABLE IF EXISTS compared; CREATE TEMP TABLE compared(side, [lindex [names y] 0],
     value [comparison_type [dict get $condition operands]])"
   foreach side {x y} {
     $db eval "INSERT INTO compared

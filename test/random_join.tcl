@@ -1,4 +1,4 @@
-# Draws random joins with their tables. draw_join gives a dictionary:
+# Draws random joins. draw_tables and then draw_join give a dictionary:
 #
 #   setup        SQL that makes the tables
 #   rows         how many the larger table has
@@ -381,7 +381,7 @@ proc measures_closest {conditions} {
   return 0
 }
 
-proc draw_join {} {
+proc draw_tables {} {
   lassign [shuffled [one_of {
     92 {list [below 13] [below 13]}
     6 {list [expr {60 + [below 340]}] [below 200]}
@@ -401,6 +401,11 @@ proc draw_join {} {
     dict set ::drawn $side [draw_source $table $columns $count $spread]
     dict append ::drawn setup [dict get $::drawn $side setup]
   }
+  return $::drawn
+}
+
+# A join of the tables drawn last.
+proc draw_join {} {
   set conditions [expr {[chance 0.02] ? "" : [draw_conditions]}]
   dict merge $::drawn [dict create conditions $conditions options [draw_options $conditions]]
 }

@@ -1,0 +1,90 @@
+# Sweeps a fault through a statement, as SQLite's malloc_common.tcl does: it strikes at the first
+# chance, then at the second, and so on until the statement ends without meeting it.
+source $testdir/sample_joins.tcl
+
+# Faults that have very many chances take only every so many. FJOIN_STRIDE=1 takes them all.
+set stride [setting FJOIN_STRIDE 7]
+set fault_points 0
+
+# The result code that each fault may cause. A join must do without a thread that cannot start.
+set fault_codes {
+  memory 7 read 10 temp_open 14 temp_write 13 temp_read 10 thread {} interrupt 9 progress 9
+}
+
+proc make_sample_file {rows} {
+  reset_db sample.db
+  execsql "PRAGMA page_size = 512; [sample_tables $rows] $::sample_pairs"
+  close_all
+}
+
+proc open_sample_file {setup} {
+  open_db db sample.db -vfs faulty
+  exact_query db $setup
+}
+
+# The statement's rows, or its error code and message.
+proc outcome_of {sql} {
+  try {exact_query db $sql} trap SQLITE {message details} {
+    list [dict get $details -errorcode] $message
+  }
+}
+
+# Raises an error unless the fault left nothing behind.
+proc check_aftermath {sql answer} {
+  db cache flush
+  foreach probe {{open_statements db} {in_transaction db} temp_files live_threads} {
+    if {[{*}$probe] ni {{} 0}} {error "$probe gives [{*}$probe]"}
+  }
+  set outcome [outcome_of $sql]
+  if {$outcome ne $answer} {error "the next run gives $outcome"}
+  db close
+  if {[memory_used] != 0} {error "[memory_used] bytes were not freed"}
+}
+
+# Returns whether the fault struck.
+proc try_fault {fault nth persistent setup sql answer} {
+  open_sample_file $setup
+  fault_arm db $fault $nth $persistent
+  set outcome [outcome_of $sql]
+  set strikes [fault_disarm]
+  set reported [expr {$strikes && [lindex $outcome 0] eq "SQLITE [dict get $::fault_codes $fault]"}]
+  if {$outcome ne $answer && !$reported} {error "it gives $outcome"}
+  check_aftermath $sql $answer
+  expr {$strikes > 0}
+}
+
+proc sweep {fault persistent setup sql must_fail} {
+  open_sample_file $setup
+  set answer [outcome_of $sql]
+  db close
+  if {[string match "SQLITE *" [lindex $answer 0]] != $must_fail} {return "without faults it gives $answer"}
+  set stride [expr {$fault in {memory interrupt progress} ? $::stride : 1}]
+  set points 0
+  # Sweeps of like statements start at different places, so that together they miss little.
+  for {set nth [expr {1 + [incr ::sweeps] % $stride}]} 1 {incr nth $stride} {
+    try {
+      if {![try_fault $fault $nth $persistent $setup $sql $answer]} break
+    } on error {message} {
+      close_all
+      return "at chance $nth: $message"
+    }
+    incr points
+  }
+  incr ::fault_points $points
+  expr {$points > 0 ? "" : "the fault never struck"}
+}
+
+# Sweeps each fault through `sql`, once and then for good, on a new connection that has run `setup`.
+proc do_fault_test {name faults setup sql {expectation succeeds}} {
+  foreach fault $faults {
+    foreach persistent [expr {$fault in {interrupt progress} ? 0 : {0 1}}] {
+      do_test "$name, $fault[expr {$persistent ? " for good" : ""}]: $setup; $sql" \
+        {sweep $fault $persistent $setup $sql [expr {$expectation eq "fails"}]} {}
+    }
+  }
+}
+
+proc finish_fault_test {} {
+  puts "$harness::name: $::fault_points fault points"
+  finish_test
+}
