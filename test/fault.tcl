@@ -2,13 +2,15 @@
 # chance, then at the second, and so on until the statement ends without meeting it.
 source $testdir/sample_joins.tcl
 
-# Faults that have very many chances take only every so many. FJOIN_STRIDE=1 takes them all.
-set stride [setting FJOIN_STRIDE 7]
+# The longest step from one chance to the next. FJOIN_STRIDE=1 takes every chance.
+set stride [setting FJOIN_STRIDE 80]
+expr {srand([setting FJOIN_SEED 1])}
 set fault_points 0
 
-# The result code that each fault may cause. A join must do without a thread that cannot start.
-set fault_codes {
-  memory 7 read 10 temp_open 14 temp_write 13 temp_read 10 thread {} interrupt 9 progress 9
+# The error that each fault may cause. A join must do without a thread that cannot start.
+set fault_errors {
+  memory 7 read {10 {disk I/O error}} temp_open 14 temp_write 13 temp_read 10 thread {}
+  interrupt {9 interrupted} progress {9 interrupted}
 }
 
 proc make_sample_file {rows} {
@@ -41,14 +43,20 @@ proc check_aftermath {sql answer} {
   if {[memory_used] != 0} {error "[memory_used] bytes were not freed"}
 }
 
+# When a table-valued function fails to connect, SQLite keeps the message and drops the code.
+proc reports {fault sql outcome} {
+  lassign [dict get $::fault_errors $fault] code message
+  expr {[lindex $outcome 0] eq "SQLITE $code"
+    || [string match "*FROM fjoin(*" $sql] && $outcome eq [list "SQLITE 1" "fjoin: $message"]}
+}
+
 # Returns whether the fault struck.
 proc try_fault {fault nth persistent setup sql answer} {
   open_sample_file $setup
   fault_arm db $fault $nth $persistent
   set outcome [outcome_of $sql]
   set strikes [fault_disarm]
-  set reported [expr {$strikes && [lindex $outcome 0] eq "SQLITE [dict get $::fault_codes $fault]"}]
-  if {$outcome ne $answer && !$reported} {error "it gives $outcome"}
+  if {$outcome ne $answer && !($strikes && [reports $fault $sql $outcome])} {error "it gives $outcome"}
   check_aftermath $sql $answer
   expr {$strikes > 0}
 }
@@ -58,10 +66,10 @@ proc sweep {fault persistent setup sql must_fail} {
   set answer [outcome_of $sql]
   db close
   if {[string match "SQLITE *" [lindex $answer 0]] != $must_fail} {return "without faults it gives $answer"}
-  set stride [expr {$fault in {memory interrupt progress} ? $::stride : 1}]
   set points 0
-  # Sweeps of like statements start at different places, so that together they miss little.
-  for {set nth [expr {1 + [incr ::sweeps] % $stride}]} 1 {incr nth $stride} {
+  # The steps start small, for faults with few chances. They vary, so that sweeps of like statements
+  # fall on different places.
+  for {set nth 1} 1 {incr nth [expr {1 + int(rand() * min($nth / 2 + 1, $::stride))}]} {
     try {
       if {![try_fault $fault $nth $persistent $setup $sql $answer]} break
     } on error {message} {
