@@ -16,7 +16,7 @@ int fj_module_register(FjConnection *connection);
 static inline bool fj_failure_is_passing(int status) {
   const int code = status & 0xff;
   return code == SQLITE_NOMEM || code == SQLITE_INTERRUPT || code == SQLITE_BUSY ||
-         code == SQLITE_SCHEMA || status == SQLITE_IOERR_NOMEM;
+         code == SQLITE_SCHEMA || code == SQLITE_IOERR;
 }
 
 /* CREATE VIRTUAL TABLE j USING fjoin(...). Each has the duties of the method that it is named for.
