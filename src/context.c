@@ -7,7 +7,7 @@
 #include "src/machine.h"
 #include "src/parallel.h"
 
-enum { WORK_BETWEEN_POLLS = 8192 };
+enum { WORK_BETWEEN_POLLS = 8192, SHARED_ZEROING = 4 << 20, ZEROED_LINE = 256 };
 
 void fj_context_init(FjContext *context, const FjHost *host) {
   memset(context, 0, offsetof(FjContext, message) + 1);
@@ -52,9 +52,22 @@ void *fj_alloc(FjContext *context, size_t count, size_t size) {
   return fj_resize(context, &block, count, size) ? block : NULL;
 }
 
+static void zero_lines_task(void *block, uint32_t first, uint32_t end) {
+  memset((uint8_t *)block + (size_t)first * ZEROED_LINE, 0, (size_t)(end - first) * ZEROED_LINE);
+}
+
+/* The page faults of a large block are worth sharing out, and long enough to want interrupting. */
 void *fj_alloc_zeroed(FjContext *context, size_t count, size_t size) {
-  void *block = fj_alloc(context, count, size);
-  return block ? memset(block, 0, count * size) : NULL;
+  uint8_t *block = fj_alloc(context, count, size);
+  if (!block) return NULL;
+  const size_t bytes = count * size;
+  const size_t lines = bytes < SHARED_ZEROING ? 0 : bytes / ZEROED_LINE;
+  memset(block + lines * ZEROED_LINE, 0, bytes - lines * ZEROED_LINE);
+  if (lines == 0 ||
+      fj_parallel_rows(context, (uint32_t)lines, ZEROED_LINE / 8, zero_lines_task, block))
+    return block;
+  fj_free(context, block);
+  return NULL;
 }
 
 void fj_free(const FjContext *context, void *block) {
