@@ -53,8 +53,27 @@ static JoinTable *table_new(FjCall *call, int argc, const char *const *argv) {
   return table;
 }
 
+/* Finding that another connection has changed a database makes SQLite discard the temp schema too.
+** In 3.40 that frees the table being created, so the CREATE has to start again. A statement on the
+** temp schema shows whether it happened. */
+static FjDescription *table_describe_new_temp(FjCall *call, const FjArguments *arguments) {
+  sqlite3_stmt *witness = fj_call_prepare(call, NULL, "SELECT 1 FROM temp.sqlite_schema LIMIT 0");
+  FjDescription *description = fj_describe(call, arguments);
+  if (description) fj_call_step(call, NULL, witness);
+  if (description && sqlite3_stmt_status(witness, SQLITE_STMTSTATUS_REPREPARE, 0) > 0) {
+    fj_fail(&call->context, SQLITE_SCHEMA, "the schema changed; run the statement again");
+  }
+  sqlite3_finalize(witness);
+  if (fj_ok(&call->context)) return description;
+  fj_description_free(description);
+  return NULL;
+}
+
 static void table_declare(FjCall *call, JoinTable *table, bool creating) {
-  FjDescription *description = fj_describe(call, &table->arguments);
+  table->arguments.reopened = !creating;
+  FjDescription *description = creating && !table->arguments.home
+                                   ? table_describe_new_temp(call, &table->arguments)
+                                   : fj_describe(call, &table->arguments);
   if (description) {
     table->has_columns = true;
     fj_vtab_declare(call, &table->form.vtab, description->outputs, description->output_count, 0);
