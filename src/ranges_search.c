@@ -99,7 +99,7 @@ FJ_INLINE void walk_all_body(Walk *shared) {
     pending[level] = walk_children(walk, level, first, false);
     if (level == 0) {
       walk_take(walk, first, pending[0]);
-      pending[0] = 0;
+      level++;
     } else if (!walk->rows) {
       const Children whole = pending[level] & walk_children(walk, level, first, true);
       walk->found += (uint32_t)__builtin_popcount(whole) << (level * FJ_FANOUT_BITS);

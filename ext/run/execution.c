@@ -35,9 +35,8 @@ void fj_execution_free(FjExecution *execution) {
   fj_free(context, execution);
 }
 
-/* A statement that writes could feed on its own rows if a source were streamed. One that creates a
-** table cannot be writing to a source. */
-static bool statement_may_write_source(sqlite3 *db) {
+/* A statement that creates a table cannot be writing to a source. */
+bool fj_statement_may_write_source(sqlite3 *db) {
   if (sqlite3_txn_state(db, NULL) != SQLITE_TXN_WRITE) return false;
   for (sqlite3_stmt *other = NULL; (other = sqlite3_next_stmt(db, other));) {
     if (!sqlite3_stmt_busy(other) || sqlite3_stmt_readonly(other)) continue;
@@ -77,7 +76,7 @@ static bool execution_open(FjExecution *execution, bool every_row) {
     join.inputs[side] = fj_reader_input(reader);
   }
   join.match = plan->match;
-  join.read_ahead = statement_may_write_source(plan->call->db);
+  join.read_ahead = fj_statement_may_write_source(plan->call->db);
   if (execution_enter(execution) &&
       fj_narrow_apply(execution->narrowings, execution->readers, every_row) &&
       fj_collator_rank(&execution->collator, plan, join.inputs)) {

@@ -121,9 +121,21 @@ static bool query_run(FjTableQuery *query, uint32_t constraint_count) {
                         query->width, query->constraints, constraint_count);
 }
 
+/* A theta condition runs SQL between rows, which could see what the statement has written so far,
+*or
+** fail when it is too late for SQLite to undo that. So such a result is made whole first. */
+static bool query_must_finish_first(const FjTableQuery *query) {
+  for (uint32_t c = 0; c < query->description->condition_count; c++) {
+    if (query->description->conditions[c].kind == FJ_CONDITION_THETA)
+      return fj_statement_may_write_source(query->call.db);
+  }
+  return false;
+}
+
 bool fj_query_start(FjTableQuery *query, sqlite3_value **values) {
   if (!fj_ok(&query->call.context)) return false;
   for (uint32_t k = 0; k < query->constraint_count; k++) query->constraints[k].value = values[k];
+  if (query->turns == 0 && query_must_finish_first(query)) query->turns = 1;
   if (query->turns++ == 1 && query_run(query, 0)) {
     query->cache = fj_cache_fill(&query->result, query->constraints, query->constraint_places,
                                  query->constraint_count);
