@@ -17,7 +17,8 @@ bool fj_ladder_build(FjContext *context, FjLadder *ladder, const int64_t *keys, 
   for (uint32_t rung = 1; count > RUNG_WIDTH && fj_tick(context, 0, count); rung++) {
     count = (count + RUNG_WIDTH - 1) / RUNG_WIDTH;
     int64_t *samples = ladder->rungs[rung] = fj_alloc_keys(context, count);
-    for (size_t i = 0; samples && i < count; i++) samples[i] = keys[i * RUNG_WIDTH];
+    if (!samples) return false;
+    for (size_t i = 0; i < count; i++) samples[i] = keys[i * RUNG_WIDTH];
     keys = samples;
   }
   return fj_ok(context);

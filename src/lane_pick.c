@@ -68,7 +68,6 @@ static void pick_filtered(PickSearch *search) {
   FjLane *lane = search->lane;
   uint32_t *counts = search->picks->counts;
   bool exhausted[FJ_BLOCK] = {false};
-  memset(counts, 0, sizeof search->picks->counts);
   bool more = true;
   for (uint32_t tried = 0, most = search->wanted; more; tried = most, most *= 2) {
     more = false;
@@ -96,6 +95,7 @@ static void pick_best(FjLane *lane, bool descending, uint32_t wanted, const Reac
   search.wanted = wanted;
   search.picks = picks;
   search.pending = 0;
+  memset(picks->counts, 0, sizeof picks->counts);
   fj_ranges_narrow(&lane->index->ranges, &lane->boxes);
   if (reach || fj_index_filters(lane->index)) {
     pick_filtered(&search);

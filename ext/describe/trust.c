@@ -106,6 +106,6 @@ bool fj_trust_table(FjDescriber *describer, const char *name) {
   if (safe) return fj_names_put(&describer->arena, &describer->trusted_tables, name, 0);
   return fj_refuse(describer,
                    "unsafe use of virtual table %s in a join stored in %s; read it through "
-                   "a view in the same database, or create the join in temp",
+                   "a view in the same database if views may read it, or create the join in temp",
                    name, home);
 }
