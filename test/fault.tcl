@@ -43,11 +43,17 @@ proc check_aftermath {sql answer} {
   if {[memory_used] != 0} {error "[memory_used] bytes were not freed"}
 }
 
-# When a table-valued function fails to connect, SQLite keeps the message and drops the code.
-proc reports {fault sql outcome} {
-  lassign [dict get $::fault_errors $fault] code message
-  expr {[lindex $outcome 0] eq "SQLITE $code"
-    || [string match "*FROM fjoin(*" $sql] && $outcome eq [list "SQLITE 1" "fjoin: $message"]}
+proc reports {fault sql outcome answer} {
+  lassign [dict get $::fault_errors $fault] code words
+  lassign $outcome got_code got_message
+  if {$got_code eq "SQLITE $code"} {return 1}
+  if {$got_code ne "SQLITE 1"} {return 0}
+  # Without memory to copy a statement's own message, SQLite gives the stock one.
+  if {$fault eq "memory"} {
+    return [expr {[lindex $answer 0] eq $got_code && $got_message eq "SQL logic error"}]
+  }
+  # When a table-valued function fails to connect, SQLite keeps the message and drops the code.
+  expr {$words ne "" && [string match "*FROM fjoin(*" $sql] && [string match "fjoin: *$words" $got_message]}
 }
 
 # Returns whether the fault struck.
@@ -56,7 +62,9 @@ proc try_fault {fault nth persistent setup sql answer} {
   fault_arm db $fault $nth $persistent
   set outcome [outcome_of $sql]
   set strikes [fault_disarm]
-  if {$outcome ne $answer && !($strikes && [reports $fault $sql $outcome])} {error "it gives $outcome"}
+  if {$outcome ne $answer && !($strikes && [reports $fault $sql $outcome $answer])} {
+    error "it gives $outcome"
+  }
   check_aftermath $sql $answer
   expr {$strikes > 0}
 }
