@@ -115,6 +115,8 @@ bool fj_call_fail(FjCall *call, int code, const char *what) {
   if (code == SQLITE_NOMEM) return fj_fail_memory(&call->context);
   const bool recorded = (sqlite3_errcode(call->db) & 0xff) == (code & 0xff);
   const char *message = recorded ? sqlite3_errmsg(call->db) : sqlite3_errstr(code);
+  /* sqlite3_declare_vtab reports an interrupt under the code of any other error. */
+  if (strcmp(message, sqlite3_errstr(SQLITE_INTERRUPT)) == 0) code = SQLITE_INTERRUPT;
   /* A join inside a source has already said who is speaking. */
   static const char own[] = "fjoin: ";
   if (strncmp(message, own, sizeof own - 1) == 0) message += sizeof own - 1;
