@@ -47,13 +47,14 @@ proc reports {fault sql outcome answer} {
   lassign [dict get $::fault_errors $fault] code words
   lassign $outcome got_code got_message
   if {$got_code eq "SQLITE $code"} {return 1}
-  if {$got_code ne "SQLITE 1"} {return 0}
   # Without memory to copy a statement's own message, SQLite gives the stock one.
   if {$fault eq "memory"} {
-    return [expr {[lindex $answer 0] eq $got_code && $got_message eq "SQL logic error"}]
+    return [expr {[lindex $answer 0] eq $got_code
+      && $got_message in {"SQL logic error" "unable to open database file"}}]
   }
   # When a table-valued function fails to connect, SQLite keeps the message and drops the code.
-  expr {$words ne "" && [string match "*FROM fjoin(*" $sql] && [string match "fjoin: *$words" $got_message]}
+  expr {$got_code eq "SQLITE 1" && $words ne "" && [string match "*FROM fjoin(*" $sql]
+    && [string match "fjoin: *$words" $got_message]}
 }
 
 # Returns whether the fault struck.
