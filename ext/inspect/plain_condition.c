@@ -7,12 +7,13 @@
 #define PLAIN_MEASURE(v) "iif(" PLAIN_IS_NUMBER(v) ", " v " + 0, julianday(trim(" v ")))"
 
 void fj_print_distance(const FjPrinter *printer, const FjCondition *condition) {
-  /* abs() would fail on the smallest integer, and equal infinities differ by NULL. */
+  /* abs() would fail on the smallest integer, equal infinities differ by NULL, and adding 0 turns
+  ** -0.0 into 0.0. */
   fj_print_template(
       printer, condition,
       "iif(" PLAIN_IS_NUMBER("$x") " AND " PLAIN_IS_NUMBER(
           "$y") ",\n"
-                "      coalesce(max($x - $y, $y - $x), 0.0),\n"
+                "      coalesce(max($x - $y, $y - $x) + 0, 0.0),\n"
                 "      round(abs(julianday(trim($x)) - julianday(trim($y))) * 86400000) / 1000)");
 }
 
