@@ -131,8 +131,11 @@ proc oracle::comparable {number} {
 }
 
 proc oracle::keep_near {condition pairs} {
+  set side [dict get $condition side]
+  set tolerances [by_position $side [dict get $condition tolerance]]
   dict keys [dict filter [distances $condition $pairs] script {pair distance} {
-    expr {[comparable $distance] <= [dict get $condition tolerance]}
+    set tolerance [dict get $tolerances [lindex $pair [expr {$side eq "y"}]]]
+    expr {$tolerance ne "NULL" && [comparable $distance] <= $tolerance}
   }]
 }
 

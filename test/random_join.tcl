@@ -306,13 +306,17 @@ proc draw_near {} {
   lassign [draw_measurable] measure operands
   if {$measure eq ""} {return [draw_comparison =]}
   lassign [pick [dict get {
-    number {{0 0} {1 1} {2 2} {0.25 0.25} {1.5 1.5} {1000000007 1000000007} {9e999 Inf}
+    number {{0 0} {1 1} {2 2} {0.25 0.25} {1.5 1.5} {1000000007 1000000007} {9e999 9e999}
       {9223372036854775807 9223372036854775807}}
     date {{0 0} {450 450} {0.25 0.25} {{'900 seconds'} 900} {{'15 minutes'} 900}
       {{'2 hours'} 7200} {{'1 day'} 86400}}
   } $measure]] written tolerance
+  set side [pick {x y}]
+  if {[chance 0.2]} {
+    set written [set tolerance "nullif($side.[column_name $side 0] & 3, 2) * [pick {1 0.25 450}]"]
+  }
   list kind near text "near([join [sql_of $operands] {, }], $written)" operands $operands \
-    tolerance $tolerance
+    tolerance $tolerance side $side
 }
 
 proc draw_asof {} {
@@ -416,6 +420,6 @@ proc arguments_of {drawn {extra {}}} {
     expr {$name eq "kind" ? $value : "$name=$value"}
   }]
   set on [lmap condition [dict get $drawn conditions] {dict get $condition text}]
-  list [dict get $drawn x argument] [dict get $drawn y argument] [join $on ", "] \
-    [join [concat $options $extra] ", "]
+  list [dict get $drawn x argument] [dict get $drawn y argument] \
+    [join $on [pick {{, } {, } { AND }}]] [join [concat $options $extra] ", "]
 }
