@@ -33,15 +33,17 @@ static int version_register(FjConnection *connection) {
                                  version_function, NULL, NULL);
 }
 
-/* Tables that are connected share state with the functions, which must therefore not be replaced.
- */
-static bool already_loaded(sqlite3 *db) {
+/* SQLITE_OK if fjoin is loaded already. Connected tables share state with its functions, which must
+** therefore not be replaced. */
+static int find_earlier_load(sqlite3 *db) {
   sqlite3_stmt *statement = NULL;
   const int code = sqlite3_prepare_v2(db, "SELECT fjoin_version()", -1, &statement, NULL);
   sqlite3_finalize(statement);
   /* sqlite3_open would take an error left on the connection for its own. */
-  if (code != SQLITE_OK) sqlite3_exec(db, "", NULL, NULL, NULL);
-  return code == SQLITE_OK;
+  if (code != SQLITE_OK && sqlite3_exec(db, "", NULL, NULL, NULL) == SQLITE_NOMEM) {
+    return SQLITE_NOMEM;
+  }
+  return code;
 }
 
 FJ_EXPORT int sqlite3_fjoin_init(sqlite3 *db, char **error, const sqlite3_api_routines *api) {
@@ -51,7 +53,7 @@ FJ_EXPORT int sqlite3_fjoin_init(sqlite3 *db, char **error, const sqlite3_api_ro
 #ifdef FJOIN_FST
       fj_fst_register,
 #endif
-      fj_module_register,  version_register, /* last: see already_loaded */
+      fj_module_register,  version_register, /* last: see find_earlier_load */
   };
   SQLITE_EXTENSION_INIT2(api)
   if (sqlite3_libversion_number() < OLDEST_SQLITE) {
@@ -61,7 +63,9 @@ FJ_EXPORT int sqlite3_fjoin_init(sqlite3 *db, char **error, const sqlite3_api_ro
     }
     return SQLITE_ERROR;
   }
-  if (already_loaded(db)) return SQLITE_OK;
+  /* With a failed allocation pending, SQLite would both keep a module and call its destructor. */
+  const int earlier = find_earlier_load(db);
+  if (earlier == SQLITE_OK || earlier == SQLITE_NOMEM) return earlier;
   FjConnection *connection = fj_connection_new(db);
   if (!connection) return SQLITE_NOMEM;
   int code = SQLITE_OK;
