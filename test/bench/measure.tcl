@@ -6,11 +6,16 @@ set roomy "PRAGMA cache_size=-2000000; PRAGMA temp_store=MEMORY;"
 set versions {}
 set peer_channels {}
 
+# The seconds after which a whole process is given up, since only timer.c can cut a statement off.
+proc patience {} {
+  expr {int(ceil(2 * $::setting(LIMIT)))}
+}
+
 # Commands are logged so that one can be run again under a profiler or a debugger.
 proc run {args} {
   set words [lmap word $args {string cat ' [string map {' '\\''} $word] '}]
   write_file $::setting(OUT)/commands.sh "# $::row(name): $::row(label)\n[join $words]\n" a
-  if {$::setting(WRAP) eq ""} {return [exec {*}$args]}
+  if {$::setting(WRAP) eq ""} {return [exec timeout --foreground --verbose [patience] {*}$args]}
   exec {*}$::setting(WRAP) {*}$args 2>@stderr
 }
 
@@ -52,7 +57,8 @@ proc host_python {db setup statements rows} {
 # process is timed. The answer is the lines and bytes that it prints.
 proc host_shell {db setup statements rows} {
   set repeats [expr {min(300, max(1, 30000 / $rows))}]
-  set shell [list sqlite3 -bail -init /dev/null -cmd ".load $::extension" $db]
+  set shell [list timeout --foreground --verbose [patience] \
+    sqlite3 -bail -init /dev/null -cmd ".load $::extension" $db]
   set script [string repeat "[join $statements ";\n"];\n" $repeats]
   set idle [lindex [time {exec {*}$shell << $setup | wc -lc}] 0]
   set busy [lindex [time {set printed [exec {*}$shell << "$setup\n$script" | wc -lc]}] 0]
@@ -79,6 +85,11 @@ proc peer {name db left right shape kind key} {
   set channel [dict get $::peer_channels $program]
   puts $channel [join [list $name $db $left $right $shape $kind $key $::setting(RUNS)] \t]
   flush $channel
+  set deadline [after [expr {1000 * [patience]}] [list exec kill [pid $channel]]]
+  fileevent $channel readable {set ::peer_replied 1}
+  vwait ::peer_replied
+  fileevent $channel readable {}
+  after cancel $deadline
   if {[gets $channel found] < 0} {
     dict unset ::peer_channels $program
     close $channel

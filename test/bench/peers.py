@@ -52,6 +52,9 @@ def time_duckdb(request: Request, x: pa.Table, y: pa.Table) -> tuple[float, floa
     query = f"SELECT count(*), sum(v), sum(w) FROM x {kind} JOIN y ON {condition}"
     with duckdb.connect() as db:
         db.execute("SET enable_progress_bar = false")
+        # DuckDB takes Arrow tables to be tiny, and would choose quadratic joins for them.
+        for algorithm in ("asof_loop", "nested_loop", "merge"):
+            db.execute(f"SET {algorithm}_join_threshold = 0")
 
         def join() -> Answer:
             return tuple(db.execute(query).fetchall()[0])
