@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ext/describe/traits.h"
+#include "ext/eponymous.h"
 
 /* Comparisons in one statement, which keeps it within SQLite's limit on depth. */
 enum { PROBE_BATCH = 256 };
@@ -69,11 +70,6 @@ struct FjProbe {
   uint32_t count;
 };
 
-typedef struct ProbeTable {
-  sqlite3_vtab base;
-  FjConnection *connection;
-} ProbeTable;
-
 static int probe_width(sqlite3 *db) {
   const int columns = sqlite3_limit(db, SQLITE_LIMIT_COLUMN, -1);
   const int depth = sqlite3_limit(db, SQLITE_LIMIT_EXPR_DEPTH, -1);
@@ -88,26 +84,11 @@ static int probe_connect(sqlite3 *db, void *connection, int count, const char *c
   sqlite3_str *sql = sqlite3_str_new(db);
   sqlite3_str_appendall(sql, "CREATE TABLE x(c0");
   for (int i = 1; i < probe_width(db); i++) sqlite3_str_appendf(sql, ",c%d", i);
-  sqlite3_str_appendchar(sql, 1, ')');
-  int code = sqlite3_str_errcode(sql);
-  if (code == SQLITE_OK) code = sqlite3_declare_vtab(db, sqlite3_str_value(sql));
-  sqlite3_free(sqlite3_str_finish(sql));
-  if (code == SQLITE_OK) code = sqlite3_vtab_config(db, SQLITE_VTAB_DIRECTONLY);
-  if (code != SQLITE_OK) return code;
-  ProbeTable *table = sqlite3_malloc64(sizeof *table);
-  if (!table) return SQLITE_NOMEM;
-  *table = (ProbeTable){.connection = connection};
-  *vtab = &table->base;
-  return SQLITE_OK;
-}
-
-static int probe_disconnect(sqlite3_vtab *vtab) {
-  sqlite3_free(vtab);
-  return SQLITE_OK;
+  return fj_eponymous_connect(db, connection, sql, vtab);
 }
 
 static int probe_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
-  const FjProbe *probe = ((ProbeTable *)vtab)->connection->probe;
+  const FjProbe *probe = ((FjEponymous *)vtab)->connection->probe;
   if (!probe) return SQLITE_CONSTRAINT;
   for (int i = 0; i < info->nConstraint; i++) {
     const uint32_t column = (uint32_t)info->aConstraint[i].iColumn;
@@ -136,7 +117,7 @@ bool fj_probe_collations(FjDescriber *describer, const char *from, FjField *fiel
     sqlite3_str *sql = sqlite3_str_new(call->db);
     sqlite3_str_appendf(sql,
                         "SELECT 1 FROM (SELECT * FROM %s LIMIT 0 OFFSET 0) AS s"
-                        " CROSS JOIN fjoin_probe AS p WHERE 1",
+                        " CROSS JOIN temp.fjoin_probe AS p WHERE 1",
                         from);
     for (uint32_t i = 0; i < probe.count; i++) {
       sqlite3_str_appendf(sql, " AND s.\"%w\"<p.c%u", probe.fields[i].name, i);
@@ -152,8 +133,7 @@ bool fj_probe_collations(FjDescriber *describer, const char *from, FjField *fiel
 int fj_probe_register(FjConnection *connection) {
   static const sqlite3_module module = {.xConnect = probe_connect,
                                         .xBestIndex = probe_best_index,
-                                        .xDisconnect = probe_disconnect,
+                                        .xDisconnect = fj_eponymous_disconnect,
                                         .xOpen = probe_open};
-  return sqlite3_create_module_v2(connection->db, "fjoin_probe", &module,
-                                  fj_connection_retain(connection), fj_connection_release);
+  return fj_eponymous_register(connection, "fjoin_probe", &module);
 }

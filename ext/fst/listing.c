@@ -1,5 +1,6 @@
 #include "ext/fst/listing.h"
 
+#include "ext/eponymous.h"
 #include "ext/fst/folder.h"
 #include "ext/fst/schema.h"
 #include "src/value.h"
@@ -13,12 +14,6 @@ typedef struct ListingKind {
   /* Appends each row's values. */
   void (*list)(FjCall *call, const char *path, FjColumn *values);
 } ListingKind;
-
-typedef struct ListingTable {
-  sqlite3_vtab base;
-  FjConnection *connection;
-  const ListingKind *kind;
-} ListingTable;
 
 typedef struct ListingCursor {
   sqlite3_vtab_cursor base;
@@ -101,10 +96,10 @@ static void listing_columns(FjCall *call, const char *path, FjColumn *values) {
 static const ListingKind listing_kinds[] = {
     {"fst_tables", "data",
      "CREATE TABLE x(name TEXT, path TEXT, rows INTEGER, columns INTEGER, keys TEXT, "
-     "folder HIDDEN, error TEXT HIDDEN)",
+     "folder HIDDEN, error TEXT HIDDEN",
      6, listing_tables},
     {"fst_columns", "data/flights.fst",
-     "CREATE TABLE x(cid INTEGER, name TEXT, type TEXT, r_class TEXT, timezone TEXT, file HIDDEN)",
+     "CREATE TABLE x(cid INTEGER, name TEXT, type TEXT, r_class TEXT, timezone TEXT, file HIDDEN",
      5, listing_columns}};
 
 static int listing_connect(sqlite3 *db, void *connection, int count, const char *const *arguments,
@@ -113,19 +108,11 @@ static int listing_connect(sqlite3 *db, void *connection, int count, const char 
   (void)error;
   const ListingKind *kind = listing_kinds;
   while (sqlite3_stricmp(kind->function, arguments[0]) != 0) kind++;
-  int code = sqlite3_declare_vtab(db, kind->declaration);
-  if (code == SQLITE_OK) code = sqlite3_vtab_config(db, SQLITE_VTAB_DIRECTONLY);
-  if (code != SQLITE_OK) return code;
-  ListingTable *table = sqlite3_malloc64(sizeof *table);
-  if (!table) return SQLITE_NOMEM;
-  *table = (ListingTable){.connection = connection, .kind = kind};
-  *vtab = &table->base;
-  return SQLITE_OK;
-}
-
-static int listing_disconnect(sqlite3_vtab *vtab) {
-  sqlite3_free(vtab);
-  return SQLITE_OK;
+  sqlite3_str *schema = sqlite3_str_new(NULL);
+  sqlite3_str_appendall(schema, kind->declaration);
+  const int code = fj_eponymous_connect(db, connection, schema, vtab);
+  if (code == SQLITE_OK) ((FjEponymous *)*vtab)->kind = kind;
+  return code;
 }
 
 /* A missing argument is no error yet: each arm of an OR is planned without it. */
@@ -148,7 +135,7 @@ static int listing_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
 }
 
 static int listing_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **result) {
-  const ListingTable *table = (const ListingTable *)vtab;
+  const FjEponymous *table = (const FjEponymous *)vtab;
   ListingCursor *cursor = sqlite3_malloc64(sizeof *cursor);
   if (!cursor) return SQLITE_NOMEM;
   *cursor = (ListingCursor){.kind = table->kind};
@@ -213,7 +200,7 @@ static int listing_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
 int fj_fst_listings_register(FjConnection *connection) {
   static const sqlite3_module module = {.xConnect = listing_connect,
                                         .xBestIndex = listing_best_index,
-                                        .xDisconnect = listing_disconnect,
+                                        .xDisconnect = fj_eponymous_disconnect,
                                         .xOpen = listing_open,
                                         .xClose = listing_close,
                                         .xFilter = listing_filter,
@@ -223,8 +210,7 @@ int fj_fst_listings_register(FjConnection *connection) {
                                         .xRowid = listing_rowid};
   int code = SQLITE_OK;
   for (size_t i = 0; i < FJ_COUNT(listing_kinds) && code == SQLITE_OK; i++) {
-    code = sqlite3_create_module_v2(connection->db, listing_kinds[i].function, &module,
-                                    fj_connection_retain(connection), fj_connection_release);
+    code = fj_eponymous_register(connection, listing_kinds[i].function, &module);
   }
   return code;
 }

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "ext/eponymous.h"
 #include "ext/inspect/hints.h"
 #include "ext/table/arguments.h"
-#include "ext/table/eponymous.h"
 
 enum { SUMMARY_ITEM, SUMMARY_VALUE, SUMMARY_ARGUMENTS };
 

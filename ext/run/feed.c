@@ -1,6 +1,6 @@
 #include "ext/run/feed.h"
 
-#include "ext/table/eponymous.h"
+#include "ext/eponymous.h"
 
 /* Each slot is offered under each affinity that makes a difference to a comparison. */
 typedef enum FeedClass { FEED_UNTYPED, FEED_TEXT, FEED_NUMERIC, FEED_CLASSES } FeedClass;

@@ -7,6 +7,7 @@
 typedef struct FjEponymous {
   sqlite3_vtab base;
   FjConnection *connection;
+  const void *kind; /* for a module that serves several tables */
 } FjEponymous;
 
 /* The module's client data is the connection. */

@@ -1,4 +1,4 @@
-#include "ext/table/eponymous.h"
+#include "ext/eponymous.h"
 
 #include <string.h>
 
