@@ -74,7 +74,9 @@ proc sweep {fault persistent setup sql must_fail} {
   open_sample_file $setup
   set answer [outcome_of $sql]
   db close
-  if {[string match "SQLITE *" [lindex $answer 0]] != $must_fail} {return "without faults it gives $answer"}
+  if {[string match "SQLITE *" [lindex $answer 0]] != $must_fail} {
+    return "without faults it gives $answer"
+  }
   set points 0
   # The steps start small, for faults with few chances. They vary, so that sweeps of like statements
   # fall on different places.

@@ -92,7 +92,7 @@ proc create_join {join {table temp.j} {db db}} {
     CREATE VIRTUAL TABLE $table USING fjoin([join_arguments $join])"
 }
 
-# These two give the column names, then each row as a list of SQL literals: {id v} {1 'a'} {2.0 NULL}.
+# These two give the column names, then each row as SQL literals: {id v} {1 'a'} {2.0 NULL}.
 proc table_form {join {columns *} {db db}} {
   create_join $join temp.j $db
   exact_query $db "SELECT $columns FROM temp.j"

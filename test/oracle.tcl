@@ -166,7 +166,8 @@ proc oracle::right_ranks {condition} {
   if {[$db onecolumn {
     WITH texts AS (SELECT side, value FROM compared WHERE typeof(value) = 'text')
     SELECT (SELECT count(DISTINCT side) = 2 FROM texts WHERE +value = CAST(value AS NUMERIC))
-      OR EXISTS (SELECT 1 FROM texts WHERE value GLOB '????-??-??*' AND value IS NOT datetime(value))
+      OR EXISTS (SELECT 1 FROM texts
+        WHERE value GLOB '????-??-??*' AND value IS NOT datetime(value))
   }]} {lappend excuses closest}
   by_position y "dense_rank() OVER (ORDER BY value)" "compared AS y WHERE side = 'y'"
 }
@@ -277,7 +278,8 @@ proc oracle::result_pairs {pairs} {
   }
   set keeps [list [expr {$kind in {left full lookup exact}}] [expr {$kind in {right full}}]]
   set other [expr {![driver]}]
-  concat [walk $pairs [driver] 1 [lindex $keeps [driver]]] [walk $pairs $other 0 [lindex $keeps $other]]
+  concat [walk $pairs [driver] 1 [lindex $keeps [driver]]] \
+    [walk $pairs $other 0 [lindex $keeps $other]]
 }
 
 proc oracle::summary {pairs} {
@@ -361,7 +363,8 @@ proc oracle::table {result pairs} {
   if {$indicate} {set names [linsert $names 0 .join]}
   if {$distance} {
     lappend names .distance
-    set distances [distances [lindex [concat [conditions closest nearest] [conditions near]] 0] $pairs]
+    set distances [distances [lindex [concat [conditions closest nearest] [conditions near]] 0] \
+      $pairs]
   }
   list $names {*}[lmap pair $result {
     lassign $pair left right

@@ -2,8 +2,8 @@
 #
 #   setup        SQL that makes the tables
 #   rows         how many the larger table has
-#   x, y         the sources: argument, from (for plain SQL), scan (all rows by position), has_rowid,
-#                and columns (name -> affinity, collation and domain); the first column is unique
+#   x, y         the sources: argument, from (for plain SQL), scan (all rows by position),
+#                has_rowid, and columns (name -> affinity, collation, domain), the first unique
 #   conditions   each has `text` for fjoin and a `kind`; the rest is what oracle.tcl needs
 #   options      kind, order, mult.x, mult.y, validate, require, and flags that are on
 
@@ -50,7 +50,8 @@ set edge_words {
   'abcdefghijklmnopqrstuvwxyz0' 'abcdefghijklmnopqrstuvwxyz1' 'it''s'
 }
 set edge_numerals {
-  '1' '01' '1.0' {' 1'} {'1 '} '+1' '1e0' '2' '10' '-1' '.5' '9007199254740993' '' '9223372036854775808'
+  '1' '01' '1.0' {' 1'} {'1 '} '+1' '1e0' '2' '10' '-1' '.5' '9007199254740993' ''
+  '9223372036854775808'
 }
 set edge_blobs {x'' x'00' x'0000' x'31' x'61' x'6100' x'41' x'ff' x'ff00' x'6162636465666768ff'}
 
@@ -112,7 +113,9 @@ proc draw_column {domain rows} {
 
 proc draw_rows {columns rows spread} {
   set ids {}
-  for {set id [pick {0 0 -5 1000}]} {[llength $ids] < $rows} {} {lappend ids [incr id [pick {1 1 3}]]}
+  for {set id [pick {0 0 -5 1000}]} {[llength $ids] < $rows} {} {
+    lappend ids [incr id [pick {1 1 3}]]
+  }
   if {[chance 0.7]} {set ids [shuffled $ids]}
   lmap id $ids {
     set values [lmap column [lrange [dict values $columns] 1 end] {
@@ -124,7 +127,7 @@ proc draw_rows {columns rows spread} {
   }
 }
 
-# The select list of a view or query, in which a column may lose or change its affinity or collation.
+# The select list of a view or query, in which a column may lose its affinity or collation.
 proc draw_select_list {columns_name} {
   upvar 1 $columns_name columns
   if {[chance 0.6]} {return *}
@@ -144,7 +147,8 @@ proc draw_source {table columns rows spread} {
     string cat "$name [dict get $columns $name type] COLLATE [dict get $columns $name collation]"
   }]
   lassign [pick [list {{} {} rowid} {{} {} rowid} {{PRIMARY KEY} {} rowid} \
-    [list {PRIMARY KEY} {WITHOUT ROWID} $id] [list {PRIMARY KEY DESC} {WITHOUT ROWID} "$id DESC"]]] \
+    [list {PRIMARY KEY} {WITHOUT ROWID} $id] \
+      [list {PRIMARY KEY DESC} {WITHOUT ROWID} "$id DESC"]]] \
     key storage position
   set setup "CREATE TABLE ${table}($id INTEGER $key, [join $definitions {, }]) $storage;\n"
   if {$rows > 0} {
@@ -208,7 +212,8 @@ proc draw_operand {side slot} {
 # One operand from each side, in either order and mostly from columns of the same domain.
 proc draw_operands {} {
   set slot [draw_slot]
-  shuffled [list [draw_operand x $slot] [draw_operand y [expr {[chance 0.9] ? $slot : [draw_slot]}]]]
+  shuffled [list [draw_operand x $slot] \
+    [draw_operand y [expr {[chance 0.9] ? $slot : [draw_slot]}]]]
 }
 
 proc sql_of {operands} {lmap operand $operands {dict get $operand sql}}
@@ -221,7 +226,8 @@ proc draw_comparison {operators} {
 
 proc draw_range {} {
   lassign [shuffled {x y}] one other
-  lassign [sql_of [lmap side [list $one $one $other $other] {draw_operand $side [draw_slot]}]] s e lo hi
+  lassign [sql_of [lmap side [list $one $one $other $other] {draw_operand $side [draw_slot]}]] \
+    s e lo hi
   if {[chance 0.3]} {set hi "$lo + [pick {1 2.5}]"}
   lassign [one_of {
     3 {list "$s BETWEEN $lo AND $hi" [list $s >= $lo] [list $s <= $hi]}
@@ -349,8 +355,8 @@ proc draw_conditions {} {
 
 proc draw_options {conditions} {
   set options [dict create kind [pick {
-    inner inner inner inner left left left right right full full full semi anti right_semi right_anti
-    left_semi left_anti lookup exact
+    inner inner inner inner left left left right right full full full semi anti right_semi
+    right_anti left_semi left_anti lookup exact
   }]]
   if {$conditions eq ""} {set options {kind cross}}
   set kind [dict get $options kind]
@@ -397,7 +403,8 @@ proc draw_tables {} {
   set domains [lmap slot {1 2 3 4} {expr {[chance 0.6] ? $theme : [draw_domain]}}]
   set ::drawn [dict create rows $rows \
     setup "PRAGMA encoding = '[pick {UTF-8 UTF-8 UTF-8 UTF-16le UTF-16be}]';\n"]
-  foreach side {x y} table {l r} names {{li k a b c} {ri k p q s}} count [list $left_rows $right_rows] {
+  foreach side {x y} table {l r} names {{li k a b c} {ri k p q s}} count \
+    [list $left_rows $right_rows] {
     set columns [dict create [lindex $names 0] {domain dense affinity INTEGER collation BINARY}]
     foreach name [lrange $names 1 end] domain $domains {
       dict set columns $name [draw_column $domain $rows]
