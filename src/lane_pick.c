@@ -177,9 +177,8 @@ static bool asof_search_reach(Asof *asof, bool strict) {
 }
 
 /* The nearest value is a neighbour of the probe value, but for rounding. That can put smaller
- *values
- ** at the same distance, and they win. Among huge integers and reals it can even put them nearer.
-*/
+** values at the same distance, and they win. Among huge integers and reals it can even put them
+** nearer. */
 static void asof_nearest(Asof *asof) {
   Picks *picks = asof->picks;
   Picks above;
