@@ -20,6 +20,7 @@ proc row {name body} {
   array set row [list name $path label "" figures {} ratios {} answers {}]
   uplevel 1 $body
   check_answers
+  puts stderr "  [join [lmap {column text} $row(figures) {string cat "$column: $text"}] {; }]"
   dict set ::results $::current_section $name [list figures $row(figures) ratios $row(ratios)]
 }
 

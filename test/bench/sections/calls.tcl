@@ -2,7 +2,7 @@ section calls "Every kind, option and helper" {
   A row is named for its join, the left table's rows, the host and the statement: `SELECT *` of
   about twelve columns, `CREATE TABLE AS` of the same, or the count and sums. The right table has a
   hundredth of the rows, and at least ten, and the indexes that suit plain SQL. At the largest size
-  only the inner join goes through every host and statement, unless EXHAUSTIVE=1.
+  each statement runs once, and only the inner join goes through every host, unless EXHAUSTIVE=1.
 }
 
 proc calls_database {n} {
@@ -104,16 +104,20 @@ proc measure_call {name arguments plain n host statement} {
   }
 }
 
-foreach {size n} [list 10 10 10K 10000 10M [scaled 1e7]] {
+proc hosts_and_statements {name size} {
+  set all {c select c create shell select shell create python select python create}
+  if {$size ne "10M"} {return $all}
+  if {$::setting(EXHAUSTIVE)} {return [list c sums {*}$all]}
+  expr {$name eq "inner" ? "c sums c select c create shell select python select" : "c sums"}
+}
+
+set usual_runs $setting(RUNS)
+foreach {size n runs} [list 10 10 $usual_runs 10K 10000 $usual_runs 10M [scaled 1e7] 1] {
+  set setting(RUNS) $runs
   foreach {name arguments plain} $calls {
-    if {$size eq "10M"} {
-      row $name/$size/c/sums {measure_call $name $arguments $plain $n c sums}
-      if {$name ne "inner" && !$setting(EXHAUSTIVE)} continue
-    }
-    foreach host {c shell python} {
-      foreach statement {select create} {
-        row $name/$size/$host/$statement {measure_call $name $arguments $plain $n $host $statement}
-      }
+    foreach {host statement} [hosts_and_statements $name $size] {
+      row $name/$size/$host/$statement {measure_call $name $arguments $plain $n $host $statement}
     }
   }
 }
+set setting(RUNS) $usual_runs
