@@ -170,3 +170,14 @@ int fj_call_report_result(const FjCall *call, const char *prefix, sqlite3_contex
   sqlite3_free(message);
   return code;
 }
+
+const char *fj_declared_type(sqlite3_stmt *statement, int column) {
+#if defined(SQLITE_OMIT_DECLTYPE)
+  (void)statement, (void)column;
+  return NULL;
+#elif defined(sqlite3_column_decltype) /* a macro, when it is reached through the host's table */
+  return sqlite3_column_decltype ? sqlite3_column_decltype(statement, column) : NULL;
+#else
+  return sqlite3_column_decltype(statement, column);
+#endif
+}

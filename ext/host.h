@@ -54,6 +54,9 @@ bool fj_call_step(FjCall *call, const char *what, sqlite3_stmt *statement);
 int fj_call_report(const FjCall *call, const char *prefix, char **message);
 int fj_call_report_result(const FjCall *call, const char *prefix, sqlite3_context *result);
 
+/* sqlite3_column_decltype, or NULL in a host built without it, as SQLite's authors recommend. */
+const char *fj_declared_type(sqlite3_stmt *statement, int column);
+
 /* Sets a function's or a column's result to a copy of one value. */
 FJ_INLINE void fj_result_value(sqlite3_context *result, FjValue value) {
   if (value.type == FJ_INTEGER) {

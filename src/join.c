@@ -60,7 +60,7 @@ static bool choice_keeps_ties(FjQuery choice) {
 }
 
 /* From here on the join is an equality between each row's note and what that records. */
-static bool join_adopt_choice(FjJoin *join, FjQuery choice) {
+static bool join_adopt_choice(FjJoin *join, FjQuery choice, FjTypeSet chosen_among) {
   const FjSide other = fj_other_side(choice.probe);
   FjTerm equality = {.kind = FJ_TERM_COMPARE, .comparison = FJ_EQ};
   equality.columns[choice.probe] = fj_note_column(fj_relation_shape(&join->sides[choice.probe]));
@@ -75,6 +75,14 @@ static bool join_adopt_choice(FjJoin *join, FjQuery choice) {
     memcpy(join->terms, join->match.terms, join->match.term_count * sizeof *join->terms);
     join->terms[asof - join->match.terms] = equality;
     join->match.terms = join->terms;
+    if (asof->kind == FJ_TERM_NEAREST && (chosen_among & FJ_NUMBERS) == FJ_NUMBERS) {
+      /* Far enough away, an integer and the real that equals it are at different distances. */
+      FjTerm *near = &join->terms[join->match.term_count++];
+      *near = (FjTerm){FJ_TERM_NEAR,
+                       {asof->columns[FJ_LEFT], asof->columns[FJ_RIGHT]},
+                       .tolerance_column = equality.columns[FJ_LEFT],
+                       .tolerance_is_rival = true};
+    }
   } else {
     join->terms[0] = equality;
     join->match = (FjMatch){join->terms, 1, .filters = {FJ_NO_COLUMN, FJ_NO_COLUMN}};
@@ -88,6 +96,7 @@ static bool join_choose(FjJoin *join, FjQuery choice, uint64_t memory) {
   const FjSide side = choice.probe;
   const FjSide other = fj_other_side(side);
   FjRelation *relation = &join->sides[side];
+  FjTypeSet chosen_among = 0;
   FjStore noted;
   fj_store_init(context, &noted, &relation->file, fj_relation_shape(relation)->width, memory);
   FjPass *pass = fj_pass_open(context, &join->match, choice, join->sides, true);
@@ -96,6 +105,7 @@ static bool join_choose(FjJoin *join, FjQuery choice, uint64_t memory) {
     FjColumn *notes = &noted.tail.columns[fj_note_column(&noted.tail)];
     if (choice_keeps_ties(choice)) {
       const FjColumn *values = &partners->columns[fj_match_asof(&join->match)->columns[other]];
+      chosen_among |= values->seen;
       fj_column_gather(context, notes, values, pairs->rows[other], pairs->count);
     } else {
       fj_table_positions(context, notes, partners, pairs->rows[other], pairs->count);
@@ -107,7 +117,7 @@ static bool join_choose(FjJoin *join, FjQuery choice, uint64_t memory) {
   fj_pass_close(pass);
   if (fj_ok(context)) fj_relation_replace(relation, &noted);
   fj_store_free(&noted);
-  return fj_ok(context) && join_adopt_choice(join, choice);
+  return fj_ok(context) && join_adopt_choice(join, choice, chosen_among);
 }
 
 /* Reads nothing but for the choices. `memory` is for each side that is kept. */

@@ -6,6 +6,7 @@
 #include "src/program.h"
 #include "src/rules.h"
 #include "src/table.h"
+#include "src/value.h"
 
 /* Probe rows are looked up this many at a time, so that their cache misses overlap. */
 enum { FJ_BLOCK = 256 };
@@ -27,6 +28,7 @@ typedef struct FjTerm {
   const FjValue *tolerance;
   FjSide tolerance_side;
   uint32_t tolerance_column;
+  bool tolerance_is_rival; /* that column has a value to be as near as */
 } FjTerm;
 
 typedef struct FjMatch {
@@ -61,8 +63,11 @@ static inline FjComparison fj_term_comparison(const FjTerm *term, FjSide first) 
 
 /* The term's tolerance; `row` of `table` is on the side that has it, unless it is constant. */
 static inline FjValue fj_term_tolerance(const FjTerm *term, const FjTable *table, uint32_t row) {
-  return term->tolerance ? *term->tolerance
-                         : fj_column_value(&table->columns[term->tolerance_column], row);
+  if (term->tolerance) return *term->tolerance;
+  const FjValue given = fj_column_value(&table->columns[term->tolerance_column], row);
+  if (!term->tolerance_is_rival || given.type == FJ_NULL) return given;
+  return fj_distance(given,
+                     fj_column_value(&table->columns[term->columns[term->tolerance_side]], row));
 }
 
 /* The as-of term, or NULL. */

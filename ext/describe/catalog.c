@@ -47,23 +47,11 @@ static const char *catalog_column_name(FjDescriber *describer, sqlite3_stmt *sta
   return name && strncmp(name, alias, sizeof alias - 1) == 0 ? name + sizeof alias - 1 : name;
 }
 
-/* SQLite's recommended build options leave this function out. */
-static const char *catalog_declared_type(sqlite3_stmt *statement, int column) {
-#if defined(SQLITE_OMIT_DECLTYPE)
-  (void)statement, (void)column;
-  return NULL;
-#elif defined(sqlite3_column_decltype) /* a macro, when it is reached through the host's table */
-  return sqlite3_column_decltype ? sqlite3_column_decltype(statement, column) : NULL;
-#else
-  return sqlite3_column_decltype(statement, column);
-#endif
-}
-
 /* Adds the statement's columns and finalizes it. The step makes SQLite notice a changed schema. */
 static bool catalog_add_columns(FjDescriber *describer, FjSide side, sqlite3_stmt *statement) {
   fj_call_step(describer->call, describer->subject, statement);
   for (int i = 0; i < sqlite3_column_count(statement) && fj_describer_ok(describer); i++) {
-    const char *type = catalog_declared_type(statement, i);
+    const char *type = fj_declared_type(statement, i);
     if (sqlite3_errcode(describer->call->db) == SQLITE_NOMEM)
       fj_fail_memory(&describer->call->context);
     const char *name = catalog_column_name(describer, statement, i);

@@ -17,6 +17,9 @@ typedef struct FjVtab {
   FjCursor *opened; /* the newest cursor, until it is first used */
 } FjVtab;
 
+/* The one collation besides BINARY that a hidden column can have. It becomes part of the type. */
+#define FJ_HIDDEN_COLLATION "NOCASE"
+
 /* Declares the outputs as the table's columns. The first `own` are the form's own. Use only the
 ** `field` and `hidden` of each. */
 bool fj_vtab_declare(FjCall *call, FjVtab *vtab, const FjOutput *outputs, uint32_t count,

@@ -20,6 +20,7 @@ typedef struct Gathering {
   sqlite3_stmt **pins;
   uint32_t pin_count;
   bool outdated;
+  bool collations; /* some column so far has one */
 } Gathering;
 
 static void discovery_note(Gathering *gathering, int code) {
@@ -98,10 +99,23 @@ static char *discovery_definitions(Gathering *gathering) {
   return sqlite3_str_finish(text);
 }
 
-static void discovery_add(Gathering *gathering, const char *name, const char *type) {
+/* SQLite replaces a BINARY column by a constant that it must equal, and if another term on the
+*column
+** is then false, it never starts the join. So no column may seem BINARY unless it is sure to
+*compare
+** as declared. */
+static void discovery_add(Gathering *gathering, const char *name, const char *type, bool collated) {
   const FjAffinity affinity = fj_type_affinity(type);
-  fj_shape_add(gathering->call, gathering->shape,
+  FjShape *shape = gathering->shape;
+  fj_shape_add(gathering->call, shape,
                (FjField){name, fj_type_for(type, affinity), affinity, "BINARY"});
+  const uint32_t column = fj_names_find(&shape->names, name);
+  if (column == FJ_NO_NAME || column < FJ_OWN_COLUMNS) return;
+  FjField *field = &shape->columns[column].field;
+  if (collated ||
+      FJ_MIN(field->affinity, FJ_AFFINITY_NUMERIC) != FJ_MIN(affinity, FJ_AFFINITY_NUMERIC)) {
+    field->collation = FJ_HIDDEN_COLLATION;
+  }
 }
 
 static void discovery_add_table(Gathering *gathering, sqlite3 *db, const char *schema,
@@ -110,7 +124,19 @@ static void discovery_add_table(Gathering *gathering, sqlite3 *db, const char *s
       discovery_prepare(gathering, db, "SELECT * FROM \"%w\".\"%w\"", schema, table);
   for (int i = 0; i < sqlite3_column_count(all); i++) {
     const char *name = discovery_text(gathering, all, sqlite3_column_name(all, i));
-    discovery_add(gathering, name, discovery_text(gathering, all, sqlite3_column_decltype(all, i)));
+    const char *type = discovery_text(gathering, all, fj_declared_type(all, i));
+    const char *collation = NULL;
+    const int code = sqlite3_table_column_metadata(db, schema, table, name, *type ? NULL : &type,
+                                                   &collation, NULL, NULL, NULL);
+    discovery_note(gathering, code);
+    /* A view does not say. Its column may be another name for one that has a collation. */
+    const bool collated =
+        code == SQLITE_OK ? !fj_same_name(collation, "BINARY")
+                          : gathering->collations && !fj_names_have(&gathering->shape->names, name);
+    gathering->collations |= collated;
+    if (code == SQLITE_OK || type || !fj_names_have(&gathering->shape->names, name)) {
+      discovery_add(gathering, name, type ? type : "", collated);
+    }
   }
   sqlite3_finalize(all);
 }
@@ -144,10 +170,10 @@ static void discovery_add_file(Gathering *gathering, const char *schema, const c
 static void discovery_gather(Gathering *gathering) {
   sqlite3 *db = gathering->call->db;
   FjShape *shape = gathering->shape;
-  discovery_add(gathering, ".join", "INTEGER");
-  discovery_add(gathering, ".left_rowid", "INTEGER");
-  discovery_add(gathering, ".right_rowid", "INTEGER");
-  discovery_add(gathering, ".distance", "");
+  discovery_add(gathering, ".join", "INTEGER", false);
+  discovery_add(gathering, ".left_rowid", "INTEGER", false);
+  discovery_add(gathering, ".right_rowid", "INTEGER", false);
+  discovery_add(gathering, ".distance", "", false);
   const uint32_t first = shape->count;
   const char *schema = NULL;
   for (int i = 0; (schema = sqlite3_db_name(db, i)); i++) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ext/describe/traits.h"
+#include "ext/table/cursor.h"
 
 /* A host that names the columns before the first step shows this, so it says what to do. */
 static const char placeholder_name[] = "fjoin: name the columns or use CREATE VIRTUAL TABLE";
@@ -17,8 +18,8 @@ static bool shape_append(FjCall *call, FjShape *shape, FjField field, bool hidde
   arena->context = &call->context;
   field.name = fj_arena_text(arena, field.name, strlen(field.name));
   field.type = fj_arena_text(arena, field.type, strlen(field.type));
-  /* Taking the word HIDDEN out of a column's type makes SQLite lose the column's collation. */
-  const char *collation = hidden ? "BINARY" : field.collation;
+  const bool keeps = !hidden || fj_same_name(field.collation, FJ_HIDDEN_COLLATION);
+  const char *collation = keeps ? field.collation : "BINARY";
   field.collation = fj_arena_text(arena, collation, strlen(collation));
   if (!fj_arena_extend(arena, &shape->columns, shape->count, sizeof *shape->columns) ||
       !fj_names_put(arena, &shape->names, field.name, shape->count)) {
@@ -79,13 +80,15 @@ FjShape *fj_shape_of_join(FjCall *call, const FjDescription *join, bool packed) 
   return shape;
 }
 
-static FjFit shape_column_fit(const FjField *declared, const FjField *real) {
+static FjFit shape_column_fit(const FjOutput *column, const FjField *real) {
+  const FjField *declared = &column->field;
   if (fj_type_affinity(declared->type) != fj_type_affinity(real->type) ||
       !fj_same_name(declared->collation, real->collation)) {
     return FJ_FIT_WRONG;
   }
-  const bool same =
-      strcmp(declared->name, real->name) == 0 && fj_same_name(declared->type, real->type);
+  const bool same = strcmp(declared->name, real->name) == 0 &&
+                    fj_same_name(declared->type, real->type) &&
+                    (!column->hidden || fj_same_name(real->collation, "BINARY"));
   return same ? FJ_FIT_EXACT : FJ_FIT_SERVABLE;
 }
 
@@ -117,7 +120,7 @@ FjFit fj_shape_fit(const FjShape *shape, const FjDescription *join, const FjUsag
     /* Values that go only into JSON are never compared. */
     if (found && shape->packed && !mentioned) continue;
     const FjFit own =
-        found ? shape_column_fit(&shape->columns[column].field, &output->field) : FJ_FIT_WRONG;
+        found ? shape_column_fit(&shape->columns[column], &output->field) : FJ_FIT_WRONG;
     if (own == FJ_FIT_WRONG) {
       *culprit = starred ? "*" : output->field.name;
       return FJ_FIT_WRONG;

@@ -22,9 +22,13 @@ bool fj_vtab_declare(FjCall *call, FjVtab *vtab, const FjOutput *outputs, uint32
     const FjField *field = &outputs[c].field;
     size += strlen(field->name) + 1;
     sqlite3_str_appendf(sql, "%s\"%w\"", c == 0 ? "CREATE TABLE x(" : ",", field->name);
-    /* The word alone would be a type with numeric affinity. */
-    if (outputs[c].hidden) {
-      sqlite3_str_appendf(sql, " \"%w hidden\"", *field->type ? field->type : "BLOB");
+    /* Without a type the word would give numeric affinity. SQLite cuts it out of the type in place,
+    ** and then takes the six bytes left over for the collation's name. */
+    const char *type = *field->type ? field->type : "BLOB";
+    if (outputs[c].hidden && sqlite3_stricmp(field->collation, FJ_HIDDEN_COLLATION) == 0) {
+      sqlite3_str_appendf(sql, " \"hidden %w %s\"", type, FJ_HIDDEN_COLLATION);
+    } else if (outputs[c].hidden) {
+      sqlite3_str_appendf(sql, " \"%w hidden\"", type);
     } else if (*field->type) {
       sqlite3_str_appendf(sql, " \"%w\"", field->type);
     }
