@@ -5,7 +5,7 @@
 enum { GATHER_LOOKAHEAD = 16 };
 
 static uint64_t grown_capacity(uint64_t capacity, uint64_t needed, uint64_t most) {
-  return FJ_MIN(FJ_MAX(needed, capacity + capacity / 2 + 16), most);
+  return FJ_MIN(FJ_MAX(needed, capacity * 2 + 16), most);
 }
 
 bool fj_column_reserve(FjContext *context, FjColumn *column, uint32_t rows, uint64_t bytes) {

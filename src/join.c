@@ -217,17 +217,27 @@ static bool join_begin_lone_rows(FjJoin *join, FjSide side, const FjTable *table
   return true;
 }
 
+/* Padding sets the spare bit after the last row's. */
+static void join_mark_matched(const FjJoin *join, const FjPairs *pairs, FjSide built) {
+  const FjTable *table = pairs->tables[built];
+  const bool listed = table->columns[fj_position_column(table)].rows > 0;
+  const uint32_t spare = join->sides[built].rows;
+  const uint32_t *rows = pairs->rows[built];
+  uint64_t *restrict matched = join->matched;
+  for (uint32_t i = 0; i < pairs->count; i++) {
+    const uint32_t position =
+        listed && rows[i] != FJ_NO_ROW ? fj_table_position(table, rows[i]) : FJ_MIN(rows[i], spare);
+    matched[position / BITS_PER_WORD] |= UINT64_C(1) << position % BITS_PER_WORD;
+  }
+}
+
 static const FjPairs *join_next_of_pass(FjJoin *join) {
   const FjRules *rules = &join->plan.rules;
   const FjSide built = fj_other_side(rules->order);
   const FjPairs *pairs = fj_pass_next(join->pass);
   if (!pairs) return NULL;
   const uint32_t *partners = pairs->rows[built];
-  for (uint32_t i = 0; join->matched && i < pairs->count; i++) {
-    if (partners[i] == FJ_NO_ROW) continue;
-    const uint32_t position = fj_table_position(pairs->tables[built], partners[i]);
-    join->matched[position / BITS_PER_WORD] |= UINT64_C(1) << position % BITS_PER_WORD;
-  }
+  if (join->matched) join_mark_matched(join, pairs, built);
   if (rules->yield == FJ_YIELD_PAIRS) return pairs;
   if (!join_begin_lone_rows(join, rules->order, pairs->tables[rules->order], pairs->count)) {
     return NULL;

@@ -75,28 +75,32 @@ static bool pass_pad(FjPass *pass) {
   const FjSide built = fj_other_side(probe);
   const uint32_t batch_rows = pairs->tables[probe]->rows;
   const uint32_t most = pairs->count + FJ_MAX(pass->chunk.done, pass->unseen) - pass->unseen;
-  if (most > pass->capacity) {
-    pass->capacity = most;
+  if (most >= pass->capacity) {
+    pass->capacity = most + 1;
     fj_resize(pass->context, &pass->padded_rows[0], pass->capacity, sizeof(uint32_t));
     fj_resize(pass->context, &pass->padded_rows[1], pass->capacity, sizeof(uint32_t));
     if (!fj_ok(pass->context)) return false;
   }
   uint32_t *restrict probe_rows = pass->padded_rows[probe];
   uint32_t *restrict built_rows = pass->padded_rows[built];
+  const uint32_t *rows = pairs->rows[probe];
+  /* Each pair's place follows from the rows skipped before it, so no branch depends on the data. */
+  memset(built_rows, UINT8_MAX, most * sizeof *built_rows);
   uint32_t unseen = pass->unseen;
   uint32_t count = 0;
-  for (uint32_t i = 0; i <= pairs->count; i++) {
-    const uint32_t row = i < pairs->count ? pairs->rows[probe][i] : pass->chunk.done;
-    for (; unseen < row; count++) {
-      probe_rows[count] = unseen++;
-      built_rows[count] = FJ_NO_ROW;
-    }
-    if (i == pairs->count) break;
-    probe_rows[count] = row;
+  for (uint32_t i = 0; i < pairs->count; i++) {
+    count += FJ_MAX(rows[i], unseen) - unseen;
+    probe_rows[count] = rows[i];
     built_rows[count++] = pairs->rows[built][i];
-    unseen = row + 1;
+    unseen = rows[i] + 1;
   }
-  pass->unseen = pass->chunk.done == batch_rows ? 0 : unseen;
+  count += FJ_MAX(pass->chunk.done, unseen) - unseen;
+  for (uint32_t i = 0, next = pass->unseen; i < count; i++) {
+    const uint32_t padding = -(uint32_t)(built_rows[i] == FJ_NO_ROW);
+    probe_rows[i] = (next & padding) | (probe_rows[i] & ~padding);
+    next = probe_rows[i] + 1;
+  }
+  pass->unseen = pass->chunk.done == batch_rows ? 0 : FJ_MAX(pass->chunk.done, unseen);
   pairs->rows[probe] = probe_rows;
   pairs->rows[built] = built_rows;
   pairs->count = count;

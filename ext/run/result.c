@@ -3,7 +3,7 @@
 #include "ext/run/measure.h"
 #include "src/value.h"
 
-enum { RESULT_ROWS = 512, INDICATOR_LEFT = 1, INDICATOR_RIGHT = 2 };
+enum { RESULT_ROWS = 64, ROWS_PER_LINE = 16, INDICATOR_LEFT = 1, INDICATOR_RIGHT = 2 };
 
 struct FjResultColumn {
   FjOutputKind kind;
@@ -58,6 +58,16 @@ static uint32_t result_row(const FjResult *result, FjSide side, uint32_t i) {
 static FjColumn result_borrow(const FjResult *result, FjResultColumn *column, FjSide side) {
   const FjColumn *from = &result->pairs->tables[side]->columns[column->from[side]];
   const uint32_t *rows = result->pairs->rows[side] + result->first;
+  /* The next batch's cells can load while SQLite takes this one. */
+  const uint32_t coming = FJ_MIN(result->count + RESULT_ROWS, result->pairs->count - result->first);
+  const bool mixed = from->seen & (from->seen - 1);
+  for (uint32_t i = result->count;
+       side != result->execution->plan.description->rules.order && from->rows > 0 && i < coming;
+       i++) {
+    const uint32_t row = FJ_MIN(rows[i], from->rows - 1);
+    __builtin_prefetch(&from->cells[row]);
+    if (mixed) __builtin_prefetch(&from->types[row]);
+  }
   uint32_t jumped = 0;
   for (uint32_t i = 0; i < result->count; i++) jumped |= rows[i] ^ (rows[0] + i);
   if (!jumped && rows[0] != FJ_NO_ROW) return fj_column_slice(from, rows[0], result->count);
@@ -114,10 +124,18 @@ uint32_t fj_result_next(FjResult *result) {
     if (!result->pairs) return 0;
   }
   result->count = FJ_MIN(RESULT_ROWS, result->pairs->count - result->first);
+  /* The row numbers may be in another core's cache. */
+  for (uint32_t i = result->first + 2 * RESULT_ROWS;
+       i < FJ_MIN(result->first + 3 * RESULT_ROWS, result->pairs->count); i += ROWS_PER_LINE) {
+    __builtin_prefetch(&result->pairs->rows[FJ_LEFT][i]);
+    __builtin_prefetch(&result->pairs->rows[FJ_RIGHT][i]);
+  }
   for (uint32_t c = 0; c < result->width; c++) {
     FjResultColumn *column = &result->columns[c];
     fj_column_clear(&column->buffer);
-    if (!fj_column_reserve(context, &column->buffer, result->count, 0)) return 0;
+    if (column->buffer.capacity == 0 &&
+        !fj_column_reserve(context, &column->buffer, RESULT_ROWS, 0))
+      return 0;
     const int32_t side = result_lone_side(result, column);
     for (uint32_t i = 0; side < 0 && i < result->count; i++) {
       if (!fj_column_append(context, &column->buffer, result_value(result, column, i))) return 0;

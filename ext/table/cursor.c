@@ -83,7 +83,10 @@ FjValue fj_cursor_value(sqlite3_vtab_cursor *cursor, int column) {
   return fj_column_value(&own->values[own->places[column]], own->row);
 }
 
-static __attribute__((noinline)) int cursor_lacks(FjCursor *cursor, int column) {
+static __attribute__((noinline)) int cursor_other_column(FjCursor *cursor, sqlite3_context *result,
+                                                         int column) {
+  const FjVtab *vtab = (FjVtab *)cursor->base.pVtab;
+  if (!vtab->columns[column].name) return vtab->own_column(&cursor->base, result, column);
   fj_query_lacks(cursor->query, (uint32_t)column);
   return cursor_report(cursor);
 }
@@ -91,7 +94,7 @@ static __attribute__((noinline)) int cursor_lacks(FjCursor *cursor, int column) 
 int fj_cursor_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column) {
   FjCursor *own = (FjCursor *)cursor;
   const uint32_t place = own->places[column];
-  if (place == FJ_NO_COLUMN) return cursor_lacks(own, column);
+  if (place == FJ_NO_COLUMN) return cursor_other_column(own, result, column);
   fj_result_value(result, fj_column_value(&own->values[place], own->row));
   return SQLITE_OK;
 }

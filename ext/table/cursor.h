@@ -12,9 +12,11 @@ typedef struct FjVtab {
   sqlite3_vtab base;
   FjConnection *connection;
   uint32_t column_count;
-  /* The declared columns. One with a NULL name is the form's own, which the cursor ignores. */
+  /* The declared columns. One with a NULL name is the form's own. */
   FjField *columns;
-  FjCursor *opened; /* the newest cursor, until it is first used */
+  int (*own_column)(sqlite3_vtab_cursor *cursor, sqlite3_context *result,
+                    int column); /* xColumn for those */
+  FjCursor *opened;              /* the newest cursor, until it is first used */
 } FjVtab;
 
 /* The one collation besides BINARY that a hidden column can have. It becomes part of the type. */

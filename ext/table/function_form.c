@@ -92,7 +92,9 @@ int fj_function_form_connect(FjFunctionForm *form, sqlite3_vtab **vtab, char **e
   const bool known = form->wanted || fj_discovery_update(&call, &form->discovery);
   FunctionTable *table = known ? fj_alloc_zeroed(&call.context, 1, sizeof *table) : NULL;
   if (table) {
-    table->base = (FjFormVtab){{.connection = form->connection}, .is_function = true};
+    table->base =
+        (FjFormVtab){{.connection = form->connection, .own_column = fj_function_form_column},
+                     .is_function = true};
     table->form = form;
     form->references++;
     table->shape = fj_shape_retain(form->wanted ? form->wanted : form->discovery.shape);

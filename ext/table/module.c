@@ -66,13 +66,6 @@ static int module_filter(sqlite3_vtab_cursor *cursor, int number, const char *pl
   return fj_table_form_filter(cursor, plan, value_count, values);
 }
 
-static int module_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column) {
-  if (column < FJ_OWN_COLUMNS && module_is_function(cursor->pVtab)) {
-    return fj_function_form_column(cursor, result, column);
-  }
-  return fj_cursor_column(cursor, result, column);
-}
-
 int fj_module_register(FjConnection *connection) {
   static const sqlite3_module module = {
       .xCreate = module_connect,
@@ -85,7 +78,7 @@ int fj_module_register(FjConnection *connection) {
       .xFilter = module_filter,
       .xNext = fj_cursor_next,
       .xEof = fj_cursor_eof,
-      .xColumn = module_column,
+      .xColumn = fj_cursor_column,
       .xRowid = fj_cursor_rowid,
   };
   return fj_function_form_register(connection, &module);
