@@ -13,6 +13,7 @@ void fj_context_init(FjContext *context, const FjHost *host) {
   memset(context, 0, offsetof(FjContext, message) + 1);
   atomic_init(&context->stopped, false);
   context->host = host;
+  context->work = 0;
 }
 
 void fj_context_finish(FjContext *context) {

@@ -68,10 +68,11 @@ struct FjContext {
   uint32_t threads;    /* at most this many, the caller's included; 0 for one a core */
   uint64_t memory;     /* the ceiling in bytes past which joins spill */
   uint64_t seed;       /* of hashes, so that keys cannot be chosen to collide */
-  uint64_t work;       /* done since the last poll */
   FjDebug debug;
   FjPool *pool;
   char message[FJ_MESSAGE_SIZE]; /* without the "fjoin: " or "fst: " that the host adds */
+  /* Done since the last poll. It changes often, so it is kept far from what other threads read. */
+  uint64_t work;
 };
 
 void fj_context_init(FjContext *context, const FjHost *host);

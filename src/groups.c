@@ -9,6 +9,7 @@ enum {
   DIRECT_SLOTS_PER_ROW = 4,
   DIRECT_SPARE_SLOTS = 256,
   LIST_LOOKAHEAD = 16,
+  CELLS_PER_LINE = 8,
   CACHED_SLOTS = 1 << 16 /* an array no larger than this needs no prefetching */
 };
 
@@ -27,16 +28,18 @@ static void groups_find_direct(const FjGroups *groups, const FjColumn *column, u
                                uint32_t count, uint32_t *restrict found) {
   const FjGroups local = *groups;
   const FjCell *cells = column->cells + first;
-  for (uint32_t i = 0; i < count; i++) {
-    const uint64_t at = groups_direct_index(&local, cells[i].integer);
-    found[i] = atomic_load_explicit(&local.direct[at], memory_order_relaxed) - 1;
-  }
+  const uint32_t *direct = (const void *)groups->direct; /* nobody writes to it now */
+  for (uint32_t i = 0; i < count; i += CELLS_PER_LINE)
+    __builtin_prefetch(&cells[FJ_MIN(i + count, column->rows - first - 1)]);
+#pragma GCC unroll 4
+  for (uint32_t i = 0; i < count; i++)
+    found[i] = direct[groups_direct_index(&local, cells[i].integer)] - 1;
   for (uint32_t i = 0; column->seen != FJ_INTEGER && i < count; i++) {
     if (column->types[first + i] == FJ_INTEGER) continue;
     const FjValue value = fj_column_value(column, first + i);
     const int64_t whole = value.type == FJ_REAL ? fj_as_integer(value) : 0;
     const bool integral = fj_compare(value, fj_integer(whole)) == 0;
-    found[i] = integral ? local.direct[groups_direct_index(&local, whole)] - 1 : FJ_NO_ROW;
+    found[i] = integral ? direct[groups_direct_index(&local, whole)] - 1 : FJ_NO_ROW;
   }
 }
 

@@ -83,13 +83,14 @@ static void lane_add_found(FjLane *lane, const uint32_t *found, uint32_t count, 
   uint32_t *restrict probe_rows = lane->probe_rows + lane->at.count;
   uint32_t *restrict built_rows = lane->built_rows + lane->at.count;
   const uint32_t first = lane->at.row;
-  uint32_t added = 0;
+  size_t added = 0;
+#pragma GCC unroll 4
   for (uint32_t i = 0; i < count; i++) {
     probe_rows[added] = first + i;
     built_rows[added] = found[i];
     added += found[i] != nothing;
   }
-  lane->at.count += added;
+  lane->at.count += (uint32_t)added;
 }
 
 /* With unique keys and no ranges, a row's group is its partner. */

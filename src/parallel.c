@@ -1,6 +1,7 @@
 #include "src/parallel.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <time.h>
 
@@ -33,6 +34,8 @@ struct FjPool {
   atomic_uint next, busy, round;
   bool closing;
   uint32_t started;
+  uint32_t avoiding; /* threads that keep off `avoided_core` */
+  int avoided_core;
   PoolThread threads[FJ_MAX_THREADS];
 };
 
@@ -102,6 +105,27 @@ static FjPool *pool_with_threads(FjContext *context, uint32_t threads) {
   return pool;
 }
 
+/* Linux tends to wake a thread on the waker's core, above all in a virtual machine, where it would
+** wait its turn while other cores sit idle. */
+static void pool_avoid_caller(FjPool *pool) {
+#if defined(__GLIBC__) && defined(CPU_COUNT)
+  const int core = sched_getcpu();
+  cpu_set_t others;
+  if (core < 0 || (core == pool->avoided_core && pool->avoiding == pool->started) ||
+      sched_getaffinity(0, sizeof others, &others) != 0) {
+    return;
+  }
+  CPU_CLR((size_t)core, &others);
+  for (uint32_t i = 0; i < pool->started; i++) {
+    (void)pthread_setaffinity_np(pool->threads[i].handle, sizeof others, &others);
+  }
+  pool->avoided_core = core;
+  pool->avoiding = pool->started;
+#else
+  (void)pool;
+#endif
+}
+
 /* Closes the loop to latecomers and waits for the threads in it, polling the host meanwhile. */
 static void pool_wait(FjPool *pool) {
   for (uint32_t i = 0; i < SPINS_BEFORE_SLEEP && atomic_load(&pool->busy) > 0; i++) pool_pause();
@@ -131,6 +155,7 @@ void fj_parallel_launch(FjContext *context, uint32_t workers, uint32_t count, Fj
                         void *job) {
   FjPool *pool = fj_parallel_finish(context) ? pool_with_threads(context, workers - 1) : NULL;
   if (!pool) return;
+  pool_avoid_caller(pool);
   pthread_mutex_lock(&pool->mutex);
   pool->task = task;
   pool->job = job;

@@ -22,7 +22,8 @@ struct FjVector {
   };
   uint8_t types[FJ_VECTOR];
   VectorForm form;
-  uint8_t unused[60]; /* keeps each vector on a cache line boundary if the first is */
+  uint32_t count;     /* 1 for a value that all the pairs share */
+  uint8_t unused[56]; /* keeps each vector on a cache line boundary if the first is */
 };
 
 enum { CACHE_LINE = 64, EXACT_BITS = 53, SAFE_BITS = 62 };
@@ -123,27 +124,41 @@ FJ_INLINE int32_t vector_bits(const FjVector *vector, uint32_t count) {
   return 64 - __builtin_clzll(any);
 }
 
-FJ_INLINE void vector_fill(FjVector *vector, FjValue value, uint32_t count) {
+FJ_INLINE void vector_share(FjVector *vector, FjValue value) {
   if (value.type == FJ_NULL) value.real = NAN;
-  for (uint32_t i = 0; i < count; i++) vector->integers[i] = value.integer;
+  vector->integers[0] = value.integer;
   vector->form = value.type == FJ_INTEGER ? FORM_INTEGERS : FORM_REALS;
+  vector->count = 1;
+}
+
+FJ_INLINE void vector_spread(FjVector *vector, uint32_t count) {
+  if (vector->count == count) return;
+  const int64_t shared = vector->integers[0];
+  for (uint32_t i = 0; i < count; i++) vector->integers[i] = shared;
+  if (vector->form == FORM_MIXED) memset(vector->types, vector->types[0], count);
+  vector->count = count;
+}
+
+/* A nested loop holds one row still and walks through the others. */
+typedef enum Motion { MOTION_STILL, MOTION_STEADY, MOTION_SCATTERED } Motion;
+
+FJ_INLINE Motion motion_of(const uint32_t *rows, uint32_t count) {
+  const uint32_t step = rows[count - 1] != rows[0];
+  uint32_t strays = 0;
+  for (uint32_t i = 0, expected = rows[0]; i < count; i++, expected += step)
+    strays |= rows[i] ^ expected;
+  return strays ? MOTION_SCATTERED : step ? MOTION_STEADY : MOTION_STILL;
 }
 
 FJ_INLINE bool vector_load(FjVector *restrict vector, const FjColumn *column, const uint32_t *rows,
-                           uint32_t count) {
-  /* A nested loop holds one row still and walks through the others. */
-  uint32_t moved = 0;
-  uint32_t jumped = 0;
-  for (uint32_t i = 0; i < count; i++) {
-    moved |= rows[i] ^ rows[0];
-    jumped |= rows[i] ^ (rows[0] + i);
-  }
-  if (!moved) {
+                           Motion motion, uint32_t count) {
+  if (motion == MOTION_STILL) {
     const FjValue value = fj_column_value(column, rows[0]);
-    vector_fill(vector, value, count);
+    vector_share(vector, value);
     return !fj_is(value, FJ_STRINGS);
   }
-  if (jumped) {
+  vector->count = count;
+  if (motion == MOTION_SCATTERED) {
     for (uint32_t i = 0; i < count; i++) vector->integers[i] = column->cells[rows[i]].integer;
   } else {
     memcpy(vector->integers, column->cells + rows[0], count * sizeof(FjCell));
@@ -230,25 +245,25 @@ FJ_INLINE void vector_reals(const FjStep *step, FjVector *restrict a, const FjVe
   }
 }
 
-FJ_INLINE void vector_binary(const FjStep *step, FjVector *restrict a, FjVector *restrict b,
-                             uint32_t count) {
+FJ_INLINE void vector_binary(const FjStep *step, FjVector *restrict a, FjVector *restrict b) {
   const FjOperation operation = step->operation;
+  const uint32_t count = FJ_MAX(a->count, b->count);
+  const bool numeric = operation <= FJ_OP_COMPARE && operation != FJ_OP_REMAINDER;
+  const bool reals = numeric && (a->form == FORM_REALS || b->form == FORM_REALS) &&
+                     vector_to_reals(a, operation, a->count) &&
+                     vector_to_reals(b, operation, b->count);
+  vector_spread(a, count);
+  vector_spread(b, count);
   if (operation == FJ_OP_AND || operation == FJ_OP_OR) {
     vector_to_truths(a, count);
     vector_to_truths(b, count);
     VECTOR_MAP(int64_t, integers, integers, operation == FJ_OP_AND ? FJ_MIN(x, y) : FJ_MAX(x, y))
-    return;
+  } else if (reals) {
+    vector_reals(step, a, b, count);
+  } else if (!numeric || a->form != FORM_INTEGERS || b->form != FORM_INTEGERS ||
+             !vector_integers(step, a, b, count)) {
+    (void)vector_by_value(step, a, b, count);
   }
-  if (operation != FJ_OP_REMAINDER && operation != FJ_OP_IS) {
-    if (a->form == FORM_INTEGERS && b->form == FORM_INTEGERS) {
-      if (vector_integers(step, a, b, count)) return;
-    } else if ((a->form == FORM_REALS || b->form == FORM_REALS) &&
-               vector_to_reals(a, operation, count) && vector_to_reals(b, operation, count)) {
-      vector_reals(step, a, b, count);
-      return;
-    }
-  }
-  (void)vector_by_value(step, a, b, count);
 }
 
 FJ_INLINE bool vector_unary(const FjStep *step, FjVector *a, uint32_t count) {
@@ -268,21 +283,25 @@ FJ_INLINE bool vector_unary(const FjStep *step, FjVector *a, uint32_t count) {
 FJ_INLINE void program_run_body(ProgramRun *run) {
   const FjPairs *pairs = run->pairs;
   const uint32_t count = pairs->count;
+  const Motion motions[2] = {motion_of(pairs->rows[FJ_LEFT], count),
+                             motion_of(pairs->rows[FJ_RIGHT], count)};
   FjVector *free_vector = run->stack;
   for (uint32_t s = 0; s < run->program->step_count; s++) {
     const FjStep *step = &run->program->steps[s];
     if (step->operation == FJ_OP_COLUMN) {
       const FjColumn *column = &pairs->tables[step->side]->columns[step->column];
-      if (!vector_load(free_vector++, column, pairs->rows[step->side], count)) return;
+      if (!vector_load(free_vector++, column, pairs->rows[step->side], motions[step->side], count))
+        return;
     } else if (step->operation == FJ_OP_CONSTANT) {
-      vector_fill(free_vector++, step->constant, count);
+      vector_share(free_vector++, step->constant);
     } else if (step->operation >= FJ_OP_ADD) {
       free_vector--;
-      vector_binary(step, free_vector - 1, free_vector, count);
-    } else if (!vector_unary(step, free_vector - 1, count)) {
+      vector_binary(step, free_vector - 1, free_vector);
+    } else if (!vector_unary(step, free_vector - 1, free_vector[-1].count)) {
       return;
     }
   }
+  vector_spread(run->stack, count);
   vector_to_truths(run->stack, count);
   const int64_t *truths = run->stack->integers;
   uint8_t *restrict keep = run->keep;
