@@ -21,6 +21,8 @@ bool fj_axis_build(FjContext *context, FjAxis *axis, const uint32_t *rows, uint3
     axis->coding = FJ_CODING_REAL;
     axis->least = fj_real_code(-INFINITY);
     axis->most = fj_real_code(INFINITY);
+  } else if (!context->debug.ranks && (axis->packing = fj_packing_new(context, axis->column))) {
+    axis->coding = FJ_CODING_PACKED;
   } else {
     axis->coding = FJ_CODING_RANK;
     fj_dictionary_build(context, &axis->dictionary, axis->column, rows, count);
@@ -30,6 +32,7 @@ bool fj_axis_build(FjContext *context, FjAxis *axis, const uint32_t *rows, uint3
 }
 
 void fj_axis_free(const FjContext *context, FjAxis *axis) {
+  fj_free(context, axis->packing);
   fj_dictionary_free(context, &axis->dictionary);
 }
 
@@ -70,6 +73,15 @@ void fj_axis_compare(const FjAxis *axis, FjComparison comparison, const FjColumn
     fj_dictionary_count(&axis->dictionary, probe, below == inclusive, counts);
     for (uint32_t i = 0; i < probe->rows; i++) {
       if (probe->types[i] != FJ_NULL) bounds_cut(bounds, i, below, counts[i], !below);
+    }
+    return;
+  }
+  if (axis->coding == FJ_CODING_PACKED) {
+    for (uint32_t i = 0; i < probe->rows; i++) {
+      int64_t code = 0;
+      const bool exact = fj_pack(axis->packing, fj_column_value(probe, i), &code);
+      if (probe->types[i] != FJ_NULL)
+        bounds_cut(bounds, i, below, code, exact ? inclusive : !below);
     }
     return;
   }

@@ -4,14 +4,21 @@
 #define FJ_AXIS_H
 
 #include "src/dictionary.h"
+#include "src/packing.h"
 #include "src/value.h"
 
-typedef enum FjCoding { FJ_CODING_INTEGER, FJ_CODING_REAL, FJ_CODING_RANK } FjCoding;
+typedef enum FjCoding {
+  FJ_CODING_INTEGER,
+  FJ_CODING_REAL,
+  FJ_CODING_PACKED,
+  FJ_CODING_RANK
+} FjCoding;
 
 typedef struct FjAxis {
   const FjColumn *column;
   FjCoding coding;
   int64_t least, most; /* bound the codes that stand for a value */
+  FjPacking *packing;
   FjDictionary dictionary;
   bool has_low, has_high; /* which bounds the terms set */
 } FjAxis;
@@ -23,7 +30,20 @@ void fj_axis_free(const FjContext *context, FjAxis *axis);
 FJ_INLINE int64_t fj_axis_code(const FjAxis *axis, uint32_t row) {
   if (axis->coding == FJ_CODING_INTEGER) return axis->column->cells[row].integer;
   if (axis->coding == FJ_CODING_RANK) return axis->dictionary.ranks[row];
-  return fj_real_code(fj_as_real(fj_column_value(axis->column, row)));
+  const FjValue value = fj_column_value(axis->column, row);
+  int64_t code = 0;
+  if (axis->coding == FJ_CODING_REAL) return fj_real_code(fj_as_real(value));
+  fj_pack(axis->packing, value, &code);
+  return code;
+}
+
+/* Loads what fj_axis_code will read: in step 0 the cell, and in step 1, some rows later, the
+ * string. */
+FJ_INLINE void fj_axis_prefetch(const FjAxis *axis, uint32_t row, uint32_t step) {
+  const FjCell *cell = &axis->column->cells[row];
+  if (step == 0) __builtin_prefetch(cell);
+  if (step == 1 && axis->coding == FJ_CODING_PACKED)
+    __builtin_prefetch(axis->column->bytes + cell->span.offset);
 }
 
 /* Inclusive bounds for a block of probe rows. They are empty where low > high. */

@@ -35,7 +35,7 @@ enum { FJ_MESSAGE_SIZE = 1024, FJ_MAX_THREADS = 64 };
 /* Switches that force an algorithm, so that tests can check each against the others. */
 typedef struct FjDebug {
   bool hash;     /* no direct arrays, and hash tags that collide */
-  bool ranks;    /* order numbers through a dictionary, like text */
+  bool ranks;    /* order every axis through a dictionary */
   bool sorted;   /* keep range indexes in the order of their first dimension */
   bool tiled;    /* tile every range index of two or more dimensions */
   bool scalar;   /* no optional vector instructions */

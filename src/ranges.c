@@ -3,7 +3,7 @@
 
 #include "src/parallel.h"
 
-enum { TILE_SPLIT = 4 };
+enum { TILE_SPLIT = 4, CODE_LOOKAHEAD = 16 };
 
 typedef struct RangesBuild {
   FjRanges *ranges;
@@ -37,12 +37,19 @@ static bool ranges_should_tile(const FjRanges *ranges, const FjAxis *axes) {
   return ranges->search == FJ_SEARCH_BY_POSITION || axis_is_band(&axes[ranges->settled]);
 }
 
+/* The code of rows[i], with the rows up to `end` loaded in good time. */
+FJ_INLINE int64_t ranges_code(const FjAxis *axis, const uint32_t *rows, uint32_t i, uint32_t end) {
+  fj_axis_prefetch(axis, rows[FJ_MIN(i + 2 * CODE_LOOKAHEAD, end - 1)], 0);
+  fj_axis_prefetch(axis, rows[FJ_MIN(i + CODE_LOOKAHEAD, end - 1)], 1);
+  return fj_axis_code(axis, rows[i]);
+}
+
 static void ranges_key_task(void *job, uint32_t first, uint32_t end) {
   const RangesBuild *build = job;
   const FjAxis axis = *build->axis;
   const uint32_t *rows = build->ranges->rows;
   for (uint32_t i = first; i < end; i++) {
-    build->items[i] = (FjItem){fj_axis_code(&axis, rows[i]), rows[i]};
+    build->items[i] = (FjItem){ranges_code(&axis, rows, i, end), rows[i]};
   }
 }
 
@@ -85,7 +92,7 @@ static void ranges_codes_task(void *job, uint32_t first, uint32_t end) {
   int64_t *codes = build->ranges->least[0][build->dimension];
   const uint32_t *rows = build->ranges->rows;
   for (uint32_t i = first; i < end; i++) {
-    codes[i] = build->axis ? fj_axis_code(build->axis, rows[i]) : rows[i];
+    codes[i] = build->axis ? ranges_code(build->axis, rows, i, end) : rows[i];
   }
 }
 
