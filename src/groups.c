@@ -207,7 +207,8 @@ static void groups_list(GroupsBuild *build) {
   }
   groups->group_limit = groups->key_count > 0 ? rows : 1;
   groups->starts = fj_alloc_zeroed(context, groups->group_limit + 2, sizeof *groups->starts);
-  groups->members = fj_alloc(context, (size_t)rows + FJ_MEMBER_PADDING, sizeof *groups->members);
+  groups->members =
+      fj_alloc_zeroed(context, (size_t)rows + FJ_MEMBER_PADDING, sizeof *groups->members);
   fj_parallel_rows(context, rows, FJ_IN_ORDER, groups_count_members_task, build);
   fj_parallel_rows(context, groups->group_limit, FJ_IN_ORDER, groups_sum_task, build);
   fj_parallel_rows(context, rows, FJ_IN_ORDER, groups_place_members_task, build);

@@ -333,4 +333,5 @@ void fj_partition_free(const FjContext *context, FjPartition *partition) {
   }
   fj_free(context, partition->parts);
   fj_file_close(context, &partition->file);
+  *partition = (FjPartition){0};
 }

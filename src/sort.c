@@ -120,9 +120,10 @@ static void sort_shared(Sorter sorter, const uint32_t *starts, uint32_t segments
 
 bool fj_sort_segments(FjContext *context, FjItem *items, const uint32_t *starts,
                       uint32_t segments) {
+  /* Zeroing takes the page faults between polls, where scattering would take them all at once. */
   const Sorter sorter = {.context = context,
                          .items = items,
-                         .spare = fj_alloc(context, starts[segments], sizeof *items),
+                         .spare = fj_alloc_zeroed(context, starts[segments], sizeof *items),
                          .shared = context->debug.tiny ? TINY_SHARED_SEGMENT : SHARED_SEGMENT};
   if (sorter.spare) sort_shared(sorter, starts, segments);
   fj_free(context, sorter.spare);

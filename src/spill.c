@@ -170,6 +170,7 @@ static bool spill_next_epoch(FjSpill *spill) {
     written += spill_match_part(spill, &spill->partition.parts[p]);
   }
   fj_table_shrink(spill->context, &spill->slice);
+  if (spill->horizon == spill->probe->rows) fj_partition_free(spill->context, &spill->partition);
   /* An epoch reads all of the input, so it should write at least as much. */
   if (written < spill->input_rows) spill->run_rows *= 2;
   return fj_runs_merge(&spill->runs);

@@ -1,8 +1,8 @@
-/* A block is, for each column, a header, the cells, the types and the strings, padded so that the
-** next header is aligned. A scan points its columns into the block without copying. */
 #include "src/store.h"
 
 #include <string.h>
+
+#include "src/block.h"
 
 enum {
   MOST_BATCH_ROWS = 32768,
@@ -11,12 +11,6 @@ enum {
   TINY_BATCH_ROWS = 3,
   MOST_TAIL_BYTES = 1 << 30 /* leaves a column room for one more value of SQLite's largest size */
 };
-
-typedef struct BlockHeader {
-  uint32_t bytes;
-  FjTypeSet seen; /* 0 for a column that is left empty */
-  uint8_t unused[3];
-} BlockHeader;
 
 uint64_t fj_batch_bytes(const FjContext *context) {
   return FJ_MIN(MOST_BATCH_BYTES, context->memory / BATCHES_IN_MEMORY);
@@ -29,7 +23,8 @@ uint32_t fj_batch_rows(const FjContext *context, uint32_t width) {
 }
 
 void fj_file_close(const FjContext *context, FjFile *file) {
-  if (file->handle) context->host->close_file(file->handle);
+  if (!file->handle) return;
+  context->host->close_file(file->handle);
   *file = (FjFile){0};
 }
 
@@ -60,60 +55,24 @@ void fj_store_borrow(FjStore *store, const FjColumn *columns, uint32_t count) {
   store->borrowed = count;
 }
 
-static size_t block_column_size(BlockHeader header, uint32_t rows) {
-  const size_t values = header.seen ? (size_t)rows * FJ_BYTES_PER_VALUE + header.bytes : 0;
-  return sizeof header + (values + sizeof(FjCell) - 1) / sizeof(FjCell) * sizeof(FjCell);
-}
-
-static FjColumn block_column(uint8_t *at, BlockHeader header, uint32_t rows) {
-  if (!header.seen) return (FjColumn){0};
-  uint8_t *types = at + sizeof header + rows * sizeof(FjCell);
-  return (FjColumn){.cells = (void *)(at + sizeof header),
-                    .types = types,
-                    .bytes = types + rows,
-                    .rows = rows,
-                    .bytes_used = header.bytes,
-                    .seen = header.seen};
-}
-
-static BlockHeader block_header(const FjColumn *column) {
-  return (BlockHeader){.bytes = column->bytes_used, .seen = column->seen};
-}
-
 static bool store_write_block(FjStore *store, const FjTable *table) {
   FjContext *context = store->context;
   FjFile *file = store->file;
-  size_t size = 0;
-  for (uint32_t c = 0; c < table->width; c++) {
-    size += block_column_size(block_header(&table->columns[c]), table->rows);
-  }
+  const size_t room = fj_block_room(table);
   if (!file->handle && fj_ok(context)) file->handle = context->host->open_file(context);
   const bool full = (store->block_count & (store->block_count - 1)) == 0;
   if (full) {
     fj_resize(context, &store->blocks, (size_t)store->block_count * 2 + 1, sizeof *store->blocks);
   }
-  uint8_t *block = fj_alloc(context, size, 1);
+  uint8_t *block = fj_alloc(context, room, 1);
   if (!block) return false;
-  uint8_t *at = block;
-  for (uint32_t c = 0; c < table->width; c++) {
-    const FjColumn *from = &table->columns[c];
-    const BlockHeader header = block_header(from);
-    const FjColumn to = block_column(at, header, table->rows);
-    uint8_t *end = at + block_column_size(header, table->rows);
-    memset(end - sizeof(FjCell), 0, sizeof(FjCell));
-    memcpy(at, &header, sizeof header);
-    if (to.rows > 0) {
-      memcpy(to.cells, from->cells, to.rows * sizeof(FjCell));
-      memcpy(to.types, from->types, to.rows);
-      if (header.bytes > 0) memcpy(to.bytes, from->bytes, header.bytes);
-    }
-    at = end;
-  }
+  const size_t size = fj_block_write(table, block);
   context->host->write_file(context, file->handle, block, size, file->size);
   fj_free(context, block);
-  store->blocks[store->block_count++] = (FjStoredBlock){file->size, (uint32_t)size, table->rows};
+  store->blocks[store->block_count++] =
+      (FjStoredBlock){file->size, (uint32_t)size, (uint32_t)room, table->rows};
   store->spilled_rows += table->rows;
-  store->spilled_bytes += size;
+  store->spilled_bytes += room;
   file->size += size;
   return fj_ok(context);
 }
@@ -206,22 +165,14 @@ void fj_scan_rewind(FjScan *scan) {
 
 static bool scan_read_block(FjScan *scan, FjStoredBlock block) {
   FjContext *context = scan->store->context;
-  if (block.size > scan->buffer_size) {
-    if (!fj_resize(context, &scan->buffer, block.size, 1)) return false;
-    scan->buffer_size = block.size;
+  if (block.room > scan->buffer_size) {
+    if (!fj_resize(context, &scan->buffer, block.room, 1)) return false;
+    scan->buffer_size = block.room;
   }
-  if (!context->host->read_file(context, scan->store->file->handle, scan->buffer, block.size,
-                                block.offset)) {
+  if (!context->host->read_file(context, scan->store->file->handle,
+                                scan->buffer + block.room - block.size, block.size, block.offset))
     return false;
-  }
-  uint8_t *at = scan->buffer;
-  for (uint32_t c = 0; c < scan->block.width; c++) {
-    BlockHeader header;
-    memcpy(&header, at, sizeof header);
-    scan->block.columns[c] = block_column(at, header, block.rows);
-    at += block_column_size(header, block.rows);
-  }
-  scan->block.rows = block.rows;
+  fj_block_read(&scan->block, block.rows, scan->buffer, block.room, block.size);
   return true;
 }
 

@@ -14,7 +14,7 @@ void fj_file_close(const FjContext *context, FjFile *file);
 
 typedef struct FjStoredBlock {
   uint64_t offset;
-  uint32_t size, rows;
+  uint32_t size, room, rows; /* see block.h */
 } FjStoredBlock;
 
 typedef struct FjStore {
