@@ -27,9 +27,11 @@ static inline void stopwatch_stop(Stopwatch *watch) {
   watch->spent += seconds;
 }
 
-/* Slow work stops short of `runs`, at a second for each, and quick work goes on past it. */
+/* Slow work stops short of `runs`, at a second for each, but not before a
+** second run, since the first fills the caches. Quick work goes on past `runs`. */
 static inline bool stopwatch_wants_more(const Stopwatch *watch, uint32_t runs) {
-  return watch->spent < 0.005 * runs || (watch->runs < runs && watch->spent < runs);
+  return watch->spent < 0.005 * runs ||
+         (watch->runs < runs && (watch->runs < 2 || watch->spent < runs));
 }
 
 #endif

@@ -16,5 +16,6 @@ def best_of(runs: int, work: Callable[[], Result]) -> tuple[float, Result]:
         result = work()
         times.append(time.perf_counter() - started)
         spent += times[-1]
-        if spent >= 0.005 * runs and (len(times) >= runs or spent >= runs):
+        enough = len(times) >= runs or (len(times) >= 2 and spent >= runs)
+        if spent >= 0.005 * runs and enough:
             return min(times), result
