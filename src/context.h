@@ -12,7 +12,11 @@
 #include <stdint.h>
 
 #define FJ_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#if defined(__OPTIMIZE__)
 #define FJ_INLINE static inline __attribute__((always_inline))
+#else /* one copy is easier to debug, and has each branch counted once */
+#define FJ_INLINE static inline
+#endif
 #define FJ_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define FJ_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define FJ_MAX(a, b) ((a) > (b) ? (a) : (b))
@@ -39,6 +43,7 @@ typedef struct FjDebug {
   bool sorted;   /* keep range indexes in the order of their first dimension */
   bool tiled;    /* tile every range index of two or more dimensions */
   bool scalar;   /* no optional vector instructions */
+  bool avx2;     /* none wider than AVX2 */
   bool sqlite;   /* leave every theta condition to SQLite */
   bool spill;    /* spill after a few rows */
   bool parallel; /* use threads however small the job */

@@ -27,8 +27,8 @@ void fj_machine_advise(void *block, size_t size);
     if (context->debug.scalar || !__builtin_cpu_supports("avx2") ||                                \
         !__builtin_cpu_supports("bmi2")) {                                                         \
       body(job);                                                                                   \
-    } else if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&         \
-               __builtin_cpu_supports("avx512dq")) {                                               \
+    } else if (!context->debug.avx2 && __builtin_cpu_supports("avx512vl") &&                       \
+               __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq")) {         \
       name##_avx512(job);                                                                          \
     } else {                                                                                       \
       name##_avx2(job);                                                                            \
