@@ -5,6 +5,7 @@
 #include "ext/table/cache.h"
 
 #include "src/matcher.h"
+#include "src/store.h"
 
 enum { CACHE_BATCH_ROWS = 512, CACHE_MEMORY_SHARE = 4 };
 
@@ -16,8 +17,11 @@ typedef struct CacheKey {
 
 struct FjCache {
   FjContext *context;
-  FjTable rows; /* the result's columns, then the rowid */
-  FjTable batch;
+  FjFile file;
+  FjStore rows; /* the result's columns, then the rowid */
+  FjScan scan;
+  FjTable found; /* by the matcher */
+  const FjTable *batch;
   FjConverter converter;
   CacheKey *keys;
   FjTerm *terms;
@@ -35,8 +39,10 @@ void fj_cache_free(FjCache *cache) {
   const FjContext *context = cache->context;
   fj_matcher_close(cache->matcher);
   fj_converter_free(&cache->converter);
-  fj_table_free(context, &cache->rows);
-  fj_table_free(context, &cache->batch);
+  fj_scan_free(&cache->scan);
+  fj_store_free(&cache->rows);
+  fj_file_close(context, &cache->file);
+  fj_table_free(context, &cache->found);
   fj_table_free(context, &cache->built);
   fj_table_free(context, &cache->probe);
   fj_column_free(context, &cache->sought);
@@ -45,25 +51,22 @@ void fj_cache_free(FjCache *cache) {
   fj_free(context, cache);
 }
 
-static bool cache_take_rows(FjCache *cache, FjResult *result) {
+/* Takes a row at a time, since a batch may repeat a very large value. */
+static bool cache_take_rows(FjCache *cache, FjResult *result, bool may_spill) {
   FjContext *context = cache->context;
-  FjTable *rows = &cache->rows;
-  const uint64_t most = FJ_MIN(context->memory / CACHE_MEMORY_SHARE, FJ_MAX_COLUMN_BYTES / 4);
+  FjTable *rows = &cache->rows.tail;
   for (uint32_t count = 0; (count = fj_result_next(result)) > 0;) {
-    uint64_t bytes = fj_table_bytes(rows);
-    for (uint32_t c = 0; c < result->width; c++) {
-      const FjColumn *values = &result->values[c];
-      for (uint32_t i = 0; (values->seen & FJ_STRINGS) && i < count; i++) {
-        bytes += fj_column_value(values, i).size;
-      }
-      if (bytes <= most) fj_column_gather(context, &rows->columns[c], values, NULL, count);
-    }
-    if (bytes > most) return false;
     for (uint32_t i = 0; i < count; i++) {
+      for (uint32_t c = 0; c < result->width; c++) {
+        fj_column_append(context, &rows->columns[c], fj_column_value(&result->values[c], i));
+      }
       fj_column_append(context, &rows->columns[result->width],
                        fj_integer(fj_result_rowid(result, i)));
+      rows->rows++;
+      if (fj_table_bytes(rows) > cache->rows.memory &&
+          !(may_spill && fj_store_settle(&cache->rows)))
+        return false;
     }
-    rows->rows += count;
   }
   return fj_ok(context);
 }
@@ -80,30 +83,33 @@ static void cache_add_key(FjCache *cache, const FjPlan *plan, const FjConstraint
   const uint32_t k = cache->key_count++;
   cache->keys[k] = (CacheKey){c, conversion, affinity == FJ_AFFINITY_TEXT};
   cache->terms[k] = (FjTerm){.columns = {k, k}, .comparison = constraint->comparison};
-  fj_convert(&cache->converter, conversion, cache->rows.columns[column], &cache->built.columns[k]);
+  fj_convert(&cache->converter, conversion, cache->rows.tail.columns[column],
+             &cache->built.columns[k]);
 }
 
 FjCache *fj_cache_fill(FjResult *result, const FjConstraint *constraints, const uint32_t *columns,
-                       uint32_t count) {
+                       uint32_t count, bool may_spill) {
   const FjPlan *plan = &result->execution->plan;
   FjContext *context = &plan->call->context;
   FjCache *cache = fj_alloc_zeroed(context, 1, sizeof *cache);
   if (!cache) return NULL;
   cache->context = context;
   fj_converter_init(&cache->converter, plan->call);
-  fj_table_init(context, &cache->rows, result->width + 1);
-  fj_table_init(context, &cache->batch, result->width + 1);
+  fj_store_init(context, &cache->rows, &cache->file, result->width + 1,
+                context->memory / CACHE_MEMORY_SHARE);
+  fj_scan_init(&cache->scan, &cache->rows);
+  fj_table_init(context, &cache->found, result->width + 1);
   fj_table_init(context, &cache->built, count + FJ_ENGINE_COLUMNS);
   fj_table_init(context, &cache->probe, count + FJ_ENGINE_COLUMNS);
   cache->keys = fj_alloc(context, count, sizeof *cache->keys);
   cache->terms = fj_alloc(context, count, sizeof *cache->terms);
-  const bool taken = fj_ok(context) && cache_take_rows(cache, result);
-  for (uint32_t c = 0; taken && c < count; c++) {
+  const bool taken = fj_ok(context) && cache_take_rows(cache, result, may_spill);
+  for (uint32_t c = 0; taken && cache->rows.block_count == 0 && c < count; c++) {
     if (columns[c] != FJ_NO_COLUMN) cache_add_key(cache, plan, constraints, c, columns[c]);
   }
   if (taken && cache->key_count > 0) {
     const FjMatch match = {cache->terms, cache->key_count, .filters = {FJ_NO_COLUMN, FJ_NO_COLUMN}};
-    cache->built.rows = cache->rows.rows;
+    cache->built.rows = cache->rows.tail.rows;
     cache->matcher = fj_matcher_open(context, &match, (FjQuery){.probe = FJ_RIGHT}, &cache->built);
   }
   if (taken && fj_ok(context)) return cache;
@@ -115,6 +121,7 @@ bool fj_cache_seek(FjCache *cache, const FjConstraint *constraints) {
   if (cache->matcher) fj_matcher_abandon(cache->matcher);
   cache->next = cache->chunk.pairs.count = 0;
   cache->scanning = cache->key_count == 0;
+  fj_scan_rewind(&cache->scan);
   fj_table_clear(&cache->probe);
   for (uint32_t k = 0; k < cache->key_count; k++) {
     const CacheKey *key = &cache->keys[k];
@@ -133,27 +140,28 @@ bool fj_cache_seek(FjCache *cache, const FjConstraint *constraints) {
   return true;
 }
 
-uint32_t fj_cache_next(FjCache *cache) {
-  FjPairs *pairs = &cache->chunk.pairs;
-  while (!cache->scanning && cache->next == pairs->count) {
-    if (!fj_matcher_next(cache->matcher, &cache->chunk, false)) return 0;
+static const FjTable *cache_next_found(FjCache *cache) {
+  const FjPairs *pairs = &cache->chunk.pairs;
+  while (cache->next == pairs->count) {
+    if (!fj_matcher_next(cache->matcher, &cache->chunk, false)) return NULL;
     cache->next = 0;
   }
-  uint32_t all[CACHE_BATCH_ROWS];
-  const uint32_t *rows = cache->scanning ? all : pairs->rows[FJ_LEFT] + cache->next;
-  const uint32_t total = cache->scanning ? cache->rows.rows : pairs->count;
-  const uint32_t count = FJ_MIN(CACHE_BATCH_ROWS, total - cache->next);
-  for (uint32_t i = 0; cache->scanning && i < count; i++) all[i] = cache->next + i;
+  const uint32_t *rows = pairs->rows[FJ_LEFT] + cache->next;
+  const uint32_t count = FJ_MIN(CACHE_BATCH_ROWS, pairs->count - cache->next);
   cache->next += count;
-  fj_table_clear(&cache->batch);
-  return fj_table_gather(cache->context, &cache->batch, &cache->rows, rows, count, NULL) ? count
-                                                                                         : 0;
+  fj_table_clear(&cache->found);
+  return fj_table_gather(cache->context, &cache->found, &cache->rows.tail, rows, count, NULL)
+             ? &cache->found
+             : NULL;
 }
 
-const FjColumn *fj_cache_values(const FjCache *cache) {
-  return cache->batch.columns;
+uint32_t fj_cache_next(FjCache *cache, const FjColumn **values) {
+  cache->batch = cache->scanning ? fj_scan_next(&cache->scan, UINT32_MAX) : cache_next_found(cache);
+  if (!cache->batch) return 0;
+  *values = cache->batch->columns;
+  return cache->batch->rows;
 }
 
 int64_t fj_cache_rowid(const FjCache *cache, uint32_t row) {
-  return cache->batch.columns[cache->batch.width - 1].cells[row].integer;
+  return cache->batch->columns[cache->batch->width - 1].cells[row].integer;
 }

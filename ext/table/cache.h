@@ -7,17 +7,17 @@
 
 typedef struct FjCache FjCache;
 
-/* Takes all of the result's rows. NULL, with the call still ok, if they need too much memory.
+/* Takes all of the result's rows. NULL, with the call still ok, if they need too much memory and
+*may not spill.
 ** `columns` has the result's column for each constraint, or FJ_NO_COLUMN. */
 FjCache *fj_cache_fill(FjResult *result, const FjConstraint *constraints, const uint32_t *columns,
-                       uint32_t count);
+                       uint32_t count, bool may_spill);
 void fj_cache_free(FjCache *cache);
 
 /* Starts on the rows that may satisfy the same constraints with these values. */
 bool fj_cache_seek(FjCache *cache, const FjConstraint *constraints);
-/* As fj_result_next and fj_result_rowid, with the batch in fj_cache_values. */
-uint32_t fj_cache_next(FjCache *cache);
-const FjColumn *fj_cache_values(const FjCache *cache);
+/* As fj_result_next and fj_result_rowid. */
+uint32_t fj_cache_next(FjCache *cache, const FjColumn **values);
 int64_t fj_cache_rowid(const FjCache *cache, uint32_t row);
 
 #endif

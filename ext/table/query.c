@@ -135,10 +135,11 @@ static bool query_must_finish_first(const FjTableQuery *query) {
 bool fj_query_start(FjTableQuery *query, sqlite3_value **values) {
   if (!fj_ok(&query->call.context)) return false;
   for (uint32_t k = 0; k < query->constraint_count; k++) query->constraints[k].value = values[k];
-  if (query->turns == 0 && query_must_finish_first(query)) query->turns = 1;
+  const bool whole = query->turns == 0 && query_must_finish_first(query);
+  query->turns += whole;
   if (query->turns++ == 1 && query_run(query, 0)) {
     query->cache = fj_cache_fill(&query->result, query->constraints, query->constraint_places,
-                                 query->constraint_count);
+                                 query->constraint_count, whole);
     fj_result_close(&query->result);
   }
   query->turns = FJ_MIN(query->turns, 2);
@@ -147,9 +148,9 @@ bool fj_query_start(FjTableQuery *query, sqlite3_value **values) {
 }
 
 uint32_t fj_query_next(FjTableQuery *query, const FjColumn **values) {
-  *values = query->cache ? fj_cache_values(query->cache) : query->result.values;
+  *values = query->result.values;
   const uint32_t count =
-      query->cache ? fj_cache_next(query->cache) : fj_result_next(&query->result);
+      query->cache ? fj_cache_next(query->cache, values) : fj_result_next(&query->result);
   /* The cursor may stay open a long while, and has no more use for the index or the threads. */
   if (count == 0) fj_result_close(&query->result);
   if (count == 0 && !query->cache) fj_parallel_stop(&query->call.context);
