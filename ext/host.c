@@ -6,7 +6,7 @@
 #include "src/machine.h"
 
 /* SQLite's own VFSes expect no single read or write to be larger than a page can be. */
-enum { FILE_PIECE = 65536, MEMORY_SHARE = 4 };
+enum { FILE_PIECE = 65536, MEMORY_SHARE = 4, SHORT_TEXT = 2048 };
 
 FjConnection *fj_connection_new(sqlite3 *db) {
   FjConnection *connection = sqlite3_malloc64(sizeof *connection);
@@ -180,4 +180,17 @@ const char *fj_declared_type(sqlite3_stmt *statement, int column) {
 #else
   return sqlite3_column_decltype(statement, column);
 #endif
+}
+
+/* Text given with its length has no terminator, and whoever reads it next pays a realloc for one.
+ */
+void fj_result_text(sqlite3_context *result, const uint8_t *text, uint32_t size) {
+  char terminated[SHORT_TEXT];
+  if (size >= sizeof terminated || memchr(text, 0, size)) {
+    sqlite3_result_text(result, (const char *)text, (int)size, SQLITE_TRANSIENT);
+    return;
+  }
+  memcpy(terminated, text, size);
+  terminated[size] = '\0';
+  sqlite3_result_text(result, terminated, -1, SQLITE_TRANSIENT);
 }

@@ -57,6 +57,8 @@ int fj_call_report_result(const FjCall *call, const char *prefix, sqlite3_contex
 /* sqlite3_column_decltype, or NULL in a host built without it, as SQLite's authors recommend. */
 const char *fj_declared_type(sqlite3_stmt *statement, int column);
 
+void fj_result_text(sqlite3_context *result, const uint8_t *text, uint32_t size);
+
 /* Sets a function's or a column's result to a copy of one value. */
 FJ_INLINE void fj_result_value(sqlite3_context *result, FjValue value) {
   if (value.type == FJ_INTEGER) {
@@ -64,7 +66,7 @@ FJ_INLINE void fj_result_value(sqlite3_context *result, FjValue value) {
   } else if (value.type == FJ_REAL) {
     sqlite3_result_double(result, value.real);
   } else if (value.type == FJ_TEXT) {
-    sqlite3_result_text(result, (const char *)value.bytes, (int)value.size, SQLITE_TRANSIENT);
+    fj_result_text(result, value.bytes, value.size);
   } else if (value.type == FJ_BLOB) {
     sqlite3_result_blob(result, value.bytes, (int)value.size, SQLITE_TRANSIENT);
   }

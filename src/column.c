@@ -35,13 +35,13 @@ bool fj_column_reserve(FjContext *context, FjColumn *column, uint32_t rows, uint
 static FjCell column_add_bytes(FjColumn *column, const uint8_t *bytes, uint32_t size) {
   const FjCell cell = {.span = {column->bytes_used, size}};
   if (size > 0) memcpy(column->bytes + column->bytes_used, bytes, size);
-  column->bytes_used += size;
+  column->bytes[column->bytes_used + size] = 0;
+  column->bytes_used += size + 1;
   return cell;
 }
 
 bool fj_column_append(FjContext *context, FjColumn *column, FjValue value) {
   const bool string = (FjTypeSet)value.type & FJ_STRINGS;
-  /* The spare byte gives even an empty string a buffer to point into. */
   const uint64_t bytes = string ? (uint64_t)value.size + 1 : 0;
   if ((column->rows == column->capacity || column->bytes_used + bytes > column->bytes_capacity) &&
       !fj_column_reserve(context, column, 1, bytes)) {
@@ -59,8 +59,9 @@ static bool column_adopt_strings(FjContext *context, FjColumn *column, const FjC
                                  uint32_t count) {
   FjCell *cells = column->cells + column->rows;
   const uint8_t *types = column->types + column->rows;
-  uint64_t bytes = 1;
-  for (uint32_t i = 0; i < count; i++) bytes += (types[i] & FJ_STRINGS) ? cells[i].span.size : 0;
+  uint64_t bytes = 0;
+  for (uint32_t i = 0; i < count; i++)
+    bytes += (types[i] & FJ_STRINGS) ? cells[i].span.size + 1 : 0;
   if (!fj_column_reserve(context, column, count, bytes)) return false;
   for (uint32_t i = 0; i < count; i++) {
     if (i + GATHER_LOOKAHEAD < count && (types[i + GATHER_LOOKAHEAD] & FJ_STRINGS)) {

@@ -3,6 +3,8 @@
 #ifndef FJ_COLUMN_H
 #define FJ_COLUMN_H
 
+#include <string.h>
+
 #include "src/context.h"
 
 /* One bit each, so that a column can record the set of types that it holds. */
@@ -20,7 +22,7 @@ typedef union FjCell {
   double real;     /* never NaN */
   struct {
     uint32_t offset, size;
-  } span; /* in the column's bytes; text is UTF-8 and has no terminator */
+  } span; /* in the column's bytes; text is UTF-8, and need not have a terminator */
 } FjCell;
 
 typedef struct FjColumn {
@@ -64,6 +66,14 @@ FJ_INLINE FjValue fj_column_value(const FjColumn *column, uint32_t row) {
     value.bytes = column->bytes + cell.span.offset;
   }
   return value;
+}
+
+/* Whether a row's string is also a C string, as it is when appended here and free of NULs. */
+FJ_INLINE bool fj_column_is_terminated(const FjColumn *column, uint32_t row) {
+  const FjCell cell = column->cells[row];
+  const uint32_t end = cell.span.offset + cell.span.size;
+  return end < column->bytes_used && column->bytes[end] == 0 &&
+         strlen((const char *)column->bytes + cell.span.offset) == cell.span.size;
 }
 
 /* Some rows of a column, borrowed: never grow or free a slice. */

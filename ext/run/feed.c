@@ -95,7 +95,13 @@ static int feed_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int c
   } else if (index < cursor->feed->width && cursor->row != UINT32_MAX) {
     const FjFeedSlot *slot = &cursor->feed->slots[index];
     const uint32_t row = slot->rows ? slot->rows[cursor->row] : cursor->row;
-    fj_result_value(result, fj_column_value(&slot->column, row));
+    const FjValue value = fj_column_value(&slot->column, row);
+    /* The batch outlives every use of its values, so terminated text needs no copy at all. */
+    if (value.type == FJ_TEXT && fj_column_is_terminated(&slot->column, row)) {
+      sqlite3_result_text(result, (const char *)value.bytes, -1, SQLITE_STATIC);
+    } else {
+      fj_result_value(result, value);
+    }
   }
   return SQLITE_OK;
 }
