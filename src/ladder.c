@@ -4,7 +4,7 @@
 
 #include "src/machine.h"
 
-enum { RUNG_BITS = 3, RUNG_WIDTH = 1 << RUNG_BITS };
+enum { RUNG_BITS = 3, RUNG_WIDTH = 1 << RUNG_BITS, PREFETCHED_RUNGS = 2 };
 
 int64_t *fj_alloc_keys(FjContext *context, uint32_t count) {
   int64_t *keys = fj_alloc(context, (size_t)count + FJ_KEY_PADDING, sizeof *keys);
@@ -62,6 +62,12 @@ FJ_INLINE void ladder_descend_rung(Descent *descent, uint32_t rung, bool inclusi
     const uint32_t next = passed[i] << shift;
     descent->begins[i] = FJ_MAX(descent->begins[i] + partial, next) - partial;
     descent->ends[i] = FJ_MIN(descent->ends[i], next);
+  }
+  /* The lowest rungs are too large to stay in the cache. */
+  for (uint32_t i = 0; rung > 0 && rung <= PREFETCHED_RUNGS && i < count; i++) {
+    const int64_t *below = rung > 1 ? descent->ladder->rungs[rung - 1] : descent->ladder->keys;
+    __builtin_prefetch(below + (descent->begins[i] >> (shift - RUNG_BITS)));
+    __builtin_prefetch(below + (descent->begins[i] >> (shift - RUNG_BITS)) + RUNG_WIDTH);
   }
 }
 
