@@ -92,7 +92,7 @@ proc machine {} {
 proc report {} {
   set software [join [lmap {name version} $::versions {string cat "$name $version"}] ", "]
   set parts [list "# Benchmark\n\n[machine]. $software.\nScale $::setting(SCALE); best of\
-    $::setting(RUNS) runs, or of fewer where one takes over a second.\n"]
+    $::setting(RUNS) runs, or of two where they take over a second each.\n"]
   dict for {name rows} $::results {lappend parts [section_report $name $rows]}
   lappend parts [targets_report]
   if {[llength $::problems]} {lappend parts "## Problems\n\n- [join $::problems "\n- "]\n"}

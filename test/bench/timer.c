@@ -147,7 +147,8 @@ static void time_runs(const char *sql) {
     /* Later runs would add what the allocator kept from earlier ones. */
     if (query.runs == 1) printf("peak %g growth %g ", peak_megabytes(), peak_megabytes() - idle);
     if (index) execute("ROLLBACK");
-  } while (stopwatch_wants_more(&query, runs) && query.spent + indexing.spent < runs);
+  } while (stopwatch_wants_more(&query, runs) &&
+           (query.runs < 2 || query.spent + indexing.spent < runs));
   printf("seconds %g indexing %g ", query.best, indexing.best);
   print_answer(&answer);
 }
