@@ -77,11 +77,11 @@ static bool join_adopt_choice(FjJoin *join, FjQuery choice, FjTypeSet chosen_amo
     join->match.terms = join->terms;
     if (asof->kind == FJ_TERM_NEAREST && (chosen_among & FJ_NUMBERS) == FJ_NUMBERS) {
       /* Far enough away, an integer and the real that equals it are at different distances. */
-      FjTerm *near = &join->terms[join->match.term_count++];
-      *near = (FjTerm){FJ_TERM_NEAR,
-                       {asof->columns[FJ_LEFT], asof->columns[FJ_RIGHT]},
-                       .tolerance_column = equality.columns[FJ_LEFT],
-                       .tolerance_is_rival = true};
+      FjTerm *as_near = &join->terms[join->match.term_count++];
+      *as_near = (FjTerm){FJ_TERM_NEAR,
+                          {asof->columns[FJ_LEFT], asof->columns[FJ_RIGHT]},
+                          .tolerance_column = equality.columns[FJ_LEFT],
+                          .tolerance_is_rival = true};
     }
   } else {
     join->terms[0] = equality;
