@@ -182,8 +182,8 @@ const char *fj_declared_type(sqlite3_stmt *statement, int column) {
 #endif
 }
 
-/* Text given with its length has no terminator, and whoever reads it next pays a realloc for one.
- */
+/* Text given with its length has no terminator, and whoever reads it next pays a realloc for
+** one. */
 void fj_result_text(sqlite3_context *result, const uint8_t *text, uint32_t size) {
   char terminated[SHORT_TEXT];
   if (size >= sizeof terminated || memchr(text, 0, size)) {

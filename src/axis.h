@@ -38,7 +38,7 @@ FJ_INLINE int64_t fj_axis_code(const FjAxis *axis, uint32_t row) {
 }
 
 /* Loads what fj_axis_code will read: in step 0 the cell, and in step 1, some rows later, the
- * string. */
+** string. */
 FJ_INLINE void fj_axis_prefetch(const FjAxis *axis, uint32_t row, uint32_t step) {
   const FjCell *cell = &axis->column->cells[row];
   if (step == 0) __builtin_prefetch(cell);

@@ -1,7 +1,6 @@
 /* A block has, for each column, a header, the cells, the types and the strings, padded so that the
 ** next header is aligned. A column of integers that lie close together has four bytes a row
-*instead,
-** since the time that a spill takes, to write and to delete, follows its size. */
+** instead, since the time that a spill takes, to write and to delete, follows its size. */
 #include "src/block.h"
 
 #include <string.h>
@@ -71,8 +70,8 @@ size_t fj_block_write(const FjTable *table, uint8_t *block) {
   return (size_t)(at - block);
 }
 
-/* Columns spread out towards the front, so what is written never overtakes what is still to read.
- */
+/* Columns spread out towards the front, so what is written never overtakes what is still to
+** read. */
 void fj_block_read(FjTable *table, uint32_t rows, uint8_t *buffer, size_t room, size_t size) {
   const uint8_t *from = buffer + room - size;
   for (FjColumn *column = table->columns; column < table->columns + table->width; column++) {

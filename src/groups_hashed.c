@@ -66,8 +66,7 @@ FJ_INLINE void groups_hash_block(const FjGroups *groups, FjSide side, const FjTa
 }
 
 /* Whether each listed row's key equals its leader's. The loop has no branch that depends on the
- *data,
- ** so that the misses on the leaders overlap. */
+** data, so that the misses on the leaders overlap. */
 static bool groups_verify(const FjColumn *own, const FjColumn *built, const uint32_t *leaders,
                           const uint8_t *listed, uint32_t count) {
   bool same = true;

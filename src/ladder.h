@@ -1,7 +1,6 @@
 /* Searches in sorted stretches of an array of keys. Above the keys is a copy of every eighth one,
 ** above that of every 64th, and so on. One vector comparison takes a search down a rung, and a
-*block
-** of searches descends together, so that their cache misses overlap. */
+** block of searches descends together, so that their cache misses overlap. */
 #ifndef FJ_LADDER_H
 #define FJ_LADDER_H
 

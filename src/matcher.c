@@ -1,7 +1,7 @@
 /* The rows are dealt out in rounds, a stretch to each lane, and the lanes' pairs are yielded one
 ** lane after another. A lane that fills its buffers goes on when its turn comes. While one round is
 ** being yielded, other threads work on the next, so most of the engine's time hides behind
-*SQLite's. */
+** SQLite's. */
 #include "src/matcher.h"
 
 #include "src/lane.h"

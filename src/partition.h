@@ -2,9 +2,8 @@
 ** the parts that may hold a partner.
 **
 ** Rows go by the hash of their equality keys. A group too large for that, or the whole side if
-*there
-** are no keys, is cut by the values of one inequality, at points taken from a sample. Each part
-** records the extent of its values, which rules most parts out for a given probe row. */
+** there are no keys, is cut by the values of one inequality, at points taken from a sample. Each
+** part records the extent of its values, which rules most parts out for a given probe row. */
 #ifndef FJ_PARTITION_H
 #define FJ_PARTITION_H
 

@@ -8,8 +8,7 @@
 typedef struct FjPass FjPass;
 
 /* Reads and indexes the built side, out of memory if need be. With `padded`, a probe row that has
- *no
- ** partner is paired with FJ_NO_ROW. */
+** no partner is paired with FJ_NO_ROW. */
 FjPass *fj_pass_open(FjContext *context, const FjMatch *match, FjQuery query, FjRelation sides[2],
                      bool padded);
 void fj_pass_close(FjPass *pass);

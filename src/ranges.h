@@ -1,19 +1,16 @@
 /* The inequality index: finds the rows of a group whose codes lie in a box.
 **
 ** The rows stand in one array, group by group. Over it is a tree in which each node has the
-*bounding
-** box of 16 consecutive nodes below it. A search skips the nodes that miss its box, and a search
-*for
-** the best rows also skips those that cannot beat what it has. The order inside a group decides how
-** tight the boxes are:
+** bounding box of 16 consecutive nodes below it. A search skips the nodes that miss its box, and a
+** search for the best rows also skips those that cannot beat what it has. The order inside a group
+** decides how tight the boxes are:
 **
 ** - Sorted by the first axis, a search settles that axis and any that rise with it. It also suits
-*one
-**   more with a single bound, where a node that meets the box must hold a match.
+**   one more with a single bound, where a node that meets the box must hold a match.
 ** - Tiled, the group is split on each axis in turn, as in a k-d tree.
 **
-** For intervals (start <= a, end >= b) the running maximum of the ends gives a second
-** search, which mostly leaves so few rows that the tree is not needed. */
+** For intervals (start <= a, end >= b) the running maximum of the ends gives a second search, which
+** mostly leaves so few rows that the tree is not needed. */
 #ifndef FJ_RANGES_H
 #define FJ_RANGES_H
 
@@ -65,8 +62,8 @@ bool fj_ranges_build(FjContext *context, FjRanges *ranges, const FjGroups *group
                      const FjAxis *axes, uint32_t axis_count, FjSearch search);
 void fj_ranges_free(FjRanges *ranges);
 
-/* The rest is safe on any thread. First, narrows each begin and end as far as the sorted axes can.
- */
+/* The rest is safe on any thread. First, narrows each begin and end as far as the sorted axes
+** can. */
 void fj_ranges_narrow(const FjRanges *ranges, FjBoxes *boxes);
 
 /* Whether narrowing leaves just the matches, in the order that the search wants. */
@@ -94,8 +91,7 @@ FJ_INLINE uint32_t fj_ranges_test(const FjRanges *ranges, const FjBoxes *boxes, 
 }
 
 /* Writes the matches of a box narrowed to at most `octets` times 8 rows, in order and without a
- *branch,
- ** to room for that many. Returns how many. */
+** branch, to room for that many. Returns how many. */
 FJ_INLINE uint32_t fj_ranges_list_few(const FjRanges *ranges, const FjBoxes *boxes, uint32_t i,
                                       uint32_t octets, uint32_t *sorted) {
   const uint32_t begin = boxes->begin[i];

@@ -164,8 +164,8 @@ typedef struct FjCondition {
   bool tolerance_has_unit;
   const FjNode *varying_tolerance; /* instead, an expression over `side` */
 
-  /* For fjoin_sql: the comparison of COMPARE and CLOSEST, or a constant tolerance that is a number.
-   */
+  /* For fjoin_sql: the comparison of COMPARE and CLOSEST, or a constant tolerance that is a
+  ** number. */
   const FjNode *written;
 
   const FjNode *predicate; /* FILTER and THETA */

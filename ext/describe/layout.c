@@ -188,8 +188,8 @@ static void layout_add_others(Layout *layout, FjSide side) {
   layout_add_selected(layout, side == FJ_LEFT, side == FJ_RIGHT);
 }
 
-/* Applies the lists to the fields that keep their places: keys, and all of a semi or anti join's.
- */
+/* Applies the lists to the fields that keep their places: keys, and all of a semi or anti
+** join's. */
 static bool layout_select_in_place(Layout *layout, bool all) {
   for (uint32_t i = 0; i < layout->selected_count; i++) {
     const Selected selected = layout->selected[i];

@@ -1,5 +1,5 @@
-/* A map from names to numbers that ignores ASCII letter case, as SQLite does. Zeroed, it is empty.
- */
+/* A map from names to numbers that ignores ASCII letter case, as SQLite does. Zeroed, it is
+** empty. */
 #ifndef FJ_NAMES_H
 #define FJ_NAMES_H
 

@@ -1,5 +1,5 @@
 /* Makes the nodes of expressions. Given a NULL node, as after a failure, these return NULL or
- * false. */
+** false. */
 #ifndef FJ_NODE_H
 #define FJ_NODE_H
 

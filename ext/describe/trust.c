@@ -80,8 +80,8 @@ static bool trust_module(FjDescriber *describer, const char *table) {
   return declared && safe;
 }
 
-/* Whether the name, which is no table's, is a table-valued function rather than a view or nothing.
- */
+/* Whether the name, which is no table's, is a table-valued function rather than a view or
+** nothing. */
 static bool trust_is_function(FjDescriber *describer, const char *from) {
   sqlite3_stmt *call =
       fj_try_prepare(describer, fj_arena_format(&describer->arena, "SELECT 1 FROM %s()", from));

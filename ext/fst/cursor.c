@@ -115,8 +115,8 @@ static FjFstOutcomes fst_accepted(uint8_t op, bool null) {
 }
 
 /* The value as numeric affinity would leave it. Strings are borrowed from `value`. Conversion works
-** in place and crashes on the result of sqlite3_value_dup in 3.53, so a statement makes the copy.
-*/
+** in place and crashes on the result of sqlite3_value_dup in 3.53, so a statement makes the
+** copy. */
 static FjValue fst_numeric_value(FstCursor *cursor, sqlite3_value *value) {
   FjCall *call = &cursor->call;
   FjValue result = fj_value_of(value);
@@ -228,8 +228,8 @@ int fj_fst_cursor_filter(sqlite3_vtab_cursor *base, int number, const char *plan
   cursor->term_count = 0;
   fj_column_clear(&cursor->operands);
   for (int i = 0; i < count; i++) fst_constrain(cursor, fj_fst_plan_next(&plan), values[i]);
-  /* Without a filter nearly all the time is SQLite's, and waking threads costs more than it saves.
-   */
+  /* Without a filter nearly all the time is SQLite's, and waking threads costs more than it
+  ** saves. */
   context->threads = cursor->term_count > 0 ? 0 : 1;
   /* SQLite's own values do not outlive this call. */
   for (uint32_t i = 0; i < cursor->term_count; i++) {

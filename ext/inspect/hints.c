@@ -1,6 +1,6 @@
 /* Near misses are found by joining twice more: once as asked, to mark the left rows that have no
-** partner, and once with every equality loosened. What keeps each new pair apart names the mistake.
-*/
+** partner, and once with every equality loosened. What keeps each new pair apart names the
+** mistake. */
 #include "ext/inspect/hints.h"
 
 #include "ext/run/loose.h"

@@ -1,5 +1,5 @@
-/* Writes the names and expressions of a join as SQL for people to read, with x and y for the sides.
- */
+/* Writes the names and expressions of a join as SQL for people to read, with x and y for the
+** sides. */
 #ifndef FJ_PRINTER_H
 #define FJ_PRINTER_H
 

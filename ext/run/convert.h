@@ -15,8 +15,7 @@ void fj_converter_init(FjConverter *converter, FjCall *call);
 void fj_converter_free(FjConverter *converter);
 
 /* Makes `*column`, which is borrowed, the same values under an affinity. It may then borrow from
- *the
- ** converter, until the next call. */
+** the converter, until the next call. */
 bool fj_convert_affinity(FjConverter *converter, FjAffinity affinity, FjColumn *column);
 /* Appends the values to `to`, with text in the form that the collation compares. */
 bool fj_convert_collation(FjConverter *converter, FjCollation collation, FjColumn column,

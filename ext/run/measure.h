@@ -5,8 +5,7 @@
 #include "ext/run/convert.h"
 
 /* Appends a MEASURED or TOLERANCE key for each value. Where `passed`, if given, is 0 the key is
- *NULL
- ** and the value is not looked at. */
+** NULL and the value is not looked at. */
 bool fj_measure(FjPlan *plan, FjConverter *converter, FjSide side, FjKey *key, FjColumn values,
                 const FjCell *passed, FjColumn *to);
 

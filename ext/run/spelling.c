@@ -69,8 +69,7 @@ static bool is_local_date(FjValue text, bool *sorts) {
 }
 
 /* Whether the text is a number. If so, sets the width of its whole part, or IRREGULAR if it has a
- *sign or an
- ** exponent. */
+** sign or an exponent. */
 static bool numeral_width(FjValue text, uint32_t *whole) {
   uint32_t at = 0;
   while (byte_among(text, at, " +-")) at++;

@@ -1,6 +1,5 @@
 /* Theta conditions: compiled for the engine where they are plain arithmetic and logic, and
- *otherwise
- ** left to SQLite, a batch of candidate pairs at a time. */
+** otherwise left to SQLite, a batch of candidate pairs at a time. */
 #ifndef FJ_THETA_H
 #define FJ_THETA_H
 

@@ -8,8 +8,7 @@
 typedef struct FjCache FjCache;
 
 /* Takes all of the result's rows. NULL, with the call still ok, if they need too much memory and
- *may not spill.
- ** `columns` has the result's column for each constraint, or FJ_NO_COLUMN. */
+** may not spill. `columns` has the result's column for each constraint, or FJ_NO_COLUMN. */
 FjCache *fj_cache_fill(FjResult *result, const FjConstraint *constraints, const uint32_t *columns,
                        uint32_t count, bool may_spill);
 void fj_cache_free(FjCache *cache);

@@ -100,10 +100,8 @@ static char *discovery_definitions(Gathering *gathering) {
 }
 
 /* SQLite replaces a BINARY column by a constant that it must equal, and if another term on the
- *column
- ** is then false, it never starts the join. So no column may seem BINARY unless it is sure to
- *compare
- ** as declared. */
+** column is then false, it never starts the join. So no column may seem BINARY unless it is sure to
+** compare as declared. */
 static void discovery_add(Gathering *gathering, const char *name, const char *type, bool collated) {
   const FjAffinity affinity = fj_type_affinity(type);
   FjShape *shape = gathering->shape;

@@ -2,9 +2,8 @@
 #include "ext/table/form.h"
 #include "ext/table/shape.h"
 
-/* A module that is also a table-valued function must have one function for xCreate and xConnect.
-** It is xCreate when a CREATE VIRTUAL TABLE is running and no other join has asked for the table.
-*/
+/* A module that is also a table-valued function must have one function for xCreate and xConnect. It
+** is xCreate when a CREATE VIRTUAL TABLE is running and no other join has asked for the table. */
 static bool module_is_creating(const FjConnection *connection) {
   if (connection->depth > 0) return false;
   sqlite3 *db = connection->db;

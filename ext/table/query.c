@@ -122,8 +122,7 @@ static bool query_run(FjTableQuery *query, uint32_t constraint_count) {
 }
 
 /* A theta condition runs SQL between rows, which could see what the statement has written so far,
- *or
- ** fail when it is too late for SQLite to undo that. So such a result is made whole first. */
+** or fail when it is too late for SQLite to undo that. So such a result is made whole first. */
 static bool query_must_finish_first(const FjTableQuery *query) {
   for (uint32_t c = 0; c < query->description->condition_count; c++) {
     if (query->description->conditions[c].kind == FJ_CONDITION_THETA)

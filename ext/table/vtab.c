@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Nothing is known of a join's size. Taking it to be large makes it the outer loop where it can be.
- */
+/* Nothing is known of a join's size. Taking it to be large makes it the outer loop where it can
+** be. */
 #define ASSUMED_ROWS 1e6
 
 static const char *vtab_keep_text(char **room, const char *text) {

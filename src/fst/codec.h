@@ -1,6 +1,5 @@
 /* Decodes one block. An algorithm is a compressor, after a transform that helps it along. Any
- *thread
- ** may call these functions, each of which returns false on damage. */
+** thread may call these functions, each of which returns false on damage. */
 #ifndef FJ_FST_CODEC_H
 #define FJ_FST_CODEC_H
 
