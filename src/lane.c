@@ -1,6 +1,7 @@
 /* Listing and counting each probe row's partners. */
 #include "src/lane.h"
 
+#include "src/lane_pick.h"
 #include "src/machine.h"
 
 static size_t lane_list_size(const FjIndex *index) {

@@ -41,8 +41,6 @@ void fj_lane_aim(FjLane *lane, const FjTable *probe, FjLaneProgress at);
 /* Goes on until the rows are done, the buffers are full, or the lane or the context must stop. */
 void fj_lane_run(FjLane *lane);
 
-/* For lane_pick.c. */
-
 static inline bool fj_index_filters(const FjIndex *index) {
   return index->rechecks || index->match.test;
 }
@@ -61,7 +59,5 @@ FJ_INLINE bool fj_lane_tick(const FjLane *lane, uint64_t work) {
 /* Of up to FJ_VECTOR candidates, keeps in place those that pass what the index has not settled, and
 ** returns how many. */
 uint32_t fj_lane_filter(FjLane *lane, uint32_t *probe_rows, uint32_t *built_rows, uint32_t count);
-/* Adds the wanted one or two partners of each row of the boxes, which have not been narrowed. */
-void fj_lane_pick(FjLane *lane);
 
 #endif
