@@ -71,7 +71,8 @@ static void explain_as_of(const FjPrinter *printer, const FjCondition *condition
                       kept[ties]);
 }
 
-static void explain_condition(const FjPrinter *printer, const FjCondition *condition) {
+static void explain_condition(FjCall *call, const FjPrinter *printer,
+                              const FjCondition *condition) {
   fj_print(printer, "\n  ");
   switch (condition->kind) {
   case FJ_CONDITION_COMPARE:
@@ -86,7 +87,7 @@ static void explain_condition(const FjPrinter *printer, const FjCondition *condi
   case FJ_CONDITION_THETA:
     fj_print_term(printer, condition->predicate);
     sqlite3_str_appendf(printer->text, "\n    theta: tested on each candidate pair, %s",
-                        fj_theta_is_native(printer->description, condition)
+                        fj_theta_is_native(call, printer->description, condition)
                             ? "in the engine when the values are numbers"
                             : "by SQLite");
     break;
@@ -139,7 +140,6 @@ static void explain_output(const FjPrinter *printer, const FjOutput *output) {
 }
 
 void fj_write_explanation(FjCall *call, const FjDescription *description, sqlite3_str *text) {
-  (void)call;
   const FjSource *sources = description->sources;
   const FjPrinter printer = {description, text, {sources[FJ_LEFT].rowid, sources[FJ_RIGHT].rowid}};
   explain_kind(&printer);
@@ -148,7 +148,7 @@ void fj_write_explanation(FjCall *call, const FjDescription *description, sqlite
   fj_print(&printer, description->condition_count ? "\nconditions:"
                                                   : "\nconditions: none, so every pair matches");
   for (uint32_t i = 0; i < description->condition_count; i++) {
-    explain_condition(&printer, &description->conditions[i]);
+    explain_condition(call, &printer, &description->conditions[i]);
   }
   explain_rules(&printer);
   fj_print(&printer, "\ncolumns:");

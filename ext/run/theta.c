@@ -4,6 +4,7 @@
 
 /* With no plan, a compiler only finds out whether it could. */
 typedef struct Compiler {
+  FjCall *call;
   const FjDescription *description;
   FjPlan *plan;
   FjProgram *program;
@@ -25,20 +26,12 @@ static bool compile_literal(const Compiler *compiler, const FjNode *node) {
   sqlite3_str *sql = sqlite3_str_new(NULL);
   sqlite3_str_appendall(sql, "SELECT ");
   fj_node_write(node, sql, NULL, NULL);
-  const char *text = sqlite3_str_value(sql);
-  FjStep step = {.operation = FJ_OP_CONSTANT, .constant = fj_null()};
-  const bool string = !text || strchr(text, '\'');
-  if (compiler->plan && !(string && text)) {
-    FjCall *call = compiler->plan->call;
-    sqlite3_stmt *statement = fj_call_prepare_built(call, "on", sql);
-    if (fj_call_step(call, "on", statement)) {
-      step.constant = fj_value_of(sqlite3_column_value(statement, 0));
-    }
-    sqlite3_finalize(statement);
-  } else {
-    sqlite3_free(sqlite3_str_finish(sql));
-  }
-  return !string && compile_step(compiler, step);
+  sqlite3_stmt *statement = fj_call_prepare_built(compiler->call, "on", sql);
+  const bool known = fj_call_step(compiler->call, "on", statement);
+  const FjValue value = known ? fj_value_of(sqlite3_column_value(statement, 0)) : fj_null();
+  sqlite3_finalize(statement);
+  return known && !fj_is(value, FJ_STRINGS) &&
+         compile_step(compiler, (FjStep){FJ_OP_CONSTANT, .constant = value});
 }
 
 static bool compile_column(const Compiler *compiler, FjReference column) {
@@ -123,26 +116,27 @@ static bool compile_node(const Compiler *compiler, const FjNode *node) {
   }
 }
 
-bool fj_theta_is_native(const FjDescription *description, const FjCondition *condition) {
-  FjProgram program;
-  program.step_count = 0;
-  return !description->debug.sqlite &&
-         compile_node(&(Compiler){description, NULL, &program}, condition->predicate);
-}
-
 /* Adds the condition to the program if it can. */
-static bool theta_add(FjPlan *plan, FjProgram *program, const FjCondition *condition) {
-  const Compiler compiler = {plan->description, plan, program};
+static bool theta_add(const Compiler *compiler, const FjCondition *condition) {
+  FjProgram *program = compiler->program;
   const uint32_t before = program->step_count;
-  bool added = !plan->description->debug.sqlite && compile_node(&compiler, condition->predicate) &&
-               (before == 0 || compile_operation(&compiler, FJ_OP_AND));
+  bool added = !compiler->description->debug.sqlite &&
+               compile_node(compiler, condition->predicate) &&
+               (before == 0 || compile_operation(compiler, FJ_OP_AND));
   bool uses_abs = false;
   for (uint32_t s = before; s < program->step_count; s++) {
     uses_abs |= program->steps[s].operation == FJ_OP_ABS;
   }
-  added = added && (!uses_abs || abs_is_built_in(plan->call));
+  added = added && (!uses_abs || abs_is_built_in(compiler->call));
   if (!added) program->step_count = before;
   return added;
+}
+
+bool fj_theta_is_native(FjCall *call, const FjDescription *description,
+                        const FjCondition *condition) {
+  FjProgram program;
+  program.step_count = 0;
+  return theta_add(&(Compiler){call, description, NULL, &program}, condition);
 }
 
 /* Visits the columns under a node: keeps them, or flags them once they have been kept. */
@@ -208,7 +202,7 @@ bool fj_theta_compile(FjTheta *theta) {
     }
     if (!fj_ok(&plan->call->context)) return false;
     theta_columns(plan, condition->predicate, tested);
-    theta->compiled[c] = theta_add(plan, program, condition);
+    theta->compiled[c] = theta_add(&(Compiler){plan->call, description, plan, program}, condition);
     match->program = program->step_count > 0 ? program : NULL;
     match->always_test |= !theta->compiled[c];
     match->test = theta_test;

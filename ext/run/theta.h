@@ -14,7 +14,8 @@ typedef struct FjTheta {
 } FjTheta;
 
 /* Whether the engine evaluates the condition itself, so long as the values are numbers. */
-bool fj_theta_is_native(const FjDescription *description, const FjCondition *condition);
+bool fj_theta_is_native(FjCall *call, const FjDescription *description,
+                        const FjCondition *condition);
 
 /* Adds the columns that the conditions use to the plan. */
 void fj_theta_plan(FjTheta *theta, FjPlan *plan);

@@ -53,16 +53,15 @@ static __attribute__((noinline)) int cursor_load(FjCursor *cursor) {
   return cursor_report(cursor);
 }
 
-int fj_cursor_filter(sqlite3_vtab_cursor *cursor, const FjArguments *arguments, const char *plan,
-                     int value_count, sqlite3_value **values) {
-  (void)value_count;
+int fj_cursor_filter(sqlite3_vtab_cursor *cursor, const FjArguments *arguments,
+                     FjDescription *described, const char *plan, sqlite3_value **values) {
   FjCursor *own = (FjCursor *)cursor;
   FjVtab *vtab = (FjVtab *)cursor->pVtab;
   vtab->opened = NULL;
   own->row = own->count = 0;
-  if (!own->query || !fj_query_is(own->query, arguments, plan)) {
+  if (described || !own->query || !fj_query_is(own->query, arguments, plan)) {
     fj_query_free(own->query);
-    own->query = fj_query_new(vtab, arguments, plan);
+    own->query = fj_query_new(vtab, arguments, described, plan);
     if (!own->query) return SQLITE_NOMEM;
   }
   own->places = own->query->places;

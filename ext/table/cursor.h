@@ -37,10 +37,11 @@ int fj_vtab_best_index(FjVtab *vtab, sqlite3_index_info *info, int taken);
 int fj_cursor_open(FjVtab *vtab, size_t extra, sqlite3_vtab_cursor **cursor);
 void *fj_cursor_extra(sqlite3_vtab_cursor *cursor);
 
-/* xFilter, with idxStr and the values after the form's own. It describes the join afresh, unless
-** this statement has just run the same one. A used column that the join lacks is an error. */
-int fj_cursor_filter(sqlite3_vtab_cursor *cursor, const FjArguments *arguments, const char *plan,
-                     int value_count, sqlite3_value **values);
+/* xFilter, with idxStr and the values after the form's own. It takes over `described`. If that is
+** NULL it describes the join, unless this statement has just run the same one. A used column that
+** the join lacks is an error. */
+int fj_cursor_filter(sqlite3_vtab_cursor *cursor, const FjArguments *arguments,
+                     FjDescription *described, const char *plan, sqlite3_value **values);
 
 int fj_cursor_next(sqlite3_vtab_cursor *cursor);
 int fj_cursor_eof(sqlite3_vtab_cursor *cursor);

@@ -25,8 +25,7 @@ int fj_table_form_connect(FjConnection *connection, bool creating, int argc,
                           const char *const *argv, sqlite3_vtab **vtab, char **error);
 void fj_table_form_disconnect(sqlite3_vtab *vtab);
 int fj_table_form_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
-int fj_table_form_filter(sqlite3_vtab_cursor *cursor, const char *plan, int value_count,
-                         sqlite3_value **values);
+int fj_table_form_filter(sqlite3_vtab_cursor *cursor, const char *plan, sqlite3_value **values);
 
 /* SELECT * FROM fjoin(...). The state is the module's client data, and lasts while the module is
 ** registered or one of its tables is connected. */
@@ -40,7 +39,7 @@ int fj_function_form_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
 int fj_function_form_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor);
 int fj_function_form_close(sqlite3_vtab_cursor *cursor);
 int fj_function_form_filter(sqlite3_vtab_cursor *cursor, int number, const char *plan,
-                            int value_count, sqlite3_value **values);
+                            sqlite3_value **values);
 /* For the form's own columns only. */
 int fj_function_form_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column);
 

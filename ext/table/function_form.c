@@ -340,7 +340,7 @@ static bool function_admit(const Admission *admission) {
         fj_shape_fit(admission->table->shape, admission->join, &caller->usages[i], &culprit);
     fit = FJ_MIN(fit, own);
   }
-  if (fit == FJ_FIT_EXACT) return true;
+  if (fit == FJ_FIT_EXACT) return fj_ok(&admission->call->context);
 
   const char *obstacle = function_obstacle(admission);
   if (!obstacle) {
@@ -359,7 +359,8 @@ static bool function_admit(const Admission *admission) {
 
 /* Cursors */
 
-static bool function_check(FjCall *call, sqlite3_vtab_cursor *cursor, bool first) {
+/* The join, if the cursor may serve it. */
+static FjDescription *function_check(FjCall *call, sqlite3_vtab_cursor *cursor, bool first) {
   FunctionCursor *own = fj_cursor_extra(cursor);
   Admission admission = {.call = call,
                          .table = (FunctionTable *)cursor->pVtab,
@@ -381,31 +382,33 @@ static bool function_check(FjCall *call, sqlite3_vtab_cursor *cursor, bool first
   FjDescription *join = fj_ok(&call->context) ? fj_describe(call, admission.arguments) : NULL;
   admission.join = join;
   const bool admitted = join && function_admit(&admission);
-  fj_description_free(join);
   fj_arena_free(arena.blocks);
-  return admitted;
+  if (admitted) return join;
+  fj_description_free(join);
+  return NULL;
 }
 
 int fj_function_form_filter(sqlite3_vtab_cursor *cursor, int number, const char *plan,
-                            int value_count, sqlite3_value **values) {
+                            sqlite3_value **values) {
   FjFunctionForm *form = ((FunctionTable *)cursor->pVtab)->form;
   FunctionCursor *own = fj_cursor_extra(cursor);
+  FjDescription *join = NULL;
   form->opened = NULL;
   if (own->number != number || !fj_arguments_same(&own->arguments, number, values)) {
     FjCall call;
     fj_call_init(&call, form->connection);
     const bool first = !own->arguments.values[FJ_LEFT];
     own->number = number;
-    if (!fj_arguments_hold(&call, &own->arguments, number, values) ||
-        !function_check(&call, cursor, first)) {
-      fj_arguments_release(&own->arguments);
+    if (fj_arguments_hold(&call, &own->arguments, number, values)) {
+      join = function_check(&call, cursor, first);
     }
+    if (!join) fj_arguments_release(&own->arguments);
     const int code = fj_call_report(&call, "fjoin", &cursor->pVtab->zErrMsg);
     fj_call_finish(&call);
     if (code != SQLITE_OK) return code;
   }
-  const int taken = fj_arguments_taken(number);
-  return fj_cursor_filter(cursor, &own->arguments.text, plan, value_count - taken, values + taken);
+  return fj_cursor_filter(cursor, &own->arguments.text, join, plan,
+                          values + fj_arguments_taken(number));
 }
 
 int fj_function_form_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column) {

@@ -59,10 +59,11 @@ static int module_close(sqlite3_vtab_cursor *cursor) {
 
 static int module_filter(sqlite3_vtab_cursor *cursor, int number, const char *plan, int value_count,
                          sqlite3_value **values) {
+  (void)value_count;
   if (module_is_function(cursor->pVtab)) {
-    return fj_function_form_filter(cursor, number, plan, value_count, values);
+    return fj_function_form_filter(cursor, number, plan, values);
   }
-  return fj_table_form_filter(cursor, plan, value_count, values);
+  return fj_table_form_filter(cursor, plan, values);
 }
 
 int fj_module_register(FjConnection *connection) {

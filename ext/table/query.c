@@ -85,13 +85,17 @@ static void query_match_columns(FjTableQuery *query, uint64_t used) {
   }
 }
 
-FjTableQuery *fj_query_new(const FjVtab *vtab, const FjArguments *arguments, const char *plan) {
+FjTableQuery *fj_query_new(const FjVtab *vtab, const FjArguments *arguments,
+                           FjDescription *described, const char *plan) {
   FjTableQuery *query = sqlite3_malloc64(sizeof *query);
-  if (!query) return NULL;
+  if (!query) {
+    fj_description_free(described);
+    return NULL;
+  }
   *query = (FjTableQuery){.vtab = vtab, .arena.context = &query->call.context};
   fj_call_init(&query->call, vtab->connection);
   query->changes = sqlite3_total_changes64(query->call.db);
-  query->description = fj_describe(&query->call, arguments);
+  query->description = described ? described : fj_describe(&query->call, arguments);
   query_list_texts(arguments, plan, query->texts);
   for (size_t i = 0; i < FJ_COUNT(query->texts); i++) {
     const char *text = query->texts[i];

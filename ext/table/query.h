@@ -25,8 +25,10 @@ typedef struct FjTableQuery {
   FjCache *cache;
 } FjTableQuery;
 
-/* NULL only if memory runs out. Any other failure is in the query's call. */
-FjTableQuery *fj_query_new(const FjVtab *vtab, const FjArguments *arguments, const char *plan);
+/* Takes over `described`, which may be NULL. Returns NULL only if memory runs out; any other
+** failure is in the query's call. */
+FjTableQuery *fj_query_new(const FjVtab *vtab, const FjArguments *arguments,
+                           FjDescription *described, const char *plan);
 void fj_query_free(FjTableQuery *query);
 bool fj_query_is(const FjTableQuery *query, const FjArguments *arguments, const char *plan);
 

@@ -142,8 +142,7 @@ int fj_table_form_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   return table->has_columns ? fj_vtab_best_index(&table->form.vtab, info, 0) : table_refuse(table);
 }
 
-int fj_table_form_filter(sqlite3_vtab_cursor *cursor, const char *plan, int value_count,
-                         sqlite3_value **values) {
+int fj_table_form_filter(sqlite3_vtab_cursor *cursor, const char *plan, sqlite3_value **values) {
   const JoinTable *table = (JoinTable *)cursor->pVtab;
-  return fj_cursor_filter(cursor, &table->arguments, plan, value_count, values);
+  return fj_cursor_filter(cursor, &table->arguments, NULL, plan, values);
 }
