@@ -2,8 +2,9 @@
 **
 ** A group is named by one of its rows, its leader. So where keys are unique, as they mostly are,
 ** one lookup gives the partner itself and there is nothing else to store. Dense integers index an
-** array of leaders. Other keys go through an open-addressed table whose slots hold a leader and 32
-** bits of its hash; the keys themselves stay in the built table. */
+** array of leaders, or if the groups are listed name them directly. Other keys go through an
+** open-addressed table whose slots hold a leader and 32 bits of its hash; the keys themselves stay
+** in the built table. */
 #ifndef FJ_GROUPS_H
 #define FJ_GROUPS_H
 
@@ -20,13 +21,12 @@ typedef struct FjGroups {
   uint32_t key_count;
   const FjTerm *key; /* the first */
 
-  _Atomic(uint32_t) *direct; /* leader + 1 for each key from `least`, and a last entry of 0 */
   int64_t least;
-  uint64_t span;
-  _Atomic(uint64_t) *slots; /* hash << 32 | (leader + 1) */
-  uint32_t shift;           /* takes a hash to its first slot */
+  uint32_t span;             /* of dense keys, from `least`; otherwise 0 */
+  _Atomic(uint32_t) *direct; /* leader + 1 for each of those, and a last entry of 0 */
+  _Atomic(uint64_t) *slots;  /* hash << 32 | (leader + 1) */
+  uint32_t shift;            /* takes a hash to its first slot */
 
-  atomic_bool repeated; /* some group has two rows */
   /* If listed: group g has members[starts[g]] up to members[starts[g + 1]], in order. With no keys
   ** there is one group, 0. */
   uint32_t *starts, *members;
@@ -43,8 +43,9 @@ static inline uint32_t fj_groups_listed(const FjGroups *groups) {
   return groups->starts ? groups->starts[groups->group_limit] : 0;
 }
 
-/* Sets the group, or FJ_NO_ROW, of up to FJ_BLOCK rows of the other side. Safe on any thread. */
-void fj_groups_find(const FjGroups *groups, const FjTable *probe, uint32_t first, uint32_t count,
-                    uint32_t *found);
+/* Sets the group, or FJ_NO_ROW, of up to FJ_BLOCK rows. A listed group may be empty. Safe on any
+** thread. */
+void fj_groups_find(const FjGroups *groups, FjSide side, const FjTable *table, uint32_t first,
+                    uint32_t count, uint32_t *found);
 
 #endif

@@ -9,6 +9,8 @@ enum { INSERT_WORK = 4 };
 typedef struct HashedBuild {
   FjGroups *groups;
   uint32_t *leaders;
+  atomic_bool repeated;
+  atomic_uint last_leader;
 } HashedBuild;
 
 FJ_INLINE bool values_equal(FjValue a, FjValue b) {
@@ -151,9 +153,10 @@ FJ_INLINE uint32_t groups_insert_hashed(FjGroups *groups, uint64_t hash, uint32_
 }
 
 static void groups_insert_hashed_task(void *job, uint32_t first, uint32_t end) {
-  const HashedBuild *build = job;
+  HashedBuild *build = job;
   FjGroups *groups = build->groups;
   bool repeated = false;
+  uint32_t last = 0;
   for (; first < end; first += FJ_BLOCK) {
     const uint32_t count = FJ_MIN(FJ_BLOCK, end - first);
     uint64_t hashes[FJ_BLOCK];
@@ -165,9 +168,13 @@ static void groups_insert_hashed_task(void *job, uint32_t first, uint32_t end) {
       const bool wanted = !screened || eligible[i];
       build->leaders[row] = wanted ? groups_insert_hashed(groups, hashes[i], row) : FJ_NO_ROW;
       repeated |= wanted && build->leaders[row] != row;
+      last = build->leaders[row] == row ? row : last;
     }
   }
-  if (repeated) atomic_store(&groups->repeated, true);
+  if (repeated) atomic_store(&build->repeated, true);
+  for (uint32_t known = atomic_load(&build->last_leader); known < last;) {
+    if (atomic_compare_exchange_weak(&build->last_leader, &known, last)) break;
+  }
 }
 
 bool fj_groups_build_hashed(FjGroups *groups, uint32_t *leaders) {
@@ -176,6 +183,8 @@ bool fj_groups_build_hashed(FjGroups *groups, uint32_t *leaders) {
   groups->shift = (uint32_t)__builtin_clzll(rows) - 1;
   groups->slots =
       fj_alloc_zeroed(groups->context, (UINT64_MAX >> groups->shift) + 1, sizeof *groups->slots);
-  return fj_parallel_rows(groups->context, rows, INSERT_WORK, groups_insert_hashed_task,
-                          &(HashedBuild){groups, leaders});
+  HashedBuild build = {.groups = groups, .leaders = leaders};
+  fj_parallel_rows(groups->context, rows, INSERT_WORK, groups_insert_hashed_task, &build);
+  groups->group_limit = build.last_leader + 1;
+  return !build.repeated;
 }

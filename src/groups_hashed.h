@@ -4,7 +4,8 @@
 
 #include "src/groups.h"
 
-/* Fills the table on all threads, and sets each row's leader, or FJ_NO_ROW if it cannot match. */
+/* Fills the table on all threads, and sets each row's leader, or FJ_NO_ROW if it cannot match.
+** Returns whether the keys are unique. */
 bool fj_groups_build_hashed(FjGroups *groups, uint32_t *leaders);
 void fj_groups_find_hashed(const FjGroups *groups, FjSide side, const FjTable *table,
                            uint32_t first, uint32_t count, uint32_t *found);

@@ -139,7 +139,7 @@ void fj_index_locate(const FjIndex *index, const FjTable *probe, uint32_t first,
                      FjBoxes *boxes) {
   const uint32_t *starts = index->groups.starts;
   boxes->count = count;
-  fj_groups_find(&index->groups, probe, first, count, boxes->begin);
+  fj_groups_find(&index->groups, index->query.probe, probe, first, count, boxes->begin);
   for (uint32_t i = 0; i < count; i++) {
     const uint32_t group = boxes->begin[i];
     const bool found = group != FJ_NO_ROW;

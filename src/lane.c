@@ -98,7 +98,8 @@ static void lane_add_found(FjLane *lane, const uint32_t *found, uint32_t count, 
 static void lane_match_unique(FjLane *lane, uint32_t count) {
   uint32_t found[FJ_BLOCK];
   const uint32_t before = lane->at.count;
-  fj_groups_find(&lane->index->groups, lane->probe, lane->at.row, count, found);
+  fj_groups_find(&lane->index->groups, lane->index->query.probe, lane->probe, lane->at.row, count,
+                 found);
   lane_add_found(lane, found, count, FJ_NO_ROW);
   if (fj_index_filters(lane->index)) {
     lane->at.count = before + fj_lane_filter(lane, lane->probe_rows + before,

@@ -22,7 +22,7 @@ typedef struct FjLane {
   uint32_t *probe_rows, *built_rows;
   uint32_t capacity;
 
-  FjVector *stack;
+  FjStack *stack;
   uint32_t *list;                  /* room for a group's rows, twice, and slack */
   FjItem *best;                    /* room for a group's rows, if searching for the best */
   uint32_t listed_row, list_count; /* whose candidates are in `list` */

@@ -15,28 +15,33 @@ typedef enum VectorForm {
 /* In this order AND is the minimum and OR the maximum. */
 typedef enum Truth { TRUTH_FALSE, TRUTH_NULL, TRUTH_TRUE } Truth;
 
-struct FjVector {
-  union {
-    int64_t integers[FJ_VECTOR];
-    double reals[FJ_VECTOR];
-  };
-  uint8_t types[FJ_VECTOR];
-  VectorForm form;
-  uint32_t count;     /* 1 for a value that all the pairs share */
-  uint8_t unused[56]; /* keeps each vector on a cache line boundary if the first is */
-};
+/* Loops take a stride at a time and leave no remainder, because the last pair is repeated to fill
+** the last stride. A value that all the pairs share fills one stride, which is read over and over. */
+enum { STRIDE = 32, CACHE_LINE = 64, EXACT_BITS = 53, SAFE_BITS = 62 };
 
-enum { CACHE_LINE = 64, EXACT_BITS = 53, SAFE_BITS = 62 };
+typedef struct Vector {
+  const FjCell *cells; /* `room`, or a stretch of a column */
+  FjCell *room;
+  VectorForm form;
+  uint32_t count;
+  uint32_t mask; /* takes a pair's number to its cell */
+  uint8_t types[FJ_VECTOR];
+} Vector;
+
+struct FjStack {
+  FjCell *spare; /* where a step puts its result, so that loops never write what they read */
+  Vector vectors[];
+};
 
 typedef struct ProgramRun {
   const FjProgram *program;
-  FjVector *stack;
+  FjStack *stack;
   const FjPairs *pairs;
   uint8_t *keep;
   bool settled;
 } ProgramRun;
 
-FjVector *fj_program_stack(FjContext *context, const FjProgram *program) {
+FjStack *fj_program_stack(FjContext *context, const FjProgram *program) {
   size_t depth = 0;
   size_t deepest = 0;
   for (uint32_t s = 0; s < program->step_count; s++) {
@@ -45,17 +50,38 @@ FjVector *fj_program_stack(FjContext *context, const FjProgram *program) {
     if (operation >= FJ_OP_ADD) depth--;
     deepest = FJ_MAX(deepest, depth);
   }
-  return fj_alloc(context, deepest * sizeof(FjVector) + CACHE_LINE, 1);
+  const size_t head = sizeof(FjStack) + deepest * sizeof(Vector) + CACHE_LINE;
+  FjStack *stack = fj_alloc(context, head + (deepest + 1) * FJ_VECTOR * sizeof(FjCell), 1);
+  if (!stack) return NULL;
+  uint8_t *rooms = (uint8_t *)stack + head;
+  stack->spare = (void *)(rooms - (uintptr_t)rooms % CACHE_LINE);
+  for (size_t v = 0; v < deepest; v++) stack->vectors[v].room = stack->spare + (v + 1) * FJ_VECTOR;
+  return stack;
 }
 
-FJ_INLINE FjValue vector_get(const FjVector *vector, uint32_t i) {
-  const int64_t integer = vector->integers[i];
+FJ_INLINE FjValue vector_get(const Vector *vector, uint32_t i) {
+  const FjCell cell = vector->cells[i & vector->mask];
   switch (vector->form) {
-  case FORM_INTEGERS: return fj_integer(integer);
-  case FORM_REALS: return fj_real(vector->reals[i]);
-  case FORM_TRUTHS: return integer == TRUTH_NULL ? fj_null() : fj_integer(integer == TRUTH_TRUE);
-  default: return (FjValue){(FjType)vector->types[i], .integer = integer};
+  case FORM_INTEGERS: return fj_integer(cell.integer);
+  case FORM_REALS: return fj_real(cell.real);
+  case FORM_TRUTHS:
+    return cell.integer == TRUTH_NULL ? fj_null() : fj_integer(cell.integer == TRUTH_TRUE);
+  default: return (FjValue){(FjType)vector->types[i & vector->mask], .integer = cell.integer};
   }
+}
+
+/* Gives `a` the result of a step on it and `b`, which has been put in the spare room. */
+FJ_INLINE void vector_adopt(FjStack *stack, Vector *a, const Vector *b, VectorForm form) {
+  FjCell *result = stack->spare;
+  stack->spare = a->room;
+  a->cells = a->room = result;
+  a->form = form;
+  a->count = FJ_MAX(a->count, b->count);
+  a->mask |= b->mask;
+}
+
+FJ_INLINE VectorForm form_of_types(FjTypeSet seen) {
+  return seen == FJ_INTEGER ? FORM_INTEGERS : seen == FJ_REAL ? FORM_REALS : FORM_MIXED;
 }
 
 static FjValue scalar_arithmetic(FjOperation operation, FjValue a, FjValue b) {
@@ -88,10 +114,11 @@ static FjValue scalar_arithmetic(FjOperation operation, FjValue a, FjValue b) {
 }
 
 /* For abs(), `b` is `a`. Returns false on the overflow that SQLite reports as an error. */
-static bool vector_by_value(const FjStep *step, FjVector *a, const FjVector *b, uint32_t count) {
+static bool vector_by_value(FjStack *stack, const FjStep *step, Vector *a, const Vector *b) {
   const bool logical = step->operation == FJ_OP_COMPARE || step->operation == FJ_OP_IS;
   FjTypeSet seen = 0;
-  for (uint32_t i = 0; i < count; i++) {
+  /* Backwards, since a shared value's types are needed to the last. */
+  for (uint32_t i = FJ_MAX(a->count, b->count); i-- > 0;) {
     const FjValue x = vector_get(a, i);
     const FjValue y = vector_get(b, i);
     const bool null = x.type == FJ_NULL || y.type == FJ_NULL;
@@ -107,36 +134,31 @@ static bool vector_by_value(const FjStep *step, FjVector *a, const FjVector *b, 
       if (x.integer == INT64_MIN) return false;
       result = fj_integer(x.integer < 0 ? -x.integer : x.integer);
     }
-    a->integers[i] = result.integer;
+    stack->spare[i].integer = result.integer;
     seen |= a->types[i] = (uint8_t)result.type;
   }
-  a->form = seen == FJ_INTEGER ? FORM_INTEGERS : seen == FJ_REAL ? FORM_REALS : FORM_MIXED;
-  if (logical) a->form = FORM_TRUTHS;
+  vector_adopt(stack, a, b, logical ? FORM_TRUTHS : form_of_types(seen));
   return true;
 }
 
 /* No integer in the vector is larger in magnitude than 2 to this power. */
-FJ_INLINE int32_t vector_bits(const FjVector *vector, uint32_t count) {
+FJ_INLINE int32_t vector_bits(const Vector *vector) {
   uint64_t any = 1;
-  for (uint32_t i = 0; i < count; i++) {
-    any |= (uint64_t)(vector->integers[i] < 0 ? ~vector->integers[i] : vector->integers[i]);
+  for (uint32_t i = 0; i < vector->count; i++) {
+    const int64_t integer = vector->cells[i].integer;
+    any |= (uint64_t)(integer < 0 ? ~integer : integer);
   }
   return 64 - __builtin_clzll(any);
 }
 
-FJ_INLINE void vector_share(FjVector *vector, FjValue value) {
+FJ_INLINE void vector_share(Vector *vector, FjValue value) {
   if (value.type == FJ_NULL) value.real = NAN;
-  vector->integers[0] = value.integer;
+  FjCell *room = vector->room;
+  for (uint32_t i = 0; i < STRIDE; i++) room[i].integer = value.integer;
+  vector->cells = room;
   vector->form = value.type == FJ_INTEGER ? FORM_INTEGERS : FORM_REALS;
-  vector->count = 1;
-}
-
-FJ_INLINE void vector_spread(FjVector *vector, uint32_t count) {
-  if (vector->count == count) return;
-  const int64_t shared = vector->integers[0];
-  for (uint32_t i = 0; i < count; i++) vector->integers[i] = shared;
-  if (vector->form == FORM_MIXED) memset(vector->types, vector->types[0], count);
-  vector->count = count;
+  vector->count = STRIDE;
+  vector->mask = STRIDE - 1;
 }
 
 /* A nested loop holds one row still and walks through the others. */
@@ -150,133 +172,142 @@ FJ_INLINE Motion motion_of(const uint32_t *rows, uint32_t count) {
   return strays ? MOTION_SCATTERED : step ? MOTION_STEADY : MOTION_STILL;
 }
 
-FJ_INLINE bool vector_load(FjVector *restrict vector, const FjColumn *column, const uint32_t *rows,
+FJ_INLINE bool vector_load(Vector *restrict vector, const FjColumn *column, const uint32_t *rows,
                            Motion motion, uint32_t count) {
   if (motion == MOTION_STILL) {
     const FjValue value = fj_column_value(column, rows[0]);
     vector_share(vector, value);
     return !fj_is(value, FJ_STRINGS);
   }
-  vector->count = count;
-  if (motion == MOTION_SCATTERED) {
-    for (uint32_t i = 0; i < count; i++) vector->integers[i] = column->cells[rows[i]].integer;
-  } else {
-    memcpy(vector->integers, column->cells + rows[0], count * sizeof(FjCell));
+  const uint32_t padded = (count + STRIDE - 1) / STRIDE * STRIDE;
+  FjCell *restrict room = vector->room;
+  vector->count = padded;
+  vector->mask = FJ_VECTOR - 1;
+  vector->form = form_of_types(column->seen);
+  if (motion == MOTION_STEADY && padded == count && vector->form != FORM_MIXED) {
+    vector->cells = column->cells + rows[0];
+    return true;
   }
-  FjTypeSet seen = column->seen;
-  if (seen != FJ_INTEGER && seen != FJ_REAL) {
-    seen = 0;
-    for (uint32_t i = 0; i < count; i++) seen |= vector->types[i] = column->types[rows[i]];
-  }
+  vector->cells = room;
+  for (uint32_t i = 0; i < count; i++) room[i] = column->cells[rows[i]];
+  for (uint32_t i = count; i < padded; i++) room[i] = room[count - 1];
+  if (vector->form != FORM_MIXED) return true;
+  FjTypeSet seen = 0;
+  for (uint32_t i = 0; i < count; i++) seen |= vector->types[i] = column->types[rows[i]];
+  memset(vector->types + count, vector->types[count - 1], padded - count);
   if (seen == (FJ_REAL | FJ_NULL)) {
-    for (uint32_t i = 0; i < count; i++) {
-      vector->reals[i] = vector->types[i] == FJ_NULL ? NAN : vector->reals[i];
+    for (uint32_t i = 0; i < padded; i++) {
+      room[i].real = vector->types[i] == FJ_NULL ? NAN : room[i].real;
     }
     seen = FJ_REAL;
   }
-  vector->form = seen == FJ_INTEGER ? FORM_INTEGERS : seen == FJ_REAL ? FORM_REALS : FORM_MIXED;
+  vector->form = form_of_types(seen);
   return !(seen & FJ_STRINGS);
 }
 
-FJ_INLINE void vector_to_truths(FjVector *vector, uint32_t count) {
-  for (uint32_t i = 0; vector->form != FORM_TRUTHS && i < count; i++) {
-    const FjValue value = vector_get(vector, i);
-    const Truth truth = fj_as_real(value) != 0 ? TRUTH_TRUE : TRUTH_FALSE;
-    vector->integers[i] = value.type == FJ_NULL ? TRUTH_NULL : truth;
-  }
-  vector->form = FORM_TRUTHS;
-}
+typedef struct Extent {
+  size_t count, x_mask, y_mask;
+} Extent;
 
-/* Arithmetic converts an integer opposite a real, but a comparison must stay exact. */
-FJ_INLINE bool vector_to_reals(FjVector *vector, FjOperation operation, uint32_t count) {
-  if (vector->form != FORM_INTEGERS) return vector->form == FORM_REALS;
-  if (operation == FJ_OP_COMPARE && vector_bits(vector, count) > EXACT_BITS) return false;
-  for (uint32_t i = 0; i < count; i++) vector->reals[i] = (double)vector->integers[i];
-  vector->form = FORM_REALS;
-  return true;
-}
-
-/* Sets each element of a->`to` to an expression in x and y, the elements of `from` in a and b. */
+/* Sets `to` in each result to an expression in x and y, which are `from` in the operands. */
 #define VECTOR_MAP(Type, from, to, expression)                                                     \
-  for (uint32_t i = 0; i < count; i++) {                                                           \
-    const Type x = a->from[i];                                                                     \
-    const Type y = b->from[i];                                                                     \
-    a->to[i] = (expression);                                                                       \
+  for (size_t at = 0; at < extent.count; at += STRIDE) {                                           \
+    for (size_t i = 0; i < STRIDE; i++) {                                                          \
+      const Type x = xs[(at & extent.x_mask) + i].from;                                            \
+      const Type y = ys[(at & extent.y_mask) + i].from;                                            \
+      (void)y;                                                                                     \
+      results[at + i].to = (expression);                                                           \
+    }                                                                                              \
   }
 
 #define VECTOR_COMPARE(Type, from, unordered)                                                      \
   switch (step->comparison) {                                                                      \
-  case FJ_EQ: VECTOR_MAP(Type, from, integers, (int64_t)(x == y) * 2 + (unordered)) break;         \
-  case FJ_LT: VECTOR_MAP(Type, from, integers, (int64_t)(x < y) * 2 + (unordered)) break;          \
-  case FJ_LE: VECTOR_MAP(Type, from, integers, (int64_t)(x <= y) * 2 + (unordered)) break;         \
-  case FJ_GT: VECTOR_MAP(Type, from, integers, (int64_t)(x > y) * 2 + (unordered)) break;          \
-  case FJ_GE: VECTOR_MAP(Type, from, integers, (int64_t)(x >= y) * 2 + (unordered)) break;         \
-  }                                                                                                \
-  a->form = FORM_TRUTHS
+  case FJ_EQ: VECTOR_MAP(Type, from, integer, (int64_t)(x == y) * 2 + (unordered)) break;          \
+  case FJ_LT: VECTOR_MAP(Type, from, integer, (int64_t)(x < y) * 2 + (unordered)) break;           \
+  case FJ_LE: VECTOR_MAP(Type, from, integer, (int64_t)(x <= y) * 2 + (unordered)) break;          \
+  case FJ_GT: VECTOR_MAP(Type, from, integer, (int64_t)(x > y) * 2 + (unordered)) break;           \
+  case FJ_GE: VECTOR_MAP(Type, from, integer, (int64_t)(x >= y) * 2 + (unordered)) break;          \
+  }
 
-FJ_INLINE bool vector_integers(const FjStep *step, FjVector *restrict a, const FjVector *restrict b,
-                               uint32_t count) {
-  if (step->operation == FJ_OP_COMPARE) {
-    VECTOR_COMPARE(int64_t, integers, 0);
-    return true;
+/* Also for truths. Arithmetic must be known not to overflow. */
+FJ_INLINE void map_integers(const FjStep *step, Extent extent, const FjCell *restrict xs,
+                            const FjCell *restrict ys, FjCell *restrict results) {
+  switch (step->operation) {
+  case FJ_OP_ABS: VECTOR_MAP(int64_t, integer, integer, FJ_MAX(x, -x)) break;
+  case FJ_OP_NOT: VECTOR_MAP(int64_t, integer, integer, TRUTH_TRUE - x) break;
+  case FJ_OP_ADD: VECTOR_MAP(int64_t, integer, integer, x + y) break;
+  case FJ_OP_SUBTRACT: VECTOR_MAP(int64_t, integer, integer, x - y) break;
+  case FJ_OP_MULTIPLY: VECTOR_MAP(int64_t, integer, integer, x * y) break;
+  case FJ_OP_AND: VECTOR_MAP(int64_t, integer, integer, FJ_MIN(x, y)) break;
+  case FJ_OP_OR: VECTOR_MAP(int64_t, integer, integer, FJ_MAX(x, y)) break;
+  default: VECTOR_COMPARE(int64_t, integer, 0)
   }
-  const int32_t a_bits = vector_bits(a, count);
-  const int32_t b_bits = vector_bits(b, count);
-  if (step->operation == FJ_OP_MULTIPLY && a_bits + b_bits <= SAFE_BITS) {
-    VECTOR_MAP(int64_t, integers, integers, x * y)
-  } else if (step->operation == FJ_OP_ADD && FJ_MAX(a_bits, b_bits) <= SAFE_BITS) {
-    VECTOR_MAP(int64_t, integers, integers, x + y)
-  } else if (step->operation == FJ_OP_SUBTRACT && FJ_MAX(a_bits, b_bits) <= SAFE_BITS) {
-    VECTOR_MAP(int64_t, integers, integers, x - y)
-  } else {
-    return false;
+}
+
+FJ_INLINE void map_reals(const FjStep *step, Extent extent, const FjCell *restrict xs,
+                         const FjCell *restrict ys, FjCell *restrict results) {
+  switch (step->operation) {
+  case FJ_OP_ABS: VECTOR_MAP(double, real, real, fabs(x)) break;
+  case FJ_OP_ADD: VECTOR_MAP(double, real, real, x + y) break;
+  case FJ_OP_SUBTRACT: VECTOR_MAP(double, real, real, x - y) break;
+  case FJ_OP_MULTIPLY: VECTOR_MAP(double, real, real, x *y) break;
+  case FJ_OP_DIVIDE: VECTOR_MAP(double, real, real, x / (y == 0 ? NAN : y)) break;
+  default: VECTOR_COMPARE(double, real, (int64_t)isunordered(x, y))
   }
+}
+
+FJ_INLINE void vector_to_truths(FjStack *stack, Vector *vector) {
+  if (vector->form == FORM_TRUTHS) return;
+  for (uint32_t i = 0; i < vector->count; i++) {
+    const FjValue value = vector_get(vector, i);
+    const Truth truth = fj_as_real(value) != 0 ? TRUTH_TRUE : TRUTH_FALSE;
+    stack->spare[i].integer = value.type == FJ_NULL ? TRUTH_NULL : truth;
+  }
+  vector_adopt(stack, vector, vector, FORM_TRUTHS);
+}
+
+/* Arithmetic converts an integer opposite a real, but a comparison must stay exact. */
+FJ_INLINE bool vector_to_reals(FjStack *stack, Vector *vector, FjOperation operation) {
+  if (vector->form != FORM_INTEGERS) return vector->form == FORM_REALS;
+  if (operation == FJ_OP_COMPARE && vector_bits(vector) > EXACT_BITS) return false;
+  const FjCell *integers = vector->cells;
+  FjCell *reals = stack->spare;
+  for (uint32_t i = 0, count = vector->count; i < count; i++) {
+    reals[i].real = (double)integers[i].integer;
+  }
+  vector_adopt(stack, vector, vector, FORM_REALS);
   return true;
 }
 
-FJ_INLINE void vector_reals(const FjStep *step, FjVector *restrict a, const FjVector *restrict b,
-                            uint32_t count) {
-  switch (step->operation) {
-  case FJ_OP_ADD: VECTOR_MAP(double, reals, reals, x + y) break;
-  case FJ_OP_SUBTRACT: VECTOR_MAP(double, reals, reals, x - y) break;
-  case FJ_OP_MULTIPLY: VECTOR_MAP(double, reals, reals, x *y) break;
-  case FJ_OP_DIVIDE: VECTOR_MAP(double, reals, reals, x / (y == 0 ? NAN : y)) break;
-  default: VECTOR_COMPARE(double, reals, (int64_t)isunordered(x, y));
-  }
+FJ_INLINE bool vectors_stay_integers(FjOperation operation, const Vector *a, const Vector *b) {
+  if (a->form != FORM_INTEGERS || b->form != FORM_INTEGERS || operation == FJ_OP_DIVIDE)
+    return false;
+  if (operation == FJ_OP_COMPARE) return true;
+  const int32_t a_bits = vector_bits(a);
+  const int32_t b_bits = vector_bits(b);
+  return (operation == FJ_OP_MULTIPLY ? a_bits + b_bits : FJ_MAX(a_bits, b_bits)) <= SAFE_BITS;
 }
 
-FJ_INLINE void vector_binary(const FjStep *step, FjVector *restrict a, FjVector *restrict b) {
+/* Leaves the result in `a`, which for one operand is also `b`. False as for vector_by_value. */
+FJ_INLINE bool vector_apply(FjStack *stack, const FjStep *step, Vector *a, Vector *b) {
   const FjOperation operation = step->operation;
-  const uint32_t count = FJ_MAX(a->count, b->count);
-  const bool numeric = operation <= FJ_OP_COMPARE && operation != FJ_OP_REMAINDER;
-  const bool reals = numeric && (a->form == FORM_REALS || b->form == FORM_REALS) &&
-                     vector_to_reals(a, operation, a->count) &&
-                     vector_to_reals(b, operation, b->count);
-  vector_spread(a, count);
-  vector_spread(b, count);
-  if (operation == FJ_OP_AND || operation == FJ_OP_OR) {
-    vector_to_truths(a, count);
-    vector_to_truths(b, count);
-    VECTOR_MAP(int64_t, integers, integers, operation == FJ_OP_AND ? FJ_MIN(x, y) : FJ_MAX(x, y))
-  } else if (reals) {
-    vector_reals(step, a, b, count);
-  } else if (!numeric || a->form != FORM_INTEGERS || b->form != FORM_INTEGERS ||
-             !vector_integers(step, a, b, count)) {
-    (void)vector_by_value(step, a, b, count);
+  const bool logical = operation == FJ_OP_NOT || operation == FJ_OP_AND || operation == FJ_OP_OR;
+  const bool mapped = operation != FJ_OP_REMAINDER && operation != FJ_OP_IS;
+  if (logical) {
+    vector_to_truths(stack, a);
+    vector_to_truths(stack, b);
   }
-}
-
-FJ_INLINE bool vector_unary(const FjStep *step, FjVector *a, uint32_t count) {
-  if (step->operation == FJ_OP_NOT) {
-    vector_to_truths(a, count);
-    for (uint32_t i = 0; i < count; i++) a->integers[i] = TRUTH_TRUE - a->integers[i];
-  } else if (a->form == FORM_REALS) {
-    for (uint32_t i = 0; i < count; i++) a->reals[i] = fabs(a->reals[i]);
-  } else if (a->form == FORM_INTEGERS && vector_bits(a, count) <= SAFE_BITS) {
-    for (uint32_t i = 0; i < count; i++) a->integers[i] = FJ_MAX(a->integers[i], -a->integers[i]);
+  const bool reals = mapped && (a->form == FORM_REALS || b->form == FORM_REALS) &&
+                     vector_to_reals(stack, a, operation) && vector_to_reals(stack, b, operation);
+  const Extent extent = {FJ_MAX(a->count, b->count), a->mask, b->mask};
+  if (reals) {
+    map_reals(step, extent, a->cells, b->cells, stack->spare);
+  } else if (logical || (mapped && vectors_stay_integers(operation, a, b))) {
+    map_integers(step, extent, a->cells, b->cells, stack->spare);
   } else {
-    return vector_by_value(step, a, a, count);
+    return vector_by_value(stack, step, a, b);
   }
+  vector_adopt(stack, a, b, operation == FJ_OP_COMPARE ? FORM_TRUTHS : a->form);
   return true;
 }
 
@@ -285,36 +316,38 @@ FJ_INLINE void program_run_body(ProgramRun *run) {
   const uint32_t count = pairs->count;
   const Motion motions[2] = {motion_of(pairs->rows[FJ_LEFT], count),
                              motion_of(pairs->rows[FJ_RIGHT], count)};
-  FjVector *free_vector = run->stack;
+  FjStack *stack = run->stack;
+  Vector *unused = stack->vectors;
   for (uint32_t s = 0; s < run->program->step_count; s++) {
     const FjStep *step = &run->program->steps[s];
     if (step->operation == FJ_OP_COLUMN) {
       const FjColumn *column = &pairs->tables[step->side]->columns[step->column];
-      if (!vector_load(free_vector++, column, pairs->rows[step->side], motions[step->side], count))
+      if (!vector_load(unused++, column, pairs->rows[step->side], motions[step->side], count))
         return;
     } else if (step->operation == FJ_OP_CONSTANT) {
-      vector_share(free_vector++, step->constant);
-    } else if (step->operation >= FJ_OP_ADD) {
-      free_vector--;
-      vector_binary(step, free_vector - 1, free_vector);
-    } else if (!vector_unary(step, free_vector - 1, free_vector[-1].count)) {
-      return;
+      vector_share(unused++, step->constant);
+    } else {
+      Vector *last = unused - 1;
+      if (step->operation >= FJ_OP_ADD) unused--;
+      if (!vector_apply(stack, step, unused - 1, last)) return;
     }
   }
-  vector_spread(run->stack, count);
-  vector_to_truths(run->stack, count);
-  const int64_t *truths = run->stack->integers;
+  vector_to_truths(stack, stack->vectors);
+  const FjCell *truths = stack->vectors->cells;
   uint8_t *restrict keep = run->keep;
-  for (uint32_t i = 0; i < count; i++) keep[i] = truths[i] == TRUTH_TRUE;
+  if (stack->vectors->count < count) {
+    memset(keep, truths->integer == TRUTH_TRUE, count);
+  } else {
+    for (uint32_t i = 0; i < count; i++) keep[i] = (uint8_t)truths[i].integer == TRUTH_TRUE;
+  }
   run->settled = true;
 }
 
 FJ_VECTORISED(program_run_vectorised, program_run_body, ProgramRun)
 
-bool fj_program_run(const FjContext *context, const FjProgram *program, FjVector *stack,
+bool fj_program_run(const FjContext *context, const FjProgram *program, FjStack *stack,
                     const FjPairs *pairs, uint8_t *keep) {
-  void *aligned = (uint8_t *)stack + (CACHE_LINE - (uintptr_t)stack % CACHE_LINE) % CACHE_LINE;
-  ProgramRun run = {program, aligned, pairs, keep, false};
+  ProgramRun run = {program, stack, pairs, keep, false};
   program_run_vectorised(context, &run);
   return run.settled;
 }

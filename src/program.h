@@ -37,14 +37,14 @@ typedef struct FjProgram {
   FjStep steps[FJ_MAX_STEPS];
 } FjProgram;
 
-typedef struct FjVector FjVector;
+typedef struct FjStack FjStack;
 
 /* The scratch space for one thread. Free it with fj_free. */
-FjVector *fj_program_stack(FjContext *context, const FjProgram *program);
+FjStack *fj_program_stack(FjContext *context, const FjProgram *program);
 
 /* Sets keep[i] to whether the program is true of pair i, for up to FJ_VECTOR pairs. Returns false
 ** where only SQLite can tell: on text and blobs, and on an overflow in abs(). */
-bool fj_program_run(const FjContext *context, const FjProgram *program, FjVector *stack,
+bool fj_program_run(const FjContext *context, const FjProgram *program, FjStack *stack,
                     const FjPairs *pairs, uint8_t *keep);
 
 #endif
