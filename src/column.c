@@ -32,6 +32,13 @@ bool fj_column_reserve(FjContext *context, FjColumn *column, uint32_t rows, uint
   return fj_ok(context);
 }
 
+bool fj_column_expect(FjContext *context, FjColumn *column, uint32_t rows) {
+  if (column->rows == 0 || rows <= column->rows) return fj_ok(context);
+  const uint64_t more = rows - column->rows;
+  return fj_column_reserve(context, column, (uint32_t)more,
+                           more * column->bytes_used / column->rows);
+}
+
 static FjCell column_add_bytes(FjColumn *column, const uint8_t *bytes, uint32_t size) {
   const FjCell cell = {.span = {column->bytes_used, size}};
   if (size > 0) memcpy(column->bytes + column->bytes_used, bytes, size);

@@ -46,6 +46,8 @@ typedef struct FjValue {
 
 /* Makes room for this many more rows and bytes, after which any thread may fill them in. */
 bool fj_column_reserve(FjContext *context, FjColumn *column, uint32_t rows, uint64_t bytes);
+/* Makes room for this many rows in all, with strings like those so far. */
+bool fj_column_expect(FjContext *context, FjColumn *column, uint32_t rows);
 bool fj_column_append(FjContext *context, FjColumn *column, FjValue value);
 /* Appends the listed rows of `from`, which may include FJ_NO_ROW, or its first `count` if `rows` is
 ** NULL. */
@@ -58,14 +60,17 @@ FjTypeSet fj_column_gather_cells(FjCell *cells, uint8_t *types, const FjColumn *
 void fj_column_clear(FjColumn *column);
 void fj_column_free(const FjContext *context, FjColumn *column);
 
-FJ_INLINE FjValue fj_column_value(const FjColumn *column, uint32_t row) {
-  const FjCell cell = column->cells[row];
-  FjValue value = {.type = (FjType)column->types[row], .integer = cell.integer};
-  if (column->types[row] & FJ_STRINGS) {
+FJ_INLINE FjValue fj_cell_value(uint8_t type, FjCell cell, const uint8_t *bytes) {
+  FjValue value = {.type = (FjType)type, .integer = cell.integer};
+  if (type & FJ_STRINGS) {
     value.size = cell.span.size;
-    value.bytes = column->bytes + cell.span.offset;
+    value.bytes = bytes + cell.span.offset;
   }
   return value;
+}
+
+FJ_INLINE FjValue fj_column_value(const FjColumn *column, uint32_t row) {
+  return fj_cell_value(column->types[row], column->cells[row], column->bytes);
 }
 
 /* Whether a row's string is also a C string, as it is when appended here and free of NULs. */

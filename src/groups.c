@@ -31,6 +31,11 @@ FJ_INLINE uint32_t groups_offset(int64_t key, int64_t least, uint32_t span) {
   return (uint32_t)FJ_MIN((uint64_t)key - (uint64_t)least, span);
 }
 
+FJ_INLINE uint32_t groups_value_offset(FjValue key, int64_t least, uint32_t span) {
+  const int64_t whole = fj_is(key, FJ_NUMBERS) ? fj_as_integer(key) : 0;
+  return fj_compare(key, fj_integer(whole)) == 0 ? groups_offset(whole, least, span) : span;
+}
+
 /* NULLs are left to the screen. */
 FJ_INLINE void groups_find_dense(const FjGroups *groups, const FjColumn *column, uint32_t first,
                                  uint32_t count, uint32_t *restrict found) {
@@ -42,10 +47,7 @@ FJ_INLINE void groups_find_dense(const FjGroups *groups, const FjColumn *column,
   }
   for (uint32_t i = 0; i < count; i++) found[i] = groups_offset(cells[i].integer, least, span);
   for (uint32_t i = 0; (column->seen & (FJ_REAL | FJ_STRINGS)) && i < count; i++) {
-    if (column->types[first + i] == FJ_INTEGER) continue;
-    const FjValue value = fj_column_value(column, first + i);
-    const int64_t whole = value.type == FJ_REAL ? fj_as_integer(value) : 0;
-    found[i] = fj_compare(value, fj_integer(whole)) == 0 ? groups_offset(whole, least, span) : span;
+    found[i] = groups_value_offset(fj_column_value(column, first + i), least, span);
   }
   const uint32_t *direct = (const void *)groups->direct; /* nobody writes to it now */
   if (direct) {
@@ -79,6 +81,13 @@ FJ_VECTORISED(groups_find, groups_find_body, GroupsFind)
 void fj_groups_find(const FjGroups *groups, FjSide side, const FjTable *table, uint32_t first,
                     uint32_t count, uint32_t *found) {
   groups_find(groups->context, &(GroupsFind){groups, side, table, first, count, found});
+}
+
+bool fj_groups_have(const FjGroups *groups, FjValue key) {
+  if (groups->span == 0) return groups->slots && fj_groups_have_hashed(groups, key);
+  const uint32_t at = groups_value_offset(key, groups->least, groups->span);
+  if (groups->direct) return atomic_load_explicit(&groups->direct[at], memory_order_relaxed) != 0;
+  return at < groups->span && groups->starts[at] < groups->starts[at + 1];
 }
 
 /* Rows with one key race for its entry, and whichever is left there leads. */

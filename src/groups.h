@@ -47,5 +47,7 @@ static inline uint32_t fj_groups_listed(const FjGroups *groups) {
 ** thread. */
 void fj_groups_find(const FjGroups *groups, FjSide side, const FjTable *table, uint32_t first,
                     uint32_t count, uint32_t *found);
+/* Whether some row has this as its one key, which is not NULL. */
+bool fj_groups_have(const FjGroups *groups, FjValue key);
 
 #endif

@@ -135,6 +135,16 @@ void fj_groups_find_hashed(const FjGroups *groups, FjSide side, const FjTable *t
   }
 }
 
+bool fj_groups_have_hashed(const FjGroups *groups, FjValue key) {
+  const FjColumn *built = &groups->table->columns[groups->key->columns[groups->side]];
+  const uint64_t hash = fj_hash_key(groups->context, key);
+  for (uint64_t at = hash >> groups->shift;; at = groups_next_slot(groups, at)) {
+    const uint64_t slot = groups_seek(groups, hash, &at);
+    if (slot == 0) return false;
+    if (values_equal(key, fj_column_value(built, (uint32_t)slot - 1))) return true;
+  }
+}
+
 /* Returns the leader of the row's group, which is the row itself if its keys are new. */
 FJ_INLINE uint32_t groups_insert_hashed(FjGroups *groups, uint64_t hash, uint32_t row) {
   for (uint64_t at = hash >> groups->shift;;) {

@@ -9,5 +9,6 @@
 bool fj_groups_build_hashed(FjGroups *groups, uint32_t *leaders);
 void fj_groups_find_hashed(const FjGroups *groups, FjSide side, const FjTable *table,
                            uint32_t first, uint32_t count, uint32_t *found);
+bool fj_groups_have_hashed(const FjGroups *groups, FjValue key);
 
 #endif

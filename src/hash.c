@@ -54,9 +54,23 @@ FJ_INLINE uint64_t hash_value(uint64_t hash, uint64_t secret, FjValue value) {
                                   : hash_fold(hash ^ (uint64_t)value.integer, secret);
 }
 
+FJ_INLINE uint64_t hash_secret(const FjContext *context) {
+  return hash_fold(context->seed ^ HASH_ODD_BITS, HASH_ODD_BITS) | 1;
+}
+
+/* One round leaves patterns in evenly spaced keys. Under debug=hash, fewer bits make tags collide,
+** as they otherwise almost never do. */
+FJ_INLINE uint64_t hash_finish(uint64_t hash, bool colliding) {
+  return hash_fold(hash, HASH_ODD_BITS) & (colliding ? ~HASH_MOST_OF_TAG : UINT64_MAX);
+}
+
+uint64_t fj_hash_key(const FjContext *context, FjValue key) {
+  return hash_finish(hash_value(context->seed, hash_secret(context), key), context->debug.hash);
+}
+
 void fj_hash_keys(const FjContext *context, const FjMatch *match, FjSide side, const FjTable *table,
                   uint32_t first, uint32_t count, uint64_t *restrict hashes) {
-  const uint64_t secret = hash_fold(context->seed ^ HASH_ODD_BITS, HASH_ODD_BITS) | 1;
+  const uint64_t secret = hash_secret(context);
   for (uint32_t i = 0; i < count; i++) hashes[i] = context->seed;
   for (uint32_t t = 0; t < match->term_count; t++) {
     const FjTerm *term = &match->terms[t];
@@ -76,8 +90,6 @@ void fj_hash_keys(const FjContext *context, const FjMatch *match, FjSide side, c
       }
     }
   }
-  /* One round leaves patterns in evenly spaced keys. */
-  for (uint32_t i = 0; i < count; i++) hashes[i] = hash_fold(hashes[i], HASH_ODD_BITS);
-  /* Fewer bits make tags collide, as they otherwise almost never do. */
-  for (uint32_t i = 0; context->debug.hash && i < count; i++) hashes[i] &= ~HASH_MOST_OF_TAG;
+  const bool colliding = context->debug.hash;
+  for (uint32_t i = 0; i < count; i++) hashes[i] = hash_finish(hashes[i], colliding);
 }

@@ -8,4 +8,7 @@
 void fj_hash_keys(const FjContext *context, const FjMatch *match, FjSide side, const FjTable *table,
                   uint32_t first, uint32_t count, uint64_t *hashes);
 
+/* The hash of a row whose one key is this. */
+uint64_t fj_hash_key(const FjContext *context, FjValue key);
+
 #endif

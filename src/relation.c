@@ -1,6 +1,6 @@
 #include "src/relation.h"
 
-enum { FIRST_BATCH_ROWS = 128 };
+enum { FIRST_BATCH_ROWS = 16, WORTH_AN_ESTIMATE = 8192, MOST_GROWTH = 256 };
 
 bool fj_relation_init(FjContext *context, FjRelation *relation, const FjInput *input, bool numbered,
                       uint64_t memory) {
@@ -54,11 +54,30 @@ static uint32_t relation_batch_rows(const FjRelation *relation, uint32_t done) {
   return (uint32_t)FJ_MIN(most, FJ_MAX(FIRST_BATCH_ROWS, (uint64_t)done * 4));
 }
 
+/* Growing by steps costs copies, and page faults that a block of the final size would not. An
+** estimate may be far too large, so it is trusted only so far beyond the rows that have come. */
+static void relation_make_room(FjRelation *relation) {
+  FjStore *store = &relation->store;
+  FjTable *tail = &store->tail;
+  const uint32_t batch = relation_batch_rows(relation, relation->rows);
+  if (!relation->input.estimate || tail->rows < WORTH_AN_ESTIMATE || store->block_count > 0 ||
+      tail->rows + batch <= tail->columns[0].capacity) {
+    return;
+  }
+  const uint64_t expected = relation->input.estimate(relation->input.state);
+  const uint64_t fitting = tail->rows * store->memory / (fj_table_bytes(tail) + 1);
+  const uint64_t rows = FJ_MIN(expected, (uint64_t)tail->rows * MOST_GROWTH) + 2 * (uint64_t)batch;
+  if (expected <= tail->rows || rows > fitting) return;
+  for (uint32_t c = 0; c < tail->width; c++) {
+    fj_column_expect(relation->context, &tail->columns[c], (uint32_t)rows);
+  }
+}
+
 bool fj_relation_keep(FjRelation *relation) {
   FjStore *store = &relation->store;
   while (!relation->kept &&
          relation_read(relation, &store->tail, relation_batch_rows(relation, relation->rows))) {
-    fj_store_settle(store);
+    if (fj_store_settle(store)) relation_make_room(relation);
   }
   relation->kept = true;
   return fj_ok(relation->context);

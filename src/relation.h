@@ -12,6 +12,8 @@ typedef struct FjInput {
   /* Appends up to `rows` rows, and about fj_batch_bytes at most, to the table's first `width`
   ** columns, and adds them to its count. Appends none at the end. */
   bool (*read)(void *state, FjTable *table, uint32_t rows);
+  /* About how many rows there are, or 0 if that is unknown. May be NULL. */
+  uint32_t (*estimate)(void *state);
   void *state;
   const FjColumn *columns; /* instead of `read`: `width` columns in memory, one at least */
 } FjInput;

@@ -83,8 +83,7 @@ bool fj_collator_rank(FjCollator *collator, FjPlan *plan, FjInput inputs[2]) {
           !fj_relation_keep(relation)) {
         return false;
       }
-      inputs[side].read = collator_replay;
-      inputs[side].state = relation;
+      inputs[side] = (FjInput){inputs[side].width, collator_replay, .state = relation};
     }
     collator_rank_term(collator, plan->call, plan->conditions[c].term,
                        plan->description->conditions[c].collation);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ext/run/positions.h"
 #include "ext/run/violation.h"
 
 FjExecution *fj_execution_new(FjCall *call, const FjDescription *description) {
@@ -20,16 +21,24 @@ FjExecution *fj_execution_new(FjCall *call, const FjDescription *description) {
   return NULL;
 }
 
+void fj_execution_stop(FjExecution *execution) {
+  fj_join_close(execution->join);
+  execution->join = NULL;
+  fj_collator_free(&execution->collator);
+  execution->collator = (FjCollator){0};
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++)
+    fj_reader_restart(&execution->readers[side]);
+  fj_theta_free(&execution->theta);
+}
+
 void fj_execution_free(FjExecution *execution) {
   if (!execution) return;
   const FjContext *context = &execution->plan.call->context;
-  fj_join_close(execution->join);
-  fj_collator_free(&execution->collator);
+  fj_execution_stop(execution);
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     fj_reader_free(&execution->readers[side]);
     fj_narrow_free(context, &execution->narrowings[side]);
   }
-  fj_theta_free(&execution->theta);
   fj_converter_free(&execution->converter);
   fj_plan_free(&execution->plan);
   fj_free(context, execution);
@@ -63,7 +72,9 @@ static bool execution_leave(const FjExecution *execution) {
   return fj_ok(&execution->plan.call->context);
 }
 
-static bool execution_open(FjExecution *execution, bool every_row) {
+/* Without `narrowed`, even rows that have no partner are read. */
+static bool execution_open(FjExecution *execution, bool narrowed, const FjConstraint *constraints,
+                           uint32_t count) {
   FjPlan *plan = &execution->plan;
   FjJoinPlan join = {.rules = plan->description->rules,
                      .violated = fj_violation_report,
@@ -78,7 +89,7 @@ static bool execution_open(FjExecution *execution, bool every_row) {
   join.match = plan->match;
   join.read_ahead = fj_statement_may_write_source(plan->call->db);
   if (execution_enter(execution) &&
-      fj_narrow_apply(execution->narrowings, execution->readers, every_row) &&
+      (!narrowed || fj_narrow(execution->narrowings, execution->readers, constraints, count)) &&
       fj_collator_rank(&execution->collator, plan, join.inputs)) {
     execution->join = fj_join_open(&plan->call->context, &join);
   }
@@ -86,11 +97,8 @@ static bool execution_open(FjExecution *execution, bool every_row) {
 }
 
 bool fj_execution_start(FjExecution *execution, const FjConstraint *constraints, uint32_t count) {
-  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    fj_narrow_plan(&execution->narrowings[side], &execution->plan, side, constraints, count);
-  }
   fj_violation_plan(&execution->plan);
-  return execution_open(execution, false);
+  return execution_open(execution, true, constraints, count);
 }
 
 const FjPairs *fj_execution_next(FjExecution *execution) {
@@ -98,8 +106,28 @@ const FjPairs *fj_execution_next(FjExecution *execution) {
   return execution_leave(execution) ? pairs : NULL;
 }
 
+int64_t fj_execution_place(const FjPairs *pairs, uint32_t i) {
+  int64_t place = 0;
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    const uint32_t row = pairs->rows[side][i];
+    place = place << 32 | (row == FJ_NO_ROW ? 0 : fj_table_position(pairs->tables[side], row) + 1);
+  }
+  return place;
+}
+
+int64_t fj_execution_rowid(FjExecution *execution, int64_t place) {
+  int64_t rowid = 0;
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    const uint32_t number = (uint32_t)(side == FJ_LEFT ? place >> 32 : place);
+    rowid =
+        rowid << 32 |
+        (number == 0 ? 0 : fj_source_position(&execution->readers[side].scanner, number - 1) + 1);
+  }
+  return rowid;
+}
+
 bool fj_execution_census(FjExecution *execution, FjCensus *census) {
-  if (!execution_open(execution, true)) return false;
+  if (!execution_open(execution, false, NULL, 0)) return false;
   if (execution_enter(execution)) fj_join_census(execution->join, census);
   return execution_leave(execution);
 }

@@ -1,19 +1,26 @@
 #include "ext/run/narrow.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "src/sort.h"
+#include "ext/run/lookup.h"
 #include "src/value.h"
 
 enum {
   FIRST_LOOK = 64,  /* a table with fewer rows is not worth narrowing */
-  INDEX_SHARE = 200 /* finding a row by an index pays for up to one row in this many */
+  SIEVED_SHARE = 4, /* nor one that is less than this many times the other side */
+  MOST_SAMPLED = 1024,
+  /* Costs for a row, where reading one value is 1. */
+  SIEVE_COST = 2,
+  BUILD_COST = 2
 };
 
-static bool narrow_may_filter(const FjDescription *description, FjSide side) {
-  const FjSource *source = &description->sources[side];
-  return source->kind == FJ_SOURCE_TABLE && source->rowid && !description->debug.nopush;
+static const FjSource *narrow_source(const FjScanner *scanner) {
+  return &scanner->plan->description->sources[scanner->side];
+}
+
+static bool narrow_may_filter(const FjScanner *scanner) {
+  return narrow_source(scanner)->kind == FJ_SOURCE_TABLE &&
+         !scanner->plan->description->debug.nopush;
 }
 
 static bool rules_check(const FjRules *rules) {
@@ -32,16 +39,18 @@ static bool constraint_is_portable(const FjConstraint *constraint, FjAffinity af
                                  text[strspn(text, "0123456789+-.eE \t\n\v\f\r")]);
 }
 
-void fj_narrow_plan(FjNarrowing *narrowing, FjPlan *plan, FjSide side,
-                    const FjConstraint *constraints, uint32_t count) {
+static void narrow_by_constraints(FjNarrowing *narrowing, FjReader *reader,
+                                  const FjConstraint *constraints, uint32_t count) {
+  FjScanner *scanner = &reader->scanner;
+  FjPlan *plan = scanner->plan;
+  const FjSide side = scanner->side;
   const FjDescription *description = plan->description;
   const FjRules *rules = &description->rules;
   const FjSide other = fj_other_side(side);
   /* Dropping a row must not change which of this side's rows the other side chooses. */
   const bool chosen_from =
       rules->mult[other] != FJ_MULT_ALL || (side == FJ_RIGHT && fj_match_asof(&plan->match));
-  if (count == 0 || !narrow_may_filter(description, side) || chosen_from || rules_check(rules))
-    return;
+  if (count == 0 || !narrow_may_filter(scanner) || chosen_from || rules_check(rules)) return;
   narrowing->restrictions = fj_arena_alloc(&plan->arena, count, sizeof *narrowing->restrictions);
   for (uint32_t c = 0; narrowing->restrictions && c < count; c++) {
     const FjConstraint *constraint = &constraints[c];
@@ -54,109 +63,16 @@ void fj_narrow_plan(FjNarrowing *narrowing, FjPlan *plan, FjSide side,
         !constraint_is_portable(constraint, output->field.affinity)) {
       continue;
     }
+    sqlite3_value *value = sqlite3_value_dup(constraint->value);
+    if (!value) fj_fail_memory(&plan->call->context);
     narrowing->restrictions[narrowing->restriction_count++] =
-        (FjRestriction){field, constraint->comparison, constraint->collation, constraint->value};
+        (FjRestriction){field, constraint->comparison, constraint->collation, value};
   }
-  if (narrowing->restriction_count > 0) {
-    narrowing->rowid_column = fj_plan_keep_field(plan, side, FJ_ROWID_FIELD);
+  scanner->restrictions = narrowing->restrictions;
+  scanner->restriction_count = narrowing->restriction_count;
+  if (scanner->restriction_count > 0 && narrow_source(scanner)->rowid) {
+    fj_lookup_restrictions(reader, &narrowing->rowids);
   }
-}
-
-static const char *narrow_label(const FjScanner *scanner) {
-  return scanner->plan->description->sources[scanner->side].label;
-}
-
-/* The table's size as far as its ends tell, which takes no scan. */
-static uint32_t narrow_estimate_rows(const FjScanner *scanner) {
-  FjCall *call = scanner->plan->call;
-  const FjSource *source = &scanner->plan->description->sources[scanner->side];
-  sqlite3_stmt *statement = fj_call_prepare(
-      call, source->label, "SELECT (SELECT max(%s) FROM %s) - (SELECT min(%s) FROM %s)",
-      source->rowid, source->from, source->rowid, source->from);
-  const double span =
-      fj_call_step(call, source->label, statement) ? sqlite3_column_double(statement, 0) : 0;
-  sqlite3_finalize(statement);
-  return (uint32_t)FJ_MIN(span, FJ_MAX_ROWS);
-}
-
-/* A query for the rowids that satisfy the restrictions and, given a condition, equal a fed key. */
-static sqlite3_stmt *narrow_prepare(const FjScanner *scanner, const char *lead,
-                                    uint32_t condition) {
-  const FjPlan *plan = scanner->plan;
-  sqlite3_str *sql = sqlite3_str_new(plan->call->db);
-  sqlite3_str_appendf(sql, "%sSELECT ", lead);
-  fj_scanner_write_field(scanner, sql, FJ_ROWID_FIELD);
-  sqlite3_str_appendall(sql, " FROM ");
-  if (condition != FJ_NO_FIELD)
-    sqlite3_str_appendall(sql, FJ_FEED_TABLE " AS `fjoin.keys` CROSS JOIN ");
-  fj_scanner_write_source(scanner, sql);
-  sqlite3_str_appendall(sql, " WHERE 1");
-  if (condition == FJ_NO_FIELD) {
-    fj_scanner_write_restrictions(scanner, sql);
-  } else {
-    const uint32_t raw = plan->conditions[condition].operands[scanner->side];
-    sqlite3_str_appendall(sql, " AND ");
-    fj_scanner_write_field(scanner, sql, plan->sides[scanner->side].raws[raw].field);
-    sqlite3_str_appendf(sql, " = +`fjoin.keys`.b0 COLLATE \"%w\"",
-                        plan->description->conditions[condition].collation);
-  }
-  return fj_call_prepare_built(plan->call, narrow_label(scanner), sql);
-}
-
-/* Only speed depends on this, should the wording of query plans ever change. */
-static bool narrow_has_index(const FjScanner *scanner, uint32_t condition) {
-  enum { DETAIL = 3 };
-  sqlite3_stmt *statement = narrow_prepare(scanner, "EXPLAIN QUERY PLAN ", condition);
-  bool indexed = false;
-  while (fj_call_step(scanner->plan->call, narrow_label(scanner), statement)) {
-    const char *detail = (const char *)sqlite3_column_text(statement, DETAIL);
-    indexed |= detail && sqlite3_strglob("SEARCH *", detail) == 0 && !strstr(detail, "AUTOMATIC");
-  }
-  sqlite3_finalize(statement);
-  return indexed;
-}
-
-static bool narrow_sort_rowids(FjContext *context, FjColumn *rowids) {
-  FjItem *items = fj_alloc(context, rowids->rows, sizeof *items);
-  if (!items) return false;
-  const uint32_t count = rowids->rows;
-  for (uint32_t i = 0; i < count; i++) items[i] = (FjItem){rowids->cells[i].integer, i};
-  fj_sort(context, items, count);
-  rowids->rows = 0;
-  for (uint32_t i = 0; i < count; i++) {
-    if (i == 0 || items[i].key != items[i - 1].key)
-      rowids->cells[rowids->rows++].integer = items[i].key;
-  }
-  fj_free(context, items);
-  return fj_ok(context);
-}
-
-/* Lists the rowids and narrows the reader to them, unless there are more than `most`. */
-static bool narrow_to_list(FjNarrowing *narrowing, FjReader *reader, uint32_t condition,
-                           const FjColumn *keys, uint32_t most) {
-  const FjScanner *scanner = &reader->scanner;
-  FjContext *context = &scanner->plan->call->context;
-  FjFeed feed = {.call = scanner->plan->call, .statement = narrow_prepare(scanner, "", condition)};
-  if (keys ? fj_feed_show(&feed, *keys) : fj_scanner_bind_restrictions(scanner, feed.statement)) {
-    while (narrowing->rowids.rows <= most && fj_feed_step(&feed, narrow_label(scanner), NULL)) {
-      const FjValue rowid = {FJ_INTEGER, .integer = sqlite3_column_int64(feed.statement, 0)};
-      fj_column_append(context, &narrowing->rowids, rowid);
-    }
-  }
-  fj_feed_free(&feed);
-  const bool few =
-      narrowing->rowids.rows <= most && narrow_sort_rowids(context, &narrowing->rowids);
-  if (few) {
-    fj_reader_narrow(reader, &narrowing->rowids);
-  } else {
-    fj_column_clear(&narrowing->rowids);
-  }
-  return few;
-}
-
-static uint32_t narrow_budget(const FjScanner *scanner) {
-  const uint64_t affordable = scanner->plan->call->context.memory / 8 / sizeof(FjItem) / 3;
-  return (uint32_t)FJ_MIN(affordable, narrow_estimate_rows(scanner) / INDEX_SHARE + FIRST_LOOK / 2);
 }
 
 /* Whether rows of this side that have no partner can be left unread. */
@@ -167,83 +83,116 @@ static bool narrow_may_drop_unmatched(const FjRules *rules, FjSide side) {
   return !returned && !rules->at_least_one[side];
 }
 
-static bool narrow_may_look_up(const FjPlan *plan, FjSide side, uint32_t condition) {
+/* Whether one equality alone settles which rows of this side an anti join returns. */
+static bool narrow_may_drop_matched(const FjDescription *description, FjSide side) {
+  const FjRules *rules = &description->rules;
+  return rules->yield == FJ_YIELD_ANTI && rules->order == side &&
+         description->condition_count == 1 && rules->mult[fj_other_side(side)] == FJ_MULT_ALL &&
+         !rules_check(rules);
+}
+
+/* The field that the condition equates, as it is stored, with the other side; or FJ_NO_FIELD. */
+static uint32_t narrow_key_field(const FjScanner *scanner, uint32_t condition) {
+  const FjPlan *plan = scanner->plan;
   const FjConditionPlan *planned = &plan->conditions[condition];
-  return planned->term && fj_term_is_key(planned->term) && !planned->term->null_matches &&
-         planned->conversion.collation <= FJ_COLLATE_RTRIM &&
-         plan->sides[side].raws[planned->operands[side]].field != FJ_NO_FIELD &&
-         fj_plan_has_affinity(plan, side, planned->operands[side], planned->conversion.affinity);
+  const uint32_t raw = planned->operands[scanner->side];
+  const bool plain = planned->term && fj_term_is_key(planned->term) &&
+                     !planned->term->null_matches &&
+                     planned->conversion.collation <= FJ_COLLATE_RTRIM &&
+                     fj_plan_has_affinity(plan, scanner->side, raw, planned->conversion.affinity);
+  return plain ? plan->sides[scanner->side].raws[raw].field : FJ_NO_FIELD;
+}
+
+/* What a row that is dropped unread saves. */
+static uint32_t narrow_row_cost(const FjScanner *scanner) {
+  const bool built = scanner->side != scanner->plan->description->rules.order;
+  return scanner->direct + (built ? BUILD_COST : 0);
+}
+
+/* Reads all of the small side if it is small enough. A table without rowids tells no size, and is
+** taken to be large if the other side has to be read anyway. */
+static bool narrow_outweighs(FjReader *large, FjReader *small) {
+  if (fj_reader_peek(small, FIRST_LOOK / SIEVED_SHARE)) return true;
+  const bool streamed = large->scanner.side == large->scanner.plan->description->rules.order;
+  const uint32_t size = fj_scanner_source_size(&large->scanner);
+  const uint32_t most = (size == 0 && streamed ? FJ_MAX_ROWS : size) / SIEVED_SHARE;
+  const uint32_t fitting = (uint32_t)(fj_batch_bytes(&large->scanner.plan->call->context) /
+                                      ((uint64_t)small->scanner.direct * FJ_BYTES_PER_VALUE));
+  return fj_scanner_estimate(&small->scanner) <= FJ_MIN(most, fitting) &&
+         fj_reader_peek(small, most);
+}
+
+/* Sets a sieve if it pays on a sample of the large side. */
+static bool narrow_by_sieve(FjReader *large, FjReader *small, uint32_t condition) {
+  FjScanner *scanner = &large->scanner;
+  FjPlan *plan = scanner->plan;
+  const FjConditionPlan *planned = &plan->conditions[condition];
+  const FjRules *rules = &plan->description->rules;
+  if (planned->conversion.collation != FJ_COLLATE_BINARY ||
+      narrow_row_cost(scanner) <= SIEVE_COST || !narrow_outweighs(large, small)) {
+    return false;
+  }
+  /* The first rows of an ordered table may be just those that match, so the sample is the last of
+  ** the rows peeked at. More of a built side cost nothing under a LIMIT. */
+  const uint32_t wanted = scanner->side == rules->order ? 0 : small->ahead.rows * 2;
+  if (fj_reader_peek(large, wanted)) return false;
+  FjSieve *sieve = fj_sieve_new(
+      &plan->call->context, &small->ahead.columns[planned->term->columns[small->scanner.side]],
+      narrow_key_field(scanner, condition), !narrow_may_drop_unmatched(rules, scanner->side));
+  const FjColumn *keys = &large->ahead.columns[planned->term->columns[scanner->side]];
+  const uint32_t sampled = FJ_MIN(keys->rows, MOST_SAMPLED);
+  uint32_t dropped = 0;
+  for (uint32_t i = 1; sieve && i <= sampled; i++) {
+    dropped += fj_sieve_drops(sieve, fj_column_value(keys, keys->rows - i));
+  }
+  if (dropped * narrow_row_cost(scanner) <= sampled * SIEVE_COST) {
+    fj_sieve_free(sieve);
+    return false;
+  }
+  fj_reader_restart(large);
+  scanner->sieve = sieve;
+  return true;
 }
 
 static bool narrow_by_keys(FjNarrowing *narrowing, FjReader *large, FjReader *small) {
-  const FjPlan *plan = large->scanner.plan;
-  const FjSide side = large->scanner.side;
-  if (!narrow_may_filter(plan->description, side) || large->scanner.rowids ||
-      !narrow_may_drop_unmatched(&plan->description->rules, side)) {
+  const FjScanner *scanner = &large->scanner;
+  const FjDescription *description = scanner->plan->description;
+  const bool unmatched = narrow_may_drop_unmatched(&description->rules, scanner->side);
+  if (!narrow_may_filter(scanner) || scanner->rowids ||
+      !(unmatched || narrow_may_drop_matched(description, scanner->side))) {
     return false;
   }
-  for (uint32_t c = 0; c < plan->description->condition_count; c++) {
-    if (!narrow_may_look_up(plan, side, c) || fj_reader_peek(large, FIRST_LOOK) ||
-        !narrow_has_index(&large->scanner, c)) {
-      continue;
-    }
-    const uint32_t most = narrow_budget(&large->scanner);
-    if (!fj_reader_peek(small, most + 1)) return false;
-    const uint32_t keys = plan->conditions[c].term->columns[fj_other_side(side)];
-    if (narrow_to_list(narrowing, large, c, &small->ahead.columns[keys], most)) return true;
+  for (uint32_t c = 0; c < description->condition_count; c++) {
+    if (narrow_key_field(scanner, c) == FJ_NO_FIELD) continue;
+    if (fj_reader_peek(large, FIRST_LOOK)) return false;
+    if (unmatched && narrow_source(scanner)->rowid &&
+        fj_lookup_keys(large, small, c, &narrowing->rowids))
+      return true;
+  }
+  for (uint32_t c = 0; c < description->condition_count; c++) {
+    if (narrow_key_field(scanner, c) != FJ_NO_FIELD && narrow_by_sieve(large, small, c))
+      return true;
   }
   return false;
 }
 
-bool fj_narrow_apply(FjNarrowing narrowings[2], FjReader readers[2], bool every_row) {
-  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    FjScanner *scanner = &readers[side].scanner;
-    scanner->restrictions = narrowings[side].restrictions;
-    scanner->restriction_count = narrowings[side].restriction_count;
-    if (scanner->restriction_count > 0 && narrow_has_index(scanner, FJ_NO_FIELD)) {
-      narrow_to_list(&narrowings[side], &readers[side], FJ_NO_FIELD, NULL, narrow_budget(scanner));
-    }
-  }
+bool fj_narrow(FjNarrowing narrowings[2], FjReader readers[2], const FjConstraint *constraints,
+               uint32_t count) {
   const FjPlan *plan = readers[FJ_LEFT].scanner.plan;
   const FjSide streamed = plan->description->rules.order;
   const FjSide built = fj_other_side(streamed);
-  if (!every_row && !narrow_by_keys(&narrowings[built], &readers[built], &readers[streamed])) {
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    narrow_by_constraints(&narrowings[side], &readers[side], constraints, count);
+  }
+  if (!narrow_by_keys(&narrowings[built], &readers[built], &readers[streamed])) {
     narrow_by_keys(&narrowings[streamed], &readers[streamed], &readers[built]);
   }
   return fj_ok(&plan->call->context);
 }
 
 void fj_narrow_free(const FjContext *context, FjNarrowing *narrowing) {
-  fj_column_free(context, &narrowing->rowids);
-  fj_column_free(context, &narrowing->all_rowids);
-}
-
-static void narrow_load_rowids(FjNarrowing *narrowing, const FjScanner *scanner) {
-  FjCall *call = scanner->plan->call;
-  const FjSource *source = &scanner->plan->description->sources[scanner->side];
-  sqlite3_stmt *statement = fj_call_prepare(call, source->label, "SELECT %s FROM %s %s",
-                                            source->rowid, source->from, source->in_order);
-  while (fj_call_step(call, source->label, statement)) {
-    const FjValue rowid = {FJ_INTEGER, .integer = sqlite3_column_int64(statement, 0)};
-    fj_column_append(&call->context, &narrowing->all_rowids, rowid);
+  for (uint32_t r = 0; r < narrowing->restriction_count; r++) {
+    sqlite3_value_free(narrowing->restrictions[r].value);
   }
-  sqlite3_finalize(statement);
-}
-
-static int compare_rowids(const void *a, const void *b) {
-  return FJ_SIGN_OF_DIFFERENCE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
-uint32_t fj_narrow_position(FjNarrowing *narrowing, const FjScanner *scanner, const FjTable *table,
-                            uint32_t row) {
-  const uint32_t position = fj_table_position(table, row);
-  if (!scanner->rowids && scanner->restriction_count == 0) return position;
-  const int64_t rowid = scanner->restriction_count > 0
-                            ? table->columns[narrowing->rowid_column].cells[row].integer
-                            : narrowing->rowids.cells[position].integer;
-  if (narrowing->all_rowids.rows == 0) narrow_load_rowids(narrowing, scanner);
-  const FjColumn *all = &narrowing->all_rowids;
-  const FjCell *found =
-      all->rows ? bsearch(&rowid, all->cells, all->rows, sizeof *all->cells, compare_rowids) : NULL;
-  return found ? (uint32_t)(found - all->cells) : 0;
+  fj_column_free(context, &narrowing->rowids);
 }

@@ -74,10 +74,9 @@ bool fj_reader_peek(FjReader *reader, uint32_t rows) {
   return reader->scanner.finished && fj_ok(context);
 }
 
-void fj_reader_narrow(FjReader *reader, const FjColumn *rowids) {
+void fj_reader_restart(FjReader *reader) {
   fj_table_clear(&reader->ahead);
   fj_scanner_restart(&reader->scanner);
-  reader->scanner.rowids = rowids;
 }
 
 static bool reader_read(void *state, FjTable *table, uint32_t rows) {
@@ -95,7 +94,13 @@ static bool reader_read(void *state, FjTable *table, uint32_t rows) {
   return fj_ok(context);
 }
 
+static uint32_t reader_estimate(void *state) {
+  return fj_scanner_estimate(&((FjReader *)state)->scanner);
+}
+
 FjInput fj_reader_input(FjReader *reader) {
-  return (FjInput){
-      .width = reader->ahead.width - FJ_ENGINE_COLUMNS, .read = reader_read, .state = reader};
+  return (FjInput){.width = reader->ahead.width - FJ_ENGINE_COLUMNS,
+                   .read = reader_read,
+                   .estimate = reader_estimate,
+                   .state = reader};
 }

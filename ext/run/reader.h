@@ -24,8 +24,8 @@ void fj_reader_free(FjReader *reader);
 /* Reads into `ahead` until it has `rows` rows. Returns true if the source has no more than it then
 ** holds. */
 bool fj_reader_peek(FjReader *reader, uint32_t rows);
-/* Drops those rows and starts again, with the scanner narrowed to these. */
-void fj_reader_narrow(FjReader *reader, const FjColumn *rowids);
+/* Drops those rows and starts again, for when the scanner has been narrowed. */
+void fj_reader_restart(FjReader *reader);
 
 FjInput fj_reader_input(FjReader *reader);
 

@@ -144,16 +144,3 @@ uint32_t fj_result_next(FjResult *result) {
   }
   return result->count;
 }
-
-int64_t fj_result_rowid(const FjResult *result, uint32_t row) {
-  FjExecution *execution = result->execution;
-  int64_t rowid = 0;
-  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    const uint32_t own = result_row(result, side, row);
-    rowid <<= 32;
-    if (own == FJ_NO_ROW) continue;
-    rowid |= 1 + fj_narrow_position(&execution->narrowings[side], &execution->readers[side].scanner,
-                                    result->pairs->tables[side], own);
-  }
-  return rowid;
-}

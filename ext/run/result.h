@@ -24,7 +24,9 @@ void fj_result_close(FjResult *result);
 
 /* Loads the next batch and returns its rows: 0 at the end or on failure. */
 uint32_t fj_result_next(FjResult *result);
-/* A number for a row of the batch that is the same whatever the constraints. */
-int64_t fj_result_rowid(const FjResult *result, uint32_t row);
+
+static inline int64_t fj_result_place(const FjResult *result, uint32_t row) {
+  return fj_execution_place(result->pairs, result->first + row);
+}
 
 #endif

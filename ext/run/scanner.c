@@ -3,7 +3,7 @@
 ** expressions are computed afterwards through a feed, like those of an fst file. */
 #include "ext/run/scanner.h"
 
-#include "src/store.h"
+#include "src/relation.h"
 #ifdef FJOIN_FST
 #include "src/fst/file.h"
 #endif
@@ -113,6 +113,8 @@ void fj_scanner_restart(FjScanner *scanner) {
 
 void fj_scanner_free(FjScanner *scanner) {
   fj_scanner_restart(scanner);
+  fj_sieve_free(scanner->sieve);
+  fj_column_free(&scanner->plan->call->context, &scanner->positions);
   fj_feed_free(&scanner->listed);
   fj_feed_free(&scanner->derived);
 #ifdef FJOIN_FST
@@ -128,6 +130,10 @@ void fj_scanner_write_restrictions(const FjScanner *scanner, sqlite3_str *sql) {
     sqlite3_str_appendf(sql, " %s ?%u COLLATE \"%w\"", fj_comparison_text(restriction->comparison),
                         r + 1, restriction->collation);
   }
+  if (!scanner->sieve) return;
+  sqlite3_str_appendf(sql, " AND " FJ_SIEVE_FUNCTION "(?%u, ", scanner->restriction_count + 1);
+  fj_scanner_write_field(scanner, sql, scanner->sieve->field);
+  sqlite3_str_appendall(sql, ") ISNULL");
 }
 
 bool fj_scanner_bind_restrictions(const FjScanner *scanner, sqlite3_stmt *statement) {
@@ -136,7 +142,30 @@ bool fj_scanner_bind_restrictions(const FjScanner *scanner, sqlite3_stmt *statem
     const int code = sqlite3_bind_value(statement, (int)r + 1, scanner->restrictions[r].value);
     if (code != SQLITE_OK) fj_call_fail(call, code, NULL);
   }
+  if (scanner->sieve && fj_ok(&call->context)) {
+    fj_sieve_bind(scanner->sieve, statement, (int)scanner->restriction_count + 1);
+  }
   return fj_ok(&call->context);
+}
+
+/* A table's size is taken from its first and last rowids. */
+uint32_t fj_scanner_source_size(FjScanner *scanner) {
+  FjCall *call = scanner->plan->call;
+  const FjSource *source = scanner_source(scanner);
+  if (scanner->estimated || source->kind != FJ_SOURCE_TABLE || !source->rowid)
+    return scanner->estimate;
+  sqlite3_stmt *statement = fj_call_prepare(
+      call, source->label, "SELECT (SELECT max(%s) FROM %s) - (SELECT min(%s) FROM %s) + 1",
+      source->rowid, source->from, source->rowid, source->from);
+  const double span =
+      fj_call_step(call, source->label, statement) ? sqlite3_column_double(statement, 0) : 0;
+  sqlite3_finalize(statement);
+  scanner->estimated = true;
+  return scanner->estimate = (uint32_t)FJ_MIN(span, FJ_MAX_ROWS);
+}
+
+uint32_t fj_scanner_estimate(FjScanner *scanner) {
+  return fj_scanner_is_narrowed(scanner) ? 0 : fj_scanner_source_size(scanner);
 }
 
 static bool scanner_uses_sink(const FjScanner *scanner) {
@@ -213,6 +242,7 @@ static uint32_t scanner_fetch_file(FjScanner *scanner, FjColumn *const *columns,
                    source->label);
   }
   const uint64_t first = scanner->file_row;
+  scanner->estimate = (uint32_t)FJ_MIN(fj_fst_rows(scanner->file), FJ_MAX_ROWS);
   rows = (uint32_t)FJ_MIN(rows, fj_fst_rows(scanner->file) - first);
   fj_fst_read(scanner->file, first, rows, scanner->direct, scanner->fields, scanner->columns);
   const uint32_t rowid = scanner->plan->sides[scanner->side].raws_of_fields[source->field_count];

@@ -4,6 +4,7 @@
 
 #include "ext/run/feed.h"
 #include "ext/run/plan.h"
+#include "ext/run/sieve.h"
 
 /* A term of the outer query: "field, comparison, value", which must hold of every row wanted. */
 typedef struct FjRestriction {
@@ -16,10 +17,16 @@ typedef struct FjRestriction {
 typedef struct FjScanner {
   FjPlan *plan;
   FjSide side;
-  /* Either of these narrows the scan of an ordinary table. Set them before the first batch. */
+  /* Any of these narrows the scan of an ordinary table. Set them before the first batch. */
   const FjRestriction *restrictions;
   uint32_t restriction_count;
+  FjSieve *sieve;         /* which the scanner frees */
   const FjColumn *rowids; /* ascending */
+
+  FjColumn positions; /* see positions.h */
+
+  bool estimated;
+  uint32_t estimate;
 
   bool started, finished;
   sqlite3_stmt *statement;
@@ -40,13 +47,22 @@ void fj_scanner_free(FjScanner *scanner);
 /* Forgets what has been read, so that the scan can start again, narrowed. */
 void fj_scanner_restart(FjScanner *scanner);
 
+static inline bool fj_scanner_is_narrowed(const FjScanner *scanner) {
+  return scanner->restriction_count > 0 || scanner->sieve || scanner->rowids;
+}
+
+/* About how many rows the scan will give, found without reading them; 0 if there is no telling. */
+uint32_t fj_scanner_estimate(FjScanner *scanner);
+/* The same for the whole source. */
+uint32_t fj_scanner_source_size(FjScanner *scanner);
+
 /* Appends up to `rows` values to the column of each raw value. Returns how many: 0 at the end. */
 uint32_t fj_scanner_next(FjScanner *scanner, FjColumn *const *columns, uint32_t rows);
 
 /* For statements that read the source under the scanner's own alias. */
 void fj_scanner_write_field(const FjScanner *scanner, sqlite3_str *sql, uint32_t field);
 void fj_scanner_write_source(const FjScanner *scanner, sqlite3_str *sql);
-/* Appends " AND term" for each restriction, and binds their values. */
+/* Appends " AND term" for each restriction and the sieve, and binds their values. */
 void fj_scanner_write_restrictions(const FjScanner *scanner, sqlite3_str *sql);
 bool fj_scanner_bind_restrictions(const FjScanner *scanner, sqlite3_stmt *statement);
 

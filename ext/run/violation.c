@@ -1,5 +1,7 @@
 #include "ext/run/violation.h"
 
+#include "ext/run/positions.h"
+
 enum { MOST_QUOTED = 6 };
 
 /* The raw values that the conditions across the sides use on one of them. */
@@ -46,18 +48,17 @@ void fj_violation_plan(FjPlan *plan) {
 }
 
 /* A table's row goes by its rowid, and any other by its place from 1. */
-static void violation_write_row(sqlite3_str *text, const FjScanner *scanner, uint32_t position) {
+static void violation_write_row(sqlite3_str *text, FjScanner *scanner, uint32_t number) {
   FjCall *call = scanner->plan->call;
   const FjSource *source = &scanner->plan->description->sources[scanner->side];
   if (source->kind != FJ_SOURCE_TABLE || !source->rowid) {
-    sqlite3_str_appendf(text, "row %u", position + 1);
+    sqlite3_str_appendf(text, "row %u", fj_source_position(scanner, number) + 1);
   } else if (scanner->rowids) {
-    sqlite3_str_appendf(text, "rowid %lld",
-                        (sqlite3_int64)scanner->rowids->cells[position].integer);
+    sqlite3_str_appendf(text, "rowid %lld", (sqlite3_int64)scanner->rowids->cells[number].integer);
   } else {
-    sqlite3_stmt *statement =
-        fj_call_prepare(call, source->label, "SELECT %s FROM %s %s LIMIT 1 OFFSET %u",
-                        source->rowid, source->from, source->in_order, position);
+    sqlite3_stmt *statement = fj_call_prepare(
+        call, source->label, "SELECT %s FROM %s %s LIMIT 1 OFFSET %u", source->rowid, source->from,
+        source->in_order, fj_source_position(scanner, number));
     if (fj_call_step(call, source->label, statement)) {
       sqlite3_str_appendf(text, "rowid %lld", sqlite3_column_int64(statement, 0));
     }
@@ -81,8 +82,8 @@ static void violation_write_keys(sqlite3_str *text, FjPlan *plan, const FjViolat
 
 void fj_violation_report(void *readers, const FjViolation *violation) {
   const FjSide side = violation->side;
-  const FjScanner *own = &((FjReader *)readers)[side].scanner;
-  const FjScanner *other = &((FjReader *)readers)[fj_other_side(side)].scanner;
+  FjScanner *own = &((FjReader *)readers)[side].scanner;
+  FjScanner *other = &((FjReader *)readers)[fj_other_side(side)].scanner;
   FjPlan *plan = own->plan;
   const FjSource *sources = plan->description->sources;
   sqlite3_str *text = sqlite3_str_new(NULL);

@@ -18,7 +18,7 @@ typedef struct CacheKey {
 struct FjCache {
   FjContext *context;
   FjFile file;
-  FjStore rows; /* the result's columns, then the rowid */
+  FjStore rows; /* the result's columns, then the place */
   FjScan scan;
   FjTable found; /* by the matcher */
   const FjTable *batch;
@@ -61,7 +61,7 @@ static bool cache_take_rows(FjCache *cache, FjResult *result, bool may_spill) {
         fj_column_append(context, &rows->columns[c], fj_column_value(&result->values[c], i));
       }
       fj_column_append(context, &rows->columns[result->width],
-                       fj_integer(fj_result_rowid(result, i)));
+                       fj_integer(fj_result_place(result, i)));
       rows->rows++;
       if (fj_table_bytes(rows) > cache->rows.memory &&
           !(may_spill && fj_store_settle(&cache->rows)))
@@ -162,6 +162,6 @@ uint32_t fj_cache_next(FjCache *cache, const FjColumn **values) {
   return cache->batch->rows;
 }
 
-int64_t fj_cache_rowid(const FjCache *cache, uint32_t row) {
+int64_t fj_cache_place(const FjCache *cache, uint32_t row) {
   return cache->batch->columns[cache->batch->width - 1].cells[row].integer;
 }

@@ -15,8 +15,8 @@ void fj_cache_free(FjCache *cache);
 
 /* Starts on the rows that may satisfy the same constraints with these values. */
 bool fj_cache_seek(FjCache *cache, const FjConstraint *constraints);
-/* As fj_result_next and fj_result_rowid. */
+/* As fj_result_next and fj_result_place. */
 uint32_t fj_cache_next(FjCache *cache, const FjColumn **values);
-int64_t fj_cache_rowid(const FjCache *cache, uint32_t row);
+int64_t fj_cache_place(const FjCache *cache, uint32_t row);
 
 #endif

@@ -2,28 +2,35 @@
 
 #include <string.h>
 
+#include "ext/eponymous.h"
 #include "ext/table/query.h"
+
+/* A declared column's values in this batch. It has no `types` if the query does not fill it. */
+typedef struct CursorColumn {
+  const uint8_t *types;
+  const FjCell *cells;
+  const uint8_t *bytes;
+} CursorColumn;
 
 struct FjCursor {
   sqlite3_vtab_cursor base;
   uint32_t row, count; /* in the batch */
-  const uint32_t *places;
-  const FjColumn *values;
   FjTableQuery *query;
-  int64_t extra[];
+  CursorColumn columns[]; /* and then the form's bytes */
 };
 
 int fj_cursor_open(FjVtab *vtab, size_t extra, sqlite3_vtab_cursor **cursor) {
-  FjCursor *own = sqlite3_malloc64(sizeof *own + extra);
-  if (!own) return SQLITE_NOMEM;
-  memset(own, 0, sizeof *own + extra);
-  vtab->opened = own;
-  *cursor = &own->base;
+  const int code = fj_eponymous_open(
+      sizeof(FjCursor) + vtab->column_count * sizeof(CursorColumn) + extra, cursor);
+  if (code != SQLITE_OK) return code;
+  /* SQLite sets this only later, and closes the cursor without it if memory runs out. */
+  (*cursor)->pVtab = &vtab->base;
+  vtab->opened = (FjCursor *)*cursor;
   return SQLITE_OK;
 }
 
 void *fj_cursor_extra(sqlite3_vtab_cursor *cursor) {
-  return ((FjCursor *)cursor)->extra;
+  return ((FjCursor *)cursor)->columns + ((FjVtab *)cursor->pVtab)->column_count;
 }
 
 /* Each run of a correlated subquery opens a new cursor and then closes the old one, which passes on
@@ -48,8 +55,13 @@ static int cursor_report(FjCursor *cursor) {
 }
 
 static __attribute__((noinline)) int cursor_load(FjCursor *cursor) {
+  const FjColumn *values = NULL;
   cursor->row = 0;
-  cursor->count = fj_query_next(cursor->query, &cursor->values);
+  cursor->count = fj_query_next(cursor->query, &values);
+  for (uint32_t v = 0; cursor->count > 0 && v < cursor->query->width; v++) {
+    cursor->columns[cursor->query->declared[v]] =
+        (CursorColumn){values[v].types, values[v].cells, values[v].bytes};
+  }
   return cursor_report(cursor);
 }
 
@@ -61,10 +73,10 @@ int fj_cursor_filter(sqlite3_vtab_cursor *cursor, const FjArguments *arguments,
   own->row = own->count = 0;
   if (described || !own->query || !fj_query_is(own->query, arguments, plan)) {
     fj_query_free(own->query);
+    memset(own->columns, 0, vtab->column_count * sizeof *own->columns);
     own->query = fj_query_new(vtab, arguments, described, plan);
     if (!own->query) return SQLITE_NOMEM;
   }
-  own->places = own->query->places;
   return fj_query_start(own->query, values) ? cursor_load(own) : cursor_report(own);
 }
 
@@ -77,9 +89,13 @@ int fj_cursor_eof(sqlite3_vtab_cursor *cursor) {
   return ((FjCursor *)cursor)->count == 0;
 }
 
+FJ_INLINE FjValue cursor_value(const FjCursor *cursor, int column) {
+  const CursorColumn *values = &cursor->columns[column];
+  return fj_cell_value(values->types[cursor->row], values->cells[cursor->row], values->bytes);
+}
+
 FjValue fj_cursor_value(sqlite3_vtab_cursor *cursor, int column) {
-  const FjCursor *own = (FjCursor *)cursor;
-  return fj_column_value(&own->values[own->places[column]], own->row);
+  return cursor_value((FjCursor *)cursor, column);
 }
 
 static __attribute__((noinline)) int cursor_other_column(FjCursor *cursor, sqlite3_context *result,
@@ -92,9 +108,8 @@ static __attribute__((noinline)) int cursor_other_column(FjCursor *cursor, sqlit
 
 int fj_cursor_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column) {
   FjCursor *own = (FjCursor *)cursor;
-  const uint32_t place = own->places[column];
-  if (place == FJ_NO_COLUMN) return cursor_other_column(own, result, column);
-  fj_result_value(result, fj_column_value(&own->values[place], own->row));
+  if (!own->columns[column].types) return cursor_other_column(own, result, column);
+  fj_result_value(result, cursor_value(own, column));
   return SQLITE_OK;
 }
 

@@ -429,8 +429,6 @@ int fj_function_form_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor) {
   const int code = fj_cursor_open(&table->base.vtab, sizeof(FunctionCursor), cursor);
   if (code != SQLITE_OK) return code;
   FunctionCursor *own = fj_cursor_extra(*cursor);
-  /* SQLite sets this only later, and closes the cursor without it if memory runs out. */
-  (*cursor)->pVtab = vtab;
   own->owner.next = table->form->owners;
   table->form->owners = &own->owner;
   table->form->opened = *cursor;

@@ -60,14 +60,13 @@ static void query_match_columns(FjTableQuery *query, uint64_t used) {
     if (output_without_rowid(description, &description->outputs[o])) continue;
     fj_names_put(&query->arena, &names, description->outputs[o].field.name, o);
   }
-  query->places = fj_arena_alloc(&query->arena, vtab->column_count, sizeof *query->places);
+  query->declared = fj_arena_alloc(&query->arena, vtab->column_count, sizeof *query->declared);
   query->outputs = fj_arena_alloc(&query->arena, vtab->column_count, sizeof *query->outputs);
   for (uint32_t c = 0; c < vtab->column_count && fj_ok(&query->call.context); c++) {
-    query->places[c] = FJ_NO_COLUMN;
     if (!vtab->columns[c].name || !(used >> FJ_MIN(c, LAST_USED_BIT) & 1)) continue;
     const uint32_t output = fj_names_find(&names, vtab->columns[c].name);
     if (output != FJ_NO_NAME) {
-      query->places[c] = query->width;
+      query->declared[query->width] = c;
       query->outputs[query->width++] = output;
     } else if (c < LAST_USED_BIT) { /* the last bit cannot tell which later columns are used */
       fj_query_lacks(query, c);
@@ -75,9 +74,10 @@ static void query_match_columns(FjTableQuery *query, uint64_t used) {
   }
   for (uint32_t k = 0; k < query->constraint_count && fj_ok(&query->call.context); k++) {
     FjConstraint *constraint = &query->constraints[k];
-    const uint32_t place = query->places[constraint->output];
+    uint32_t place = 0;
+    while (place < query->width && query->declared[place] != constraint->output) place++;
     const bool usable =
-        place != FJ_NO_COLUMN &&
+        place < query->width &&
         affinity_class(vtab->columns[constraint->output].affinity) ==
             affinity_class(description->outputs[query->outputs[place]].field.affinity);
     query->constraint_places[k] = usable ? place : FJ_NO_COLUMN;
@@ -143,7 +143,7 @@ bool fj_query_start(FjTableQuery *query, sqlite3_value **values) {
   if (query->turns++ == 1 && query_run(query, 0)) {
     query->cache = fj_cache_fill(&query->result, query->constraints, query->constraint_places,
                                  query->constraint_count, whole);
-    fj_result_close(&query->result);
+    fj_execution_stop(query->result.execution);
   }
   query->turns = FJ_MIN(query->turns, 2);
   return query->cache ? fj_cache_seek(query->cache, query->constraints)
@@ -155,11 +155,15 @@ uint32_t fj_query_next(FjTableQuery *query, const FjColumn **values) {
   const uint32_t count =
       query->cache ? fj_cache_next(query->cache, values) : fj_result_next(&query->result);
   /* The cursor may stay open a long while, and has no more use for the index or the threads. */
-  if (count == 0) fj_result_close(&query->result);
-  if (count == 0 && !query->cache) fj_parallel_stop(&query->call.context);
+  if (count == 0 && !query->cache) {
+    fj_result_close(&query->result);
+    fj_parallel_stop(&query->call.context);
+  }
   return count;
 }
 
 int64_t fj_query_rowid(const FjTableQuery *query, uint32_t row) {
-  return query->cache ? fj_cache_rowid(query->cache, row) : fj_result_rowid(&query->result, row);
+  return fj_execution_rowid(query->result.execution, query->cache
+                                                         ? fj_cache_place(query->cache, row)
+                                                         : fj_result_place(&query->result, row));
 }

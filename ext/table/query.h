@@ -14,8 +14,7 @@ typedef struct FjTableQuery {
   const char *texts[5];  /* the arguments and the plan, to recognise the next turn */
   sqlite3_int64 changes; /* on the connection, at the start */
   FjDescription *description;
-  uint32_t *places;  /* of each declared column among the values, or FJ_NO_COLUMN */
-  uint32_t *outputs; /* of each value */
+  uint32_t *declared, *outputs; /* each value's column in the table and in the description */
   uint32_t width;
   FjConstraint constraints[FJ_MOST_CONSTRAINTS];
   uint32_t constraint_places[FJ_MOST_CONSTRAINTS];
@@ -32,7 +31,7 @@ FjTableQuery *fj_query_new(const FjVtab *vtab, const FjArguments *arguments,
 void fj_query_free(FjTableQuery *query);
 bool fj_query_is(const FjTableQuery *query, const FjArguments *arguments, const char *plan);
 
-/* Starts a turn, with a value for each constraint. Load the first batch while they are valid. */
+/* Starts a turn, with a value for each constraint. */
 bool fj_query_start(FjTableQuery *query, sqlite3_value **values);
 /* Loads a batch into `*values` and returns its rows: 0 at the end or on failure. */
 uint32_t fj_query_next(FjTableQuery *query, const FjColumn **values);
