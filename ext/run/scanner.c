@@ -97,10 +97,15 @@ bool fj_scanner_init(FjScanner *scanner, FjPlan *plan, FjSide side) {
   scanner->fields = fj_arena_alloc(&plan->arena, own->raw_count, sizeof *scanner->fields);
   scanner->columns = fj_arena_alloc(&plan->arena, own->raw_count, sizeof(FjColumn *));
   if (!fj_ok(&plan->call->context)) return false;
-  for (uint32_t r = 0; r < own->raw_count; r++) {
-    if (!table && own->raws[r].field >= FJ_ROWID_FIELD) continue;
-    scanner->fields[scanner->direct] = table ? scanner->direct : own->raws[r].field;
-    scanner->order[scanner->direct++] = r;
+  /* With the last field first, SQLite parses each record's header in one go. */
+  for (uint32_t field = scanner_source(scanner)->field_count; field-- > 0;) {
+    if (own->raws_of_fields[field] > 0) scanner->order[scanner->direct++] = own->raws_of_fields[field] - 1;
+  }
+  for (uint32_t r = 0; table && r < own->raw_count; r++) {
+    if (own->raws[r].field >= FJ_ROWID_FIELD) scanner->order[scanner->direct++] = r;
+  }
+  for (uint32_t i = 0; i < scanner->direct; i++) {
+    scanner->fields[i] = table ? i : own->raws[scanner->order[i]].field;
   }
   return true;
 }
@@ -194,7 +199,7 @@ static void scanner_start_table(FjScanner *scanner) {
   if (sink) {
     sqlite3_str_appendall(sql, " AND fjoin_sink(");
     scanner_write_raws(scanner, sql);
-    sqlite3_str_appendall(sql, ")");
+    sqlite3_str_appendall(sql, ") NOTNULL"); /* which is quicker to test than truth */
   }
   scanner->statement = fj_call_prepare_built(call, source->label, sql);
   fj_scanner_bind_restrictions(scanner, scanner->statement);

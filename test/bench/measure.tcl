@@ -38,7 +38,7 @@ proc fjoin {db sql args} {
 # The cost of reading the queries' columns and delivering some rows of two, without a join.
 proc floor {db tables rows} {
   set reads [lmap {table columns} $tables {
-    string cat "SELECT 1 FROM $table WHERE receive([join $columns ,]);"
+    string cat "SELECT 1 FROM $table WHERE receive([join [lreverse $columns] ,]) NOTNULL;"
   }]
   dict remove [sqlite $db [totals "read_and_deliver([quote [join $reads]], $rows)"]] answer
 }
