@@ -4,7 +4,7 @@
 #include "src/parallel.h"
 #include "src/value.h"
 
-enum { INSERT_WORK = 4 };
+enum { INSERT_WORK = 4, SWEPT_ROWS = 64, CACHED_BYTES = 1 << 19 };
 
 typedef struct HashedBuild {
   FjGroups *groups;
@@ -13,16 +13,23 @@ typedef struct HashedBuild {
   atomic_uint last_leader;
 } HashedBuild;
 
+FJ_INLINE uint64_t bytes_differ_at(const uint8_t *a, const uint8_t *b, size_t at, size_t size) {
+  return fj_load_word(a + at, size) ^ fj_load_word(b + at, size);
+}
+
+/* Short keys are common, and loads that may overlap compare them sooner than a call. */
+FJ_INLINE bool bytes_equal(const uint8_t *a, const uint8_t *b, size_t size) {
+  if (size < 4 || size > 32) return memcmp(a, b, size) == 0;
+  if (size < 8) return !(bytes_differ_at(a, b, 0, 4) | bytes_differ_at(a, b, size - 4, 4));
+  uint64_t differ = bytes_differ_at(a, b, 0, 8) | bytes_differ_at(a, b, size - 8, 8);
+  if (size > 16) differ |= bytes_differ_at(a, b, 8, 8) | bytes_differ_at(a, b, size - 16, 8);
+  return !differ;
+}
+
 FJ_INLINE bool values_equal(FjValue a, FjValue b) {
   if (a.type != b.type || a.type == FJ_REAL) return fj_compare(a, b) == 0;
   if (!fj_is(a, FJ_STRINGS)) return a.integer == b.integer;
-  if (a.size != b.size) return false;
-  /* Short keys are common, and two loads that may overlap compare them sooner than a call. */
-  if (a.size >= 8 && a.size <= 16)
-    return !memcmp(a.bytes, b.bytes, 8) & !memcmp(a.bytes + a.size - 8, b.bytes + a.size - 8, 8);
-  if (a.size >= 4 && a.size < 8)
-    return !memcmp(a.bytes, b.bytes, 4) & !memcmp(a.bytes + a.size - 4, b.bytes + a.size - 4, 4);
-  return memcmp(a.bytes, b.bytes, a.size) == 0;
+  return a.size == b.size && bytes_equal(a.bytes, b.bytes, a.size);
 }
 
 FJ_INLINE bool groups_same_keys(const FjGroups *groups, FjSide side, const FjTable *table,
@@ -62,68 +69,82 @@ FJ_INLINE uint64_t groups_seek(const FjGroups *groups, uint64_t hash, uint64_t *
 FJ_INLINE void groups_hash_block(const FjGroups *groups, FjSide side, const FjTable *table,
                                  uint32_t first, uint32_t count, uint64_t *hashes) {
   fj_hash_keys(groups->context, groups->match, side, table, first, count, hashes);
-  for (uint32_t i = 0; i < count; i++) {
+  const bool cached = (UINT64_MAX >> groups->shift) < CACHED_BYTES / sizeof *groups->slots;
+  for (uint32_t i = 0; !cached && i < count; i++) {
     __builtin_prefetch((const void *)&groups->slots[hashes[i] >> groups->shift]);
   }
 }
 
-/* Whether each listed row's key equals its leader's. The loop has no branch that depends on the
-** data, so that the misses on the leaders overlap. */
-static bool groups_verify(const FjColumn *own, const FjColumn *built, const uint32_t *leaders,
-                          const uint8_t *listed, uint32_t count) {
-  bool same = true;
-  if (built->seen == FJ_INTEGER && own->seen == FJ_INTEGER) {
-    for (uint32_t k = 0; k < count; k++) {
-      same &= own->cells[listed[k]].integer == built->cells[leaders[listed[k]]].integer;
-    }
-    return same;
-  }
+/* Whether each row that has a leader has its key. No branch depends on which rows have one, so that
+** the misses on the leaders overlap. */
+static bool groups_verify(const FjColumn *column, const FjColumn *built, const uint32_t *leaders) {
+  const FjColumn own = *column;
   FjCell cells[FJ_BLOCK];
   uint8_t types[FJ_BLOCK];
-  for (uint32_t k = 0; k < count; k++) {
-    cells[k] = built->cells[leaders[listed[k]]];
-    types[k] = built->seen == FJ_TEXT ? FJ_TEXT : built->types[leaders[listed[k]]];
-    if (types[k] & FJ_STRINGS) __builtin_prefetch(built->bytes + cells[k].span.offset);
+  const FjTypeSet seen = own.seen | fj_column_gather_cells(cells, types, built, leaders, own.rows);
+  const FjColumn theirs = {.types = types, .cells = cells, .bytes = built->bytes};
+  for (uint32_t i = 0; (seen & FJ_STRINGS) && built->bytes_used > CACHED_BYTES && i < own.rows;
+       i++) {
+    __builtin_prefetch(built->bytes + (types[i] & FJ_STRINGS ? cells[i].span.offset : 0));
   }
-  const FjColumn gathered = {.types = types, .cells = cells, .bytes = built->bytes};
-  for (uint32_t k = 0; k < count; k++) {
-    same &= values_equal(fj_column_value(own, listed[k]), fj_column_value(&gathered, k));
+  uint8_t wrong = 0;
+  if (!(seen & ~(FJ_INTEGER | FJ_NULL))) {
+    for (uint32_t i = 0; i < own.rows; i++) {
+      wrong |= (leaders[i] != FJ_NO_ROW) &
+               ((types[i] != own.types[i]) | (cells[i].integer != own.cells[i].integer));
+    }
+  } else if (own.seen == FJ_TEXT && built->seen == FJ_TEXT) {
+    for (uint32_t i = 0; i < own.rows; i++) {
+      wrong |=
+          leaders[i] != FJ_NO_ROW && !values_equal(fj_cell_value(FJ_TEXT, own.cells[i], own.bytes),
+                                                   fj_cell_value(FJ_TEXT, cells[i], theirs.bytes));
+    }
+  } else {
+    for (uint32_t i = 0; i < own.rows; i++) {
+      wrong |= leaders[i] != FJ_NO_ROW &&
+               !values_equal(fj_column_value(&own, i), fj_column_value(&theirs, i));
+    }
   }
-  return same;
+  return !wrong;
+}
+
+/* Finds each hash's first slot that is empty or has its tag. Most need one look, and each sweep
+** moves the rest on by a slot. */
+static void groups_seek_block(const FjGroups *groups, const uint64_t *restrict hashes,
+                              uint32_t count, uint32_t *restrict found) {
+  const uint64_t *slots = (const void *)groups->slots; /* nobody writes to them now */
+  const uint32_t shift = groups->shift;
+  for (uint32_t first = 0; first < count; first += SWEPT_ROWS) {
+    uint64_t looking = 0;
+    for (uint32_t i = FJ_MIN(count, first + SWEPT_ROWS); i-- > first;) {
+      const uint64_t slot = slots[hashes[i] >> shift];
+      found[i] = (uint32_t)slot - 1;
+      looking = looking * 2 + ((slot != 0) & (slot >> 32 != (uint32_t)hashes[i]));
+    }
+    for (uint32_t step = 1; looking; step++) {
+      for (uint64_t rest = looking; rest; rest &= rest - 1) {
+        const uint32_t bit = (uint32_t)__builtin_ctzll(rest);
+        const uint64_t hash = hashes[first + bit];
+        const uint64_t slot = slots[((hash >> shift) + step) & (UINT64_MAX >> shift)];
+        found[first + bit] = (uint32_t)slot - 1;
+        looking ^= (uint64_t)((slot == 0) | (slot >> 32 == (uint32_t)hash)) << bit;
+      }
+    }
+  }
 }
 
 void fj_groups_find_hashed(const FjGroups *groups, FjSide side, const FjTable *table,
                            uint32_t first, uint32_t count, uint32_t *found) {
   uint64_t hashes[FJ_BLOCK];
-  uint8_t listed[FJ_BLOCK];
   groups_hash_block(groups, side, table, first, count, hashes);
-  for (uint32_t i = 0; i < count; i++) listed[i] = (uint8_t)i;
-  /* Each sweep moves the rows still looking on by one slot. */
-  for (uint32_t step = 0, looking = count; looking > 0; step++) {
-    const uint32_t before = looking;
-    looking = 0;
-    for (uint32_t k = 0; k < before; k++) {
-      const uint8_t i = listed[k];
-      const uint64_t slot =
-          groups_slot(groups, groups_next_slot(groups, (hashes[i] >> groups->shift) + step - 1));
-      found[i] = (uint32_t)slot - 1;
-      listed[looking] = i;
-      looking += (slot != 0) & (slot >> 32 != (uint32_t)hashes[i]);
-    }
-  }
-  uint32_t hits = 0;
-  for (uint32_t i = 0; i < count; i++) {
-    listed[hits] = (uint8_t)i;
-    hits += found[i] != FJ_NO_ROW;
-  }
+  groups_seek_block(groups, hashes, count, found);
   bool verified = true;
   for (const FjTerm *term = groups->key; term < groups->match->terms + groups->match->term_count;
        term++) {
     if (!fj_term_is_key(term)) continue;
     const FjColumn own = fj_column_slice(&table->columns[term->columns[side]], first, count);
     verified = verified && term->kind != FJ_TERM_NULLNESS &&
-               groups_verify(&own, &groups->table->columns[term->columns[groups->side]], found,
-                             listed, hits);
+               groups_verify(&own, &groups->table->columns[term->columns[groups->side]], found);
   }
   /* Different keys seldom share a tag. When they do, each row is looked at by itself. */
   for (uint32_t i = 0; !verified && i < count; i++) {
@@ -189,8 +210,9 @@ static void groups_insert_hashed_task(void *job, uint32_t first, uint32_t end) {
 
 bool fj_groups_build_hashed(FjGroups *groups, uint32_t *leaders) {
   const uint32_t rows = groups->table->rows;
-  /* From a quarter to a half full. */
-  groups->shift = (uint32_t)__builtin_clzll(rows) - 1;
+  /* From a quarter to a half full, or half that while it would still stay in the cache. */
+  groups->shift =
+      (uint32_t)__builtin_clzll(rows) - (rows < CACHED_BYTES / sizeof *groups->slots / 4 ? 2 : 1);
   groups->slots =
       fj_alloc_zeroed(groups->context, (UINT64_MAX >> groups->shift) + 1, sizeof *groups->slots);
   HashedBuild build = {.groups = groups, .leaders = leaders};

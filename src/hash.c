@@ -2,24 +2,20 @@
 ** depend on the context's random seed. */
 #include "src/hash.h"
 
+#include "src/machine.h"
 #include "src/value.h"
+
+enum { STRING_LOOKAHEAD = 4096 };
 
 #define HASH_ODD_BITS UINT64_C(0x9e3779b97f4a7c15)
 #define HASH_MOST_OF_TAG UINT64_C(0x7fffffff)
 
 FJ_INLINE uint64_t hash_fold(uint64_t a, uint64_t b) {
 #if defined(__SIZEOF_INT128__)
-  const __uint128_t product = (__uint128_t)a * b;
-  return (uint64_t)product ^ (uint64_t)(product >> 64);
+  return a * b ^ (uint64_t)((__uint128_t)a * b >> 64);
 #else
   return a * b ^ ((a >> 32) * (b >> 32) + ((a >> 32) * (uint32_t)b >> 32));
 #endif
-}
-
-FJ_INLINE uint64_t hash_load(const uint8_t *bytes, size_t size) {
-  uint64_t word = 0;
-  memcpy(&word, bytes, size);
-  return word;
 }
 
 FJ_INLINE uint64_t hash_string(uint64_t hash, uint64_t secret, const uint8_t *bytes,
@@ -29,15 +25,15 @@ FJ_INLINE uint64_t hash_string(uint64_t hash, uint64_t secret, const uint8_t *by
   uint64_t tail = 0;
   hash += size * secret;
   for (; end - bytes > 16; bytes += 16) {
-    hash = hash_fold(hash ^ hash_load(bytes, 8), secret ^ hash_load(bytes + 8, 8));
+    hash = hash_fold(hash ^ fj_load_word(bytes, 8), secret ^ fj_load_word(bytes + 8, 8));
   }
   /* Two loads that may overlap cover the rest without reading past the end. */
   if (size >= 8) {
-    head = hash_load(FJ_MIN(bytes, end - 8), 8);
-    tail = hash_load(end - 8, 8);
+    head = fj_load_word(FJ_MIN(bytes, end - 8), 8);
+    tail = fj_load_word(end - 8, 8);
   } else if (size >= 4) {
-    head = hash_load(bytes, 4);
-    tail = hash_load(end - 4, 4);
+    head = fj_load_word(bytes, 4);
+    tail = fj_load_word(end - 4, 4);
   } else if (size > 0) {
     head = bytes[0] | (uint64_t)bytes[size / 2] << 8;
     tail = end[-1];
@@ -58,38 +54,59 @@ FJ_INLINE uint64_t hash_secret(const FjContext *context) {
   return hash_fold(context->seed ^ HASH_ODD_BITS, HASH_ODD_BITS) | 1;
 }
 
-/* One round leaves patterns in evenly spaced keys. Under debug=hash, fewer bits make tags collide,
-** as they otherwise almost never do. */
-FJ_INLINE uint64_t hash_finish(uint64_t hash, bool colliding) {
-  return hash_fold(hash, HASH_ODD_BITS) & (colliding ? ~HASH_MOST_OF_TAG : UINT64_MAX);
+/* One round leaves patterns in evenly spaced keys, in the top bits that pick a slot. */
+FJ_INLINE uint64_t hash_key(uint64_t hash, uint64_t secret, FjValue value) {
+  return hash_value(hash, secret, value) * HASH_ODD_BITS;
 }
 
+/* Fewer bits make tags collide, as they otherwise almost never do. */
 uint64_t fj_hash_key(const FjContext *context, FjValue key) {
-  return hash_finish(hash_value(context->seed, hash_secret(context), key), context->debug.hash);
+  const uint64_t hash = hash_key(context->seed, hash_secret(context), key);
+  return context->debug.hash ? hash & ~HASH_MOST_OF_TAG : hash;
 }
+
+typedef struct Hashing {
+  const FjContext *context;
+  FjColumn column;
+  bool nullness;
+  uint64_t *hashes;
+} Hashing;
+
+FJ_INLINE void hash_column_body(const Hashing *hashing) {
+  const uint64_t secret = hash_secret(hashing->context);
+  const FjColumn column = hashing->column;
+  uint64_t *restrict hashes = hashing->hashes;
+  if (hashing->nullness) {
+    for (uint32_t i = 0; i < column.rows; i++) {
+      hashes[i] = hash_key(hashes[i], secret, fj_integer(column.types[i] == FJ_NULL));
+    }
+  } else if (column.seen == FJ_INTEGER) {
+    for (uint32_t i = 0; i < column.rows; i++) {
+      hashes[i] = hash_key(hashes[i], secret, fj_integer(column.cells[i].integer));
+    }
+  } else if (column.seen == FJ_TEXT) {
+    for (uint32_t i = 0; i < column.rows; i++) {
+      const FjValue text = fj_cell_value(FJ_TEXT, column.cells[i], column.bytes);
+      __builtin_prefetch(text.bytes +
+                         FJ_MIN(STRING_LOOKAHEAD, column.bytes_used - column.cells[i].span.offset));
+      hashes[i] = hash_key(hashes[i], secret, text);
+    }
+  } else {
+    for (uint32_t i = 0; i < column.rows; i++) {
+      hashes[i] = hash_key(hashes[i], secret, fj_column_value(&column, i));
+    }
+  }
+}
+
+FJ_VECTORISED(hash_column, hash_column_body, Hashing)
 
 void fj_hash_keys(const FjContext *context, const FjMatch *match, FjSide side, const FjTable *table,
                   uint32_t first, uint32_t count, uint64_t *restrict hashes) {
-  const uint64_t secret = hash_secret(context);
   for (uint32_t i = 0; i < count; i++) hashes[i] = context->seed;
-  for (uint32_t t = 0; t < match->term_count; t++) {
-    const FjTerm *term = &match->terms[t];
+  for (const FjTerm *term = match->terms; term < match->terms + match->term_count; term++) {
     if (!fj_term_is_key(term)) continue;
     const FjColumn column = fj_column_slice(&table->columns[term->columns[side]], first, count);
-    if (term->kind == FJ_TERM_NULLNESS) {
-      for (uint32_t i = 0; i < count; i++) {
-        hashes[i] = hash_value(hashes[i], secret, fj_integer(column.types[i] == FJ_NULL));
-      }
-    } else if (column.seen == FJ_INTEGER) {
-      for (uint32_t i = 0; i < count; i++) {
-        hashes[i] = hash_value(hashes[i], secret, fj_integer(column.cells[i].integer));
-      }
-    } else {
-      for (uint32_t i = 0; i < count; i++) {
-        hashes[i] = hash_value(hashes[i], secret, fj_column_value(&column, i));
-      }
-    }
+    hash_column(context, &(Hashing){context, column, term->kind == FJ_TERM_NULLNESS, hashes});
   }
-  const bool colliding = context->debug.hash;
-  for (uint32_t i = 0; i < count; i++) hashes[i] = hash_finish(hashes[i], colliding);
+  for (uint32_t i = 0; context->debug.hash && i < count; i++) hashes[i] &= ~HASH_MOST_OF_TAG;
 }

@@ -22,6 +22,7 @@ typedef struct FjQuery {
   FjSide probe;
   FjWant want;
   FjTies ties; /* for ASOF; ALL is taken as NATURAL */
+  bool padded; /* a row without a partner is paired with FJ_NO_ROW; see fj_matcher_pads */
 } FjQuery;
 
 /* How a term is applied. */

@@ -45,7 +45,8 @@ void fj_join_close(FjJoin *join) {
 static uint32_t join_list_choices(const FjJoin *join, FjQuery choices[MOST_CHOICES]) {
   const FjRules *rules = &join->plan.rules;
   uint32_t count = 0;
-  if (fj_match_asof(&join->match)) choices[count++] = (FjQuery){FJ_LEFT, FJ_WANT_ASOF, rules->ties};
+  if (fj_match_asof(&join->match))
+    choices[count++] = (FjQuery){FJ_LEFT, FJ_WANT_ASOF, .ties = rules->ties};
   FjSide side = rules->yield == FJ_YIELD_PAIRS ? rules->order : fj_other_side(rules->order);
   for (uint32_t turn = 0; turn < 2; turn++, side = fj_other_side(side)) {
     if (rules->mult[side] == FJ_MULT_ALL) continue;
@@ -99,7 +100,8 @@ static bool join_choose(FjJoin *join, FjQuery choice, uint64_t memory) {
   FjTypeSet chosen_among = 0;
   FjStore noted;
   fj_store_init(context, &noted, &relation->file, fj_relation_shape(relation)->width, memory);
-  FjPass *pass = fj_pass_open(context, &join->match, choice, join->sides, true);
+  choice.padded = true;
+  FjPass *pass = fj_pass_open(context, &join->match, choice, join->sides);
   for (const FjPairs *pairs = NULL; fj_ok(context) && (pairs = fj_pass_next(pass));) {
     const FjTable *partners = pairs->tables[other];
     FjColumn *notes = &noted.tail.columns[fj_note_column(&noted.tail)];
@@ -136,9 +138,10 @@ static bool join_check(FjJoin *join, FjSide side, bool at_most_one, bool at_leas
   FjContext *context = join->context;
   if (!fj_ok(context) || (!at_most_one && !at_least_one)) return fj_ok(context);
   const FjSide other = fj_other_side(side);
-  const FjQuery query = {.probe = side, .want = at_most_one ? FJ_WANT_FIRST_TWO : FJ_WANT_ANY};
+  const FjQuery query = {
+      .probe = side, .want = at_most_one ? FJ_WANT_FIRST_TWO : FJ_WANT_ANY, .padded = at_least_one};
   fj_relation_keep(&join->sides[side]);
-  FjPass *pass = fj_pass_open(context, &join->match, query, join->sides, at_least_one);
+  FjPass *pass = fj_pass_open(context, &join->match, query, join->sides);
   for (const FjPairs *pairs = NULL; fj_ok(context) && (pairs = fj_pass_next(pass));) {
     const uint32_t *rows = pairs->rows[side];
     const uint32_t *partners = pairs->rows[other];
@@ -159,9 +162,9 @@ static bool join_check(FjJoin *join, FjSide side, bool at_most_one, bool at_leas
 
 static bool join_open_last_pass(FjJoin *join, FjQuery query) {
   const FjRules *rules = &join->plan.rules;
-  const bool padded = rules->yield == FJ_YIELD_ANTI ||
-                      (rules->yield == FJ_YIELD_PAIRS && rules->keep_unmatched[rules->order]);
-  join->pass = fj_pass_open(join->context, &join->match, query, join->sides, padded);
+  query.padded = rules->yield == FJ_YIELD_ANTI ||
+                 (rules->yield == FJ_YIELD_PAIRS && rules->keep_unmatched[rules->order]);
+  join->pass = fj_pass_open(join->context, &join->match, query, join->sides);
   return join->pass != NULL;
 }
 
@@ -302,7 +305,7 @@ static void census_null_keys(FjJoin *join, FjSide side, FjCensus *census) {
 static void census_side(FjJoin *join, FjSide side, FjCensus *census) {
   const FjWant want = join->match.test && side == FJ_RIGHT ? FJ_WANT_FIRST_TWO : FJ_WANT_COUNT;
   FjPass *pass = fj_pass_open(join->context, &join->match, (FjQuery){.probe = side, .want = want},
-                              join->sides, false);
+                              join->sides);
   uint32_t previous = FJ_NO_ROW;
   for (const FjPairs *pairs = NULL; pass && (pairs = fj_pass_next(pass));) {
     for (uint32_t i = 0; i < pairs->count; i++) {

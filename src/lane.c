@@ -85,8 +85,18 @@ static void lane_add_found(FjLane *lane, const uint32_t *found, uint32_t count, 
   uint32_t *restrict built_rows = lane->built_rows + lane->at.count;
   const uint32_t first = lane->at.row;
   size_t added = 0;
-#pragma GCC unroll 4
-  for (uint32_t i = 0; i < count; i++) {
+  uint32_t i = 0;
+  /* Some processors hold a load back until they know where all earlier stores go, so the loads come
+  ** several at a time. */
+  for (; i + 4 <= count; i += 4) {
+    const uint32_t some[] = {found[i], found[i + 1], found[i + 2], found[i + 3]};
+    for (uint32_t k = 0; k < 4; k++) {
+      probe_rows[added] = first + i + k;
+      built_rows[added] = some[k];
+      added += some[k] != nothing;
+    }
+  }
+  for (; i < count; i++) {
     probe_rows[added] = first + i;
     built_rows[added] = found[i];
     added += found[i] != nothing;
@@ -94,16 +104,24 @@ static void lane_add_found(FjLane *lane, const uint32_t *found, uint32_t count, 
   lane->at.count += (uint32_t)added;
 }
 
-/* With unique keys and no ranges, a row's group is its partner. */
-static void lane_match_unique(FjLane *lane, uint32_t count) {
+static void lane_match_direct(FjLane *lane, uint32_t count) {
+  const FjIndex *index = lane->index;
+  const FjLaneProgress at = lane->at;
+  uint32_t *probe_rows = lane->probe_rows + at.count;
+  uint32_t *built_rows = lane->built_rows + at.count;
   uint32_t found[FJ_BLOCK];
-  const uint32_t before = lane->at.count;
-  fj_groups_find(&lane->index->groups, lane->index->query.probe, lane->probe, lane->at.row, count,
-                 found);
+  const bool pads = fj_index_pads(index);
+  fj_groups_find(&index->groups, index->query.probe, lane->probe, at.row, count,
+                 pads ? built_rows : found);
+  if (pads) {
+    for (uint32_t i = 0; i < count; i++) probe_rows[i] = at.row + i;
+    lane->at.count += count;
+    return;
+  }
   lane_add_found(lane, found, count, FJ_NO_ROW);
-  if (fj_index_filters(lane->index)) {
-    lane->at.count = before + fj_lane_filter(lane, lane->probe_rows + before,
-                                             lane->built_rows + before, lane->at.count - before);
+  if (fj_index_filters(index)) {
+    lane->at.count =
+        at.count + fj_lane_filter(lane, probe_rows, built_rows, lane->at.count - at.count);
   }
 }
 
@@ -186,8 +204,8 @@ void fj_lane_run(FjLane *lane) {
   FjLaneProgress *at = &lane->at;
   while (at->row < at->end && at->count < lane->capacity && fj_lane_tick(lane, FJ_BLOCK)) {
     const uint32_t count = FJ_MIN(FJ_BLOCK, at->end - at->row);
-    if (!index->groups.starts && index->query.want != FJ_WANT_COUNT) {
-      lane_match_unique(lane, count);
+    if (fj_index_is_direct(index)) {
+      lane_match_direct(lane, count);
     } else if (fj_index_lists(index)) {
       if (lane->boxes.count == 0 || at->row == lane->boxes_first + lane->boxes.count) {
         lane_locate(lane, count);

@@ -51,6 +51,17 @@ static inline bool fj_index_lists(const FjIndex *index) {
          (index->query.want == FJ_WANT_COUNT && fj_index_filters(index));
 }
 
+/* With unique keys and no ranges, a row's group is its partner. */
+static inline bool fj_index_is_direct(const FjIndex *index) {
+  return !index->groups.starts && index->query.want != FJ_WANT_COUNT;
+}
+
+/* Lanes pad where that costs nothing: where each row is settled in one go. */
+static inline bool fj_index_pads(const FjIndex *index) {
+  return index->query.padded &&
+         (fj_index_is_direct(index) ? !fj_index_filters(index) : index->query.want > FJ_WANT_COUNT);
+}
+
 FJ_INLINE bool fj_lane_tick(const FjLane *lane, uint64_t work) {
   return fj_tick(lane->index->context, lane->worker, work) && !lane->needs_host &&
          !atomic_load_explicit(lane->abandoned, memory_order_relaxed);

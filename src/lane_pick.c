@@ -96,18 +96,20 @@ void fj_pick_best(FjLane *lane, bool descending, uint32_t wanted, const FjReach 
 
 void fj_lane_pick(FjLane *lane) {
   const FjWant want = lane->index->query.want;
-  if (lane->index->ranges.count == 0) return;
   FjPicks picks;
-  if (want == FJ_WANT_ASOF) {
+  if (lane->index->ranges.count == 0) {
+    memset(picks.counts, 0, sizeof picks.counts);
+  } else if (want == FJ_WANT_ASOF) {
     fj_pick_asof(lane, &picks);
   } else {
     fj_pick_best(lane, want == FJ_WANT_LAST, want == FJ_WANT_FIRST_TWO ? 2 : 1, NULL, &picks);
   }
+  const uint32_t least = lane->index->query.padded;
   uint32_t count = lane->at.count;
   for (uint32_t i = 0; i < lane->boxes.count; i++) {
-    for (uint32_t k = 0; k < picks.counts[i]; k++) {
+    for (uint32_t k = 0; k < FJ_MAX(picks.counts[i], least); k++) {
       lane->probe_rows[count] = lane->boxes_first + i;
-      lane->built_rows[count++] = picks.rows[i][k];
+      lane->built_rows[count++] = picks.counts[i] > 0 ? picks.rows[i][k] : FJ_NO_ROW;
     }
   }
   lane->at.count = count;

@@ -85,6 +85,10 @@ bool fj_matcher_is_unique(const FjMatcher *matcher) {
   return matcher->index.groups.largest <= 1;
 }
 
+bool fj_matcher_pads(const FjMatcher *matcher) {
+  return fj_index_pads(&matcher->index);
+}
+
 void fj_matcher_start(FjMatcher *matcher, const FjTable *probe, uint32_t first, uint32_t end) {
   matcher->probe = probe;
   matcher->row = first;

@@ -20,6 +20,9 @@ void fj_matcher_close(FjMatcher *matcher);
 /* Whether no probe row can have two partners. */
 bool fj_matcher_is_unique(const FjMatcher *matcher);
 
+/* Whether the matcher pads as the query asks. If not, it does not pad at all. */
+bool fj_matcher_pads(const FjMatcher *matcher);
+
 /* Drops the rows that are not done, after which their table may go. */
 void fj_matcher_abandon(FjMatcher *matcher);
 

@@ -8,7 +8,8 @@ struct FjPass {
   FjRelation *probe;
   FjMatcher *matcher; /* one of these two */
   FjSpill *spill;
-  bool started, all_read, padded;
+  bool started, all_read;
+  bool pads; /* because the matcher does not */
   FjChunk chunk;
   uint32_t unseen; /* the first row of the probe batch that has not been yielded */
   uint32_t *padded_rows[2];
@@ -23,20 +24,20 @@ static bool pass_fits(const FjContext *context, const FjMatch *match, FjQuery qu
          built->tail.rows <= FJ_MOST_INDEXED_ROWS;
 }
 
-FjPass *fj_pass_open(FjContext *context, const FjMatch *match, FjQuery query, FjRelation sides[2],
-                     bool padded) {
+FjPass *fj_pass_open(FjContext *context, const FjMatch *match, FjQuery query, FjRelation sides[2]) {
   FjRelation *built = &sides[fj_other_side(query.probe)];
   FjPass *pass = fj_relation_keep(built) ? fj_alloc_zeroed(context, 1, sizeof *pass) : NULL;
   if (!pass) return NULL;
   pass->context = context;
   pass->query = query;
   pass->probe = &sides[query.probe];
-  pass->padded = padded;
   if (pass_fits(context, match, query, &built->store)) {
     pass->matcher = fj_matcher_open(context, match, query, &built->store.tail);
   } else {
+    query.padded = false;
     pass->spill = fj_spill_open(context, match, query, pass->probe, built);
   }
+  pass->pads = pass->query.padded && !(pass->matcher && fj_matcher_pads(pass->matcher));
   if (fj_ok(context)) return pass;
   fj_pass_close(pass);
   return NULL;
@@ -109,7 +110,7 @@ static bool pass_pad(FjPass *pass) {
 
 const FjPairs *fj_pass_next(FjPass *pass) {
   do {
-    if (!pass_next_chunk(pass) || (pass->padded && !pass_pad(pass))) return NULL;
+    if (!pass_next_chunk(pass) || (pass->pads && !pass_pad(pass))) return NULL;
   } while (pass->chunk.pairs.count == 0);
   return &pass->chunk.pairs;
 }

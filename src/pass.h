@@ -7,10 +7,8 @@
 
 typedef struct FjPass FjPass;
 
-/* Reads and indexes the built side, out of memory if need be. With `padded`, a probe row that has
-** no partner is paired with FJ_NO_ROW. */
-FjPass *fj_pass_open(FjContext *context, const FjMatch *match, FjQuery query, FjRelation sides[2],
-                     bool padded);
+/* Reads and indexes the built side, out of memory if need be. */
+FjPass *fj_pass_open(FjContext *context, const FjMatch *match, FjQuery query, FjRelation sides[2]);
 void fj_pass_close(FjPass *pass);
 
 /* Whether it is known that no probe row has two partners. */

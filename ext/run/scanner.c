@@ -99,7 +99,8 @@ bool fj_scanner_init(FjScanner *scanner, FjPlan *plan, FjSide side) {
   if (!fj_ok(&plan->call->context)) return false;
   /* With the last field first, SQLite parses each record's header in one go. */
   for (uint32_t field = scanner_source(scanner)->field_count; field-- > 0;) {
-    if (own->raws_of_fields[field] > 0) scanner->order[scanner->direct++] = own->raws_of_fields[field] - 1;
+    if (own->raws_of_fields[field] > 0)
+      scanner->order[scanner->direct++] = own->raws_of_fields[field] - 1;
   }
   for (uint32_t r = 0; table && r < own->raw_count; r++) {
     if (own->raws[r].field >= FJ_ROWID_FIELD) scanner->order[scanner->direct++] = r;
