@@ -46,14 +46,18 @@ void fj_lane_aim(FjLane *lane, const FjTable *probe, FjLaneProgress at) {
 
 static uint32_t compact_pairs(uint32_t *a, uint32_t *b, const uint8_t *keep, uint32_t count) {
   uint32_t kept = 0;
-  for (uint32_t first = 0; first < count; first += sizeof(uint64_t)) {
-    uint64_t any = 0;
-    memcpy(&any, keep + first, sizeof any);
-    for (uint32_t i = first; any && i < FJ_MIN(count, first + sizeof any); i++) {
-      a[kept] = a[i];
-      b[kept] = b[i];
-      kept += keep[i];
+  for (uint32_t i = 0; i < count; i++) {
+    /* Long stretches with nothing to keep are common. */
+    uint64_t ahead = 1;
+    if (i + sizeof ahead <= count) memcpy(&ahead, keep + i, sizeof ahead);
+    if (!ahead) {
+      const uint8_t *next = memchr(keep + i, 1, count - i);
+      if (!next) break;
+      i = (uint32_t)(next - keep);
     }
+    a[kept] = a[i];
+    b[kept] = b[i];
+    kept += keep[i];
   }
   return kept;
 }
@@ -188,7 +192,8 @@ FJ_INLINE void lane_list_body(FjLane *lane) {
       at.row++;
       at.offset = 0;
     }
-    if (filters && (taken == room || at.row == end)) {
+    /* A long row's candidates are filtered apart from the next's, since one row is quicker to load. */
+    if (filters && (taken == room || at.row == end || count >= FJ_VECTOR / 4)) {
       at.count = passed += fj_lane_filter(lane, lane->probe_rows + passed,
                                           lane->built_rows + passed, at.count - passed);
       if (!fj_lane_tick(lane, FJ_VECTOR)) break;

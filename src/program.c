@@ -189,7 +189,11 @@ FJ_INLINE bool vector_load(Vector *restrict vector, const FjColumn *column, cons
     return true;
   }
   vector->cells = room;
-  for (uint32_t i = 0; i < count; i++) room[i] = column->cells[rows[i]];
+  if (motion == MOTION_STEADY) {
+    memcpy(room, column->cells + rows[0], count * sizeof *room);
+  } else {
+    for (uint32_t i = 0; i < count; i++) room[i] = column->cells[rows[i]];
+  }
   for (uint32_t i = count; i < padded; i++) room[i] = room[count - 1];
   if (vector->form != FORM_MIXED) return true;
   FjTypeSet seen = 0;

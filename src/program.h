@@ -5,7 +5,7 @@
 #include "src/rules.h"
 #include "src/table.h"
 
-enum { FJ_VECTOR = 512, FJ_MAX_STEPS = 256 };
+enum { FJ_VECTOR = 1024, FJ_MAX_STEPS = 256 };
 
 typedef enum FjOperation {
   FJ_OP_COLUMN,
