@@ -1,23 +1,48 @@
 #include "ext/run/collate.h"
 
 #include "ext/run/feed.h"
+#include "src/distinct.h"
+
+/* Sorting is by far the slowest step, so SQLite is given each value of a stretch of rows once. */
+enum { MOST_STRETCH_ROWS = 1 << 22, STRETCH_BYTES_PER_ROW = 48, STRETCH_MEMORY_SHARE = 4 };
 
 typedef struct Ranking {
   FjCollator *collator;
   const FjTerm *term;
   FjSide side; /* being fed */
   FjFeed feed;
+  uint32_t *numbers, *firsts; /* of the stretch; see fj_distinct_number */
+  uint32_t distinct;
 } Ranking;
+
+static const FjTable *ranking_next_stretch(Ranking *ranking, FjSide side) {
+  FjRelation *relation = &ranking->collator->sides[side];
+  FjContext *context = relation->context;
+  const uint64_t fitting = context->memory / STRETCH_MEMORY_SHARE / STRETCH_BYTES_PER_ROW;
+  const FjTable *stretch =
+      fj_scan_next(&relation->scan, (uint32_t)FJ_MIN(fitting + 1, MOST_STRETCH_ROWS));
+  if (!stretch || !fj_resize(context, &ranking->numbers, stretch->rows, sizeof(uint32_t)) ||
+      !fj_resize(context, &ranking->firsts, stretch->rows, sizeof(uint32_t))) {
+    return NULL;
+  }
+  ranking->distinct = fj_distinct_number(context, stretch->columns[ranking->term->columns[side]],
+                                         ranking->numbers, ranking->firsts);
+  return fj_ok(context) ? stretch : NULL;
+}
 
 static bool ranking_feed_more(void *state) {
   Ranking *ranking = state;
-  const FjTable *batch = fj_relation_next(&ranking->collator->sides[ranking->side]);
-  if (!batch && ranking->side == FJ_LEFT) {
-    ranking->side = FJ_RIGHT;
-    batch = fj_relation_next(&ranking->collator->sides[FJ_RIGHT]);
+  while (true) {
+    const FjTable *stretch = ranking_next_stretch(ranking, ranking->side);
+    if (!stretch && ranking->side == FJ_RIGHT) return false;
+    if (!stretch) ranking->side = FJ_RIGHT;
+    if (!stretch || ranking->distinct == 0) continue;
+    if (!fj_feed_show(&ranking->feed, stretch->columns[ranking->term->columns[ranking->side]]))
+      return false;
+    ranking->feed.slots[0].rows = ranking->firsts;
+    ranking->feed.count = ranking->distinct;
+    return true;
   }
-  return batch &&
-         fj_feed_show(&ranking->feed, batch->columns[ranking->term->columns[ranking->side]]);
 }
 
 /* Copies one side with the statement's next ranks in place of its keys. The statement has read both
@@ -32,29 +57,33 @@ static void ranking_rewrite(Ranking *ranking, FjSide side, bool *copied) {
   for (uint32_t c = 0; c < fj_relation_shape(relation)->width; c++)
     copied[c] = c != key && c < relation->input.width;
   fj_relation_rewind(relation);
-  for (const FjTable *batch = NULL; (batch = fj_relation_next(relation));) {
-    for (uint32_t row = 0; row < batch->rows && fj_ok(context); row++) {
-      fj_column_append(context, &ranked.tail.columns[key],
-                       fj_value_of(sqlite3_column_value(ranking->feed.statement, 0)));
+  for (const FjTable *stretch = NULL; (stretch = ranking_next_stretch(ranking, side));) {
+    uint32_t *ranks = ranking->firsts;
+    for (uint32_t number = 0; number < ranking->distinct && fj_ok(context); number++) {
+      ranks[number] = (uint32_t)sqlite3_column_int64(ranking->feed.statement, 0);
       fj_feed_step(&ranking->feed, "on", NULL);
     }
-    fj_table_gather(context, &ranked.tail, batch, NULL, batch->rows, copied);
+    for (uint32_t row = 0; row < stretch->rows && fj_tick(context, 0, 1); row++) {
+      const uint32_t number = ranking->numbers[row];
+      fj_column_append(context, &ranked.tail.columns[key],
+                       number == FJ_NO_ROW ? fj_null() : fj_integer(ranks[number]));
+    }
+    fj_table_gather(context, &ranked.tail, stretch, NULL, stretch->rows, copied);
     fj_store_settle(&ranked);
   }
   if (fj_ok(context)) fj_relation_replace(relation, &ranked);
   fj_store_free(&ranked);
-  fj_relation_rewind(relation);
 }
 
 static void collator_rank_term(FjCollator *collator, FjCall *call, const FjTerm *term,
                                const char *collation) {
   Ranking ranking = {.collator = collator, .term = term};
   ranking.feed = (FjFeed){.call = call, .more = ranking_feed_more, .state = &ranking};
-  ranking.feed.statement = fj_call_prepare(
-      call, "on",
-      "SELECT iif(value IS NULL, NULL, dense_rank() OVER (ORDER BY value COLLATE \"%w\")) "
-      "FROM (SELECT rowid AS position, b0 AS value FROM %s) ORDER BY position",
-      collation, FJ_FEED_TABLE);
+  ranking.feed.statement =
+      fj_call_prepare(call, "on",
+                      "SELECT dense_rank() OVER (ORDER BY value COLLATE \"%w\") "
+                      "FROM (SELECT rowid AS position, b0 AS value FROM %s) ORDER BY position",
+                      collation, FJ_FEED_TABLE);
   const uint32_t width = FJ_MAX(fj_relation_shape(&collator->sides[FJ_LEFT])->width,
                                 fj_relation_shape(&collator->sides[FJ_RIGHT])->width);
   bool *copied = fj_alloc(&call->context, width, sizeof *copied);
@@ -62,7 +91,10 @@ static void collator_rank_term(FjCollator *collator, FjCall *call, const FjTerm 
     ranking_rewrite(&ranking, FJ_LEFT, copied);
     ranking_rewrite(&ranking, FJ_RIGHT, copied);
   }
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) fj_relation_rewind(&collator->sides[side]);
   fj_free(&call->context, copied);
+  fj_free(&call->context, ranking.numbers);
+  fj_free(&call->context, ranking.firsts);
   fj_feed_free(&ranking.feed);
 }
 

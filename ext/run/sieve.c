@@ -6,29 +6,24 @@ FjSieve *fj_sieve_new(FjContext *context, const FjColumn *keys, uint32_t field,
                       bool drops_matches) {
   FjSieve *sieve = fj_alloc_zeroed(context, 1, sizeof *sieve);
   if (!sieve) return NULL;
-  sieve->context = sieve->groups.context = context;
+  sieve->context = context;
   sieve->field = field;
   sieve->drops_matches = drops_matches;
-  sieve->table = (FjTable){.columns = &sieve->keys, .width = 1, .rows = keys->rows};
-  sieve->term = (FjTerm){.kind = FJ_TERM_COMPARE, .comparison = FJ_EQ};
-  sieve->match = (FjMatch){&sieve->term, 1, .filters = {FJ_NO_COLUMN, FJ_NO_COLUMN}};
-  if (fj_column_gather(context, &sieve->keys, keys, NULL, keys->rows) &&
-      fj_groups_build(context, &sieve->groups, &sieve->match, FJ_LEFT, &sieve->table, false)) {
-    return sieve;
-  }
+  fj_column_gather(context, &sieve->keys, keys, NULL, keys->rows);
+  if (fj_distinct_build(context, &sieve->index, sieve->keys)) return sieve;
   fj_sieve_free(sieve);
   return NULL;
 }
 
 void fj_sieve_free(FjSieve *sieve) {
   if (!sieve) return;
-  fj_groups_free(&sieve->groups);
+  fj_groups_free(&sieve->index.groups);
   fj_column_free(sieve->context, &sieve->keys);
   fj_free(sieve->context, sieve);
 }
 
 bool fj_sieve_drops(const FjSieve *sieve, FjValue key) {
-  return (key.type != FJ_NULL && fj_groups_have(&sieve->groups, key)) == sieve->drops_matches;
+  return (key.type != FJ_NULL && fj_groups_have(&sieve->index.groups, key)) == sieve->drops_matches;
 }
 
 void fj_sieve_bind(FjSieve *sieve, sqlite3_stmt *statement, int parameter) {

@@ -4,7 +4,7 @@
 #define FJ_SIEVE_H
 
 #include "ext/host.h"
-#include "src/groups.h"
+#include "src/distinct.h"
 
 /* Takes a bound sieve and a key, and is NULL for a row to keep. So an authorizer that ignores the
 ** function costs only time. */
@@ -15,10 +15,7 @@ typedef struct FjSieve {
   uint32_t field;     /* the large side's key */
   bool drops_matches; /* for an anti join */
   FjColumn keys;
-  FjTable table;
-  FjTerm term;
-  FjMatch match;
-  FjGroups groups;
+  FjDistinct index;
 } FjSieve;
 
 int fj_sieve_register(FjConnection *connection);
