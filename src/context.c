@@ -7,7 +7,7 @@
 #include "src/machine.h"
 #include "src/parallel.h"
 
-enum { WORK_BETWEEN_POLLS = 8192, SHARED_ZEROING = 4 << 20, ZEROED_LINE = 256 };
+enum { WORK_BETWEEN_POLLS = 8192, SHARED_ZEROING = 3 << 20, ZEROED_LINE = 256 };
 
 void fj_context_init(FjContext *context, const FjHost *host) {
   memset(context, 0, offsetof(FjContext, message) + 1);

@@ -19,7 +19,9 @@ enum {
 
 typedef struct Sorter {
   FjContext *context;
-  FjItem *items, *spare;
+  FjItem *items;
+  FjItem *spare; /* room for the largest segment, or for each worker's at once */
+  uint32_t spare_per_worker;
   const uint32_t *starts;
   uint32_t segments, segments_per_task, shared;
 } Sorter;
@@ -65,11 +67,12 @@ static uint32_t sort_split(const Sorter *sorter, uint32_t worker, uint32_t first
   }
   starts[0] = starts[1] = first;
   for (uint32_t d = 2; d < digits + 2; d++) starts[d] += starts[d - 1];
+  FjItem *spare = sorter->spare + (size_t)worker * sorter->spare_per_worker;
   SORT_EACH(i, first, end) {
-    sorter->spare[starts[(((uint64_t)items[i].key - (uint64_t)least) >> shift) + 1]++] = items[i];
+    spare[starts[(((uint64_t)items[i].key - (uint64_t)least) >> shift) + 1]++ - first] = items[i];
   }
   SORT_EACH(i, first, end) {
-    items[i] = sorter->spare[i];
+    items[i] = spare[i - first];
   }
   return shift == 0 ? 0 : digits;
 }
@@ -103,9 +106,12 @@ static void sort_task(void *job, uint32_t task, uint32_t worker) {
   }
 }
 
+static uint32_t sort_workers(FjContext *context, const uint32_t *starts, uint32_t segments) {
+  return fj_parallel_workers(context, (uint64_t)(starts[segments] - starts[0]) * SORT_WORK);
+}
+
 static void sort_shared(Sorter sorter, const uint32_t *starts, uint32_t segments) {
-  const uint32_t workers =
-      fj_parallel_workers(sorter.context, (uint64_t)(starts[segments] - starts[0]) * SORT_WORK);
+  const uint32_t workers = sort_workers(sorter.context, starts, segments);
   sorter.starts = starts;
   sorter.segments = segments;
   sorter.segments_per_task = segments / (workers * TASKS_PER_WORKER) + 1;
@@ -120,11 +126,15 @@ static void sort_shared(Sorter sorter, const uint32_t *starts, uint32_t segments
 
 bool fj_sort_segments(FjContext *context, FjItem *items, const uint32_t *starts,
                       uint32_t segments) {
+  Sorter sorter = {.context = context,
+                   .items = items,
+                   .shared = context->debug.tiny ? TINY_SHARED_SEGMENT : SHARED_SEGMENT};
+  uint32_t largest = 0;
+  for (uint32_t s = 0; s < segments; s++) largest = FJ_MAX(largest, starts[s + 1] - starts[s]);
+  sorter.spare_per_worker = FJ_MIN(largest, sorter.shared);
+  const size_t room = (size_t)sort_workers(context, starts, segments) * sorter.spare_per_worker;
   /* Zeroing takes the page faults between polls, where scattering would take them all at once. */
-  const Sorter sorter = {.context = context,
-                         .items = items,
-                         .spare = fj_alloc_zeroed(context, starts[segments], sizeof *items),
-                         .shared = context->debug.tiny ? TINY_SHARED_SEGMENT : SHARED_SEGMENT};
+  sorter.spare = fj_alloc_zeroed(context, FJ_MAX(room, largest), sizeof *items);
   if (sorter.spare) sort_shared(sorter, starts, segments);
   fj_free(context, sorter.spare);
   return fj_ok(context);
