@@ -54,7 +54,7 @@ static bool host_check_file(FjContext *context, int code, const char *action) {
 static void host_close_file(void *handle) {
   sqlite3_file *file = handle;
   if (file->pMethods) file->pMethods->xClose(file);
-  sqlite3_free(file);
+  fj_host_free(file);
 }
 
 static void *host_open_file(FjContext *context) {
@@ -92,10 +92,15 @@ static bool host_read_file(FjContext *context, void *handle, void *data, size_t 
   return fj_ok(context);
 }
 
+static const FjHost sqlite_host = {host_resize,     host_release,   host_poll,      host_open_file,
+                                   host_write_file, host_read_file, host_close_file};
+
+void fj_host_free(void *block) {
+  fj_release(&sqlite_host, block);
+}
+
 void fj_call_init(FjCall *call, FjConnection *connection) {
-  static const FjHost host = {host_resize,     host_release,   host_poll,      host_open_file,
-                              host_write_file, host_read_file, host_close_file};
-  fj_context_init(&call->context, &host);
+  fj_context_init(&call->context, &sqlite_host);
   call->context.memory = connection->memory;
   const sqlite3_int64 heap_limit = sqlite3_soft_heap_limit64(-1);
   if (heap_limit > 0) call->context.memory = FJ_MIN(connection->memory, (uint64_t)heap_limit / 2);

@@ -27,6 +27,9 @@ FjConnection *fj_connection_retain(FjConnection *connection);
 /* Has the shape of a destructor for sqlite3_create_module_v2 and sqlite3_create_function_v2. */
 void fj_connection_release(void *connection);
 
+/* fj_free, for a block that outlives its call. */
+void fj_host_free(void *block);
+
 /* One piece of work on a connection. It must not move between init and finish. */
 typedef struct FjCall {
   FjContext context; /* first, so that the host's callbacks can find the call */

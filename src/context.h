@@ -97,7 +97,11 @@ void *fj_alloc(FjContext *context, size_t count, size_t size);
 void *fj_alloc_zeroed(FjContext *context, size_t count, size_t size);
 /* Resizes the block that `*address` points to, or leaves it alone and returns false. */
 bool fj_resize(FjContext *context, void *address, size_t count, size_t size);
-void fj_free(const FjContext *context, void *block);
+void fj_release(const FjHost *host, void *block);
+
+static inline void fj_free(const FjContext *context, void *block) {
+  fj_release(context->host, block);
+}
 
 /* Long loops report their work here, in units of about a nanosecond or ten, and stop on false.
 ** `worker` is 0 on the context's own thread, which is where the host is polled. */

@@ -43,8 +43,6 @@ uint64_t fj_machine_memory(void) {
 
 void fj_machine_advise(void *block, size_t size) {
 #if defined(MADV_HUGEPAGE)
-  enum { WORTHWHILE = 3 << 20 };
-  if (size < WORTHWHILE) return;
   /* Advising whole pages keeps the block in one mapping, which realloc can then move for free. */
   const size_t skew = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
   (void)madvise((uint8_t *)block - skew, size + skew, MADV_HUGEPAGE);

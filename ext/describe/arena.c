@@ -69,7 +69,7 @@ char *fj_arena_finish(FjArena *arena, sqlite3_str *text) {
 void fj_arena_free(FjArenaBlock *blocks) {
   while (blocks) {
     FjArenaBlock *older = blocks->older;
-    sqlite3_free(blocks);
+    fj_host_free(blocks);
     blocks = older;
   }
 }

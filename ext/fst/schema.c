@@ -90,7 +90,7 @@ bool fj_fst_schema_require(FjContext *context, const FjFstFile *file, const char
 
 void fj_fst_schema_free(FjFstSchema *schema) {
   for (uint32_t i = 0; i < schema->count; i++) sqlite3_free((char *)schema->fields[i].name);
-  sqlite3_free(schema->fields);
-  sqlite3_free(schema->by_name);
+  fj_host_free(schema->fields);
+  fj_host_free(schema->by_name);
   *schema = (FjFstSchema){0};
 }

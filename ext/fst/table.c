@@ -15,7 +15,7 @@ static int fst_disconnect(sqlite3_vtab *vtab) {
   fj_call_finish(&call);
   fj_fst_schema_free(&table->schema);
   sqlite3_free(table->path);
-  sqlite3_free(table);
+  fj_host_free(table);
   return SQLITE_OK;
 }
 

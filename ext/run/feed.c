@@ -128,7 +128,7 @@ int fj_feed_register(FjConnection *connection) {
 
 void fj_feed_free(FjFeed *feed) {
   sqlite3_finalize(feed->statement);
-  sqlite3_free(feed->slots);
+  fj_host_free(feed->slots);
   *feed = (FjFeed){.call = feed->call};
 }
 

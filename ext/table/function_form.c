@@ -119,7 +119,7 @@ void fj_function_form_disconnect(sqlite3_vtab *vtab) {
   if (form->connected == table) form->connected = NULL;
   fj_vtab_clear(&table->base.vtab);
   fj_shape_release(table->shape);
-  sqlite3_free(table);
+  fj_host_free(table);
   function_release(form);
 }
 

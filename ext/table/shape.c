@@ -56,7 +56,7 @@ FjShape *fj_shape_retain(FjShape *shape) {
 void fj_shape_release(FjShape *shape) {
   if (!shape || --shape->references > 0) return;
   fj_arena_free(shape->arena.blocks);
-  sqlite3_free(shape);
+  fj_host_free(shape);
 }
 
 FjShape *fj_shape_of_join(FjCall *call, const FjDescription *join, bool packed) {

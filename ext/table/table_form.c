@@ -118,7 +118,7 @@ void fj_table_form_disconnect(sqlite3_vtab *vtab) {
   FjConnection *connection = table->form.vtab.connection;
   fj_vtab_clear(&table->form.vtab);
   fj_arena_free(table->texts);
-  sqlite3_free(table);
+  fj_host_free(table);
   fj_connection_release(connection);
 }
 

@@ -53,7 +53,7 @@ bool fj_vtab_declare(FjCall *call, FjVtab *vtab, const FjOutput *outputs, uint32
 }
 
 void fj_vtab_clear(FjVtab *vtab) {
-  sqlite3_free(vtab->columns);
+  fj_host_free(vtab->columns);
   vtab->columns = NULL;
   vtab->column_count = 0;
 }
