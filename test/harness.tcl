@@ -13,7 +13,7 @@ set root [file dirname $testdir]
 set builddir [file dirname [info nameofexecutable]]
 set extension $builddir/fjoin.so
 set has_fst [expr {![string match *-nofst $builddir]}]
-set debug_switches {hash ranks sorted tiled scalar avx2 sqlite spill parallel tiny nopush}
+set debug_switches {hash ranks sorted tiled scalar avx2 sqlite spill parallel tiny nopush sieve}
 
 namespace eval harness {
   variable name [file rootname [file tail $::argv0]]

@@ -185,12 +185,13 @@ static uint64_t option_memory(FjDescriber *describer, const FjSetting *setting) 
 }
 
 static void option_debug(FjDescriber *describer, const FjSetting *setting) {
-  static const char *const names[] = {"hash",   "ranks", "sorted",   "tiled", "scalar", "avx2",
-                                      "sqlite", "spill", "parallel", "tiny",  "nopush", NULL};
+  static const char *const names[] = {"hash",   "ranks",  "sorted", "tiled",    "scalar",
+                                      "avx2",   "sqlite", "spill",  "parallel", "tiny",
+                                      "nopush", "sieve",  NULL};
   FjDebug *debug = &describer->description->debug;
   bool *const switches[] = {&debug->hash,     &debug->ranks, &debug->sorted, &debug->tiled,
                             &debug->scalar,   &debug->avx2,  &debug->sqlite, &debug->spill,
-                            &debug->parallel, &debug->tiny,  &debug->nopush};
+                            &debug->parallel, &debug->tiny,  &debug->nopush, &debug->sieve};
   for (uint32_t i = 0; i < setting->item_count && fj_describer_ok(describer); i++) {
     *switches[option_choose(describer, setting, setting->items[i].name, names)] = true;
   }

@@ -122,30 +122,41 @@ static bool narrow_outweighs(FjReader *large, FjReader *small) {
          fj_reader_peek(small, most);
 }
 
-/* Sets a sieve if it pays on a sample of the large side. */
-static bool narrow_by_sieve(FjReader *large, FjReader *small, uint32_t condition) {
-  FjScanner *scanner = &large->scanner;
-  FjPlan *plan = scanner->plan;
-  const FjConditionPlan *planned = &plan->conditions[condition];
-  const FjRules *rules = &plan->description->rules;
-  if (planned->conversion.collation != FJ_COLLATE_BINARY ||
-      narrow_row_cost(scanner) <= SIEVE_COST || !narrow_outweighs(large, small)) {
-    return false;
-  }
-  /* The first rows of an ordered table may be just those that match, so the sample is the last of
-  ** the rows peeked at. More of a built side cost nothing under a LIMIT. */
-  const uint32_t wanted = scanner->side == rules->order ? 0 : small->ahead.rows * 2;
-  if (fj_reader_peek(large, wanted)) return false;
-  FjSieve *sieve = fj_sieve_new(
-      &plan->call->context, &small->ahead.columns[planned->term->columns[small->scanner.side]],
-      narrow_key_field(scanner, condition), !narrow_may_drop_unmatched(rules, scanner->side));
-  const FjColumn *keys = &large->ahead.columns[planned->term->columns[scanner->side]];
+/* Whether a sieve may pay, after reading all of the small side and a sample of the large. */
+static bool narrow_sieve_is_promising(FjReader *large, FjReader *small) {
+  const FjDescription *description = large->scanner.plan->description;
+  if (description->debug.sieve) return fj_reader_peek(small, UINT32_MAX);
+  /* The first rows of an ordered table may be just those that match, so the sample comes after as
+  ** many. A streamed side may be under a LIMIT, and is not read so far. */
+  const bool streamed = large->scanner.side == description->rules.order;
+  return narrow_row_cost(&large->scanner) > SIEVE_COST && narrow_outweighs(large, small) &&
+         !fj_reader_peek(large, streamed ? 0 : small->ahead.rows * 2);
+}
+
+static bool narrow_sieve_pays(const FjSieve *sieve, const FjScanner *scanner,
+                              const FjColumn *keys) {
   const uint32_t sampled = FJ_MIN(keys->rows, MOST_SAMPLED);
   uint32_t dropped = 0;
-  for (uint32_t i = 1; sieve && i <= sampled; i++) {
+  for (uint32_t i = 1; i <= sampled; i++) {
     dropped += fj_sieve_drops(sieve, fj_column_value(keys, keys->rows - i));
   }
-  if (dropped * narrow_row_cost(scanner) <= sampled * SIEVE_COST) {
+  return dropped * narrow_row_cost(scanner) > sampled * SIEVE_COST || sieve->context->debug.sieve;
+}
+
+static bool narrow_by_sieve(FjReader *large, FjReader *small, uint32_t condition) {
+  FjScanner *scanner = &large->scanner;
+  const FjPlan *plan = scanner->plan;
+  const FjConditionPlan *planned = &plan->conditions[condition];
+  const uint32_t field = narrow_key_field(scanner, condition);
+  if (field == FJ_NO_FIELD || planned->conversion.collation != FJ_COLLATE_BINARY ||
+      !narrow_sieve_is_promising(large, small)) {
+    return false;
+  }
+  const uint32_t *keys = planned->term->columns;
+  const bool anti = !narrow_may_drop_unmatched(&plan->description->rules, scanner->side);
+  FjSieve *sieve = fj_sieve_new(&plan->call->context,
+                                &small->ahead.columns[keys[small->scanner.side]], field, anti);
+  if (!sieve || !narrow_sieve_pays(sieve, scanner, &large->ahead.columns[keys[scanner->side]])) {
     fj_sieve_free(sieve);
     return false;
   }
@@ -164,14 +175,13 @@ static bool narrow_by_keys(FjNarrowing *narrowing, FjReader *large, FjReader *sm
   }
   for (uint32_t c = 0; c < description->condition_count; c++) {
     if (narrow_key_field(scanner, c) == FJ_NO_FIELD) continue;
-    if (fj_reader_peek(large, FIRST_LOOK)) return false;
+    if (fj_reader_peek(large, FIRST_LOOK) && !description->debug.sieve) return false;
     if (unmatched && narrow_source(scanner)->rowid &&
         fj_lookup_keys(large, small, c, &narrowing->rowids))
       return true;
   }
   for (uint32_t c = 0; c < description->condition_count; c++) {
-    if (narrow_key_field(scanner, c) != FJ_NO_FIELD && narrow_by_sieve(large, small, c))
-      return true;
+    if (narrow_by_sieve(large, small, c)) return true;
   }
   return false;
 }

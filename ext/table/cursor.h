@@ -3,7 +3,7 @@
 #ifndef FJ_CURSOR_H
 #define FJ_CURSOR_H
 
-#include "ext/describe/description.h"
+#include "ext/table/order.h"
 
 typedef struct FjCursor FjCursor;
 
@@ -16,7 +16,8 @@ typedef struct FjVtab {
   FjField *columns;
   int (*own_column)(sqlite3_vtab_cursor *cursor, sqlite3_context *result,
                     int column); /* xColumn for those */
-  FjCursor *opened;              /* the newest cursor, until it is first used */
+  FjOrder order;
+  FjCursor *opened; /* the newest cursor, until it is first used */
 } FjVtab;
 
 /* The one collation besides BINARY that a hidden column can have. It becomes part of the type. */

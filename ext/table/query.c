@@ -85,6 +85,16 @@ static void query_match_columns(FjTableQuery *query, uint64_t used) {
   }
 }
 
+/* A source that has become a virtual table may give its rowids in any order. */
+static void query_check_order(FjTableQuery *query, uint32_t sorted) {
+  const FjVtab *vtab = query->vtab;
+  const uint32_t kept = fj_order_of(query->description).count;
+  if (kept >= FJ_MIN(sorted, vtab->order.count)) return;
+  fj_fail(&query->call.context, FJ_ERROR,
+          "%s: that source is another kind of table now; drop the join and create it again",
+          vtab->columns[vtab->order.outputs[kept]].name);
+}
+
 FjTableQuery *fj_query_new(const FjVtab *vtab, const FjArguments *arguments,
                            FjDescription *described, const char *plan) {
   FjTableQuery *query = sqlite3_malloc64(sizeof *query);
@@ -104,8 +114,10 @@ FjTableQuery *fj_query_new(const FjVtab *vtab, const FjArguments *arguments,
   char *pieces = fj_arena_text(&query->arena, plan, strlen(plan));
   if (!pieces) return query;
   uint64_t used = 0;
-  query->constraint_count = fj_vtab_read_plan(pieces, &used, query->constraints);
+  uint32_t sorted = 0;
+  query->constraint_count = fj_vtab_read_plan(pieces, &used, &sorted, query->constraints);
   query_match_columns(query, used);
+  query_check_order(query, sorted);
   return query;
 }
 

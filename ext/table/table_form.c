@@ -76,6 +76,7 @@ static void table_declare(FjCall *call, JoinTable *table, bool creating) {
                                    : fj_describe(call, &table->arguments);
   if (description) {
     table->has_columns = true;
+    table->form.vtab.order = fj_order_of(description);
     fj_vtab_declare(call, &table->form.vtab, description->outputs, description->output_count, 0);
     fj_description_free(description);
   } else if (!creating && !fj_failure_is_passing(call->context.status)) {

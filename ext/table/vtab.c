@@ -73,7 +73,9 @@ static bool vtab_comparison(int operator, FjComparison * comparison) {
 int fj_vtab_best_index(FjVtab *vtab, sqlite3_index_info *info, int taken) {
   enum { KNOWN_IN_TERMS = 32 };
   sqlite3_str *plan = sqlite3_str_new(NULL);
-  sqlite3_str_appendf(plan, "%llx", info->colUsed);
+  info->orderByConsumed = fj_order_satisfies(&vtab->order, info);
+  const bool by_sources = info->orderByConsumed && info->aOrderBy[0].iColumn >= 0;
+  sqlite3_str_appendf(plan, "%llx %d", info->colUsed, by_sources ? info->nOrderBy : 0);
   int count = 0;
   double rows = ASSUMED_ROWS;
   for (int i = 0; i < FJ_MIN(info->nConstraint, KNOWN_IN_TERMS) && count < FJ_MOST_CONSTRAINTS;
@@ -104,9 +106,10 @@ int fj_vtab_best_index(FjVtab *vtab, sqlite3_index_info *info, int taken) {
   return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-uint32_t fj_vtab_read_plan(char *plan, uint64_t *used,
+uint32_t fj_vtab_read_plan(char *plan, uint64_t *used, uint32_t *sorted,
                            FjConstraint constraints[FJ_MOST_CONSTRAINTS]) {
   *used = strtoull(plan, &plan, 16);
+  *sorted = (uint32_t)strtoul(plan, &plan, 10);
   uint32_t count = 0;
   for (bool more = *plan; more; count++) {
     FjConstraint *constraint = &constraints[count];

@@ -1,5 +1,5 @@
-/* What xBestIndex tells xFilter, as text in idxStr: the columns used, and the outer query's terms
-** whose values it will be given. */
+/* What xBestIndex tells xFilter, as text in idxStr: the columns used, by how many of the
+** sources' rowids the rows must come sorted, and the outer query's terms whose values it will be given. */
 #ifndef FJ_VTAB_H
 #define FJ_VTAB_H
 
@@ -10,7 +10,7 @@ enum { FJ_MOST_CONSTRAINTS = 8 };
 
 /* Reads the plan, which this cuts into pieces. A constraint's `output` is set to the declared
 ** column. Returns how many there are. */
-uint32_t fj_vtab_read_plan(char *plan, uint64_t *used,
+uint32_t fj_vtab_read_plan(char *plan, uint64_t *used, uint32_t *sorted,
                            FjConstraint constraints[FJ_MOST_CONSTRAINTS]);
 
 #endif
