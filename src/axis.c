@@ -80,8 +80,9 @@ void fj_axis_compare(const FjAxis *axis, FjComparison comparison, const FjColumn
     for (uint32_t i = 0; i < probe->rows; i++) {
       int64_t code = 0;
       const bool exact = fj_pack(axis->packing, fj_column_value(probe, i), &code);
-      if (probe->types[i] != FJ_NULL)
+      if (probe->types[i] != FJ_NULL) {
         bounds_cut(bounds, i, below, code, exact ? inclusive : !below);
+      }
     }
     return;
   }
@@ -146,10 +147,12 @@ void fj_axis_near(const FjAxis *axis, FjValue centre, FjValue tolerance, FjBound
   } else if (axis->coding == FJ_CODING_INTEGER && centre.type == FJ_INTEGER &&
              fj_as_real(tolerance) < FJ_TWO_TO_THE_63) {
     const int64_t reach = fj_as_integer(tolerance);
-    if (!__builtin_add_overflow(centre.integer, reach, &code))
+    if (!__builtin_add_overflow(centre.integer, reach, &code)) {
       bounds_cut(bounds, i, true, code, true);
-    if (!__builtin_sub_overflow(centre.integer, reach, &code))
+    }
+    if (!__builtin_sub_overflow(centre.integer, reach, &code)) {
       bounds_cut(bounds, i, false, code, true);
+    }
   } else {
     edge_cut(&(NearEdge){axis, centre, tolerance, 0}, bounds, i);
     edge_cut(&(NearEdge){axis, centre, tolerance, -1}, bounds, i);

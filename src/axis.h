@@ -42,8 +42,9 @@ FJ_INLINE int64_t fj_axis_code(const FjAxis *axis, uint32_t row) {
 FJ_INLINE void fj_axis_prefetch(const FjAxis *axis, uint32_t row, uint32_t step) {
   const FjCell *cell = &axis->column->cells[row];
   if (step == 0) __builtin_prefetch(cell);
-  if (step == 1 && axis->coding == FJ_CODING_PACKED)
+  if (step == 1 && axis->coding == FJ_CODING_PACKED) {
     __builtin_prefetch(axis->column->bytes + cell->span.offset);
+  }
 }
 
 /* Inclusive bounds for a block of probe rows. They are empty where low > high. */

@@ -57,13 +57,15 @@ size_t fj_block_write(const FjTable *table, uint8_t *block) {
     memcpy(at, &header, sizeof header);
     if (header.narrow) {
       uint32_t *offsets = (void *)values;
-      for (uint32_t row = 0; row < rows; row++)
+      for (uint32_t row = 0; row < rows; row++) {
         offsets[row] = (uint32_t)(column->cells[row].integer - header.base);
+      }
     } else if (header.seen) {
       memcpy(values, column->cells, rows * sizeof(FjCell));
       memcpy(values + rows * sizeof(FjCell), column->types, rows);
-      if (header.bytes > 0)
+      if (header.bytes > 0) {
         memcpy(values + (size_t)rows * FJ_BYTES_PER_VALUE, column->bytes, header.bytes);
+      }
     }
     at = end;
   }

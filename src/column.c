@@ -67,8 +67,9 @@ static bool column_adopt_strings(FjContext *context, FjColumn *column, const FjC
   FjCell *cells = column->cells + column->rows;
   const uint8_t *types = column->types + column->rows;
   uint64_t bytes = 0;
-  for (uint32_t i = 0; i < count; i++)
+  for (uint32_t i = 0; i < count; i++) {
     bytes += (types[i] & FJ_STRINGS) ? cells[i].span.size + 1 : 0;
+  }
   if (!fj_column_reserve(context, column, count, bytes)) return false;
   for (uint32_t i = 0; i < count; i++) {
     if (i + GATHER_LOOKAHEAD < count && (types[i + GATHER_LOOKAHEAD] & FJ_STRINGS)) {

@@ -55,8 +55,9 @@ static void run_sift(const DictionaryBuild *build, uint32_t first, uint32_t pare
         fj_compare(item_value(build, first + child), item_value(build, first + child + 1)) < 0) {
       child++;
     }
-    if (fj_compare(item_value(build, first + parent), item_value(build, first + child)) >= 0)
+    if (fj_compare(item_value(build, first + parent), item_value(build, first + child)) >= 0) {
       return;
+    }
     const FjItem item = heap[parent];
     heap[parent] = heap[child];
     heap[child] = item;

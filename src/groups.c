@@ -195,8 +195,9 @@ bool fj_groups_build(FjContext *context, FjGroups *groups, const FjMatch *match,
   *groups = (FjGroups){.context = context, .match = match, .side = side, .table = table};
   groups->largest = groups->group_limit = 1;
   for (uint32_t t = 0; t < match->term_count; t++) {
-    if (fj_term_is_key(&match->terms[t]) && groups->key_count++ == 0)
+    if (fj_term_is_key(&match->terms[t]) && groups->key_count++ == 0) {
       groups->key = &match->terms[t];
+    }
   }
   if (table->rows == 0) return fj_ok(context);
   GroupsBuild build = {.groups = groups, .least = INT64_MAX, .most = INT64_MIN};

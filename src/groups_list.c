@@ -34,8 +34,9 @@ FJ_INLINE void listing_sweep(const Listing *listing, uint32_t share, uint32_t wo
     if (!listing->known) fj_groups_find(groups, groups->side, groups->table, first, count, at);
     const uint32_t *found = listing->known ? listing->known + first : at;
     for (uint32_t i = 0; i < count; i++) at[i] = FJ_MIN(found[i], limit);
-    for (uint32_t i = 0; i < count && limit > CACHED_CURSORS; i++)
+    for (uint32_t i = 0; i < count && limit > CACHED_CURSORS; i++) {
       __builtin_prefetch(&cursors[at[i]], 1);
+    }
     for (uint32_t i = 0; i < count; i++) {
       at[i] = cursors[at[i]]++;
       if (place) __builtin_prefetch(&members[at[i]], 1);

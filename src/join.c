@@ -45,8 +45,9 @@ void fj_join_close(FjJoin *join) {
 static uint32_t join_list_choices(const FjJoin *join, FjQuery choices[MOST_CHOICES]) {
   const FjRules *rules = &join->plan.rules;
   uint32_t count = 0;
-  if (fj_match_asof(&join->match))
+  if (fj_match_asof(&join->match)) {
     choices[count++] = (FjQuery){FJ_LEFT, FJ_WANT_ASOF, .ties = rules->ties};
+  }
   FjSide side = rules->yield == FJ_YIELD_PAIRS ? rules->order : fj_other_side(rules->order);
   for (uint32_t turn = 0; turn < 2; turn++, side = fj_other_side(side)) {
     if (rules->mult[side] == FJ_MULT_ALL) continue;
@@ -129,8 +130,9 @@ static bool join_prepare(FjJoin *join, const FjQuery *choices, uint32_t count, u
     fj_relation_init(join->context, &join->sides[side], &join->plan.inputs[side], count > 0,
                      memory);
   }
-  for (uint32_t c = 0; c < count && fj_ok(join->context); c++)
+  for (uint32_t c = 0; c < count && fj_ok(join->context); c++) {
     join_choose(join, choices[c], memory);
+  }
   return fj_ok(join->context);
 }
 

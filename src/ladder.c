@@ -25,8 +25,9 @@ bool fj_ladder_build(FjContext *context, FjLadder *ladder, const int64_t *keys, 
 }
 
 void fj_ladder_free(FjLadder *ladder) {
-  for (uint32_t rung = 1; ladder->rungs[rung]; rung++)
+  for (uint32_t rung = 1; ladder->rungs[rung]; rung++) {
     fj_free(ladder->context, ladder->rungs[rung]);
+  }
 }
 
 /* Each answer lies from its begin to its end. */

@@ -58,8 +58,9 @@ static bool asof_search_reach(Asof *asof, bool strict) {
   fj_pick_best(asof->lane, false, 1, asof->disorderly ? &asof->reach : NULL, &found);
   any = false;
   for (uint32_t i = 0; i < asof->values.rows; i++) {
-    if (found.counts[i] == 0 || (found.rows[i][0] == picks->rows[i][0] && !asof->disorderly))
+    if (found.counts[i] == 0 || (found.rows[i][0] == picks->rows[i][0] && !asof->disorderly)) {
       continue;
+    }
     picks->rows[i][0] = found.rows[i][0];
     asof->backward[i] = fj_compare(fj_column_value(asof->axis->column, found.rows[i][0]),
                                    fj_column_value(&asof->values, i)) <= 0;

@@ -42,8 +42,9 @@ static bool pick_flush(PickSearch *search) {
   for (uint32_t k = 0; k < kept; k++) {
     const uint32_t i = search->probe_rows[k] - lane->boxes_first;
     if (search->reach && !reach_admits(search->reach, i, search->built_rows[k])) continue;
-    if (picks->counts[i] < search->wanted)
+    if (picks->counts[i] < search->wanted) {
       picks->rows[i][picks->counts[i]++] = search->built_rows[k];
+    }
   }
   search->pending = 0;
   return fj_lane_tick(lane, FJ_VECTOR);

@@ -177,8 +177,9 @@ static bool matcher_advance(FjMatcher *matcher, bool early) {
     matcher_deal(matcher, matcher_workers(matcher));
   }
   Round *coming = matcher->coming;
-  if (coming->dealt == 0 || (early && coming->launched && matcher->row == matcher->end))
+  if (coming->dealt == 0 || (early && coming->launched && matcher->row == matcher->end)) {
     return false;
+  }
   if (coming->launched) fj_parallel_finish(context);
   coming->launched = false;
   done->turn = done->dealt = 0;
@@ -191,8 +192,9 @@ static bool matcher_advance(FjMatcher *matcher, bool early) {
 
 bool fj_matcher_next(FjMatcher *matcher, FjChunk *chunk, bool early) {
   FjContext *context = matcher->index.context;
-  if (matcher->current->turn == matcher->current->dealt && !matcher_advance(matcher, early))
+  if (matcher->current->turn == matcher->current->dealt && !matcher_advance(matcher, early)) {
     return false;
+  }
   Round *round = matcher->current;
   FjLane *lane = round->lanes[round->turn];
   while (fj_ok(context) && lane->at.count == 0 && lane->at.row < lane->at.end) {

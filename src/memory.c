@@ -40,8 +40,9 @@ static uint8_t *memory_place(const FjHost *host, uint8_t *old, MemoryHeader *hea
 bool fj_resize(FjContext *context, void *address, size_t count, size_t size) {
   size_t bytes = 0;
   if (!fj_ok(context)) return false;
-  if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
+  if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2) {
     return fj_fail_memory(context);
+  }
   uint8_t *block = NULL;
   memcpy(&block, address, sizeof block);
   MemoryHeader header = memory_header(block);
@@ -76,8 +77,9 @@ void *fj_alloc_zeroed(FjContext *context, size_t count, size_t size) {
   const size_t lines = bytes < (size_t)2 * HUGE_PAGE ? 0 : bytes / ZEROED_LINE;
   memset(block + lines * ZEROED_LINE, 0, bytes - lines * ZEROED_LINE);
   if (lines == 0 ||
-      fj_parallel_rows(context, (uint32_t)lines, ZEROED_LINE / 8, zero_lines_task, block))
+      fj_parallel_rows(context, (uint32_t)lines, ZEROED_LINE / 8, zero_lines_task, block)) {
     return block;
+  }
   fj_free(context, block);
   return NULL;
 }

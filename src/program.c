@@ -167,8 +167,9 @@ typedef enum Motion { MOTION_STILL, MOTION_STEADY, MOTION_SCATTERED } Motion;
 FJ_INLINE Motion motion_of(const uint32_t *rows, uint32_t count) {
   const uint32_t step = rows[count - 1] != rows[0];
   uint32_t strays = 0;
-  for (uint32_t i = 0, expected = rows[0]; i < count; i++, expected += step)
+  for (uint32_t i = 0, expected = rows[0]; i < count; i++, expected += step) {
     strays |= rows[i] ^ expected;
+  }
   return strays ? MOTION_SCATTERED : step ? MOTION_STEADY : MOTION_STILL;
 }
 
@@ -284,8 +285,9 @@ FJ_INLINE bool vector_to_reals(FjStack *stack, Vector *vector, FjOperation opera
 }
 
 FJ_INLINE bool vectors_stay_integers(FjOperation operation, const Vector *a, const Vector *b) {
-  if (a->form != FORM_INTEGERS || b->form != FORM_INTEGERS || operation == FJ_OP_DIVIDE)
+  if (a->form != FORM_INTEGERS || b->form != FORM_INTEGERS || operation == FJ_OP_DIVIDE) {
     return false;
+  }
   if (operation == FJ_OP_COMPARE) return true;
   const int32_t a_bits = vector_bits(a);
   const int32_t b_bits = vector_bits(b);
@@ -326,8 +328,9 @@ FJ_INLINE void program_run_body(ProgramRun *run) {
     const FjStep *step = &run->program->steps[s];
     if (step->operation == FJ_OP_COLUMN) {
       const FjColumn *column = &pairs->tables[step->side]->columns[step->column];
-      if (!vector_load(unused++, column, pairs->rows[step->side], motions[step->side], count))
+      if (!vector_load(unused++, column, pairs->rows[step->side], motions[step->side], count)) {
         return;
+      }
     } else if (step->operation == FJ_OP_CONSTANT) {
       vector_share(unused++, step->constant);
     } else {

@@ -36,9 +36,10 @@ void fj_ranges_narrow(const FjRanges *ranges, FjBoxes *boxes) {
       fj_ladder_search(&ranges->ladders[a], begin, end, boxes->high[a], true, count, end);
     }
   }
-  if (ranges->reach)
+  if (ranges->reach) {
     fj_ladder_search(&ranges->ladders[settled], begin, end, boxes->low[settled], false, count,
                      begin);
+  }
   for (uint32_t i = 0; ranges->count > 0 && i < count; i++) {
     __builtin_prefetch(&ranges->rows[begin[i]]);
     __builtin_prefetch(&ranges->rows[FJ_MAX(end[i], 1) - 1]);

@@ -170,8 +170,9 @@ static bool scan_read_block(FjScan *scan, FjStoredBlock block) {
     scan->buffer_size = block.room;
   }
   if (!context->host->read_file(context, scan->store->file->handle,
-                                scan->buffer + block.room - block.size, block.size, block.offset))
+                                scan->buffer + block.room - block.size, block.size, block.offset)) {
     return false;
+  }
   fj_block_read(&scan->block, block.rows, scan->buffer, block.room, block.size);
   return true;
 }

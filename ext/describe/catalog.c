@@ -19,8 +19,9 @@ static bool catalog_exists(FjDescriber *describer, const char *schema, const cha
   const int code = sqlite3_table_column_metadata(
       describer->call->db, schema, table, column, field ? &field->type : NULL,
       field ? &field->collation : NULL, NULL, NULL, NULL);
-  if (code != SQLITE_OK && code != SQLITE_ERROR)
+  if (code != SQLITE_OK && code != SQLITE_ERROR) {
     fj_call_fail(describer->call, code, describer->subject);
+  }
   return code == SQLITE_OK;
 }
 
@@ -52,16 +53,18 @@ static bool catalog_add_columns(FjDescriber *describer, FjSide side, sqlite3_stm
   fj_call_step(describer->call, describer->subject, statement);
   for (int i = 0; i < sqlite3_column_count(statement) && fj_describer_ok(describer); i++) {
     const char *type = fj_declared_type(statement, i);
-    if (sqlite3_errcode(describer->call->db) == SQLITE_NOMEM)
+    if (sqlite3_errcode(describer->call->db) == SQLITE_NOMEM) {
       fj_fail_memory(&describer->call->context);
+    }
     const char *name = catalog_column_name(describer, statement, i);
     if (name && sqlite3_strglob("fjoin: *CREATE VIRTUAL TABLE", name) == 0) {
       fj_refuse(describer,
                 "the function form cannot supply the columns of * inside another join; "
                 "name them, or use CREATE VIRTUAL TABLE temp.j USING fjoin(...) and pass 'j'");
     }
-    if (name)
+    if (name) {
       fj_fields_add(describer, side, (FjField){name, type ? type : "", FJ_AFFINITY_NONE, "BINARY"});
+    }
   }
   sqlite3_finalize(statement);
   return fj_describer_ok(describer);
@@ -86,8 +89,9 @@ static bool catalog_steady_names(FjDescriber *describer, FjSide side) {
   FjArena *arena = &describer->arena;
   FjNames names = {0}, last_suffixes = {0};
   size_t i = 0;
-  while (i < list->count && !catalog_random_stem(describer, &list->names, list->fields[i].name))
+  while (i < list->count && !catalog_random_stem(describer, &list->names, list->fields[i].name)) {
     i++;
+  }
   if (i == list->count) return fj_describer_ok(describer);
   sqlite3_str *from = sqlite3_str_new(describer->call->db);
   sqlite3_str_appendall(from, "(WITH \"" CATALOG_ALIAS "\"(");
@@ -157,8 +161,9 @@ static bool catalog_describe_table(FjDescriber *describer, FjSide side, sqlite3_
     field->collation =
         fj_arena_text(&describer->arena, declared.collation ? declared.collation : "BINARY",
                       strlen(declared.collation ? declared.collation : "BINARY"));
-    if (!*field->type && declared.type)
+    if (!*field->type && declared.type) {
       field->type = fj_arena_text(&describer->arena, declared.type, strlen(declared.type));
+    }
     if (!fj_describer_ok(describer)) return false;
     field->affinity = fj_type_affinity(field->type);
     field->type = fj_type_for(field->type, field->affinity);

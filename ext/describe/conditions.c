@@ -21,8 +21,9 @@ static bool conditions_append(ConditionList *list, FjCondition condition) {
   if (list->count == FJ_MAX_CONDITIONS) {
     return fj_refuse(list->describer, "too many conditions; the limit is %d", FJ_MAX_CONDITIONS);
   }
-  if (!fj_arena_extend(&list->describer->arena, &list->items, list->count, sizeof condition))
+  if (!fj_arena_extend(&list->describer->arena, &list->items, list->count, sizeof condition)) {
     return false;
+  }
   list->items[list->count++] = condition;
   return true;
 }
@@ -226,8 +227,9 @@ static bool conditions_finish(const ConditionList *list) {
   for (uint32_t i = 0; i < list->count; i++) {
     const FjCondition *condition = &list->items[i];
     if (condition->kind == FJ_CONDITION_NEAR && !first_near) first_near = condition;
-    if (condition->kind != FJ_CONDITION_CLOSEST && condition->kind != FJ_CONDITION_NEAREST)
+    if (condition->kind != FJ_CONDITION_CLOSEST && condition->kind != FJ_CONDITION_NEAREST) {
       continue;
+    }
     if (as_of) {
       return fj_refuse(describer,
                        "a join takes one closest or nearest, not both %s and %s; make "

@@ -40,8 +40,9 @@ sqlite3_stmt *fj_try_prepare(FjDescriber *describer, const char *sql) {
   const int code = sqlite3_prepare_v2(describer->call->db, sql, -1, &statement, NULL);
   if (code == SQLITE_OK) return statement;
   const char *circular = fj_message_after(describer, "vtable constructor called recursively: ");
-  if (circular)
+  if (circular) {
     fj_refuse(describer, "%s is defined in terms of itself; give it other sources", circular);
+  }
   if ((code & 0xff) != SQLITE_ERROR) {
     fj_call_fail(describer->call, code, describer->subject);
   }

@@ -46,8 +46,9 @@ bool fj_fields_refuse(FjDescriber *describer, const char *name, const bool searc
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     for (uint32_t i = 0; searched[side] && i < sources[side].field_count; i++) {
       const char *valid = sources[side].fields[i].name;
-      if (both && side == FJ_RIGHT && fj_names_have(&describer->columns[FJ_LEFT].names, valid))
+      if (both && side == FJ_RIGHT && fj_names_have(&describer->columns[FJ_LEFT].names, valid)) {
         continue;
+      }
       fj_suggestion_offer(&suggestion, valid);
     }
   }

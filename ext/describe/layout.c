@@ -126,8 +126,9 @@ static bool layout_add(Layout *layout, FjOutput output) {
                      "included, so keep fewer with select=(...)",
                      limit);
   }
-  if (!fj_arena_extend(&describer->arena, &layout->outputs, layout->count, sizeof output))
+  if (!fj_arena_extend(&describer->arena, &layout->outputs, layout->count, sizeof output)) {
     return false;
+  }
   layout->outputs[layout->count++] = output;
   return true;
 }
@@ -137,8 +138,9 @@ static void layout_add_field(Layout *layout, FjSide side, uint32_t field, const 
       FJ_OUTPUT_FIELD, layout->describer->columns[side].fields[field], false, {0, 0}};
   output.field.name = rename;
   /* SQLite reads such a column, but would not let a virtual table declare it. */
-  if (!fj_collation_exists(layout->describer, output.field.collation))
+  if (!fj_collation_exists(layout->describer, output.field.collation)) {
     output.field.collation = "BINARY";
+  }
   output.from[side] = field;
   output.from[fj_other_side(side)] = layout_merged_with(layout, side, field);
   layout_add(layout, output);
@@ -260,8 +262,9 @@ bool fj_layout(FjDescriber *describer, const FjOptions *options) {
   if (options->indicate) layout_add_own(&layout, FJ_OUTPUT_INDICATOR, ".join", false);
   layout_add_fields(&layout);
   if (options->distance) layout_add_own(&layout, FJ_OUTPUT_DISTANCE, ".distance", false);
-  if (layout.count == 0)
+  if (layout.count == 0) {
     return fj_refuse(describer, "the result has no columns; select at least one");
+  }
   if (!options->indicate) layout_add_own(&layout, FJ_OUTPUT_INDICATOR, ".join", true);
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     layout_add_own(&layout, FJ_OUTPUT_ROWID, side == FJ_LEFT ? ".left_rowid" : ".right_rowid",

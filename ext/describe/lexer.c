@@ -98,8 +98,9 @@ static bool lexer_read(FjDescriber *describer, const char *text, FjToken *token)
   }
   if (end == text) {
     const char *shown = fj_excerpt(describer, text, (size_t)(fj_skip_word(text + 1) - text));
-    if (!strchr("?:@$#", *text))
+    if (!strchr("?:@$#", *text)) {
       return fj_refuse(describer, "unexpected \"%s\"; write it as SQL", shown);
+    }
     return fj_refuse(describer,
                      "%s is a parameter, which nothing can bind here; put its value in the text, "
                      "or bind the whole argument",

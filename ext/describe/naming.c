@@ -63,8 +63,9 @@ bool fj_name_outputs(FjDescriber *describer, const FjOptions *options, FjOutput 
   Namer namer = {.describer = describer, .options = options};
   namer.merged = fj_arena_alloc(arena, describer->columns[FJ_RIGHT].count, sizeof *namer.merged);
   if (!namer.merged) return false;
-  for (size_t i = 0; i < FJ_COUNT(arguments); i++)
+  for (size_t i = 0; i < FJ_COUNT(arguments); i++) {
     fj_names_put(arena, &namer.reserved, arguments[i], 0);
+  }
   for (const FjOutput *output = outputs; output < outputs + count; output++) {
     if (output->kind != FJ_OUTPUT_FIELD) {
       fj_names_put(arena, &namer.reserved, output->field.name, 0);
@@ -73,8 +74,9 @@ bool fj_name_outputs(FjDescriber *describer, const FjOptions *options, FjOutput 
     }
   }
   for (const FjOutput *output = outputs; output < outputs + count; output++) {
-    if (output->kind == FJ_OUTPUT_FIELD && output->field.name)
+    if (output->kind == FJ_OUTPUT_FIELD && output->field.name) {
       namer_give(&namer, output->field.name);
+    }
   }
   for (FjOutput *output = outputs; output < outputs + count && fj_describer_ok(describer);
        output++) {

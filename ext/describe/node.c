@@ -92,8 +92,9 @@ void fj_node_write_bare(const FjNode *node, sqlite3_str *sql, FjColumnWriter wri
     /* The BETWEEN under a NOT, or a comparison that a helper implies. */
     const bool between = node->kind == FJ_NODE_BETWEEN;
     for (uint32_t i = 0; i < node->child_count; i++) {
-      if (i == 1)
+      if (i == 1) {
         sqlite3_str_appendf(sql, " %s ", between ? "BETWEEN" : fj_node_operator(node->kind));
+      }
       if (i == 2) sqlite3_str_appendall(sql, " AND ");
       fj_node_write(node->children[i], sql, writer, state);
     }

@@ -207,8 +207,9 @@ static bool option_check_affixes(FjDescriber *describer, const FjSetting *settin
                        FJ_MAX_AFFIX_BYTES);
     }
   }
-  if (valid && !fj_same_name(setting->items->name, count == 2 ? setting->items[1].name : ""))
+  if (valid && !fj_same_name(setting->items->name, count == 2 ? setting->items[1].name : "")) {
     return true;
+  }
   return fj_refuse(describer, "%s needs %s", setting->text, wanted);
 }
 

@@ -103,8 +103,9 @@ FjNode *fj_resolve_name(FjDescriber *describer, FjToken *first) {
   node->name = name;
   node->first = first;
   node->end = end;
-  if (!(qualifier ? resolve_to_side(describer, node, side) : resolve_bare(describer, node)))
+  if (!(qualifier ? resolve_to_side(describer, node, side) : resolve_bare(describer, node))) {
     return NULL;
+  }
   if (node->kind == FJ_NODE_COLUMN) first->column = node;
   return node;
 }
@@ -119,8 +120,9 @@ FjNode *fj_resolve_implied(FjDescriber *describer, FjSide side, const char *name
 static void resolve_undecided(FjDescriber *describer, FjNode *node, FjSide side) {
   if (node->undecided == 0) return;
   if (node->kind == FJ_NODE_COLUMN) resolve_to_side(describer, node, side);
-  for (uint32_t i = 0; i < node->child_count; i++)
+  for (uint32_t i = 0; i < node->child_count; i++) {
     resolve_undecided(describer, node->children[i], side);
+  }
   node->undecided = 0;
   node->uses[side] = true;
 }

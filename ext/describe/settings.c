@@ -92,8 +92,9 @@ bool fj_settings_read(FjDescriber *describer, const char *text, FjSetting **sett
   SettingScanner scanner = {describer, text};
   for (*count = 0;; ++*count) {
     FjSetting setting = {.after_space = *count > 0};
-    while (scanner_accept(&scanner, ',') || scanner_accept(&scanner, ';'))
+    while (scanner_accept(&scanner, ',') || scanner_accept(&scanner, ';')) {
       setting.after_space = false;
+    }
     const char *first = fj_skip_space(scanner.at);
     if (!*first) return true;
     setting.name = scanner_word(&scanner, "an option");

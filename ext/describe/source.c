@@ -60,8 +60,9 @@ static bool source_read_file(FjDescriber *describer, FjSide side, const char *pa
   FjSource *source = &describer->description->sources[side];
   SourceVisit visit = {describer, side};
   source->rowid = "rowid";
-  if (fj_fst_describe(describer->call, path, source_visit_field, &visit))
+  if (fj_fst_describe(describer->call, path, source_visit_field, &visit)) {
     return source_use_file(describer, source, path);
+  }
   FjContext *context = &describer->call->context;
   if (strncmp(context->message, describer->subject, strlen(describer->subject)) != 0) {
     char reason[FJ_MESSAGE_SIZE];
@@ -130,8 +131,9 @@ static bool source_query(FjDescriber *describer, FjSide side, const char *text) 
   while (end->kind != FJ_TOKEN_END) end++;
   for (; first->span > 0 && first + first->span + 1 == end; end--) first++;
   const FjToken *verb = first;
-  while (verb < end && !fj_token_is(verb, "SELECT VALUES INSERT UPDATE DELETE"))
+  while (verb < end && !fj_token_is(verb, "SELECT VALUES INSERT UPDATE DELETE")) {
     verb += verb->span + 1;
+  }
   if (!fj_token_starts_query(first) || (verb < end && !fj_token_starts_query(verb))) {
     return fj_refuse(describer, "%s is not a read-only query; use SELECT, WITH or VALUES",
                      fj_excerpt(describer, text, strlen(text)));
@@ -171,8 +173,9 @@ static bool source_spelled_name(FjDescriber *describer, FjSide side, const char 
   if (*at == ';') at = fj_skip_space(at + 1);
   if (*at) return source_refuse_missing(describer, NULL, text);
   if (strcmp(parts[1], text) != 0 && source_named(describer, side, parts[0], parts[1])) return true;
-  if (!parts[0] && sqlite3_strlike("%.fst", parts[1], 0) == 0)
+  if (!parts[0] && sqlite3_strlike("%.fst", parts[1], 0) == 0) {
     return source_path(describer, side, parts[1]);
+  }
   return source_refuse_missing(describer, parts[0], parts[1]);
 }
 
@@ -191,8 +194,9 @@ static bool source_find(FjDescriber *describer, FjSide side, const char *text) {
   if (sqlite3_strlike("%.fst", text, 0) == 0) {
     const char *schema = fj_arena_text(&describer->arena, text, strlen(text) - strlen(".fst"));
     if (!schema) return false;
-    if (!sqlite3_db_filename(describer->call->db, schema))
+    if (!sqlite3_db_filename(describer->call->db, schema)) {
       return source_path(describer, side, text);
+    }
   }
   const bool statement = *fj_skip_space(fj_skip_word(start)) &&
                          source_starts_with(start, "INSERT UPDATE DELETE REPLACE CREATE DROP ALTER "

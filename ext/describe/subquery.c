@@ -82,8 +82,9 @@ FjNode *fj_subquery_node(FjDescriber *describer, FjToken *open) {
   for (uint32_t found = 0; offsets && fj_tick(context, 0, open->span); found++) {
     sqlite3_str *sql = sqlite3_str_new(describer->call->db);
     subquery_write(open, sql, offsets);
-    if (sqlite3_str_errcode(sql))
+    if (sqlite3_str_errcode(sql)) {
       fj_call_fail(describer->call, sqlite3_str_errcode(sql), describer->subject);
+    }
     sqlite3_stmt *statement = fj_try_prepare(describer, sqlite3_str_value(sql));
     sqlite3_free(sqlite3_str_finish(sql));
     FjToken *unknown = statement ? NULL : subquery_unknown_name(describer, open, offsets);

@@ -55,10 +55,12 @@ static void traits_write_typed_null(void *description, sqlite3_str *sql, FjRefer
 
 static FjAffinity traits_affinity(FjDescriber *describer, const FjNode *node) {
   node = fj_node_uncollated(node);
-  if (node->kind == FJ_NODE_COLUMN)
+  if (node->kind == FJ_NODE_COLUMN) {
     return traits_field(describer->description, node->column)->affinity;
-  if (node->kind == FJ_NODE_CAST)
+  }
+  if (node->kind == FJ_NODE_CAST) {
     return *node->name ? fj_type_affinity(node->name) : FJ_AFFINITY_NUMERIC;
+  }
   if (node->kind != FJ_NODE_SUBQUERY) return FJ_AFFINITY_NONE;
   sqlite3_str *from = sqlite3_str_new(describer->call->db);
   sqlite3_str_appendall(from, "(SELECT ");
@@ -75,8 +77,9 @@ static const char *traits_collation(const FjDescription *description, const FjNo
   if (node->kind == FJ_NODE_COLUMN) return traits_field(description, node->column)->collation;
   const bool transparent = node->kind == FJ_NODE_CAST || node->kind == FJ_NODE_PLUS;
   for (uint32_t i = 0; i < node->child_count; i++) {
-    if (transparent || node->children[i]->has_collate)
+    if (transparent || node->children[i]->has_collate) {
       return traits_collation(description, node->children[i]);
+    }
   }
   return NULL;
 }
@@ -92,8 +95,9 @@ bool fj_traits_of_comparison(FjDescriber *describer, const FjNode *first, const 
     condition->affinity = FJ_AFFINITY_NONE;
   }
   const char *collation = NULL;
-  if (first->has_collate || !second->has_collate)
+  if (first->has_collate || !second->has_collate) {
     collation = traits_collation(describer->description, first);
+  }
   if (!collation) collation = traits_collation(describer->description, second);
   condition->collation = collation ? collation : "BINARY";
   if (fj_collation_exists(describer, condition->collation)) return fj_describer_ok(describer);

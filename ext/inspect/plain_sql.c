@@ -78,8 +78,9 @@ static void plain_source(const PlainWriter *writer, const char *lead, FjSide sid
   } else {
     plain_relation(writer, source);
   }
-  if (source->kind != FJ_SOURCE_MOCK)
+  if (source->kind != FJ_SOURCE_MOCK) {
     sqlite3_str_appendf(printer->text, " AS %s", fj_side_alias(side));
+  }
 }
 
 static void plain_conditions(const PlainWriter *writer, const char *lead) {
@@ -130,8 +131,9 @@ static void plain_choose_pairs(PlainWriter *writer) {
   const FjCondition *as_of = NULL;
   for (uint32_t i = 0; i < description->condition_count; i++) {
     const FjConditionKind kind = description->conditions[i].kind;
-    if (kind == FJ_CONDITION_CLOSEST || kind == FJ_CONDITION_NEAREST)
+    if (kind == FJ_CONDITION_CLOSEST || kind == FJ_CONDITION_NEAREST) {
       as_of = &description->conditions[i];
+    }
   }
   if (!as_of && rules->mult[FJ_LEFT] == FJ_MULT_ALL && rules->mult[FJ_RIGHT] == FJ_MULT_ALL) return;
   const FjSide driver = rules->yield == FJ_YIELD_PAIRS ? rules->order : fj_other_side(rules->order);

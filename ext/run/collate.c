@@ -37,8 +37,9 @@ static bool ranking_feed_more(void *state) {
     if (!stretch && ranking->side == FJ_RIGHT) return false;
     if (!stretch) ranking->side = FJ_RIGHT;
     if (!stretch || ranking->distinct == 0) continue;
-    if (!fj_feed_show(&ranking->feed, stretch->columns[ranking->term->columns[ranking->side]]))
+    if (!fj_feed_show(&ranking->feed, stretch->columns[ranking->term->columns[ranking->side]])) {
       return false;
+    }
     ranking->feed.slots[0].rows = ranking->firsts;
     ranking->feed.count = ranking->distinct;
     return true;
@@ -54,8 +55,9 @@ static void ranking_rewrite(Ranking *ranking, FjSide side, bool *copied) {
   FjStore ranked;
   fj_store_init(context, &ranked, &relation->file, fj_relation_shape(relation)->width,
                 relation->store.memory);
-  for (uint32_t c = 0; c < fj_relation_shape(relation)->width; c++)
+  for (uint32_t c = 0; c < fj_relation_shape(relation)->width; c++) {
     copied[c] = c != key && c < relation->input.width;
+  }
   fj_relation_rewind(relation);
   for (const FjTable *stretch = NULL; (stretch = ranking_next_stretch(ranking, side));) {
     uint32_t *ranks = ranking->firsts;

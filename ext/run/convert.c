@@ -85,8 +85,9 @@ bool fj_convert_collation(FjConverter *converter, FjCollation collation, FjColum
     if (to->types[row] != FJ_TEXT) continue;
     FjCell *cell = &to->cells[row];
     uint8_t *bytes = to->bytes + cell->span.offset;
-    if (collation == FJ_COLLATE_NOCASE || collation == FJ_COLLATE_LOOSE)
+    if (collation == FJ_COLLATE_NOCASE || collation == FJ_COLLATE_LOOSE) {
       fold_case(bytes, cell->span.size);
+    }
     while (collation == FJ_COLLATE_RTRIM && cell->span.size > 0 &&
            bytes[cell->span.size - 1] == ' ') {
       cell->span.size--;

@@ -26,8 +26,9 @@ void fj_execution_stop(FjExecution *execution) {
   execution->join = NULL;
   fj_collator_free(&execution->collator);
   execution->collator = (FjCollator){0};
-  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++)
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     fj_reader_restart(&execution->readers[side]);
+  }
   fj_theta_free(&execution->theta);
 }
 
@@ -82,8 +83,9 @@ static bool execution_open(FjExecution *execution, bool narrowed, const FjConstr
   if (!fj_theta_compile(&execution->theta)) return false;
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     FjReader *reader = &execution->readers[side];
-    if (!fj_reader_init(reader, plan, side, &execution->converter, &execution->spelling))
+    if (!fj_reader_init(reader, plan, side, &execution->converter, &execution->spelling)) {
       return false;
+    }
     join.inputs[side] = fj_reader_input(reader);
   }
   join.match = plan->match;

@@ -22,8 +22,9 @@ static sqlite3_stmt *lookup_prepare(const FjScanner *scanner, const char *lead,
   sqlite3_str_appendf(sql, "%sSELECT ", lead);
   fj_scanner_write_field(scanner, sql, FJ_ROWID_FIELD);
   sqlite3_str_appendall(sql, " FROM ");
-  if (condition != FJ_NO_FIELD)
+  if (condition != FJ_NO_FIELD) {
     sqlite3_str_appendall(sql, FJ_FEED_TABLE " AS `fjoin.keys` CROSS JOIN ");
+  }
   fj_scanner_write_source(scanner, sql);
   sqlite3_str_appendall(sql, " WHERE 1");
   if (condition == FJ_NO_FIELD) {
@@ -59,8 +60,9 @@ static bool lookup_sort_rowids(FjContext *context, FjColumn *rowids) {
   fj_sort(context, items, count);
   rowids->rows = 0;
   for (uint32_t i = 0; i < count; i++) {
-    if (i == 0 || items[i].key != items[i - 1].key)
+    if (i == 0 || items[i].key != items[i - 1].key) {
       rowids->cells[rowids->rows++].integer = items[i].key;
+    }
   }
   fj_free(context, items);
   return fj_ok(context);

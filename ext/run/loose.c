@@ -58,8 +58,9 @@ static FjValue loose_digits(FjValue text) {
   for (uint32_t g = 1; g <= last; g++) {
     const bool decimal = fraction && g == last;
     if (!strchr(decimal ? ".," : "., '", separators[g]) ||
-        (!decimal && widths[g] != THOUSANDS_WIDTH))
+        (!decimal && widths[g] != THOUSANDS_WIDTH)) {
       return fj_null();
+    }
   }
   return fj_real(fraction ? digits / pow(10, widths[last]) : digits);
 }

@@ -51,8 +51,9 @@ static bool measure_clash(const FjPlan *plan, uint32_t condition, const char *a,
 static bool measure_note_domain(const FjPlan *plan, FjKey *key, FjDomain domain, FjValue value) {
   char text[FJ_EXAMPLE_SIZE];
   fj_format_value(value, text);
-  if (key->domain != FJ_DOMAIN_UNKNOWN)
+  if (key->domain != FJ_DOMAIN_UNKNOWN) {
     return measure_clash(plan, key->condition, key->example, text);
+  }
   key->domain = domain;
   memcpy(key->example, text, sizeof text);
   return true;

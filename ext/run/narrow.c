@@ -177,8 +177,9 @@ static bool narrow_by_keys(FjNarrowing *narrowing, FjReader *large, FjReader *sm
     if (narrow_key_field(scanner, c) == FJ_NO_FIELD) continue;
     if (fj_reader_peek(large, FIRST_LOOK) && !description->debug.sieve) return false;
     if (unmatched && narrow_source(scanner)->rowid &&
-        fj_lookup_keys(large, small, c, &narrowing->rowids))
+        fj_lookup_keys(large, small, c, &narrowing->rowids)) {
       return true;
+    }
   }
   for (uint32_t c = 0; c < description->condition_count; c++) {
     if (narrow_by_sieve(large, small, c)) return true;

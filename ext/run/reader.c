@@ -54,12 +54,14 @@ static bool reader_fetch(FjReader *reader, FjTable *table, uint32_t rows) {
   }
   rows = fj_scanner_next(&reader->scanner, reader->columns, rows);
   for (uint32_t k = 0; rows > 0 && k < own->key_count; k++) {
-    if (!reader_derive(reader, &own->keys[k], rows, &table->columns[own->keys[k].column]))
+    if (!reader_derive(reader, &own->keys[k], rows, &table->columns[own->keys[k].column])) {
       return false;
+    }
   }
   table->rows += rows;
-  if (plan->observe && rows > 0)
+  if (plan->observe && rows > 0) {
     plan->observe(plan->observer, reader->scanner.side, table, table->rows - rows);
+  }
   return fj_measure_settle(plan);
 }
 

@@ -76,8 +76,9 @@ static FjColumn result_borrow(const FjResult *result, FjResultColumn *column, Fj
   values.rows = result->count;
   values.seen = fj_column_gather_cells(values.cells, values.types, from, rows, result->count);
   for (uint32_t i = 0; (values.seen & FJ_STRINGS) && i < values.rows; i++) {
-    if (values.types[i] & FJ_STRINGS)
+    if (values.types[i] & FJ_STRINGS) {
       __builtin_prefetch(values.bytes + values.cells[i].span.offset);
+    }
   }
   return values;
 }
@@ -134,8 +135,9 @@ uint32_t fj_result_next(FjResult *result) {
     FjResultColumn *column = &result->columns[c];
     fj_column_clear(&column->buffer);
     if (column->buffer.capacity == 0 &&
-        !fj_column_reserve(context, &column->buffer, RESULT_ROWS, 0))
+        !fj_column_reserve(context, &column->buffer, RESULT_ROWS, 0)) {
       return 0;
+    }
     const int32_t side = result_lone_side(result, column);
     for (uint32_t i = 0; side < 0 && i < result->count; i++) {
       if (!fj_column_append(context, &column->buffer, result_value(result, column, i))) return 0;

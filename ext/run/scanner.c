@@ -99,8 +99,9 @@ bool fj_scanner_init(FjScanner *scanner, FjPlan *plan, FjSide side) {
   if (!fj_ok(&plan->call->context)) return false;
   /* With the last field first, SQLite parses each record's header in one go. */
   for (uint32_t field = scanner_source(scanner)->field_count; field-- > 0;) {
-    if (own->raws_of_fields[field] > 0)
+    if (own->raws_of_fields[field] > 0) {
       scanner->order[scanner->direct++] = own->raws_of_fields[field] - 1;
+    }
   }
   for (uint32_t r = 0; table && r < own->raw_count; r++) {
     if (own->raws[r].field >= FJ_ROWID_FIELD) scanner->order[scanner->direct++] = r;
@@ -158,8 +159,9 @@ bool fj_scanner_bind_restrictions(const FjScanner *scanner, sqlite3_stmt *statem
 uint32_t fj_scanner_source_size(FjScanner *scanner) {
   FjCall *call = scanner->plan->call;
   const FjSource *source = scanner_source(scanner);
-  if (scanner->estimated || source->kind != FJ_SOURCE_TABLE || !source->rowid)
+  if (scanner->estimated || source->kind != FJ_SOURCE_TABLE || !source->rowid) {
     return scanner->estimate;
+  }
   sqlite3_stmt *statement = fj_call_prepare(
       call, source->label, "SELECT (SELECT max(%s) FROM %s) - (SELECT min(%s) FROM %s) + 1",
       source->rowid, source->from, source->rowid, source->from);
@@ -289,7 +291,8 @@ uint32_t fj_scanner_next(FjScanner *scanner, FjColumn *const *columns, uint32_t 
   rows = scanner_fetch_sql(scanner, rows);
 #endif
   scanner->started = true;
-  if (rows > 0 && scanner->derived.statement && fj_ok(context))
+  if (rows > 0 && scanner->derived.statement && fj_ok(context)) {
     scanner_derive(scanner, columns, rows);
+  }
   return fj_ok(context) ? rows : 0;
 }

@@ -56,8 +56,9 @@ static void sink_function(sqlite3_context *result, int count, sqlite3_value **va
   if (sink->coercion == FJ_COERCE_NOTHING) {
     for (int c = 0; c < count; c++) sink_add(sink, columns[c], fj_value_of(values[c]));
   } else {
-    for (int c = 0; c < count; c++)
+    for (int c = 0; c < count; c++) {
       sink_add(sink, columns[c], sink_coerce(sink->coercion, values[c]));
+    }
   }
   if (sink_end_row(sink)) sqlite3_result_int(result, 1);
 }

@@ -33,8 +33,9 @@ static bool spelling_note_date(FjSpelling *spelling, FjSide side, FjValue text) 
     const bool shortest = !(spelling->lengths[side] & ((2U << length) - 1));
     spelling->lengths[side] |= 1U << length;
     const uint32_t padded = (1U << length) - (1U << significant);
-    if (padded & ~spelling->padded[side])
+    if (padded & ~spelling->padded[side]) {
       fj_format_value(text, spelling->padded_example[side].text);
+    }
     if (shortest) fj_format_value(text, spelling->plain_example[side].text);
     spelling->padded[side] |= padded;
   }
@@ -60,8 +61,9 @@ static bool is_local_date(FjValue text, bool *sorts) {
   uint32_t at = 0;
   for (uint32_t part = 0; part < 3; at += widths[part++] + 1) {
     widths[part] = count_digits(text, at);
-    if (widths[part] == 0 || (part < 2 && !byte_among(text, at + widths[part], "/-.")))
+    if (widths[part] == 0 || (part < 2 && !byte_among(text, at + widths[part], "/-."))) {
       return false;
+    }
   }
   *sorts = widths[0] == YEAR_DIGITS && widths[1] == 2 && widths[2] == 2;
   return widths[1] <= 2 && FJ_MIN(widths[0], widths[2]) <= 2 &&
@@ -123,8 +125,9 @@ static bool spelling_refuse(const FjPlan *plan, uint32_t c, bool dates, const ch
   const FjCondition *condition = &plan->description->conditions[c];
   sqlite3_str *cure = sqlite3_str_new(NULL);
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    if (side == FJ_RIGHT)
+    if (side == FJ_RIGHT) {
       sqlite3_str_appendf(cure, " %s ", fj_comparison_text(condition->comparison));
+    }
     sqlite3_str_appendall(cure, dates ? "julianday(" : "CAST(");
     fj_node_write(condition->operands[side], cure, spelling_write_column,
                   (void *)plan->description);

@@ -64,8 +64,9 @@ static bool cache_take_rows(FjCache *cache, FjResult *result, bool may_spill) {
                        fj_integer(fj_result_place(result, i)));
       rows->rows++;
       if (fj_table_bytes(rows) > cache->rows.memory &&
-          !(may_spill && fj_store_settle(&cache->rows)))
+          !(may_spill && fj_store_settle(&cache->rows))) {
         return false;
+      }
     }
   }
   return fj_ok(context);

@@ -14,8 +14,9 @@ FjOrder fj_order_of(const FjDescription *description) {
                                              description->outputs[o].from[side] == FJ_NO_FIELD)) {
       o++;
     }
-    if (o == description->output_count || !source->rowid || source->kind == FJ_SOURCE_VIRTUAL)
+    if (o == description->output_count || !source->rowid || source->kind == FJ_SOURCE_VIRTUAL) {
       break;
+    }
     order.outputs[order.count++] = o;
   }
   return order;

@@ -141,8 +141,9 @@ static bool query_run(FjTableQuery *query, uint32_t constraint_count) {
 ** or fail when it is too late for SQLite to undo that. So such a result is made whole first. */
 static bool query_must_finish_first(const FjTableQuery *query) {
   for (uint32_t c = 0; c < query->description->condition_count; c++) {
-    if (query->description->conditions[c].kind == FJ_CONDITION_THETA)
+    if (query->description->conditions[c].kind == FJ_CONDITION_THETA) {
       return fj_statement_may_write_source(query->call.db);
+    }
   }
   return false;
 }

@@ -43,8 +43,9 @@ struct FstDecoder {
 void fj_fst_reader_free(const FjContext *context, FstReader *reader) {
   if (!reader) return;
   fj_column_free(context, &reader->levels);
-  for (size_t i = 0; i < FJ_COUNT(reader->slots); i++)
+  for (size_t i = 0; i < FJ_COUNT(reader->slots); i++) {
     fj_free(context, reader->slots[i].text.bytes);
+  }
   fj_free(context, reader);
 }
 

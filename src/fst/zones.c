@@ -47,8 +47,9 @@ bool fj_fst_zones_build(FjContext *context, FjFstFile *file, FjFstZones *zones) 
       fj_fst_zones_free(context, zones);
       break;
     }
-    if (keys.bytes_used < ZONES_BYTES_AT_ONCE)
+    if (keys.bytes_used < ZONES_BYTES_AT_ONCE) {
       step = FJ_MIN(2 * step, ZONES_AT_ONCE * FST_ZONE_ROWS);
+    }
   }
   zones->stamp = *fj_fst_stamp(file);
   fj_column_free(context, &keys);

@@ -83,8 +83,9 @@ static char *quote_arguments(const uint8_t *data, size_t size) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   Trial trial = {0};
   sqlite3_auto_extension((void (*)(void))sqlite3_fjoin_init);
-  if (sqlite3_open(":memory:", &trial.db) || sqlite3_exec(trial.db, setup, NULL, NULL, NULL))
+  if (sqlite3_open(":memory:", &trial.db) || sqlite3_exec(trial.db, setup, NULL, NULL, NULL)) {
     abort();
+  }
   sqlite3_create_function(trial.db, "risky", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, &trial,
                           direct_only, NULL, NULL);
   sqlite3_limit(trial.db, SQLITE_LIMIT_LENGTH, LONGEST_VALUE);

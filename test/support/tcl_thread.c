@@ -46,8 +46,9 @@ typedef struct Client {
 
 static int client_row(void *output, int count, char **values, char **names) {
   (void)names;
-  for (int i = 0; i < count; i++)
+  for (int i = 0; i < count; i++) {
     sqlite3_str_appendf(output, "%s ", values[i] ? values[i] : "NULL");
+  }
   return 0;
 }
 
