@@ -45,6 +45,37 @@ row limit-10-against-whole-join {
   against_baseline $ours [measure baseline fjoin $db [fjoin_query $join]] <= 0.01
 }
 
+row order-by-limit-against-whole-join {
+  set db [shape_database equal [scaled 5e6] 1000]
+  expect $db "SELECT * FROM x CROSS JOIN y USING (k) ORDER BY x.rowid LIMIT 10"
+  set ours [measure fjoin through_form table $db {SELECT * FROM @ ORDER BY ".left_rowid" LIMIT 10} x y k]
+  check_answers
+  expect_join $db $join
+  against_baseline $ours [measure baseline fjoin $db [fjoin_query $join]] <= 0.01
+}
+
+# One wide row in a hundred has a partner. SQLite has an index on the small table.
+foreach {name left right} {large-left x y small-left y x} {
+  row selective-wide/$name-against-indexed {
+    set m [scaled 1e4]
+    set x [list "k INT" "draw(i, 2) % ($m * 100)" "a REAL" "draw(i, 3) % 1000 / 8.0" "b INT" i \
+      "c TEXT" "'note ' || i" "d TEXT" "date(2460000 + i % 999)" "e REAL" "i / 4.0"]
+    set db [database selective [two_tables [scaled 3e6] $x $m [list "k INT" "[unique_key $m] * 90"]]]
+    against_baseline [measure fjoin through_form function $db "SELECT * FROM @" $left $right k] \
+      [measure baseline sqlite $db "SELECT * FROM x CROSS JOIN y USING (k)" \
+        -index "CREATE INDEX best ON y(k, w)"] <= 1
+  }
+}
+
+# Theta conditions that only SQLite can evaluate.
+foreach {name data on} {numbers theta "max(p, q) < -0.99" text text "instr(x.k, y.k)"} {
+  row sqlite-theta/$name-against-nested-loop {
+    set db [shape_database $data 3000 3000]
+    against_baseline [measure fjoin through_form function $db [totals @] x y $on] \
+      [measure baseline sqlite $db [totals "x CROSS JOIN y ON $on"]] <= 1
+  }
+}
+
 # The target is to be no slower, give or take the noise between two runs of the same plan.
 row where-against-filtered-source {
   set db [shape_database equal [scaled 3e6] [scaled 1e5]]
