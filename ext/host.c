@@ -116,6 +116,18 @@ void fj_call_finish(FjCall *call) {
   call->poll = NULL;
 }
 
+bool fj_call_enter(FjCall *call) {
+  if (++call->connection->depth <= FJ_MAX_NESTED_JOINS) return fj_ok(&call->context);
+  return fj_fail(&call->context, FJ_ERROR,
+                 "joins are nested more than %d deep; a join cannot be its own source",
+                 FJ_MAX_NESTED_JOINS);
+}
+
+bool fj_call_leave(FjCall *call) {
+  call->connection->depth--;
+  return fj_ok(&call->context);
+}
+
 bool fj_call_fail(FjCall *call, int code, const char *what) {
   if (code == SQLITE_NOMEM) return fj_fail_memory(&call->context);
   const bool recorded = (sqlite3_errcode(call->db) & 0xff) == (code & 0xff);

@@ -41,6 +41,12 @@ typedef struct FjCall {
 void fj_call_init(FjCall *call, FjConnection *connection);
 void fj_call_finish(FjCall *call);
 
+/* Brackets work that may run other joins inside this one, and fails if they are nested too deeply.
+** Leave whether or not entering fails. Both return whether the call is still ok. */
+enum { FJ_MAX_NESTED_JOINS = 32 };
+bool fj_call_enter(FjCall *call);
+bool fj_call_leave(FjCall *call);
+
 /* Fails the call with the code and the connection's message, after "`what`: " unless that is NULL.
 ** Always returns false. */
 bool fj_call_fail(FjCall *call, int code, const char *what);

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define FJ_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #if defined(__OPTIMIZE__)
@@ -20,6 +21,13 @@
 #define FJ_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define FJ_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define FJ_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* Up to eight bytes at any alignment. */
+FJ_INLINE uint64_t fj_load_word(const uint8_t *bytes, size_t size) {
+  uint64_t word = 0;
+  memcpy(&word, bytes, size);
+  return word;
+}
 
 /* The numbers are SQLite's, so a code from the host passes through unchanged. */
 typedef int32_t FjStatus;

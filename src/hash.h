@@ -4,13 +4,6 @@
 
 #include "src/match.h"
 
-/* Up to eight bytes at any alignment. */
-FJ_INLINE uint64_t fj_load_word(const uint8_t *bytes, size_t size) {
-  uint64_t word = 0;
-  memcpy(&word, bytes, size);
-  return word;
-}
-
 /* Sets hashes[i] for row first + i. Safe on any thread. */
 void fj_hash_keys(const FjContext *context, const FjMatch *match, FjSide side, const FjTable *table,
                   uint32_t first, uint32_t count, uint64_t *hashes);

@@ -48,7 +48,7 @@ static uint32_t join_list_choices(const FjJoin *join, FjQuery choices[MOST_CHOIC
   if (fj_match_asof(&join->match)) {
     choices[count++] = (FjQuery){FJ_LEFT, FJ_WANT_ASOF, .ties = rules->ties};
   }
-  FjSide side = rules->yield == FJ_YIELD_PAIRS ? rules->order : fj_other_side(rules->order);
+  FjSide side = fj_rules_driver(rules);
   for (uint32_t turn = 0; turn < 2; turn++, side = fj_other_side(side)) {
     if (rules->mult[side] == FJ_MULT_ALL) continue;
     const FjWant want = rules->mult[side] == FJ_MULT_FIRST ? FJ_WANT_FIRST : FJ_WANT_LAST;

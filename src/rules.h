@@ -41,4 +41,9 @@ typedef struct FjRules {
   bool at_least_one[2]; /* require: every row of this side has a partner */
 } FjRules;
 
+/* The side whose `mult` applies first. */
+static inline FjSide fj_rules_driver(const FjRules *rules) {
+  return rules->yield == FJ_YIELD_PAIRS ? rules->order : fj_other_side(rules->order);
+}
+
 #endif

@@ -238,12 +238,16 @@ static bool conditions_finish(const ConditionList *list) {
     }
     as_of = condition;
   }
+  description->as_of = as_of;
   description->conditions = list->items;
   description->condition_count = list->count;
   if (as_of && list->options->has_left_mult) {
     static const FjTies ties[] = {FJ_TIES_ALL, FJ_TIES_FIRST, FJ_TIES_LAST};
     description->rules.ties = ties[description->rules.mult[FJ_LEFT]];
     description->rules.mult[FJ_LEFT] = FJ_MULT_ALL;
+  }
+  if (as_of && as_of->kind == FJ_CONDITION_CLOSEST && description->rules.ties == FJ_TIES_NATURAL) {
+    description->rules.ties = fj_condition_looks_back(as_of) ? FJ_TIES_LAST : FJ_TIES_FIRST;
   }
   if (!list->options->distance) return true;
   description->distance = as_of ? as_of : first_near;

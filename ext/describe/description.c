@@ -32,22 +32,14 @@ static bool describe_stages(FjDescriber *describer) {
 }
 
 FjDescription *fj_describe(FjCall *call, const FjArguments *arguments) {
-  if (call->connection->depth >= FJ_MAX_NESTED_JOINS) {
-    fj_fail(&call->context, FJ_ERROR,
-            "joins are nested more than %d deep; a join cannot be its own source",
-            FJ_MAX_NESTED_JOINS);
-    return NULL;
-  }
   FjDescriber describer = {
       .call = call, .arena = {.context = &call->context}, .arguments = arguments};
   OwnedDescription *owned = fj_arena_alloc(&describer.arena, 1, sizeof *owned);
   if (!owned) return NULL;
   describer.description = &owned->description;
-  call->connection->depth++;
-  const bool described = describe_stages(&describer) && fj_ok(&call->context);
-  call->connection->depth--;
+  const bool described = fj_call_enter(call) && describe_stages(&describer);
   owned->blocks = describer.arena.blocks;
-  if (described) return &owned->description;
+  if (fj_call_leave(call) && described) return &owned->description;
   fj_description_free(&owned->description);
   return NULL;
 }

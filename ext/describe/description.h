@@ -11,7 +11,6 @@ enum {
   FJ_MAX_ARGUMENT_BYTES = 1000000,
   FJ_MAX_EXPRESSION_DEPTH = 200,
   FJ_MAX_CONDITIONS = 500,
-  FJ_MAX_NESTED_JOINS = 32,
   FJ_MAX_OUTER_REFERENCES = 100, /* to the sources, from one subquery of a condition */
   FJ_MAX_AFFIX_BYTES = 100,      /* of a prefix or suffix */
   FJ_MAX_AFFIX_REPEATS = 64
@@ -24,6 +23,10 @@ typedef struct FjArguments {
   /* The join was stored earlier, so a database name in its text is what `home` was called then. */
   bool reopened;
 } FjArguments;
+
+static inline const char *fj_side_alias(FjSide side) {
+  return side == FJ_LEFT ? "x" : "y";
+}
 
 typedef enum FjAffinity {
   FJ_AFFINITY_NONE, /* an expression */
@@ -136,6 +139,10 @@ typedef void (*FjColumnWriter)(void *state, sqlite3_str *sql, FjReference column
 /* Appends the expression as SQL, in parentheses unless it is a column. */
 void fj_node_write(const FjNode *node, sqlite3_str *sql, FjColumnWriter writer, void *state);
 
+/* Has SQLite evaluate an expression without columns. Finalize the statement, which is on its row if
+** the call is still ok. */
+sqlite3_stmt *fj_node_evaluate(FjCall *call, const FjNode *node);
+
 typedef enum FjConditionKind {
   FJ_CONDITION_COMPARE, /* left operand, comparison, right operand */
   FJ_CONDITION_CLOSEST, /* likewise */
@@ -172,6 +179,11 @@ typedef struct FjCondition {
   FjSide side;             /* FILTER, where constants count as left; NEAR */
 } FjCondition;
 
+/* For CLOSEST: whether the right value is at or below the left one. */
+static inline bool fj_condition_looks_back(const FjCondition *condition) {
+  return condition->comparison == FJ_GE || condition->comparison == FJ_GT;
+}
+
 typedef enum FjOutputKind {
   FJ_OUTPUT_FIELD,
   FJ_OUTPUT_INDICATOR, /* .join */
@@ -192,6 +204,7 @@ typedef struct FjDescription {
   FjSource sources[2];
   uint32_t condition_count;
   const FjCondition *conditions;
+  const FjCondition *as_of;    /* the one CLOSEST or NEAREST, if there is one */
   const FjCondition *distance; /* the condition that .distance measures, if it is shown */
   FjRules rules;
   uint32_t output_count;
@@ -199,6 +212,8 @@ typedef struct FjDescription {
   uint32_t threads;        /* 0 for the default */
   uint64_t memory;         /* 0 for the default */
   FjDebug debug;
+  /* A subquery has its own x or y, and so must know that side by another name. */
+  bool hides_alias;
 } FjDescription;
 
 /* NULL if the call fails. The description does not refer to the call or the arguments. */

@@ -217,8 +217,7 @@ static FjNode *parse_is(Parser *parser, const Infix *infix, FjNode *left) {
   }
   FjNode *node = parse_comparison(parser, infix, left);
   if (!node) return NULL;
-  const FjNode *right = node->children[1];
-  while (right->kind == FJ_NODE_COLLATE) right = right->children[0];
+  const FjNode *right = fj_node_uncollated(node->children[1]);
   if (negated) node->kind = FJ_NODE_IS_NOT;
   if (right->kind == FJ_NODE_LITERAL && fj_token_is(right->first, "TRUE FALSE")) {
     node->kind = FJ_NODE_OTHER;

@@ -212,7 +212,7 @@ bool fj_source_describe(FjDescriber *describer, FjSide side, const char *text) {
   source->in_order = "";
   if (arguments->allow_mock && !arguments->left && !arguments->right) {
     source->kind = FJ_SOURCE_MOCK;
-    source->table = source->from = text = side == FJ_LEFT ? "x" : "y";
+    source->table = source->from = text = fj_side_alias(side);
     source->rowid = "rowid";
   } else if (!text || !*fj_skip_space(text)) {
     return fj_refuse(describer, "it is %s; give a table, a view or a query",

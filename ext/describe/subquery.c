@@ -72,6 +72,22 @@ static FjToken *subquery_unknown_name(FjDescriber *describer, FjToken *open, con
   return spelled;
 }
 
+/* Whether x.a or y.a in place of the column could be taken for the subquery's own. A bare name could
+** not, or it would have been already. */
+static bool subquery_hides_alias(FjDescriber *describer, const FjToken *open,
+                                 const FjNode *column) {
+  const char *alias = fj_side_alias(column->column.side);
+  if (column->end == column->first + 1 ||
+      fj_same_name(fj_token_name(describer, column->first), alias))
+    return false;
+  for (const FjToken *token = open; token < open + open->span; token++) {
+    if (!token->column && fj_token_can_name(token) &&
+        fj_same_name(fj_token_name(describer, token), alias))
+      return true;
+  }
+  return false;
+}
+
 FjNode *fj_subquery_node(FjDescriber *describer, FjToken *open) {
   for (FjToken *token = open; token < open + open->span; token++) {
     if (token->text[0] == '"' && !token->rewritten) subquery_requote(describer, token);
@@ -98,7 +114,9 @@ FjNode *fj_subquery_node(FjDescriber *describer, FjToken *open) {
     }
   }
   for (const FjToken *token = open; token < open + open->span; token++) {
-    if (token->column) fj_node_adopt(describer, node, token->column);
+    if (!token->column) continue;
+    fj_node_adopt(describer, node, token->column);
+    describer->description->hides_alias |= subquery_hides_alias(describer, open, token->column);
   }
   return node && fj_resolve_finish(describer, node) ? node : NULL;
 }

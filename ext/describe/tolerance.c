@@ -56,11 +56,8 @@ bool fj_tolerance_read(FjDescriber *describer, const FjNode *node, FjCondition *
     condition->side = node->uses[FJ_RIGHT] ? FJ_RIGHT : FJ_LEFT;
     return true;
   }
-  sqlite3_str *sql = sqlite3_str_new(describer->call->db);
-  sqlite3_str_appendall(sql, "SELECT ");
-  fj_node_write(node, sql, NULL, NULL);
-  sqlite3_stmt *statement = fj_call_prepare_built(describer->call, describer->subject, sql);
-  if (fj_call_step(describer->call, describer->subject, statement)) {
+  sqlite3_stmt *statement = fj_node_evaluate(describer->call, node);
+  if (fj_describer_ok(describer)) {
     const int type = sqlite3_column_type(statement, 0);
     if (type == SQLITE_TEXT) {
       tolerance_from_text(describer, fj_row_text(describer, statement, 0), condition);

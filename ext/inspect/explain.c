@@ -59,16 +59,12 @@ static void explain_distance(const FjPrinter *printer, const FjCondition *condit
 static void explain_as_of(const FjPrinter *printer, const FjCondition *condition) {
   static const char *const kept[] = {"the last at or below the left value, else the first",
                                      "the first", "the last", "all"};
-  FjTies ties = printer->description->rules.ties;
-  const char *choice = "nearest";
-  if (condition->kind == FJ_CONDITION_CLOSEST) {
-    const bool backward = condition->comparison == FJ_GE || condition->comparison == FJ_GT;
-    choice = backward ? "largest" : "smallest";
-    if (ties == FJ_TIES_NATURAL) ties = backward ? FJ_TIES_LAST : FJ_TIES_FIRST;
-  }
+  const char *choice = condition->kind == FJ_CONDITION_NEAREST ? "nearest"
+                       : fj_condition_looks_back(condition)    ? "largest"
+                                                               : "smallest";
   sqlite3_str_appendf(printer->text,
                       "\n    as-of: each left row keeps the %s right value\n    ties: %s", choice,
-                      kept[ties]);
+                      kept[printer->description->rules.ties]);
 }
 
 static void explain_condition(FjCall *call, const FjPrinter *printer,
@@ -92,9 +88,7 @@ static void explain_condition(FjCall *call, const FjPrinter *printer,
                             : "by SQLite");
     break;
   }
-  if (condition->kind == FJ_CONDITION_CLOSEST || condition->kind == FJ_CONDITION_NEAREST) {
-    explain_as_of(printer, condition);
-  }
+  if (condition == printer->description->as_of) explain_as_of(printer, condition);
 }
 
 static void explain_rule(const FjPrinter *printer, bool applies, const char *format, FjSide side) {
@@ -103,7 +97,7 @@ static void explain_rule(const FjPrinter *printer, bool applies, const char *for
 
 static void explain_rules(const FjPrinter *printer) {
   const FjRules *rules = &printer->description->rules;
-  const FjSide driver = rules->yield == FJ_YIELD_PAIRS ? rules->order : fj_other_side(rules->order);
+  const FjSide driver = fj_rules_driver(rules);
   const FjSide sides[] = {driver, fj_other_side(driver)};
   for (size_t i = 0; i < FJ_COUNT(sides); i++) {
     const FjMult mult = rules->mult[sides[i]];

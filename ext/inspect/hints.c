@@ -197,12 +197,11 @@ bool fj_hints_investigate(FjHints *hints, FjCall *call, const FjDescription *des
   FjCondition *conditions = fj_alloc(context, description->condition_count, sizeof *conditions);
   FjDescription variant = *description;
   variant.distance = NULL;
-  variant.rules = (FjRules){.keep_unmatched = {true, false}, .mult = {FJ_MULT_FIRST, FJ_MULT_ALL}};
+  variant.rules =
+      (FjRules){.keep_unmatched = {true, false},
+                .mult = {description->as_of ? FJ_MULT_ALL : FJ_MULT_FIRST, FJ_MULT_ALL}};
   for (uint32_t c = 0; conditions && c < description->condition_count; c++) {
     conditions[c] = description->conditions[c];
-    if (conditions[c].kind == FJ_CONDITION_CLOSEST || conditions[c].kind == FJ_CONDITION_NEAREST) {
-      variant.rules.mult[FJ_LEFT] = FJ_MULT_ALL;
-    }
     conditions[c].loose = is_equality(&conditions[c]);
   }
   if (conditions) inquiry_run(&inquiry, call, &variant, false);

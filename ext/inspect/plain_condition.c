@@ -75,12 +75,10 @@ static void plain_sort_key(const FjPrinter *printer, const FjCondition *conditio
 
 void fj_print_closeness(const FjPrinter *printer, const FjCondition *condition,
                         const char *position) {
-  FjTies ties = printer->description->rules.ties;
+  const FjTies ties = printer->description->rules.ties;
   if (condition->kind == FJ_CONDITION_CLOSEST) {
-    const bool backward = condition->comparison == FJ_GE || condition->comparison == FJ_GT;
     plain_sort_key(printer, condition);
-    if (backward) fj_print(printer, " DESC");
-    if (ties == FJ_TIES_NATURAL) ties = backward ? FJ_TIES_LAST : FJ_TIES_FIRST;
+    if (fj_condition_looks_back(condition)) fj_print(printer, " DESC");
   } else {
     fj_print_distance(printer, condition);
     /* Integers too far below to subtract can round to one distance, and the larger is closer. */

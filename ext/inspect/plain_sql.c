@@ -126,17 +126,10 @@ static void plain_apply_mult(PlainWriter *writer, FjSide side) {
 }
 
 static void plain_choose_pairs(PlainWriter *writer) {
-  const FjDescription *description = writer->printer.description;
   const FjRules *rules = writer->rules;
-  const FjCondition *as_of = NULL;
-  for (uint32_t i = 0; i < description->condition_count; i++) {
-    const FjConditionKind kind = description->conditions[i].kind;
-    if (kind == FJ_CONDITION_CLOSEST || kind == FJ_CONDITION_NEAREST) {
-      as_of = &description->conditions[i];
-    }
-  }
+  const FjCondition *as_of = writer->printer.description->as_of;
   if (!as_of && rules->mult[FJ_LEFT] == FJ_MULT_ALL && rules->mult[FJ_RIGHT] == FJ_MULT_ALL) return;
-  const FjSide driver = rules->yield == FJ_YIELD_PAIRS ? rules->order : fj_other_side(rules->order);
+  const FjSide driver = fj_rules_driver(rules);
   plain_list_pairs(writer, as_of);
   plain_apply_mult(writer, driver);
   plain_apply_mult(writer, fj_other_side(driver));
@@ -239,6 +232,12 @@ static void plain_semi_clauses(const PlainWriter *writer) {
 
 void fj_write_plain_sql(FjCall *call, const FjDescription *description, sqlite3_str *text) {
   PlainWriter writer = {.printer = {description, text, {NULL, NULL}}, .rules = &description->rules};
+  if (description->hides_alias) {
+    fj_fail(&call->context, FJ_ERROR,
+            "on: plain SQL calls the sources x and y, and a subquery has that name too; give its "
+            "table another alias");
+    return;
+  }
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     if (!description->sources[side].from) {
       fj_fail(&call->context, FJ_ERROR,

@@ -11,10 +11,6 @@ typedef struct FjPrinter {
   const char *rowids[2]; /* the name of each side's rowid */
 } FjPrinter;
 
-static inline const char *fj_side_alias(FjSide side) {
-  return side == FJ_LEFT ? "x" : "y";
-}
-
 void fj_print(const FjPrinter *printer, const char *text);
 /* In quotes only if it needs them. */
 void fj_print_name(const FjPrinter *printer, const char *name);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ext/describe/lexer.h"
 #include "ext/run/positions.h"
 #include "ext/run/violation.h"
 
@@ -45,32 +46,19 @@ void fj_execution_free(FjExecution *execution) {
   fj_free(context, execution);
 }
 
+bool fj_statement_creates(sqlite3_stmt *statement) {
+  const char *sql = sqlite3_sql(statement);
+  return sql && sqlite3_strnicmp(fj_skip_space(sql), "CREATE", (int)strlen("CREATE")) == 0;
+}
+
 /* A statement that creates a table cannot be writing to a source. */
 bool fj_statement_may_write_source(sqlite3 *db) {
   if (sqlite3_txn_state(db, NULL) != SQLITE_TXN_WRITE) return false;
   for (sqlite3_stmt *other = NULL; (other = sqlite3_next_stmt(db, other));) {
-    if (!sqlite3_stmt_busy(other) || sqlite3_stmt_readonly(other)) continue;
-    const char *sql = sqlite3_sql(other);
-    if (!sql ||
-        sqlite3_strnicmp(sql + strspn(sql, " \t\r\n"), "CREATE", (int)strlen("CREATE")) != 0) {
+    if (sqlite3_stmt_busy(other) && !sqlite3_stmt_readonly(other) && !fj_statement_creates(other))
       return true;
-    }
   }
   return false;
-}
-
-/* Reading may run joins inside the sources. Pair each call with execution_leave. */
-static bool execution_enter(const FjExecution *execution) {
-  FjCall *call = execution->plan.call;
-  return ++call->connection->depth <= FJ_MAX_NESTED_JOINS ||
-         fj_fail(&call->context, FJ_ERROR,
-                 "joins are nested more than %d deep; a join cannot be its own source",
-                 FJ_MAX_NESTED_JOINS);
-}
-
-static bool execution_leave(const FjExecution *execution) {
-  execution->plan.call->connection->depth--;
-  return fj_ok(&execution->plan.call->context);
 }
 
 /* Without `narrowed`, even rows that have no partner are read. */
@@ -90,12 +78,12 @@ static bool execution_open(FjExecution *execution, bool narrowed, const FjConstr
   }
   join.match = plan->match;
   join.read_ahead = fj_statement_may_write_source(plan->call->db);
-  if (execution_enter(execution) &&
+  if (fj_call_enter(execution->plan.call) &&
       (!narrowed || fj_narrow(execution->narrowings, execution->readers, constraints, count)) &&
       fj_collator_rank(&execution->collator, plan, join.inputs)) {
     execution->join = fj_join_open(&plan->call->context, &join);
   }
-  return execution_leave(execution);
+  return fj_call_leave(execution->plan.call);
 }
 
 bool fj_execution_start(FjExecution *execution, const FjConstraint *constraints, uint32_t count) {
@@ -104,8 +92,8 @@ bool fj_execution_start(FjExecution *execution, const FjConstraint *constraints,
 }
 
 const FjPairs *fj_execution_next(FjExecution *execution) {
-  const FjPairs *pairs = execution_enter(execution) ? fj_join_next(execution->join) : NULL;
-  return execution_leave(execution) ? pairs : NULL;
+  const FjPairs *pairs = fj_call_enter(execution->plan.call) ? fj_join_next(execution->join) : NULL;
+  return fj_call_leave(execution->plan.call) ? pairs : NULL;
 }
 
 int64_t fj_execution_place(const FjPairs *pairs, uint32_t i) {
@@ -130,6 +118,6 @@ int64_t fj_execution_rowid(FjExecution *execution, int64_t place) {
 
 bool fj_execution_census(FjExecution *execution, FjCensus *census) {
   if (!execution_open(execution, false, NULL, 0)) return false;
-  if (execution_enter(execution)) fj_join_census(execution->join, census);
-  return execution_leave(execution);
+  if (fj_call_enter(execution->plan.call)) fj_join_census(execution->join, census);
+  return fj_call_leave(execution->plan.call);
 }

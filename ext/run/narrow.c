@@ -49,7 +49,7 @@ static void narrow_by_constraints(FjNarrowing *narrowing, FjReader *reader,
   const FjSide other = fj_other_side(side);
   /* Dropping a row must not change which of this side's rows the other side chooses. */
   const bool chosen_from =
-      rules->mult[other] != FJ_MULT_ALL || (side == FJ_RIGHT && fj_match_asof(&plan->match));
+      rules->mult[other] != FJ_MULT_ALL || (side == FJ_RIGHT && description->as_of);
   if (count == 0 || !narrow_may_filter(scanner) || chosen_from || rules_check(rules)) return;
   narrowing->restrictions = fj_arena_alloc(&plan->arena, count, sizeof *narrowing->restrictions);
   for (uint32_t c = 0; narrowing->restrictions && c < count; c++) {

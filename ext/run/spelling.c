@@ -114,7 +114,7 @@ static void spelling_note_other(FjSpelling *spelling, FjSide side, FjValue text)
 static void spelling_write_column(void *state, sqlite3_str *sql, FjReference column) {
   const FjDescription *description = state;
   const char *name = fj_source_field(&description->sources[column.side], column.field)->name;
-  sqlite3_str_appendf(sql, "%s.", column.side == FJ_LEFT ? "x" : "y");
+  sqlite3_str_appendf(sql, "%s.", fj_side_alias(column.side));
   const bool plain =
       sqlite3_strglob("[A-Za-z_]*", name) == 0 && sqlite3_strglob("*[^A-Za-z0-9_]*", name) != 0;
   sqlite3_str_appendf(sql, plain ? "%s" : "\"%w\"", name);

@@ -23,11 +23,8 @@ static bool compile_operation(const Compiler *compiler, FjOperation operation) {
 
 /* SQLite reads the literal, so that it has the same value to the last bit. */
 static bool compile_literal(const Compiler *compiler, const FjNode *node) {
-  sqlite3_str *sql = sqlite3_str_new(NULL);
-  sqlite3_str_appendall(sql, "SELECT ");
-  fj_node_write(node, sql, NULL, NULL);
-  sqlite3_stmt *statement = fj_call_prepare_built(compiler->call, "on", sql);
-  const bool known = fj_call_step(compiler->call, "on", statement);
+  sqlite3_stmt *statement = fj_node_evaluate(compiler->call, node);
+  const bool known = fj_ok(&compiler->call->context);
   const FjValue value = known ? fj_value_of(sqlite3_column_value(statement, 0)) : fj_null();
   sqlite3_finalize(statement);
   return known && !fj_is(value, FJ_STRINGS) &&

@@ -1,6 +1,6 @@
 #include "ext/table/caller.h"
 
-#include "ext/describe/lexer.h"
+#include "ext/run/execution.h"
 
 /* From this release a statement has a data count from its first row to the end of its run. Before,
 ** it has one only between steps. */
@@ -157,8 +157,7 @@ static bool caller_has_journals(FjCall *call) {
 /* Inside a transaction SQLite undoes a failed statement only if it foresaw a failure, as it does
 ** for CREATE TABLE. Otherwise the statement's transaction goes with it. */
 static bool caller_would_be_undone(FjCall *call, sqlite3_stmt *statement) {
-  const bool creates = sqlite3_strnicmp(fj_skip_space(sqlite3_sql(statement)), "CREATE", 6) == 0;
-  return (creates ||
+  return (fj_statement_creates(statement) ||
           (sqlite3_get_autocommit(call->db) && fj_activity_now(call->db).writing == 1)) &&
          caller_has_journals(call);
 }

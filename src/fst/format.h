@@ -2,8 +2,6 @@
 #ifndef FJ_FST_FORMAT_H
 #define FJ_FST_FORMAT_H
 
-#include <string.h>
-
 #include "src/context.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "build with FST=0 on this processor");
@@ -35,22 +33,16 @@ FJ_INLINE size_t fst_shuffled_place(size_t element) {
   return places[element];
 }
 
-FJ_INLINE uint64_t fst_load(const uint8_t *bytes, size_t width) {
-  uint64_t value = 0;
-  memcpy(&value, bytes, width);
-  return value;
-}
-
 FJ_INLINE uint16_t fst_u16(const uint8_t *bytes) {
-  return (uint16_t)fst_load(bytes, sizeof(uint16_t));
+  return (uint16_t)fj_load_word(bytes, sizeof(uint16_t));
 }
 
 FJ_INLINE uint32_t fst_u32(const uint8_t *bytes) {
-  return (uint32_t)fst_load(bytes, sizeof(uint32_t));
+  return (uint32_t)fj_load_word(bytes, sizeof(uint32_t));
 }
 
 FJ_INLINE uint64_t fst_u64(const uint8_t *bytes) {
-  return fst_load(bytes, sizeof(uint64_t));
+  return fj_load_word(bytes, sizeof(uint64_t));
 }
 
 #endif

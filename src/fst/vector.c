@@ -87,10 +87,11 @@ static bool vector_locate_elements(FstVector *vector, const FjFstInput *input, u
                                    FstBlock *block) {
   const uint8_t *entry = vector_entry(vector, input, number);
   if (!entry) return false;
-  const uint64_t start = fst_load(entry, VECTOR_OFFSET_BYTES);
+  const uint64_t start = fj_load_word(entry, VECTOR_OFFSET_BYTES);
   block->algorithm = fst_u16(entry + VECTOR_OFFSET_BYTES);
   entry = vector_entry(vector, input, number + 1);
-  return entry && vector_span(vector, input, start, fst_load(entry, VECTOR_OFFSET_BYTES), block);
+  return entry &&
+         vector_span(vector, input, start, fj_load_word(entry, VECTOR_OFFSET_BYTES), block);
 }
 
 static bool vector_locate_strings(FstVector *vector, const FjFstInput *input, uint64_t number,
