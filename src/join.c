@@ -154,7 +154,7 @@ static bool join_check(FjJoin *join, FjSide side, bool at_most_one, bool at_leas
       for (uint32_t k = 0; k < violation.partner_count; k++) {
         violation.partners[k] = fj_table_position(pairs->tables[other], partners[i - 1 + k]);
       }
-      join->plan.violated(join->plan.violated_state, &violation);
+      join->plan.violated(join->plan.state, &violation);
       break;
     }
   }
@@ -193,10 +193,13 @@ static bool join_start(FjJoin *join) {
   const uint64_t memory = context->memory / (single_pass && !join->plan.read_ahead ? 2 : 4);
   if (!join_prepare(join, choices, count, memory)) return false;
   /* Unique keys on the built side prove `validate` without reading the other. */
-  if (single_pass && rules.at_most_one[streamed] && join_open_last_pass(join, query) &&
-      !fj_pass_is_unique(join->pass)) {
-    fj_pass_close(join->pass);
-    join->pass = NULL;
+  if (single_pass && rules.at_most_one[streamed] && join_open_last_pass(join, query)) {
+    if (!fj_pass_is_unique(join->pass)) {
+      fj_pass_close(join->pass);
+      join->pass = NULL;
+    } else if (join->plan.proven) {
+      join->plan.proven(join->plan.state);
+    }
   }
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && !join->pass; side++) {
     join_check(join, side, rules.at_most_one[side], rules.at_least_one[side]);

@@ -27,7 +27,9 @@ typedef struct FjJoinPlan {
   bool read_ahead; /* read both inputs to the end before the first row */
   /* Must fail the context. Needed if the rules check anything. */
   void (*violated)(void *state, const FjViolation *violation);
-  void *violated_state;
+  /* Told if the checks have passed without a row of the streamed side being read. May be NULL. */
+  void (*proven)(void *state);
+  void *state;
 } FjJoinPlan;
 
 typedef struct FjJoin FjJoin;

@@ -61,13 +61,24 @@ bool fj_statement_may_write_source(sqlite3 *db) {
   return false;
 }
 
+static void execution_violated(void *execution, const FjViolation *violation) {
+  fj_violation_report(((FjExecution *)execution)->readers, violation);
+}
+
+static void execution_proven(void *state) {
+  FjExecution *execution = state;
+  const FjSide side = execution->plan.description->rules.order;
+  fj_narrow_by_constraints(&execution->narrowings[side], &execution->readers[side],
+                           execution->constraints, execution->constraint_count);
+}
+
 /* Without `narrowed`, even rows that have no partner are read. */
-static bool execution_open(FjExecution *execution, bool narrowed, const FjConstraint *constraints,
-                           uint32_t count) {
+static bool execution_open(FjExecution *execution, bool narrowed) {
   FjPlan *plan = &execution->plan;
   FjJoinPlan join = {.rules = plan->description->rules,
-                     .violated = fj_violation_report,
-                     .violated_state = execution->readers};
+                     .violated = execution_violated,
+                     .proven = execution_proven,
+                     .state = execution};
   if (!fj_theta_compile(&execution->theta)) return false;
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     FjReader *reader = &execution->readers[side];
@@ -79,7 +90,8 @@ static bool execution_open(FjExecution *execution, bool narrowed, const FjConstr
   join.match = plan->match;
   join.read_ahead = fj_statement_may_write_source(plan->call->db);
   if (fj_call_enter(execution->plan.call) &&
-      (!narrowed || fj_narrow(execution->narrowings, execution->readers, constraints, count)) &&
+      (!narrowed || fj_narrow(execution->narrowings, execution->readers, execution->constraints,
+                              execution->constraint_count)) &&
       fj_collator_rank(&execution->collator, plan, join.inputs)) {
     execution->join = fj_join_open(&plan->call->context, &join);
   }
@@ -88,7 +100,9 @@ static bool execution_open(FjExecution *execution, bool narrowed, const FjConstr
 
 bool fj_execution_start(FjExecution *execution, const FjConstraint *constraints, uint32_t count) {
   fj_violation_plan(&execution->plan);
-  return execution_open(execution, true, constraints, count);
+  execution->constraints = constraints;
+  execution->constraint_count = count;
+  return execution_open(execution, true);
 }
 
 const FjPairs *fj_execution_next(FjExecution *execution) {
@@ -117,7 +131,7 @@ int64_t fj_execution_rowid(FjExecution *execution, int64_t place) {
 }
 
 bool fj_execution_census(FjExecution *execution, FjCensus *census) {
-  if (!execution_open(execution, false, NULL, 0)) return false;
+  if (!execution_open(execution, false)) return false;
   if (fj_call_enter(execution->plan.call)) fj_join_census(execution->join, census);
   return fj_call_leave(execution->plan.call);
 }

@@ -12,6 +12,8 @@ typedef struct FjExecution {
   FjConverter converter;
   FjSpelling spelling;
   FjTheta theta;
+  const FjConstraint *constraints;
+  uint32_t constraint_count;
   FjNarrowing narrowings[2];
   FjReader readers[2];
   FjCollator collator;
@@ -27,7 +29,7 @@ FjExecution *fj_execution_new(FjCall *call, const FjDescription *description);
 void fj_execution_free(FjExecution *execution);
 
 /* Makes ready to yield pairs. The constraints only let rows be left out, so the caller must still
-** test them. */
+** test them. They are not needed after the first fj_execution_next. */
 bool fj_execution_start(FjExecution *execution, const FjConstraint *constraints, uint32_t count);
 /* As fj_join_next. */
 const FjPairs *fj_execution_next(FjExecution *execution);

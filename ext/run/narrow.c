@@ -1,7 +1,5 @@
 #include "ext/run/narrow.h"
 
-#include <string.h>
-
 #include "ext/run/lookup.h"
 #include "src/value.h"
 
@@ -28,19 +26,8 @@ static bool rules_check(const FjRules *rules) {
          rules->at_least_one[FJ_LEFT] || rules->at_least_one[FJ_RIGHT];
 }
 
-/* The outer query's other operand may have an affinity that a parameter lacks. That changes nothing
-** for a numeric column or a blob, nor for text that is literal or plainly not a number. */
-static bool constraint_is_portable(const FjConstraint *constraint, FjAffinity affinity) {
-  const int type = sqlite3_value_type(constraint->value);
-  if (affinity >= FJ_AFFINITY_NUMERIC || type == SQLITE_BLOB || type == SQLITE_NULL) return true;
-  if (type != SQLITE_TEXT) return false;
-  const char *text = (const char *)sqlite3_value_text(constraint->value);
-  return constraint->literal || (constraint->comparison == FJ_EQ && text &&
-                                 text[strspn(text, "0123456789+-.eE \t\n\v\f\r")]);
-}
-
-static void narrow_by_constraints(FjNarrowing *narrowing, FjReader *reader,
-                                  const FjConstraint *constraints, uint32_t count) {
+void fj_narrow_by_constraints(FjNarrowing *narrowing, FjReader *reader,
+                              const FjConstraint *constraints, uint32_t count) {
   FjScanner *scanner = &reader->scanner;
   FjPlan *plan = scanner->plan;
   const FjSide side = scanner->side;
@@ -50,7 +37,7 @@ static void narrow_by_constraints(FjNarrowing *narrowing, FjReader *reader,
   /* Dropping a row must not change which of this side's rows the other side chooses. */
   const bool chosen_from =
       rules->mult[other] != FJ_MULT_ALL || (side == FJ_RIGHT && description->as_of);
-  if (count == 0 || !narrow_may_filter(scanner) || chosen_from || rules_check(rules)) return;
+  if (count == 0 || !narrow_may_filter(scanner) || chosen_from || scanner->finished) return;
   narrowing->restrictions = fj_arena_alloc(&plan->arena, count, sizeof *narrowing->restrictions);
   for (uint32_t c = 0; narrowing->restrictions && c < count; c++) {
     const FjConstraint *constraint = &constraints[c];
@@ -60,7 +47,7 @@ static void narrow_by_constraints(FjNarrowing *narrowing, FjReader *reader,
     /* A merged key is the left value unless the row is right-only. */
     const bool merged = output->from[other] != FJ_NO_FIELD;
     if (field == FJ_NO_FIELD || (merged && (side == FJ_RIGHT || rules->keep_unmatched[FJ_RIGHT])) ||
-        !constraint_is_portable(constraint, output->field.affinity)) {
+        !fj_constraint_is_portable(constraint, output->field.affinity)) {
       continue;
     }
     sqlite3_value *value = sqlite3_value_dup(constraint->value);
@@ -70,9 +57,10 @@ static void narrow_by_constraints(FjNarrowing *narrowing, FjReader *reader,
   }
   scanner->restrictions = narrowing->restrictions;
   scanner->restriction_count = narrowing->restriction_count;
-  if (scanner->restriction_count > 0 && narrow_source(scanner)->rowid) {
+  if (scanner->restriction_count == 0) return;
+  fj_reader_restart(reader);
+  if (narrow_source(scanner)->rowid && !scanner->rowids && !scanner->sieve)
     fj_lookup_restrictions(reader, &narrowing->rowids);
-  }
 }
 
 /* Whether rows of this side that have no partner can be left unread. */
@@ -192,8 +180,8 @@ bool fj_narrow(FjNarrowing narrowings[2], FjReader readers[2], const FjConstrain
   const FjPlan *plan = readers[FJ_LEFT].scanner.plan;
   const FjSide streamed = plan->description->rules.order;
   const FjSide built = fj_other_side(streamed);
-  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    narrow_by_constraints(&narrowings[side], &readers[side], constraints, count);
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && !rules_check(&plan->description->rules); side++) {
+    fj_narrow_by_constraints(&narrowings[side], &readers[side], constraints, count);
   }
   if (!narrow_by_keys(&narrowings[built], &readers[built], &readers[streamed])) {
     narrow_by_keys(&narrowings[streamed], &readers[streamed], &readers[built]);

@@ -3,16 +3,8 @@
 #ifndef FJ_NARROW_H
 #define FJ_NARROW_H
 
+#include "ext/run/constraint.h"
 #include "ext/run/reader.h"
-
-/* A term of the outer query on one of the join's outputs. */
-typedef struct FjConstraint {
-  uint32_t output;
-  FjComparison comparison;
-  const char *collation;
-  bool literal; /* the value is written in the statement */
-  sqlite3_value *value;
-} FjConstraint;
 
 /* What one side's scanner borrows. Starts zeroed. */
 typedef struct FjNarrowing {
@@ -24,6 +16,10 @@ typedef struct FjNarrowing {
 /* Narrows the readers as far as is safe, for which it may read a little. */
 bool fj_narrow(FjNarrowing narrowings[2], FjReader readers[2], const FjConstraint *constraints,
                uint32_t count);
+/* That leaves out the constraints if `validate` or `require` must see every row. This applies them
+** to a side that has given the engine no rows yet, unless it has been read to the end. */
+void fj_narrow_by_constraints(FjNarrowing *narrowing, FjReader *reader,
+                              const FjConstraint *constraints, uint32_t count);
 void fj_narrow_free(const FjContext *context, FjNarrowing *narrowing);
 
 #endif

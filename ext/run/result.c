@@ -11,6 +11,27 @@ struct FjResultColumn {
   FjColumn buffer;
 };
 
+struct FjResultTest {
+  FjPairTest test;
+  const FjResultColumn *column;
+};
+
+static bool result_plan_tests(FjResult *result, const uint32_t *outputs,
+                              const FjConstraint *constraints, uint32_t count) {
+  FjPlan *plan = &result->execution->plan;
+  result->tests = fj_arena_alloc(&plan->arena, count, sizeof *result->tests);
+  for (uint32_t k = 0; result->tests && !plan->description->debug.nopush && k < count; k++) {
+    uint32_t c = 0;
+    while (c < result->width && outputs[c] != constraints[k].output) c++;
+    FjResultTest *test = &result->tests[result->test_count];
+    test->column = &result->columns[c];
+    result->test_count += c < result->width &&
+                          fj_pair_test_init(plan->call, &test->test, &constraints[k],
+                                            plan->description->outputs[outputs[c]].field.affinity);
+  }
+  return fj_ok(&plan->call->context);
+}
+
 bool fj_result_open(FjResult *result, FjCall *call, const FjDescription *description,
                     const uint32_t *outputs, uint32_t width, const FjConstraint *constraints,
                     uint32_t constraint_count) {
@@ -39,13 +60,18 @@ bool fj_result_open(FjResult *result, FjCall *call, const FjDescription *descrip
       }
     }
   }
-  return fj_execution_start(result->execution, constraints, constraint_count);
+  return result_plan_tests(result, outputs, constraints, constraint_count) &&
+         fj_execution_start(result->execution, constraints, constraint_count);
 }
 
 void fj_result_close(FjResult *result) {
-  for (uint32_t c = 0; c < result->width; c++) {
-    fj_column_free(&result->execution->plan.call->context, &result->columns[c].buffer);
-  }
+  if (!result->execution) return;
+  const FjContext *context = &result->execution->plan.call->context;
+  for (uint32_t c = 0; c < result->width; c++) fj_column_free(context, &result->columns[c].buffer);
+  for (uint32_t t = 0; t < result->test_count; t++)
+    fj_column_free(context, &result->tests[t].test.value);
+  fj_free(context, result->passed_rows[FJ_LEFT]);
+  fj_free(context, result->passed_rows[FJ_RIGHT]);
   fj_execution_free(result->execution);
   *result = (FjResult){0};
 }
@@ -115,14 +141,36 @@ static int32_t result_lone_side(const FjResult *result, const FjResultColumn *co
   return right ? FJ_RIGHT : -1;
 }
 
+static bool result_apply_tests(FjResult *result) {
+  FjContext *context = &result->execution->plan.call->context;
+  uint32_t **rows = result->passed_rows;
+  if (result->test_count > 0 && result->pairs->count > result->capacity) {
+    result->capacity = result->pairs->count;
+    fj_resize(context, &rows[FJ_LEFT], result->capacity, sizeof **rows);
+    if (!fj_resize(context, &rows[FJ_RIGHT], result->capacity, sizeof **rows)) return false;
+  }
+  for (const FjResultTest *test = result->tests; test < result->tests + result->test_count;
+       test++) {
+    const FjPairs *pairs = result->pairs;
+    const int32_t side = result_lone_side(result, test->column);
+    if (side < 0) continue;
+    const uint32_t count =
+        fj_pair_test_apply(&test->test, pairs, (FjSide)side, test->column->from[side], rows);
+    result->passed = (FjPairs){
+        {pairs->tables[FJ_LEFT], pairs->tables[FJ_RIGHT]}, {rows[FJ_LEFT], rows[FJ_RIGHT]}, count};
+    result->pairs = &result->passed;
+  }
+  return true;
+}
+
 uint32_t fj_result_next(FjResult *result) {
   FjContext *context = &result->execution->plan.call->context;
   result->first += result->count;
   result->count = 0;
-  if (!result->pairs || result->first == result->pairs->count) {
+  while (!result->pairs || result->first == result->pairs->count) {
     result->pairs = fj_execution_next(result->execution);
     result->first = 0;
-    if (!result->pairs) return 0;
+    if (!result->pairs || !result_apply_tests(result)) return 0;
   }
   result->count = FJ_MIN(RESULT_ROWS, result->pairs->count - result->first);
   /* The row numbers may be in another core's cache. */

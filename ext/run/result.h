@@ -6,13 +6,19 @@
 #include "ext/run/execution.h"
 
 typedef struct FjResultColumn FjResultColumn;
+typedef struct FjResultTest FjResultTest;
 
 typedef struct FjResult {
   FjExecution *execution;
   FjResultColumn *columns;
   uint32_t width;
   FjColumn *values; /* of this batch, for each output wanted; their strings may be borrowed */
+  FjResultTest *tests;
+  uint32_t test_count;
   const FjPairs *pairs;
+  FjPairs passed; /* those of the engine's that pass the tests */
+  uint32_t *passed_rows[2];
+  uint32_t capacity;
   uint32_t first, count; /* this batch among the pairs */
 } FjResult;
 

@@ -80,10 +80,10 @@ static void violation_write_keys(sqlite3_str *text, FjPlan *plan, const FjViolat
   }
 }
 
-void fj_violation_report(void *readers, const FjViolation *violation) {
+void fj_violation_report(FjReader readers[2], const FjViolation *violation) {
   const FjSide side = violation->side;
-  FjScanner *own = &((FjReader *)readers)[side].scanner;
-  FjScanner *other = &((FjReader *)readers)[fj_other_side(side)].scanner;
+  FjScanner *own = &readers[side].scanner;
+  FjScanner *other = &readers[fj_other_side(side)].scanner;
   FjPlan *plan = own->plan;
   const FjSource *sources = plan->description->sources;
   sqlite3_str *text = sqlite3_str_new(NULL);

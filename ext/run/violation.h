@@ -7,7 +7,7 @@
 
 /* Keeps the values that a message would quote, if the rules check anything. */
 void fj_violation_plan(FjPlan *plan);
-/* For FjJoinPlan, with both sides' readers as its state. */
-void fj_violation_report(void *readers, const FjViolation *violation);
+/* Fails the call. */
+void fj_violation_report(FjReader readers[2], const FjViolation *violation);
 
 #endif

@@ -31,7 +31,7 @@ FjTableQuery *fj_query_new(const FjVtab *vtab, const FjArguments *arguments,
 void fj_query_free(FjTableQuery *query);
 bool fj_query_is(const FjTableQuery *query, const FjArguments *arguments, const char *plan);
 
-/* Starts a turn, with a value for each constraint. */
+/* Starts a turn, with a value for each constraint. Load the first batch while they are valid. */
 bool fj_query_start(FjTableQuery *query, sqlite3_value **values);
 /* Loads a batch into `*values` and returns its rows: 0 at the end or on failure. */
 uint32_t fj_query_next(FjTableQuery *query, const FjColumn **values);
