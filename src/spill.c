@@ -130,8 +130,8 @@ static uint64_t spill_match_slice(FjSpill *spill, const FjStore *probe) {
     more = end == batch->rows;
     fj_matcher_start(matcher, batch, first, end);
     FjChunk chunk;
-    while (fj_matcher_next(matcher, &chunk, false) && spill_write_chunk(spill, run, &chunk.pairs)) {
-      continue;
+    while (fj_matcher_next(matcher, &chunk, false)) {
+      if (!spill_write_chunk(spill, run, &chunk.pairs)) break;
     }
     fj_matcher_abandon(matcher);
   }
