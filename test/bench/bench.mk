@@ -19,7 +19,7 @@ RUNS ?= 3
 LIMIT ?= 60
 # How many of the targets to list, furthest first.
 WORST ?= 40
-# EXHAUSTIVE=1 runs every call through every host at ten million rows too, which takes an hour.
+# EXHAUSTIVE=1 runs every call through every host at ten million rows too, which takes two hours.
 EXHAUSTIVE ?= 0
 # A command to put before each timed program, such as 'perf record -g'.
 WRAP ?=

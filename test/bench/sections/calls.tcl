@@ -1,8 +1,8 @@
 section calls "Every kind, option and helper" {
   A row is named for its join, the left table's rows, the host and the statement: `SELECT *` of
-  about twelve columns, `CREATE TABLE AS` of the same, or the count and sums. The right table has a
-  hundredth of the rows, and at least ten, and the indexes that suit plain SQL. At the largest size
-  each statement runs once, and only the inner join goes through every host, unless EXHAUSTIVE=1.
+  about twelve columns, or `CREATE TABLE AS` of the same. The right table has a hundredth of the
+  rows, and at least ten, and the indexes that suit plain SQL. At the largest size each statement
+  runs once, and unless EXHAUSTIVE=1 each join goes through `SELECT *` from C and one of the others.
 }
 
 proc calls_database {n} {
@@ -74,49 +74,38 @@ set calls [subst {
   function   {y {id, instr(name, x.label)}} {[on_id CROSS] WHERE instr(name, x.label)}
 }]
 
-proc call_statements {statement name from} {
-  switch -glob $statement,$name {
-    select,* {list "SELECT * FROM $from"}
-    create,* {
-      list "CREATE TEMP TABLE r AS SELECT * FROM $from" "SELECT count(*) FROM r" "DROP TABLE r"
-    }
-    sums,semi - sums,anti {list [totals $from v]}
-    sums,right_* {list [totals $from w]}
-    sums,* {list [totals $from]}
-  }
+proc call_statements {statement from} {
+  if {$statement eq "select"} {return [list "SELECT * FROM $from"]}
+  list "CREATE TEMP TABLE r AS SELECT * FROM $from" "SELECT count(*) FROM r" "DROP TABLE r"
 }
 
-proc measure_call {name arguments plain n host statement} {
+proc measure_call {arguments plain n host statement} {
   set db [calls_database $n]
-  set native [call_statements $statement $name ($plain)]
-  set baseline ""
-  if {$statement eq "sums"} {
-    expect $db [lindex $native 0]
-  } else {
-    set baseline [measure SQLite host_$host $db $::roomy $native $n]
-  }
+  set baseline [measure SQLite host_$host $db $::roomy [call_statements $statement ($plain)] $n]
   foreach {form setup from small_goal} [list table [table_form x {*}$arguments] j 10 \
     function "" [function_form x {*}$arguments] 30] {
     set found [measure "fjoin $form" host_$host $db "$::roomy $setup" \
-      [call_statements $statement $name $from] $n]
+      [call_statements $statement $from] $n]
     ratio "$form form, of SQLite" [seconds $found] [seconds $baseline] \
       <= [expr {$n == 10 ? $small_goal : 1.25}]
   }
 }
 
-proc hosts_and_statements {name size} {
-  set all {c select c create shell select shell create python select python create}
-  if {$size ne "10M"} {return $all}
-  if {$::setting(EXHAUSTIVE)} {return [list c sums {*}$all]}
-  expr {$name eq "inner" ? "c sums c select c create shell select python select" : "c sums"}
+proc hosts_and_statements {size turn} {
+  set others {{c create} {shell select} {shell create} {python select} {python create}}
+  if {$size eq "10M" && !$::setting(EXHAUSTIVE)} {
+    set others [list [lindex $others [expr {$turn % [llength $others]}]]]
+  }
+  concat c select {*}$others
 }
 
 set usual_runs $setting(RUNS)
 foreach {size n runs} [list 10 10 $usual_runs 10K 10000 $usual_runs 10M [scaled 1e7] 1] {
   set setting(RUNS) $runs
+  set turn -1
   foreach {name arguments plain} $calls {
-    foreach {host statement} [hosts_and_statements $name $size] {
-      row $name/$size/$host/$statement {measure_call $name $arguments $plain $n $host $statement}
+    foreach {host statement} [hosts_and_statements $size [incr turn]] {
+      row $name/$size/$host/$statement {measure_call $arguments $plain $n $host $statement}
     }
   }
 }
