@@ -10,6 +10,18 @@
 #include <unistd.h>
 #endif
 
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+
+bool fj_machine_threads_slow_locks(void) {
+  return __libc_single_threaded;
+}
+#else
+bool fj_machine_threads_slow_locks(void) {
+  return false;
+}
+#endif
+
 uint32_t fj_machine_cores(void) {
 #if defined(_WIN32)
   return (uint32_t)GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);

@@ -5,6 +5,8 @@
 #include "src/context.h"
 
 uint32_t fj_machine_cores(void);
+/* Whether a first thread would slow every lock in the process from then on, as it does in glibc. */
+bool fj_machine_threads_slow_locks(void);
 /* The bytes of memory that this process may use. */
 uint64_t fj_machine_memory(void);
 /* Asks for huge pages under a large block, which spares page faults and TLB misses. */

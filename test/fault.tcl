@@ -21,6 +21,7 @@ proc make_sample_file {rows} {
 
 proc open_sample_file {setup} {
   open_db db sample.db -vfs faulty
+  db collate caseless {string compare -nocase}
   exact_query db $setup
 }
 

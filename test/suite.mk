@@ -42,10 +42,12 @@ $(NEWEST)/bin/sqlite3:
 test-newest: $(NEWEST)/bin/sqlite3
 	@$(MAKE) test SQLITE_PREFIX=$(NEWEST)
 
+# Some code serves only older versions of SQLite, and some only newer.
 coverage:
 	$(call ensure,gcovr)
 	@mkdir -p build/coverage && find build/coverage -name '*.gcda' -delete
 	@$(MAKE) test VARIANT=coverage
+	@$(MAKE) test-newest VARIANT=coverage
 	gcovr --filter src/ --filter ext/ --branches --print-summary \
 	  --html-details build/coverage/index.html --txt build/coverage/branches.txt build/coverage
 

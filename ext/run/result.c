@@ -1,9 +1,16 @@
 #include "ext/run/result.h"
 
 #include "ext/run/measure.h"
+#include "src/machine.h"
 #include "src/value.h"
 
-enum { RESULT_ROWS = 64, ROWS_PER_LINE = 16, INDICATOR_LEFT = 1, INDICATOR_RIGHT = 2 };
+enum {
+  WIDE_RESULT = 4,
+  RESULT_ROWS = 64,
+  ROWS_PER_LINE = 16,
+  INDICATOR_LEFT = 1,
+  INDICATOR_RIGHT = 2
+};
 
 struct FjResultColumn {
   FjOutputKind kind;
@@ -32,6 +39,21 @@ static bool result_plan_tests(FjResult *result, const uint32_t *outputs,
   return fj_ok(&plan->call->context);
 }
 
+/* The host takes locks for each value that it is handed, and Python takes several. On wide rows,
+** making those slower costs more than threads save, unless the engine has much to do. */
+static bool result_is_better_alone(const FjPlan *plan, uint32_t width) {
+  const FjDescription *description = plan->description;
+  uint32_t searches = 0;
+  for (uint32_t c = 0; c < description->condition_count; c++) {
+    const FjTerm *term = plan->conditions[c].term;
+    if (description->conditions[c].kind == FJ_CONDITION_THETA) return false;
+    searches += term && !fj_term_is_key(term);
+  }
+  return width >= WIDE_RESULT && searches <= 2 && description->threads == 0 &&
+         !description->debug.parallel && description->sources[FJ_LEFT].kind != FJ_SOURCE_FST &&
+         description->sources[FJ_RIGHT].kind != FJ_SOURCE_FST && fj_machine_threads_slow_locks();
+}
+
 bool fj_result_open(FjResult *result, FjCall *call, const FjDescription *description,
                     const uint32_t *outputs, uint32_t width, const FjConstraint *constraints,
                     uint32_t constraint_count) {
@@ -42,6 +64,7 @@ bool fj_result_open(FjResult *result, FjCall *call, const FjDescription *descrip
   result->values = fj_arena_alloc(&plan->arena, width, sizeof *result->values);
   if (!fj_ok(&call->context)) return false;
   result->width = width;
+  if (result_is_better_alone(plan, width)) call->context.threads = 1;
   for (uint32_t c = 0; c < width; c++) {
     const FjOutput *output = &description->outputs[outputs[c]];
     FjResultColumn *column = &result->columns[c];
