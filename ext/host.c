@@ -199,6 +199,19 @@ const char *fj_declared_type(sqlite3_stmt *statement, int column) {
 #endif
 }
 
+int fj_bind_value(sqlite3_stmt *statement, int parameter, FjValue value) {
+  switch (value.type) {
+  case FJ_INTEGER: return sqlite3_bind_int64(statement, parameter, value.integer);
+  case FJ_REAL: return sqlite3_bind_double(statement, parameter, value.real);
+  case FJ_TEXT:
+    return sqlite3_bind_text(statement, parameter, (const char *)value.bytes, (int)value.size,
+                             SQLITE_TRANSIENT);
+  case FJ_BLOB:
+    return sqlite3_bind_blob(statement, parameter, value.bytes, (int)value.size, SQLITE_TRANSIENT);
+  default: return sqlite3_bind_null(statement, parameter);
+  }
+}
+
 /* Text given with its length has no terminator, and whoever reads it next pays a realloc for
 ** one. */
 void fj_result_text(sqlite3_context *result, const uint8_t *text, uint32_t size) {

@@ -66,6 +66,9 @@ int fj_call_report_result(const FjCall *call, const char *prefix, sqlite3_contex
 /* sqlite3_column_decltype, or NULL in a host built without it, as SQLite's authors recommend. */
 const char *fj_declared_type(sqlite3_stmt *statement, int column);
 
+/* Binds a copy, and returns SQLite's code. */
+int fj_bind_value(sqlite3_stmt *statement, int parameter, FjValue value);
+
 void fj_result_text(sqlite3_context *result, const uint8_t *text, uint32_t size);
 
 /* Sets a function's or a column's result to a copy of one value. */

@@ -1,6 +1,7 @@
 #include "ext/run/feed.h"
 
 #include "ext/eponymous.h"
+#include "src/value.h"
 
 /* Each slot is offered under each affinity that makes a difference to a comparison. */
 typedef enum FeedClass { FEED_UNTYPED, FEED_TEXT, FEED_NUMERIC, FEED_CLASSES } FeedClass;
@@ -167,19 +168,33 @@ void fj_feed_write(FjFeed *feed, sqlite3_str *sql, const FjNode *expression) {
   fj_node_write(expression, sql, feed_write_column, feed);
 }
 
+static const FjField *feed_field(const FjDescription *description, const FjFeedSlot *slot) {
+  return fj_source_field(&description->sources[slot->reference.side], slot->reference.field);
+}
+
+static FeedClass feed_class(const FjField *field) {
+  if (field->affinity >= FJ_AFFINITY_NUMERIC) return FEED_NUMERIC;
+  return field->affinity == FJ_AFFINITY_TEXT ? FEED_TEXT : FEED_UNTYPED;
+}
+
 bool fj_feed_prepare(FjFeed *feed, const FjDescription *description, const char *what,
                      sqlite3_str *condition) {
+  /* A bare parameter under LIKE would have the statement prepared again for each value. */
+  static const char *const parameters[FEED_CLASSES] = {", +?%u", ", CAST(?%u AS TEXT)",
+                                                       ", CAST(?%u AS NUMERIC)"};
   sqlite3_str *sql = sqlite3_str_new(feed->call->db);
   sqlite3_str_appendall(sql, "SELECT `fjoin.row` FROM (SELECT rowid AS `fjoin.row`");
   for (uint32_t s = 0; s < feed->width; s++) {
-    const FjReference column = feed->slots[s].reference;
-    const FjField *field = fj_source_field(&description->sources[column.side], column.field);
-    const FeedClass class = field->affinity >= FJ_AFFINITY_NUMERIC ? FEED_NUMERIC
-                            : field->affinity == FJ_AFFINITY_TEXT  ? FEED_TEXT
-                                                                   : FEED_UNTYPED;
+    const FjField *field = feed_field(description, &feed->slots[s]);
+    const FeedClass class = feed_class(field);
+    if (feed->binds[feed->slots[s].reference.side]) {
+      sqlite3_str_appendf(sql, parameters[class], s + 1);
+    } else {
+      sqlite3_str_appendf(sql, ", %s%c%u", field->affinity == FJ_AFFINITY_NONE ? "+" : "",
+                          feed_letters[class], s);
+    }
     /* Seen from outside the subquery the collation is the column's own, not an explicit one. */
-    sqlite3_str_appendf(sql, ", %s%c%u COLLATE \"%w\" AS `fjoin.%u`",
-                        field->affinity == FJ_AFFINITY_NONE ? "+" : "", feed_letters[class], s,
+    sqlite3_str_appendf(sql, " COLLATE \"%w\" AS `fjoin.%u`",
                         field->collation ? field->collation : "BINARY", s);
   }
   sqlite3_str_appendf(sql,
@@ -192,6 +207,28 @@ bool fj_feed_prepare(FjFeed *feed, const FjDescription *description, const char 
   sqlite3_free(sqlite3_str_finish(condition));
   feed->statement = fj_call_prepare_built(feed->call, what, sql);
   return feed->statement != NULL;
+}
+
+/* A parameter gets its affinity from a CAST, which must leave the value as it is. An untyped column
+** differs from no affinity only in that a comparison with it turns no number into text: neither its
+** own, nor one that a view or a virtual table has in a TEXT column. */
+bool fj_feed_bind(FjFeed *feed, const FjDescription *description) {
+  static const FjTypeSet unchanged[FEED_CLASSES] = {FJ_STRINGS, FJ_TEXT, FJ_NUMBERS};
+  for (uint32_t s = 0; s < feed->width; s++) {
+    const FjFeedSlot *slot = &feed->slots[s];
+    const FjField *field = feed_field(description, slot);
+    const bool text_with_numbers =
+        field->affinity == FJ_AFFINITY_TEXT && (slot->column.seen & FJ_NUMBERS);
+    if (text_with_numbers && (feed->binds[FJ_LEFT] || feed->binds[FJ_RIGHT])) return false;
+    if (!feed->binds[slot->reference.side]) continue;
+    const FjValue value = fj_column_value(&slot->column, slot->rows[0]);
+    if (field->affinity != FJ_AFFINITY_NONE &&
+        !fj_is(value, unchanged[feed_class(field)] | FJ_NULL))
+      return false;
+    const int code = fj_bind_value(feed->statement, (int)s + 1, value);
+    if (code != SQLITE_OK) return fj_call_fail(feed->call, code, "on");
+  }
+  return true;
 }
 
 bool fj_feed_step(FjFeed *feed, const char *what, FjSink *sink) {

@@ -25,6 +25,9 @@ struct FjFeed {
   uint32_t count; /* rows in this batch */
   /* Stop at the end of each batch and go on with the next, so that subqueries run only once. */
   bool pauses;
+  /* This side's columns are parameters, for batches that have only one of its rows. That spares
+  ** SQLite fetching them, and it evaluates what depends on them alone once. */
+  bool binds[2];
   bool (*more)(void *state); /* if set, loads the next batch; false at the end */
   void *state;
 };
@@ -41,6 +44,9 @@ void fj_feed_write(FjFeed *feed, sqlite3_str *sql, const FjNode *expression);
 ** collation that it has in its source. Finishes `condition`. */
 bool fj_feed_prepare(FjFeed *feed, const FjDescription *description, const char *what,
                      sqlite3_str *condition);
+/* Binds the first row of the slots that are parameters. False, with the call still ok, if a
+** parameter could not stand for one of the values. */
+bool fj_feed_bind(FjFeed *feed, const FjDescription *description);
 /* Sets keep[i], if given, for each row of the batch that passes. The condition may call `sink`. */
 bool fj_feed_test(FjFeed *feed, const char *what, FjSink *sink, uint8_t *keep);
 

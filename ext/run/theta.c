@@ -2,6 +2,8 @@
 
 #include "src/value.h"
 
+enum { NEITHER_SIDE = 2, WORTH_BINDING = 64 };
+
 /* With no plan, a compiler only finds out whether it could. */
 typedef struct Compiler {
   FjCall *call;
@@ -146,29 +148,33 @@ static void theta_columns(FjPlan *plan, const FjNode *node, bool *const *tested)
 }
 
 void fj_theta_plan(FjTheta *theta, FjPlan *plan) {
-  *theta = (FjTheta){.plan = plan, .feeds = {{.call = plan->call}, {.call = plan->call}}};
+  *theta = (FjTheta){.plan = plan};
   for (uint32_t c = 0; c < plan->description->condition_count; c++) {
     const FjCondition *condition = &plan->description->conditions[c];
-    if (condition->kind == FJ_CONDITION_THETA) theta_columns(plan, condition->predicate, NULL);
+    if (condition->kind != FJ_CONDITION_THETA) continue;
+    theta_columns(plan, condition->predicate, NULL);
+    theta->has_subquery |= condition->predicate->has_subquery;
   }
 }
 
-static bool theta_prepare(FjTheta *theta, bool everything) {
+static bool theta_prepare(const FjTheta *theta, FjFeed *feed, bool everything) {
   const FjDescription *description = theta->plan->description;
-  sqlite3_str *sql = sqlite3_str_new(theta->plan->call->db);
+  sqlite3_str *sql = sqlite3_str_new(feed->call->db);
   for (uint32_t c = 0; c < description->condition_count; c++) {
     const FjCondition *condition = &description->conditions[c];
     if (condition->kind != FJ_CONDITION_THETA || (theta->compiled[c] && !everything)) continue;
     if (sqlite3_str_length(sql) > 0) sqlite3_str_appendall(sql, " AND ");
-    fj_feed_write(&theta->feeds[everything], sql, condition->predicate);
+    fj_feed_write(feed, sql, condition->predicate);
   }
-  return fj_feed_prepare(&theta->feeds[everything], description, "on", sql);
+  return fj_feed_prepare(feed, description, "on", sql);
 }
 
-static bool theta_test(void *state, const FjPairs *pairs, bool everything, uint8_t *keep) {
-  FjTheta *theta = state;
-  FjFeed *feed = &theta->feeds[everything];
-  if (!feed->statement && !theta_prepare(theta, everything)) return false;
+/* NULL on failure, or if the side cannot be bound. */
+static FjFeed *theta_feed(FjTheta *theta, const FjPairs *pairs, bool everything, uint32_t bound) {
+  FjFeed *feed = &theta->feeds[everything][bound];
+  feed->call = theta->plan->call;
+  if (bound != NEITHER_SIDE) feed->binds[bound] = true;
+  if (!feed->statement && !theta_prepare(theta, feed, everything)) return NULL;
   for (FjFeedSlot *slot = feed->slots; slot < feed->slots + feed->width; slot++) {
     const FjSide side = slot->reference.side;
     const uint32_t column = fj_plan_keep_field(theta->plan, side, slot->reference.field);
@@ -176,8 +182,27 @@ static bool theta_test(void *state, const FjPairs *pairs, bool everything, uint8
     slot->rows = pairs->rows[side];
   }
   feed->count = pairs->count;
+  return fj_feed_bind(feed, theta->plan->description) ? feed : NULL;
+}
+
+/* Binding starts the statement again, and with it any subquery. */
+static bool theta_may_bind(const FjTheta *theta, const FjPairs *pairs, FjSide side) {
+  const FjCall *call = theta->plan->call;
+  const uint32_t *rows = pairs->rows[side];
+  return !theta->has_subquery && (pairs->count >= WORTH_BINDING || call->context.debug.tiny) &&
+         memcmp(rows, rows + 1, (pairs->count - 1) * sizeof *rows) == 0 &&
+         sqlite3_limit(call->db, SQLITE_LIMIT_VARIABLE_NUMBER, -1) >= FJ_FEED_SLOTS;
+}
+
+static bool theta_test(void *state, const FjPairs *pairs, bool everything, uint8_t *keep) {
+  FjTheta *theta = state;
+  FjFeed *feed = NULL;
+  for (uint32_t bound = FJ_LEFT; !feed && bound <= NEITHER_SIDE; bound++) {
+    if (bound == NEITHER_SIDE || theta_may_bind(theta, pairs, (FjSide)bound))
+      feed = theta_feed(theta, pairs, everything, bound);
+  }
   memset(keep, 0, pairs->count);
-  return fj_feed_test(feed, "on", NULL, keep);
+  return feed && fj_feed_test(feed, "on", NULL, keep);
 }
 
 bool fj_theta_compile(FjTheta *theta) {
@@ -209,6 +234,8 @@ bool fj_theta_compile(FjTheta *theta) {
 }
 
 void fj_theta_free(FjTheta *theta) {
-  fj_feed_free(&theta->feeds[0]);
-  fj_feed_free(&theta->feeds[1]);
+  for (uint32_t bound = FJ_LEFT; bound <= NEITHER_SIDE; bound++) {
+    fj_feed_free(&theta->feeds[false][bound]);
+    fj_feed_free(&theta->feeds[true][bound]);
+  }
 }

@@ -9,8 +9,10 @@
 /* Starts zeroed. */
 typedef struct FjTheta {
   FjPlan *plan;
-  bool *compiled;  /* for each condition */
-  FjFeed feeds[2]; /* for the conditions that are not compiled, and for all */
+  bool *compiled; /* for each condition */
+  bool has_subquery;
+  /* For the conditions that are not compiled, and for all; then by the side bound, or neither. */
+  FjFeed feeds[2][3];
 } FjTheta;
 
 /* Whether the engine evaluates the condition itself, so long as the values are numbers. */
