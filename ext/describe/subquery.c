@@ -78,12 +78,14 @@ static bool subquery_hides_alias(FjDescriber *describer, const FjToken *open,
                                  const FjNode *column) {
   const char *alias = fj_side_alias(column->column.side);
   if (column->end == column->first + 1 ||
-      fj_same_name(fj_token_name(describer, column->first), alias))
+      fj_same_name(fj_token_name(describer, column->first), alias)) {
     return false;
+  }
   for (const FjToken *token = open; token < open + open->span; token++) {
     if (!token->column && fj_token_can_name(token) &&
-        fj_same_name(fj_token_name(describer, token), alias))
+        fj_same_name(fj_token_name(describer, token), alias)) {
       return true;
+    }
   }
   return false;
 }

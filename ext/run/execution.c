@@ -55,8 +55,9 @@ bool fj_statement_creates(sqlite3_stmt *statement) {
 bool fj_statement_may_write_source(sqlite3 *db) {
   if (sqlite3_txn_state(db, NULL) != SQLITE_TXN_WRITE) return false;
   for (sqlite3_stmt *other = NULL; (other = sqlite3_next_stmt(db, other));) {
-    if (sqlite3_stmt_busy(other) && !sqlite3_stmt_readonly(other) && !fj_statement_creates(other))
+    if (sqlite3_stmt_busy(other) && !sqlite3_stmt_readonly(other) && !fj_statement_creates(other)) {
       return true;
+    }
   }
   return false;
 }

@@ -223,8 +223,9 @@ bool fj_feed_bind(FjFeed *feed, const FjDescription *description) {
     if (!feed->binds[slot->reference.side]) continue;
     const FjValue value = fj_column_value(&slot->column, slot->rows[0]);
     if (field->affinity != FJ_AFFINITY_NONE &&
-        !fj_is(value, unchanged[feed_class(field)] | FJ_NULL))
+        !fj_is(value, unchanged[feed_class(field)] | FJ_NULL)) {
       return false;
+    }
     const int code = fj_bind_value(feed->statement, (int)s + 1, value);
     if (code != SQLITE_OK) return fj_call_fail(feed->call, code, "on");
   }

@@ -59,8 +59,9 @@ void fj_narrow_by_constraints(FjNarrowing *narrowing, FjReader *reader,
   scanner->restriction_count = narrowing->restriction_count;
   if (scanner->restriction_count == 0) return;
   fj_reader_restart(reader);
-  if (narrow_source(scanner)->rowid && !scanner->rowids && !scanner->sieve)
+  if (narrow_source(scanner)->rowid && !scanner->rowids && !scanner->sieve) {
     fj_lookup_restrictions(reader, &narrowing->rowids);
+  }
 }
 
 /* Whether rows of this side that have no partner can be left unread. */
@@ -104,8 +105,9 @@ static bool narrow_outweighs(FjReader *large, FjReader *small) {
   const bool streamed = large->scanner.side == large->scanner.plan->description->rules.order;
   const uint32_t size = fj_scanner_source_size(&large->scanner);
   const uint32_t most = (size == 0 && streamed ? FJ_MAX_ROWS : size) / SIEVED_SHARE;
-  const uint32_t fitting = (uint32_t)(fj_batch_bytes(&large->scanner.plan->call->context) /
-                                      ((uint64_t)small->scanner.direct * FJ_BYTES_PER_VALUE));
+  const uint32_t fitting =
+      (uint32_t)(fj_batch_bytes(&large->scanner.plan->call->context) /
+                 ((uint64_t)(small->ahead.width - FJ_ENGINE_COLUMNS) * FJ_BYTES_PER_VALUE));
   return fj_scanner_estimate(&small->scanner) <= FJ_MIN(most, fitting) &&
          fj_reader_peek(small, most);
 }

@@ -91,8 +91,9 @@ void fj_result_close(FjResult *result) {
   if (!result->execution) return;
   const FjContext *context = &result->execution->plan.call->context;
   for (uint32_t c = 0; c < result->width; c++) fj_column_free(context, &result->columns[c].buffer);
-  for (uint32_t t = 0; t < result->test_count; t++)
+  for (uint32_t t = 0; t < result->test_count; t++) {
     fj_column_free(context, &result->tests[t].test.value);
+  }
   fj_free(context, result->passed_rows[FJ_LEFT]);
   fj_free(context, result->passed_rows[FJ_RIGHT]);
   fj_execution_free(result->execution);

@@ -198,8 +198,9 @@ static bool theta_test(void *state, const FjPairs *pairs, bool everything, uint8
   FjTheta *theta = state;
   FjFeed *feed = NULL;
   for (uint32_t bound = FJ_LEFT; !feed && bound <= NEITHER_SIDE; bound++) {
-    if (bound == NEITHER_SIDE || theta_may_bind(theta, pairs, (FjSide)bound))
+    if (bound == NEITHER_SIDE || theta_may_bind(theta, pairs, (FjSide)bound)) {
       feed = theta_feed(theta, pairs, everything, bound);
+    }
   }
   memset(keep, 0, pairs->count);
   return feed && fj_feed_test(feed, "on", NULL, keep);
