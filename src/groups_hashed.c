@@ -75,8 +75,8 @@ FJ_INLINE void groups_hash_block(const FjGroups *groups, FjSide side, const FjTa
   }
 }
 
-/* Whether each row that has a leader has its key. No branch depends on which rows have one, so that
-** the misses on the leaders overlap. */
+/* Whether each row that has a leader has its key. The leaders' keys are gathered first, so that the
+** misses on them overlap. */
 static bool groups_verify(const FjColumn *column, const FjColumn *built, const uint32_t *leaders) {
   const FjColumn own = *column;
   FjCell cells[FJ_BLOCK];

@@ -89,18 +89,8 @@ static void lane_add_found(FjLane *lane, const uint32_t *found, uint32_t count, 
   uint32_t *restrict built_rows = lane->built_rows + lane->at.count;
   const uint32_t first = lane->at.row;
   size_t added = 0;
-  uint32_t i = 0;
-  /* Some processors hold a load back until they know where all earlier stores go, so the loads come
-  ** several at a time. */
-  for (; i + 4 <= count; i += 4) {
-    const uint32_t some[] = {found[i], found[i + 1], found[i + 2], found[i + 3]};
-    for (uint32_t k = 0; k < 4; k++) {
-      probe_rows[added] = first + i + k;
-      built_rows[added] = some[k];
-      added += some[k] != nothing;
-    }
-  }
-  for (; i < count; i++) {
+#pragma GCC unroll 4
+  for (uint32_t i = 0; i < count; i++) {
     probe_rows[added] = first + i;
     built_rows[added] = found[i];
     added += found[i] != nothing;

@@ -81,10 +81,15 @@ void fj_node_write(const FjNode *node, sqlite3_str *sql, FjColumnWriter writer, 
   sqlite3_str_appendchar(sql, 1, ')');
 }
 
+void fj_column_as_null(void *state, sqlite3_str *sql, FjReference column) {
+  (void)state, (void)column;
+  sqlite3_str_appendall(sql, "(NULL)");
+}
+
 sqlite3_stmt *fj_node_evaluate(FjCall *call, const FjNode *node) {
   sqlite3_str *sql = sqlite3_str_new(call->db);
   sqlite3_str_appendall(sql, "SELECT ");
-  fj_node_write(node, sql, NULL, NULL);
+  fj_node_write(node, sql, fj_column_as_null, NULL);
   sqlite3_stmt *statement = fj_call_prepare_built(call, "on", sql);
   fj_call_step(call, "on", statement);
   return statement;

@@ -20,4 +20,7 @@ void fj_node_write_bare(const FjNode *node, sqlite3_str *sql, FjColumnWriter wri
 void fj_tokens_write(const FjToken *first, const FjToken *end, sqlite3_str *sql,
                      FjColumnWriter writer, void *state);
 
+/* An FjColumnWriter. */
+void fj_column_as_null(void *state, sqlite3_str *sql, FjReference column);
+
 #endif

@@ -14,12 +14,6 @@ static void subquery_requote(FjDescriber *describer, FjToken *token) {
   token->rewritten = fj_arena_finish(&describer->arena, text);
 }
 
-static void subquery_write_null(void *state, sqlite3_str *sql, FjReference column) {
-  (void)state;
-  (void)column;
-  sqlite3_str_appendall(sql, "(NULL)");
-}
-
 /* Writes the subquery with NULL for the columns found so far, and notes where each token starts. */
 static void subquery_write(const FjToken *open, sqlite3_str *sql, int *offsets) {
   sqlite3_str_appendall(sql, "SELECT EXISTS");
@@ -27,7 +21,7 @@ static void subquery_write(const FjToken *open, sqlite3_str *sql, int *offsets) 
     const FjToken *end = token->column ? token->column->end : token + 1;
     sqlite3_str_appendchar(sql, 1, ' ');
     offsets[token - open] = sqlite3_str_length(sql);
-    fj_tokens_write(token, end, sql, subquery_write_null, NULL);
+    fj_tokens_write(token, end, sql, fj_column_as_null, NULL);
     token = end;
   }
 }

@@ -23,11 +23,13 @@ bool fj_pair_test_init(FjCall *call, FjPairTest *test, const FjConstraint *const
   if (fj_is(value, FJ_STRINGS) && !value.bytes) return fj_fail_memory(&call->context);
   *test = (FjPairTest){constraint->comparison,
                        .compared = affinity >= FJ_AFFINITY_NUMERIC ? FJ_NUMBERS : FJ_TEXT};
-  return fj_is(value, test->compared) &&
-         (value.type != FJ_TEXT ||
-          fj_collation_named(call, constraint->collation, constraint->comparison) ==
-              FJ_COLLATE_BINARY) &&
-         fj_column_append(&call->context, &test->value, value);
+  const bool bytewise =
+      value.type != FJ_TEXT ||
+      fj_collation_named(call, constraint->collation, constraint->comparison) == FJ_COLLATE_BINARY;
+  if (!fj_is(value, test->compared) || !bytewise) return false;
+  if (fj_column_append(&call->context, &test->value, value)) return true;
+  fj_column_free(&call->context, &test->value);
+  return false;
 }
 
 FJ_INLINE int32_t constraint_order(FjValue a, FjValue b) {

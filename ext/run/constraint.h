@@ -25,7 +25,7 @@ typedef struct FjPairTest {
   FjTypeSet compared; /* values of other types, but for NULL, are left to SQLite */
 } FjPairTest;
 
-/* False, with the call still ok, if the constraint must be left to SQLite. Free `value`. */
+/* False, with the call still ok, if the constraint must be left to SQLite. Else free `value`. */
 bool fj_pair_test_init(FjCall *call, FjPairTest *test, const FjConstraint *constraint,
                        FjAffinity affinity);
 /* Copies to `kept`, which may be the pairs' own rows, the pairs that may pass in this column.
