@@ -34,3 +34,8 @@ int fj_eponymous_open(size_t size, sqlite3_vtab_cursor **cursor) {
   memset(*cursor, 0, size);
   return SQLITE_OK;
 }
+
+int fj_eponymous_refuse_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor) {
+  (void)vtab, (void)cursor;
+  return SQLITE_ERROR;
+}

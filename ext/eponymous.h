@@ -18,5 +18,7 @@ int fj_eponymous_connect(sqlite3 *db, FjConnection *connection, sqlite3_str *sch
 int fj_eponymous_disconnect(sqlite3_vtab *vtab);
 /* xOpen, for a zeroed cursor of this size. */
 int fj_eponymous_open(size_t size, sqlite3_vtab_cursor **cursor);
+/* xOpen, for a table that is never read. */
+int fj_eponymous_refuse_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor);
 
 #endif

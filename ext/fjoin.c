@@ -3,14 +3,15 @@
 
 #include "ext/describe/probe.h"
 #include "ext/fjoin.h"
+#include "ext/function/function.h"
 #include "ext/inspect/functions.h"
 #include "ext/inspect/summary.h"
+#include "ext/module.h"
 #include "ext/run/feed.h"
 #include "ext/run/sieve.h"
 #ifdef FJOIN_FST
 #include "ext/fst/register.h"
 #endif
-#include "ext/table/form.h"
 
 SQLITE_EXTENSION_INIT1
 
@@ -49,12 +50,12 @@ static int find_earlier_load(sqlite3 *db) {
 
 FJ_EXPORT int sqlite3_fjoin_init(sqlite3 *db, char **error, const sqlite3_api_routines *api) {
   static int (*const registrars[])(FjConnection *) = {
-      fj_probe_register,  fj_sink_register,    fj_feed_register,
-      fj_sieve_register,  fj_summary_register, fj_inspect_register,
+      fj_probe_register,   fj_sink_register,    fj_feed_register,           fj_sieve_register,
+      fj_summary_register, fj_inspect_register, fj_function_forms_register,
 #ifdef FJOIN_FST
       fj_fst_register,
 #endif
-      fj_module_register, version_register, /* last: see find_earlier_load */
+      fj_module_register,  version_register, /* last: see find_earlier_load */
   };
   SQLITE_EXTENSION_INIT2(api)
   if (sqlite3_libversion_number() < OLDEST_SQLITE) {

@@ -23,7 +23,19 @@ FjConnection *fj_connection_retain(FjConnection *connection) {
 }
 
 void fj_connection_release(void *connection) {
-  if (--((FjConnection *)connection)->references == 0) sqlite3_free(connection);
+  FjConnection *own = connection;
+  if (--own->references > 0) return;
+  sqlite3_free(own->registry);
+  sqlite3_free(own);
+}
+
+/* A statement is listed from when its code begins to be written, and gets its text at the end. */
+uint32_t fj_compiling_depth(sqlite3 *db) {
+  uint32_t depth = 0;
+  for (sqlite3_stmt *at = sqlite3_next_stmt(db, NULL); at; at = sqlite3_next_stmt(db, at)) {
+    depth += !sqlite3_sql(at) && !sqlite3_stmt_busy(at);
+  }
+  return depth;
 }
 
 static void *host_resize(void *block, uint64_t size) {
@@ -114,6 +126,11 @@ void fj_call_finish(FjCall *call) {
   fj_context_finish(&call->context);
   sqlite3_finalize(call->poll);
   call->poll = NULL;
+}
+
+void fj_call_recover(FjCall *call) {
+  fj_call_finish(call);
+  fj_call_init(call, call->connection);
 }
 
 bool fj_call_enter(FjCall *call) {

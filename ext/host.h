@@ -7,25 +7,36 @@ SQLITE_EXTENSION_INIT3
 
 #include "src/column.h"
 
+typedef struct FjDescriber FjDescriber;
 typedef struct FjFeed FjFeed;
 typedef struct FjProbe FjProbe;
+typedef struct FjRegistry FjRegistry;
 typedef struct FjSink FjSink;
+typedef struct FjSite FjSite;
 
 /* Shared by the connection's modules and functions, each of which holds a reference. */
 typedef struct FjConnection {
   sqlite3 *db;
   uint32_t references;
-  uint32_t depth;  /* joins now running or being described inside one another */
-  uint64_t memory; /* the default ceiling */
-  FjSink *sink;    /* where fjoin_sink() puts its arguments just now */
-  FjFeed *feed;    /* the rows for the next scan of fjoin_feed */
-  FjProbe *probe;  /* where the table fjoin_probe puts its findings just now */
+  uint32_t depth;            /* joins now running or being described inside one another */
+  uint64_t memory;           /* the default ceiling */
+  FjSink *sink;              /* where fjoin_sink() puts its arguments just now */
+  FjFeed *feed;              /* the rows for the next scan of fjoin_feed */
+  FjProbe *probe;            /* where the table fjoin_probe puts its findings just now */
+  uint32_t opaque_encodings; /* for how many encodings FJ_OPAQUE_COLLATION has been defined */
+  FjRegistry *registry;      /* of the function forms' tables; freed with the connection */
+  /* Leases a table for a call of a function form inside an argument, and returns its quoted name.
+  ** That means describing another join, so it is reached through this pointer. */
+  const char *(*lease_table)(FjDescriber *describer, const FjSite *site);
 } FjConnection;
 
 FjConnection *fj_connection_new(sqlite3 *db);
 FjConnection *fj_connection_retain(FjConnection *connection);
 /* Has the shape of a destructor for sqlite3_create_module_v2 and sqlite3_create_function_v2. */
 void fj_connection_release(void *connection);
+
+/* How many statements are being compiled, one inside another. */
+uint32_t fj_compiling_depth(sqlite3 *db);
 
 /* fj_free, for a block that outlives its call. */
 void fj_host_free(void *block);
@@ -40,6 +51,8 @@ typedef struct FjCall {
 
 void fj_call_init(FjCall *call, FjConnection *connection);
 void fj_call_finish(FjCall *call);
+/* Forgets a failure, so that the call can try something else. */
+void fj_call_recover(FjCall *call);
 
 /* Brackets work that may run other joins inside this one, and fails if they are nested too deeply.
 ** Leave whether or not entering fails. Both return whether the call is still ok. */

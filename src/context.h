@@ -6,6 +6,7 @@
 #ifndef FJ_CONTEXT_H
 #define FJ_CONTEXT_H
 
+#include <assert.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>

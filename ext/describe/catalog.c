@@ -50,18 +50,15 @@ static const char *catalog_column_name(FjDescriber *describer, sqlite3_stmt *sta
 
 /* Adds the statement's columns and finalizes it. The step makes SQLite notice a changed schema. */
 static bool catalog_add_columns(FjDescriber *describer, FjSide side, sqlite3_stmt *statement) {
-  fj_call_step(describer->call, describer->subject, statement);
+  if (!describer->arguments->cached_schema) {
+    fj_call_step(describer->call, describer->subject, statement);
+  }
   for (int i = 0; i < sqlite3_column_count(statement) && fj_describer_ok(describer); i++) {
     const char *type = fj_declared_type(statement, i);
     if (sqlite3_errcode(describer->call->db) == SQLITE_NOMEM) {
       fj_fail_memory(&describer->call->context);
     }
     const char *name = catalog_column_name(describer, statement, i);
-    if (name && sqlite3_strglob("fjoin: *CREATE VIRTUAL TABLE", name) == 0) {
-      fj_refuse(describer,
-                "the function form cannot supply the columns of * inside another join; "
-                "name them, or use CREATE VIRTUAL TABLE temp.j USING fjoin(...) and pass 'j'");
-    }
     if (name) {
       fj_fields_add(describer, side, (FjField){name, type ? type : "", FJ_AFFINITY_NONE, "BINARY"});
     }

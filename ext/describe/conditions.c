@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "ext/describe/check.h"
-#include "ext/describe/confine.h"
+#include "ext/describe/expand.h"
 #include "ext/describe/expression.h"
 #include "ext/describe/resolve.h"
 #include "ext/describe/tolerance.h"
@@ -260,7 +260,7 @@ static bool conditions_finish(const ConditionList *list) {
 bool fj_conditions_read(FjDescriber *describer, const FjOptions *options) {
   describer->subject = "on";
   FjToken *at = fj_tokenize(describer, describer->arguments->on ? describer->arguments->on : "");
-  if (!at || !fj_confine(describer, at)) return false;
+  if (!at || !fj_expand(describer, at)) return false;
   if (at->kind == FJ_TOKEN_END && !options->cross) {
     return fj_refuse(describer, "there is no condition; give one such as 'id' or 'a = b', or the "
                                 "option 'cross' for every pair");

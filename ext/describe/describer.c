@@ -5,6 +5,20 @@
 
 enum { EXCERPT_BYTES = 120 };
 
+FjDescriber fj_describer_new(FjCall *call, const char *subject) {
+  static const FjArguments none = {0};
+  return (FjDescriber){call, {.context = &call->context}, &none, subject, .leases = NULL};
+}
+
+void fj_describer_end(FjDescriber *describer) {
+  fj_leases_end(describer->leases);
+  fj_arena_free(describer->arena.blocks);
+}
+
+void fj_leases_end(FjLease *leases) {
+  for (; leases; leases = leases->next) leases->end(leases->table);
+}
+
 bool fj_refuse(FjDescriber *describer, const char *format, ...) {
   if (!fj_describer_ok(describer)) return false;
   sqlite3_str *text = sqlite3_str_new(NULL);

@@ -13,19 +13,37 @@ typedef struct FjFieldList {
   FjNames names; /* to the index of each */
 } FjFieldList;
 
-typedef struct FjDescriber {
+/* The use of a private table for one call of a function form inside an argument. It must last as long
+** as any SQL that has the table's name. */
+typedef struct FjLease {
+  struct FjLease *next;
+  void (*end)(void *table);
+  void *table;
+} FjLease;
+
+struct FjDescriber {
   FjCall *call;
   FjArena arena; /* becomes the description's */
   const FjArguments *arguments;
   const char *subject; /* the argument being read, which starts each message */
   FjDescription *description;
   FjFieldList columns[2];
+  FjLease *leases;
 
   /* What is known so far about the rights of a stored join. */
   FjNames trusted_tables;
   FjNames unsafe_functions; /* to the argument counts with which each is unsafe */
   bool functions_listed;
-} FjDescriber;
+};
+
+/* fj_describe, with other stages in place of a join's. */
+FjDescription *fj_describe_with(FjCall *call, const FjArguments *arguments,
+                                bool (*stages)(FjDescriber *describer));
+
+/* A describer for reading SQL other than a join's arguments. Its arena lasts until it is ended. */
+FjDescriber fj_describer_new(FjCall *call, const char *subject);
+void fj_describer_end(FjDescriber *describer);
+void fj_leases_end(FjLease *leases);
 
 static inline bool fj_describer_ok(const FjDescriber *describer) {
   return fj_ok(&describer->call->context);

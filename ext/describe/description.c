@@ -8,7 +8,8 @@
 
 typedef struct OwnedDescription {
   FjDescription description; /* first, so that its address is the owner's */
-  FjArenaBlock *blocks;
+  FjArenaBlock *blocks, *adopted;
+  FjLease *leases;
 } OwnedDescription;
 
 static bool describe_check_size(FjDescriber *describer, const char *subject, const char *text) {
@@ -31,19 +32,35 @@ static bool describe_stages(FjDescriber *describer) {
          fj_conditions_read(describer, &options) && fj_layout(describer, &options);
 }
 
-FjDescription *fj_describe(FjCall *call, const FjArguments *arguments) {
+FjDescription *fj_describe_with(FjCall *call, const FjArguments *arguments,
+                                bool (*stages)(FjDescriber *describer)) {
   FjDescriber describer = {
       .call = call, .arena = {.context = &call->context}, .arguments = arguments};
   OwnedDescription *owned = fj_arena_alloc(&describer.arena, 1, sizeof *owned);
   if (!owned) return NULL;
   describer.description = &owned->description;
-  const bool described = fj_call_enter(call) && describe_stages(&describer);
+  const bool described = fj_call_enter(call) && stages(&describer);
   owned->blocks = describer.arena.blocks;
+  owned->leases = describer.leases;
   if (fj_call_leave(call) && described) return &owned->description;
   fj_description_free(&owned->description);
   return NULL;
 }
 
+FjDescription *fj_describe(FjCall *call, const FjArguments *arguments) {
+  return fj_describe_with(call, arguments, describe_stages);
+}
+
+void fj_description_adopt(FjDescription *description, FjArenaBlock *blocks) {
+  OwnedDescription *owned = (OwnedDescription *)description;
+  assert(!owned->adopted);
+  owned->adopted = blocks;
+}
+
 void fj_description_free(FjDescription *description) {
-  if (description) fj_arena_free(((OwnedDescription *)description)->blocks);
+  if (!description) return;
+  const OwnedDescription *owned = (OwnedDescription *)description;
+  fj_leases_end(owned->leases);
+  fj_arena_free(owned->adopted);
+  fj_arena_free(owned->blocks);
 }

@@ -4,7 +4,7 @@
 #ifndef FJ_DESCRIPTION_H
 #define FJ_DESCRIPTION_H
 
-#include "ext/host.h"
+#include "ext/describe/arena.h"
 #include "src/rules.h"
 
 enum {
@@ -16,12 +16,19 @@ enum {
   FJ_MAX_AFFIX_REPEATS = 64
 };
 
+typedef struct FjScope FjScope;
+
 typedef struct FjArguments {
   const char *left, *right, *on, *options; /* any may be NULL */
   const char *home; /* the database that stores the join and confines it; NULL if none does */
   bool allow_mock;  /* two NULL sources stand for tables x and y */
   /* The join was stored earlier, so a database name in its text is what `home` was called then. */
   bool reopened;
+  const FjScope *scope; /* the CTEs that the arguments can name; it must outlive the description */
+  /* The description's SQL goes to the user, so it must not name tables that only fjoin can use. */
+  bool portable;
+  /* A table's columns are taken from SQLite's copy of the schema, without a look at the file. */
+  bool cached_schema;
 } FjArguments;
 
 static inline const char *fj_side_alias(FjSide side) {
@@ -216,8 +223,10 @@ typedef struct FjDescription {
   bool hides_alias;
 } FjDescription;
 
-/* NULL if the call fails. The description does not refer to the call or the arguments. */
+/* NULL if the call fails. The description does not refer to the call or the arguments' texts. */
 FjDescription *fj_describe(FjCall *call, const FjArguments *arguments);
+/* Takes over an arena's blocks, such as those of its scope, and frees them with itself. */
+void fj_description_adopt(FjDescription *description, FjArenaBlock *blocks);
 void fj_description_free(FjDescription *description);
 
 #endif

@@ -42,6 +42,38 @@ const char *fj_skip_quoted(const char *text) {
   return text;
 }
 
+/* Tcl's variables may have namespaces and an index, as in $a::b(c), which can hold any symbol. */
+static const char *lexer_skip_parameter(const char *text) {
+  if (*text == '?') return text + 1 + strspn(text + 1, "0123456789");
+  if (!*text || !strchr(":@$#", *text)) return text;
+  for (text = fj_skip_word(text + 1); text[0] == ':' && text[1] == ':';) {
+    text = fj_skip_word(text + 2);
+  }
+  if (*text != '(') return text;
+  text += strcspn(text, ") \t\n\f\r");
+  return text + (*text == ')');
+}
+
+const char *fj_skip_empty_statements(const char *text) {
+  while (*(text = fj_skip_space(text)) == ';') text++;
+  return text;
+}
+
+bool fj_starts_with_word(const char *text, const char *words) {
+  return fj_word_listed(words, text, (size_t)(fj_skip_word(text) - text));
+}
+
+const char *fj_skip_statement(const char *text) {
+  for (text = fj_skip_space(text); *text && *text != ';'; text = fj_skip_space(text)) {
+    const char *end = fj_skip_quoted(text);
+    if (!end) return text + strlen(text);
+    if (end == text) end = lexer_skip_parameter(text);
+    if (end == text) end = fj_skip_word(text);
+    text = end == text ? text + 1 : end;
+  }
+  return text;
+}
+
 char *fj_unquote(FjArena *arena, const char *text, size_t size) {
   if (size == 0 || fj_skip_quoted(text) == text) return fj_arena_text(arena, text, size);
   char *name = fj_arena_alloc(arena, size, 1);
@@ -88,6 +120,8 @@ static bool lexer_read(FjDescriber *describer, const char *text, FjToken *token)
     end = lexer_skip_number(text);
   } else if ((end = fj_skip_quoted(text)) != text) {
     token->kind = *text == '\'' ? FJ_TOKEN_STRING : FJ_TOKEN_QUOTED;
+  } else if ((end = lexer_skip_parameter(text)) != text) {
+    token->kind = FJ_TOKEN_PARAMETER;
   } else {
     token->kind = FJ_TOKEN_SYMBOL;
     end = lexer_skip_symbol(text);
@@ -97,21 +131,27 @@ static bool lexer_read(FjDescriber *describer, const char *text, FjToken *token)
                      fj_excerpt(describer, text, strlen(text)));
   }
   if (end == text) {
-    const char *shown = fj_excerpt(describer, text, (size_t)(fj_skip_word(text + 1) - text));
-    if (!strchr("?:@$#", *text)) {
-      return fj_refuse(describer, "unexpected \"%s\"; write it as SQL", shown);
-    }
-    return fj_refuse(describer,
-                     "%s is a parameter, which nothing can bind here; put its value in the text, "
-                     "or bind the whole argument",
-                     shown);
+    return fj_refuse(describer, "unexpected \"%s\"; write it as SQL",
+                     fj_excerpt(describer, text, (size_t)(fj_skip_word(text + 1) - text)));
   }
   token->text = text;
   token->size = (uint32_t)(end - text);
   return true;
 }
 
-static bool lexer_pair_parentheses(FjDescriber *describer, FjToken *tokens) {
+/* Refuses what a whole statement may have, but not a fragment that goes inside other SQL. */
+static bool lexer_check_fragment(FjDescriber *describer, const FjToken *token) {
+  if (token->text[0] == ';') {
+    return fj_refuse(describer, "nothing may follow \";\": a second statement is not allowed");
+  }
+  return token->kind != FJ_TOKEN_PARAMETER ||
+         fj_refuse(describer,
+                   "%s is a parameter, which nothing can bind here; put its value in the text, "
+                   "or bind the whole argument",
+                   fj_tokens_excerpt(describer, token, token + 1));
+}
+
+static bool lexer_pair_parentheses(FjDescriber *describer, FjToken *tokens, bool is_statement) {
   uint32_t open[FJ_MAX_EXPRESSION_DEPTH];
   uint32_t depth = 0, at = 0;
   for (; tokens[at].kind != FJ_TOKEN_END; at++) {
@@ -129,8 +169,8 @@ static bool lexer_pair_parentheses(FjDescriber *describer, FjToken *tokens) {
       }
       depth--;
       tokens[open[depth]].span = at - open[depth];
-    } else if (tokens[at].text[0] == ';') {
-      return fj_refuse(describer, "nothing may follow \";\": a second statement is not allowed");
+    } else if (!is_statement && !lexer_check_fragment(describer, tokens + at)) {
+      return false;
     }
   }
   return depth == 0 ||
@@ -138,7 +178,7 @@ static bool lexer_pair_parentheses(FjDescriber *describer, FjToken *tokens) {
                    fj_tokens_excerpt(describer, tokens + open[depth - 1], tokens + at));
 }
 
-FjToken *fj_tokenize(FjDescriber *describer, const char *text) {
+static FjToken *lexer_tokenize(FjDescriber *describer, const char *text, bool is_statement) {
   const char *copy = fj_arena_text(&describer->arena, text, strlen(text));
   if (!copy) return NULL;
   uint32_t count = 0;
@@ -155,7 +195,15 @@ FjToken *fj_tokenize(FjDescriber *describer, const char *text) {
   }
   while (count > 0 && tokens[count - 1].text[0] == ';') count--;
   tokens[count] = (FjToken){.text = text};
-  return lexer_pair_parentheses(describer, tokens) ? tokens : NULL;
+  return lexer_pair_parentheses(describer, tokens, is_statement) ? tokens : NULL;
+}
+
+FjToken *fj_tokenize(FjDescriber *describer, const char *text) {
+  return lexer_tokenize(describer, text, false);
+}
+
+FjToken *fj_tokenize_statement(FjDescriber *describer, const char *text) {
+  return lexer_tokenize(describer, text, true);
 }
 
 bool fj_token_is(const FjToken *token, const char *words) {
@@ -165,6 +213,35 @@ bool fj_token_is(const FjToken *token, const char *words) {
 
 bool fj_token_starts_query(const FjToken *token) {
   return fj_token_is(token, "SELECT WITH VALUES");
+}
+
+const FjToken *fj_tokens_find(const FjToken *first, const FjToken *end, const char *words) {
+  while (first < end && !fj_token_is(first, words)) first += first->span + 1;
+  return first;
+}
+
+void fj_token_requote(FjDescriber *describer, FjToken *token) {
+  if (token->text[0] != '"' || token->rewritten) return;
+  const char *name = fj_token_name(describer, token);
+  sqlite3_str *text = sqlite3_str_new(NULL);
+  sqlite3_str_appendchar(text, 1, '`');
+  for (; name && *name; name++) sqlite3_str_appendchar(text, *name == '`' ? 2 : 1, *name);
+  sqlite3_str_appendchar(text, 1, '`');
+  token->rewritten = fj_arena_finish(&describer->arena, text);
+}
+
+const char *fj_tokens_text(FjDescriber *describer, const char *lead, const FjToken *first,
+                           const FjToken *end) {
+  sqlite3_str *sql = sqlite3_str_new(describer->call->db);
+  sqlite3_str_appendall(sql, lead);
+  const char *copied = first->text;
+  for (const FjToken *token = first; token < end; token++) {
+    if (!token->rewritten) continue;
+    sqlite3_str_appendf(sql, "%.*s %s", (int)(token->text - copied), copied, token->rewritten);
+    copied = token->text + token->size;
+  }
+  sqlite3_str_append(sql, copied, (int)(end[-1].text + end[-1].size - copied));
+  return fj_arena_finish(&describer->arena, sql);
 }
 
 const char *fj_tokens_excerpt(FjDescriber *describer, const FjToken *first, const FjToken *end) {

@@ -31,6 +31,11 @@ static inline bool fj_same_name(const char *a, const char *b) {
   return a && b && sqlite3_stricmp(a, b) == 0;
 }
 
+/* Letter case counts, and NULL equals only NULL. */
+static inline bool fj_same_text(const char *a, const char *b) {
+  return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
 /* Whether a list of words with single spaces between them has this one. */
 bool fj_word_listed(const char *list, const char *word, size_t size);
 

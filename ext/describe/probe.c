@@ -68,6 +68,8 @@ struct FjProbe {
   FjArena *arena;
   FjField *fields;
   uint32_t count;
+  void (*work)(void *state); /* instead, something to do once while the table is planned */
+  void *state;
 };
 
 static int probe_width(sqlite3 *db) {
@@ -88,8 +90,11 @@ static int probe_connect(sqlite3 *db, void *connection, int count, const char *c
 }
 
 static int probe_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
-  const FjProbe *probe = ((FjEponymous *)vtab)->connection->probe;
+  FjProbe *probe = ((FjEponymous *)vtab)->connection->probe;
   if (!probe) return SQLITE_CONSTRAINT;
+  void (*const work)(void *) = probe->work;
+  probe->work = NULL;
+  if (work) work(probe->state);
   for (int i = 0; i < info->nConstraint; i++) {
     const uint32_t column = (uint32_t)info->aConstraint[i].iColumn;
     const char *name = sqlite3_vtab_collation(info, i);
@@ -102,10 +107,11 @@ static int probe_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   return SQLITE_OK;
 }
 
-static int probe_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor) {
-  (void)vtab;
-  (void)cursor;
-  return SQLITE_ERROR;
+static void probe_plan(FjCall *call, FjProbe *probe, const char *what, sqlite3_str *sql) {
+  FjProbe *outer = call->connection->probe;
+  call->connection->probe = probe;
+  sqlite3_finalize(fj_call_prepare_built(call, what, sql));
+  call->connection->probe = outer;
 }
 
 bool fj_probe_collations(FjDescriber *describer, const char *from, FjField *fields,
@@ -113,7 +119,7 @@ bool fj_probe_collations(FjDescriber *describer, const char *from, FjField *fiel
   FjCall *call = describer->call;
   const uint32_t width = (uint32_t)probe_width(call->db);
   for (uint32_t first = 0; first < count && fj_describer_ok(describer); first += width) {
-    FjProbe probe = {&describer->arena, fields + first, FJ_MIN(width, count - first)};
+    FjProbe probe = {&describer->arena, fields + first, .count = FJ_MIN(width, count - first)};
     sqlite3_str *sql = sqlite3_str_new(call->db);
     sqlite3_str_appendf(sql,
                         "SELECT 1 FROM (SELECT * FROM %s LIMIT 0 OFFSET 0) AS s"
@@ -122,18 +128,24 @@ bool fj_probe_collations(FjDescriber *describer, const char *from, FjField *fiel
     for (uint32_t i = 0; i < probe.count; i++) {
       sqlite3_str_appendf(sql, " AND s.\"%w\"<p.c%u", probe.fields[i].name, i);
     }
-    FjProbe *outer = call->connection->probe;
-    call->connection->probe = &probe;
-    sqlite3_finalize(fj_call_prepare_built(call, describer->subject, sql));
-    call->connection->probe = outer;
+    probe_plan(call, &probe, describer->subject, sql);
   }
   return fj_describer_ok(describer);
+}
+
+bool fj_probe_while_planning(FjCall *call, void (*work)(void *state), void *state) {
+  FjProbe probe = {.work = work, .state = state};
+  sqlite3_str *sql = sqlite3_str_new(call->db);
+  sqlite3_str_appendall(sql, "SELECT 1 FROM temp.fjoin_probe");
+  probe_plan(call, &probe, NULL, sql);
+  if (probe.work) fj_fail(&call->context, SQLITE_AUTH, "not authorized to read fjoin_probe");
+  return fj_ok(&call->context);
 }
 
 int fj_probe_register(FjConnection *connection) {
   static const sqlite3_module module = {.xConnect = probe_connect,
                                         .xBestIndex = probe_best_index,
                                         .xDisconnect = fj_eponymous_disconnect,
-                                        .xOpen = probe_open};
+                                        .xOpen = fj_eponymous_refuse_open};
   return fj_eponymous_register(connection, "fjoin_probe", &module);
 }

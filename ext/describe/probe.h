@@ -10,7 +10,10 @@
 bool fj_probe_affinities(FjDescriber *describer, const char *from, FjField *fields, uint32_t count);
 bool fj_probe_collations(FjDescriber *describer, const char *from, FjField *fields, uint32_t count);
 
-/* Registers the virtual table that fj_probe_collations needs. */
+/* Calls `work` once, from inside an xBestIndex. */
+bool fj_probe_while_planning(FjCall *call, void (*work)(void *state), void *state);
+
+/* Registers the virtual table that those two need. */
 int fj_probe_register(FjConnection *connection);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "ext/describe/catalog.h"
 #include "ext/describe/confine.h"
+#include "ext/describe/expand.h"
 #include "ext/describe/fields.h"
 #include "ext/describe/suggest.h"
 #ifdef FJOIN_FST
@@ -94,13 +95,6 @@ static bool source_notice_fst_table(FjDescriber *describer, FjSource *source) {
 }
 #endif
 
-static bool source_named(FjDescriber *describer, FjSide side, const char *schema,
-                         const char *name) {
-  return fj_confine_table(describer, &schema, name) &&
-         fj_catalog_named(describer, side, schema, name) &&
-         source_notice_fst_table(describer, &describer->description->sources[side]);
-}
-
 static bool source_path(FjDescriber *describer, FjSide side, const char *path) {
   const char *home = describer->arguments->home;
   if (!home) return source_read_file(describer, side, path);
@@ -109,37 +103,35 @@ static bool source_path(FjDescriber *describer, FjSide side, const char *path) {
                    path);
 }
 
-/* The text between the first token and the last, with any names that confinement has qualified. */
-static const char *source_query_text(FjDescriber *describer, const char *lead, const FjToken *first,
-                                     const FjToken *end) {
-  sqlite3_str *sql = sqlite3_str_new(describer->call->db);
-  sqlite3_str_appendall(sql, lead);
-  const char *copied = first->text;
-  for (const FjToken *token = first; token < end; token++) {
-    if (!token->rewritten) continue;
-    sqlite3_str_appendf(sql, "%.*s %s", (int)(token->text - copied), copied, token->rewritten);
-    copied = token->text + token->size;
-  }
-  sqlite3_str_append(sql, copied, (int)(end[-1].text + end[-1].size - copied));
-  return fj_arena_finish(&describer->arena, sql);
-}
-
 static bool source_query(FjDescriber *describer, FjSide side, const char *text) {
   FjToken *first = fj_tokenize(describer, text);
-  if (!first || !fj_confine(describer, first)) return false;
+  if (!first || !fj_expand(describer, first)) return false;
   const FjToken *end = first;
   while (end->kind != FJ_TOKEN_END) end++;
   for (; first->span > 0 && first + first->span + 1 == end; end--) first++;
-  const FjToken *verb = first;
-  while (verb < end && !fj_token_is(verb, "SELECT VALUES INSERT UPDATE DELETE")) {
-    verb += verb->span + 1;
-  }
+  const FjToken *verb = fj_tokens_find(first, end, "SELECT VALUES INSERT UPDATE DELETE");
   if (!fj_token_starts_query(first) || (verb < end && !fj_token_starts_query(verb))) {
     return fj_refuse(describer, "%s is not a read-only query; use SELECT, WITH or VALUES",
                      fj_excerpt(describer, text, strlen(text)));
   }
-  const char *query = source_query_text(describer, "", first, end);
+  const char *query = fj_tokens_text(describer, "", first, end);
   return query && fj_catalog_query(describer, side, query);
+}
+
+static bool source_named(FjDescriber *describer, FjSide side, const char *schema,
+                         const char *name) {
+  FjSource *source = &describer->description->sources[side];
+  if (!fj_expands(describer, schema, name)) {
+    return fj_confine_table(describer, &schema, name) &&
+           fj_catalog_named(describer, side, schema, name) &&
+           source_notice_fst_table(describer, source);
+  }
+  const bool is_cte = !schema && fj_scope_find(describer->arguments->scope, name);
+  source->schema = is_cte ? NULL : "temp";
+  source->table = fj_arena_text(&describer->arena, name, strlen(name));
+  const char *query =
+      fj_arena_format(&describer->arena, "SELECT * FROM %s\"%w\"", is_cte ? "" : "temp.", name);
+  return query && source_query(describer, side, query);
 }
 
 /* Reads `name`, `schema.name` or either with arguments. Parts may be quoted or contain spaces. */
@@ -165,8 +157,7 @@ static bool source_spelled_name(FjDescriber *describer, FjSide side, const char 
     while (token < open && token->kind != FJ_TOKEN_END) token++;
     if (token == open && open->span > 0 && open[open->span + 1].kind == FJ_TOKEN_END) {
       describer->description->sources[side].table = parts[1];
-      const char *query =
-          source_query_text(describer, "SELECT * FROM ", first, open + open->span + 1);
+      const char *query = fj_tokens_text(describer, "SELECT * FROM ", first, open + open->span + 1);
       return query && source_query(describer, side, query);
     }
   }
@@ -179,13 +170,9 @@ static bool source_spelled_name(FjDescriber *describer, FjSide side, const char 
   return source_refuse_missing(describer, parts[0], parts[1]);
 }
 
-static bool source_starts_with(const char *text, const char *words) {
-  return fj_word_listed(words, text, (size_t)(fj_skip_word(text) - text));
-}
-
 static bool source_find(FjDescriber *describer, FjSide side, const char *text) {
   const char *start = fj_skip_space(text);
-  const bool query = *start == '(' || source_starts_with(start, "SELECT WITH VALUES");
+  const bool query = *start == '(' || fj_starts_with_word(start, "SELECT WITH VALUES");
   /* An exact name wins, but SQLite logs each failed search, so plain queries are spared one. */
   const bool plain_query = query && strpbrk(start, "(*,") &&
                            !fj_catalog_has_table(describer, describer->arguments->home, text);
@@ -198,9 +185,10 @@ static bool source_find(FjDescriber *describer, FjSide side, const char *text) {
       return source_path(describer, side, text);
     }
   }
-  const bool statement = *fj_skip_space(fj_skip_word(start)) &&
-                         source_starts_with(start, "INSERT UPDATE DELETE REPLACE CREATE DROP ALTER "
-                                                   "PRAGMA ATTACH DETACH EXPLAIN");
+  const bool statement =
+      *fj_skip_space(fj_skip_word(start)) &&
+      fj_starts_with_word(start, "INSERT UPDATE DELETE REPLACE CREATE DROP ALTER "
+                                 "PRAGMA ATTACH DETACH EXPLAIN");
   return query || statement ? source_query(describer, side, text)
                             : source_spelled_name(describer, side, text);
 }

@@ -4,16 +4,6 @@
 
 #include "ext/describe/resolve.h"
 
-/* SQLite reads an unknown name in double quotes as a string, but never one in backticks. */
-static void subquery_requote(FjDescriber *describer, FjToken *token) {
-  const char *name = fj_token_name(describer, token);
-  sqlite3_str *text = sqlite3_str_new(NULL);
-  sqlite3_str_appendchar(text, 1, '`');
-  for (; name && *name; name++) sqlite3_str_appendchar(text, *name == '`' ? 2 : 1, *name);
-  sqlite3_str_appendchar(text, 1, '`');
-  token->rewritten = fj_arena_finish(&describer->arena, text);
-}
-
 /* Writes the subquery with NULL for the columns found so far, and notes where each token starts. */
 static void subquery_write(const FjToken *open, sqlite3_str *sql, int *offsets) {
   sqlite3_str_appendall(sql, "SELECT EXISTS");
@@ -86,7 +76,7 @@ static bool subquery_hides_alias(FjDescriber *describer, const FjToken *open,
 
 FjNode *fj_subquery_node(FjDescriber *describer, FjToken *open) {
   for (FjToken *token = open; token < open + open->span; token++) {
-    if (token->text[0] == '"' && !token->rewritten) subquery_requote(describer, token);
+    fj_token_requote(describer, token);
   }
   FjNode *node = fj_node_new(describer, FJ_NODE_SUBQUERY);
   int *offsets = fj_arena_alloc(&describer->arena, open->span + 1, sizeof *offsets);

@@ -1,5 +1,6 @@
 /* The fst table's cursor. A column of a batch is decoded when SQLite first asks for it, so a query
 ** pays for no column that it does not use and for no row that it only counts. */
+#include "ext/fst/function.h"
 #include "ext/fst/offset.h"
 #include "ext/fst/plan.h"
 #include "src/fst/scan.h"
@@ -19,6 +20,8 @@ typedef struct FstCursor {
   FstOutput *outputs;
   FjFstScan scan;
   FjFstTable *table;
+  FjHeldArguments arguments; /* of the function form */
+  const char *path;
   sqlite3_stmt *echo; /* gives a value back */
   bool utf8;          /* the database is; known once `echo` has run */
   /* What the constraints have come to. */
@@ -38,7 +41,9 @@ int fj_fst_cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **result) {
   if (!cursor) return SQLITE_NOMEM;
   *cursor = (FstCursor){.table = (FjFstTable *)vtab, .scan.context = &cursor->call.context};
   fj_call_init(&cursor->call, cursor->table->connection);
+  cursor->path = cursor->table->path;
   *result = &cursor->base;
+  if (cursor->table->registration) cursor->table->registration->opened = (uintptr_t)cursor;
   return SQLITE_OK;
 }
 
@@ -48,21 +53,32 @@ static void fst_swap_zones(FstCursor *cursor) {
   cursor->table->zones = zones;
 }
 
-int fj_fst_cursor_close(sqlite3_vtab_cursor *base) {
-  FstCursor *cursor = (FstCursor *)base;
-  const FjContext *context = &cursor->call.context;
+static void fst_cursor_close_file(FstCursor *cursor) {
+  FjContext *context = &cursor->call.context;
   for (uint32_t i = 0; cursor->outputs && i < cursor->table->schema.count; i++) {
     fj_column_free(context, &cursor->outputs[i].values);
   }
   if (cursor->scan.zones.least.rows > 0) fst_swap_zones(cursor);
   fj_fst_scan_free(&cursor->scan);
   fj_fst_close(cursor->scan.file);
-  fj_column_free(context, &cursor->operands);
   fj_free(context, cursor->outputs);
+  cursor->scan = (FjFstScan){.context = context};
+  cursor->outputs = NULL;
+}
+
+int fj_fst_cursor_close(sqlite3_vtab_cursor *base) {
+  FstCursor *cursor = (FstCursor *)base;
+  const FjContext *context = &cursor->call.context;
+  FjRegistration *registration = cursor->table->registration;
+  const uintptr_t address = (uintptr_t)cursor;
+  fst_cursor_close_file(cursor);
+  fj_column_free(context, &cursor->operands);
   fj_free(context, cursor->terms);
+  fj_arguments_release(&cursor->arguments);
   sqlite3_finalize(cursor->echo);
   fj_call_finish(&cursor->call);
   sqlite3_free(cursor);
+  if (registration) fj_registry_cursor_closed(registration, address);
   return SQLITE_OK;
 }
 
@@ -70,10 +86,10 @@ int fj_fst_cursor_close(sqlite3_vtab_cursor *base) {
 static bool fst_cursor_open_file(FstCursor *cursor) {
   FjContext *context = &cursor->call.context;
   FjFstTable *table = cursor->table;
-  FjFstFile *file = cursor->scan.file = fj_fst_open(context, table->path);
+  FjFstFile *file = cursor->scan.file = fj_fst_open(context, cursor->path);
   if (!file) return false;
   FjFstSchema now;
-  if (fj_fst_schema_require(context, file, table->path, &now) && table->schema.count == 0) {
+  if (fj_fst_schema_require(context, file, cursor->path, &now) && table->schema.count == 0) {
     fj_fail(context, FJ_ERROR,
             "'%s' could not be made a table when this connection first tried; reopen the database, "
             "or drop the table and create it again",
@@ -83,7 +99,9 @@ static bool fst_cursor_open_file(FstCursor *cursor) {
   for (uint32_t i = 0; cursor->outputs && i < table->schema.count; i++) {
     const FjField *declared = &table->schema.fields[i];
     const uint32_t field = fj_fst_schema_find(&now, declared->name);
-    const bool same = field != FJ_NO_FIELD && now.fields[field].affinity == declared->affinity;
+    /* The function form has checked the types that matter. */
+    const bool same = field != FJ_NO_FIELD &&
+                      (table->registration || now.fields[field].affinity == declared->affinity);
     cursor->outputs[i].field = same ? field : FJ_NO_FIELD;
   }
   fj_fst_schema_free(&now);
@@ -97,7 +115,7 @@ static bool fst_cursor_has_column(FstCursor *cursor, int32_t column) {
          fj_fail(&cursor->call.context, FJ_ERROR,
                  "'%s' has changed and has no %s column \"%s\" now; drop the table and create it "
                  "again",
-                 cursor->table->path, declared->type, declared->name);
+                 cursor->path, declared->type, declared->name);
 }
 
 static FjFstOutcomes fst_accepted(uint8_t op, bool null) {
@@ -216,9 +234,17 @@ __attribute__((noinline)) static int fst_cursor_next_batch(FstCursor *cursor) {
 
 int fj_fst_cursor_filter(sqlite3_vtab_cursor *base, int number, const char *plan, int count,
                          sqlite3_value **values) {
-  (void)number;
   FstCursor *cursor = (FstCursor *)base;
   FjContext *context = &cursor->call.context;
+  FjRegistration *registration = cursor->table->registration;
+  if (registration && fj_fst_function_filter(&cursor->call, registration, &cursor->arguments,
+                                             number, plan, values)) {
+    if (!fj_ok(context)) return fst_cursor_status(cursor);
+    fst_cursor_close_file(cursor);
+    cursor->path = cursor->arguments.text.left;
+  }
+  count -= fj_arguments_taken(number);
+  values += fj_arguments_taken(number);
   if ((!cursor->scan.file && !fst_cursor_open_file(cursor)) ||
       !fj_resize(context, &cursor->terms, (size_t)count, sizeof *cursor->terms)) {
     return fst_cursor_status(cursor);
@@ -254,6 +280,11 @@ int fj_fst_cursor_eof(sqlite3_vtab_cursor *base) {
 __attribute__((noinline)) static int fst_cursor_load(FstCursor *cursor, sqlite3_context *result,
                                                      int column) {
   FstOutput *output = &cursor->outputs[column];
+  const FjRegistration *registration = cursor->table->registration;
+  if (registration && (uint32_t)column < registration->shape->own) {
+    fj_arguments_echo(&cursor->arguments, result, column);
+    return SQLITE_OK;
+  }
   if (!fst_cursor_has_column(cursor, column) ||
       !fj_fst_scan_read(&cursor->scan, output->field, &output->values)) {
     return fj_call_report_result(&cursor->call, "fst", result);

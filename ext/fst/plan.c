@@ -59,6 +59,8 @@ static void fst_plan_column(FstPlanner *planner, int at) {
   const uint8_t op = info->aConstraint[at].op;
   const uint32_t column = (uint32_t)info->aConstraint[at].iColumn;
   if (column >= planner->table->schema.count) return;
+  /* Only the function form has untyped columns: its argument, and those of a file not yet known. */
+  if (planner->table->schema.fields[column].affinity == FJ_AFFINITY_BLOB) return;
   if (!fst_is_range(op) && !fst_is_null_test(op) && op != SQLITE_INDEX_CONSTRAINT_NE) return;
   const bool text = planner->table->schema.fields[column].affinity == FJ_AFFINITY_TEXT;
   const bool key = column == planner->table->key && fst_is_range(op);
@@ -74,12 +76,14 @@ static void fst_plan_column(FstPlanner *planner, int at) {
 }
 
 /* Only where nothing else could drop or reorder rows. */
-static void fst_plan_offset(FstPlanner *planner) {
+static void fst_plan_offset(FstPlanner *planner, int arguments) {
   sqlite3_index_info *info = planner->info;
   if (info->nOrderBy > 0 && !info->orderByConsumed) return;
   int offset = -1;
   for (int i = 0; i < info->nConstraint; i++) {
     const uint8_t op = info->aConstraint[i].op;
+    const int value = info->aConstraintUsage[i].argvIndex;
+    if (value > 0 && value <= arguments) continue;
     if (op != SQLITE_INDEX_CONSTRAINT_OFFSET && op != SQLITE_INDEX_CONSTRAINT_LIMIT) return;
     if (op == SQLITE_INDEX_CONSTRAINT_OFFSET && info->aConstraint[i].usable) offset = i;
   }
@@ -88,10 +92,14 @@ static void fst_plan_offset(FstPlanner *planner) {
   }
 }
 
-int fj_fst_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
+int fj_fst_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info, int taken) {
   const FjFstTable *table = (const FjFstTable *)vtab;
-  FstPlanner planner = {table, info, sqlite3_str_new(table->connection->db),
-                        .tested = (double)table->rows, .given = (double)table->rows};
+  FstPlanner planner = {table,
+                        info,
+                        sqlite3_str_new(table->connection->db),
+                        taken,
+                        .tested = (double)table->rows,
+                        .given = (double)table->rows};
   for (int i = 0; i < info->nConstraint; i++) {
     const struct sqlite3_index_constraint *constraint = &info->aConstraint[i];
     if (!constraint->usable) continue;
@@ -103,7 +111,7 @@ int fj_fst_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   }
   info->orderByConsumed =
       info->nOrderBy == 1 && info->aOrderBy[0].iColumn < 0 && !info->aOrderBy[0].desc;
-  fst_plan_offset(&planner);
+  fst_plan_offset(&planner, taken);
   info->estimatedRows = (sqlite3_int64)planner.given + 1;
   info->estimatedCost = FST_SEEK_COST + planner.tested / FST_TESTS_PER_ROW + planner.given;
   const int code = sqlite3_str_errcode(planner.plan);

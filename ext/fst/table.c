@@ -3,11 +3,10 @@
 #include <string.h>
 
 #include "ext/fst/path.h"
-#include "ext/fst/plan.h"
 
 enum { FST_FIRST_ARGUMENT = 3 };
 
-static int fst_disconnect(sqlite3_vtab *vtab) {
+int fj_fst_disconnect(sqlite3_vtab *vtab) {
   FjFstTable *table = (FjFstTable *)vtab;
   FjCall call;
   fj_call_init(&call, table->connection);
@@ -15,6 +14,7 @@ static int fst_disconnect(sqlite3_vtab *vtab) {
   fj_call_finish(&call);
   fj_fst_schema_free(&table->schema);
   sqlite3_free(table->path);
+  if (table->registration) fj_registration_release(table->registration);
   fj_host_free(table);
   return SQLITE_OK;
 }
@@ -51,8 +51,8 @@ static bool fst_declare(FjCall *call, const FjFstSchema *schema) {
   return code == SQLITE_OK || fj_call_fail(call, code, NULL);
 }
 
-static int fst_start(FjConnection *connection, bool creating, int count,
-                     const char *const *arguments, sqlite3_vtab **vtab, char **error) {
+int fj_fst_connect(FjConnection *connection, bool creating, int count, const char *const *arguments,
+                   sqlite3_vtab **vtab, char **error) {
   FjCall call;
   fj_call_init(&call, connection);
   FjContext *context = &call.context;
@@ -66,44 +66,14 @@ static int fst_start(FjConnection *connection, bool creating, int count,
     table->path = fj_fst_argument_path(context, argument, strlen(argument));
     /* SQLite connects to a table in order to drop it, so a bad file fails only when it is read. */
     if (table->path && !fst_inspect(&call, table) && !creating && fj_fst_file_at_fault(context)) {
-      fj_call_finish(&call);
-      fj_call_init(&call, connection);
+      fj_call_recover(&call);
     }
     if (fj_ok(context) && fst_declare(&call, &table->schema)) {
       *vtab = &table->base;
     } else {
-      fst_disconnect(&table->base);
+      fj_fst_disconnect(&table->base);
     }
   }
   fj_call_finish(&call);
   return fj_call_report(&call, "fst", error);
-}
-
-static int fst_create(sqlite3 *db, void *connection, int count, const char *const *arguments,
-                      sqlite3_vtab **vtab, char **error) {
-  (void)db;
-  return fst_start(connection, true, count, arguments, vtab, error);
-}
-
-static int fst_connect(sqlite3 *db, void *connection, int count, const char *const *arguments,
-                       sqlite3_vtab **vtab, char **error) {
-  (void)db;
-  return fst_start(connection, false, count, arguments, vtab, error);
-}
-
-int fj_fst_table_register(FjConnection *connection) {
-  static const sqlite3_module module = {.xCreate = fst_create,
-                                        .xConnect = fst_connect,
-                                        .xBestIndex = fj_fst_best_index,
-                                        .xDisconnect = fst_disconnect,
-                                        .xDestroy = fst_disconnect,
-                                        .xOpen = fj_fst_cursor_open,
-                                        .xClose = fj_fst_cursor_close,
-                                        .xFilter = fj_fst_cursor_filter,
-                                        .xNext = fj_fst_cursor_next,
-                                        .xEof = fj_fst_cursor_eof,
-                                        .xColumn = fj_fst_cursor_column,
-                                        .xRowid = fj_fst_cursor_rowid};
-  return sqlite3_create_module_v2(connection->db, "fst", &module, fj_connection_retain(connection),
-                                  fj_connection_release);
 }

@@ -3,11 +3,14 @@
 #define FJ_FST_TABLE_H
 
 #include "ext/fst/schema.h"
+#include "ext/function/function.h"
 #include "src/fst/zones.h"
 
 typedef struct FjFstTable {
   sqlite3_vtab base;
   FjConnection *connection;
+  FjRegistration
+      *registration; /* of the function form, whose cursors each have a path; else NULL */
   char *path;
   FjFstSchema schema; /* as declared; empty if the file could not be read */
   uint64_t rows;      /* for estimates, as is the next */
@@ -15,7 +18,10 @@ typedef struct FjFstTable {
   FjFstZones zones;   /* which one cursor leaves for the next */
 } FjFstTable;
 
-int fj_fst_table_register(FjConnection *connection);
+/* For CREATE VIRTUAL TABLE. `creating` tells xCreate from xConnect. */
+int fj_fst_connect(FjConnection *connection, bool creating, int count, const char *const *arguments,
+                   sqlite3_vtab **vtab, char **error);
+int fj_fst_disconnect(sqlite3_vtab *vtab);
 
 int fj_fst_cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **result);
 int fj_fst_cursor_close(sqlite3_vtab_cursor *base);

@@ -1,5 +1,6 @@
 #include "ext/inspect/functions.h"
 
+#include "ext/describe/sites.h"
 #include "ext/inspect/explain.h"
 #include "ext/inspect/plain_sql.h"
 #include "ext/table/arguments.h"
@@ -15,9 +16,10 @@ static FjDescription *inspect_describe(FjCall *call, const char *name, int count
   }
   FjHeldArguments held = {0};
   FjDescription *description = NULL;
-  if (fj_arguments_hold(call, &held, (1 << count) - 1, values)) {
+  if (fj_arguments_hold(call, &fj_join_signature, &held, (1 << count) - 1, values)) {
     held.text.allow_mock = true;
-    description = fj_describe(call, &held.text);
+    held.text.portable = fj_same_name(name, "fjoin_sql");
+    description = fj_describe_for_caller(call, name, held.text);
   }
   fj_arguments_release(&held);
   return description;

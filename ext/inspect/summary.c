@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ext/describe/sites.h"
 #include "ext/eponymous.h"
 #include "ext/inspect/hints.h"
 #include "ext/table/arguments.h"
@@ -29,15 +30,16 @@ static int summary_connect(sqlite3 *db, void *connection, int count, const char 
   sqlite3_str *sql = sqlite3_str_new(NULL);
   sqlite3_str_appendall(sql, "CREATE TABLE x(item TEXT, value");
   for (int a = 0; a < FJ_ARGUMENT_COLUMNS; a++) {
-    sqlite3_str_appendf(sql, ", \"%w\" \"BLOB hidden\"", fj_argument_name(a));
+    sqlite3_str_appendf(sql, ", \"%w\" \"BLOB hidden\"", fj_join_signature.columns[a]);
   }
   return fj_eponymous_connect(db, connection, sql, vtab);
 }
 
 static int summary_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
-  const int code = fj_arguments_best_index(vtab, info, SUMMARY_ARGUMENTS);
+  const int code = fj_arguments_best_index(&fj_join_signature, vtab, info, SUMMARY_ARGUMENTS);
   /* Dear enough never to be chosen as an inner loop. */
-  info->estimatedCost = fj_arguments_complete(info->idxNum) ? 1e6 : 1e50;
+  info->estimatedCost =
+      fj_arguments_complete(&fj_join_signature, info->idxNum) ? 1e6 : FJ_PROHIBITIVE_COST;
   info->estimatedRows = SUMMARY_COUNTS;
   return code;
 }
@@ -108,8 +110,9 @@ static int summary_filter(sqlite3_vtab_cursor *base, int plan, const char *text,
   summary_clear(cursor);
   FjCall call;
   fj_call_init(&call, ((FjEponymous *)base->pVtab)->connection);
-  if (fj_arguments_hold(&call, &cursor->arguments, plan, values)) {
-    FjDescription *description = fj_describe(&call, &cursor->arguments.text);
+  if (fj_arguments_hold(&call, &fj_join_signature, &cursor->arguments, plan, values)) {
+    FjDescription *description =
+        fj_describe_for_caller(&call, "fjoin_summary", cursor->arguments.text);
     if (description) summary_compute(cursor, &call, description);
     fj_description_free(description);
   }

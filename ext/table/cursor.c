@@ -65,13 +65,19 @@ static __attribute__((noinline)) int cursor_load(FjCursor *cursor) {
   return cursor_report(cursor);
 }
 
+bool fj_cursor_has_query(sqlite3_vtab_cursor *cursor, const FjArguments *arguments,
+                         const char *plan) {
+  const FjTableQuery *query = ((FjCursor *)cursor)->query;
+  return query && fj_query_is(query, arguments, plan);
+}
+
 int fj_cursor_filter(sqlite3_vtab_cursor *cursor, const FjArguments *arguments,
                      FjDescription *described, const char *plan, sqlite3_value **values) {
   FjCursor *own = (FjCursor *)cursor;
   FjVtab *vtab = (FjVtab *)cursor->pVtab;
   vtab->opened = NULL;
   own->row = own->count = 0;
-  if (described || !own->query || !fj_query_is(own->query, arguments, plan)) {
+  if (described || !fj_cursor_has_query(cursor, arguments, plan)) {
     fj_query_free(own->query);
     memset(own->columns, 0, vtab->column_count * sizeof *own->columns);
     own->query = fj_query_new(vtab, arguments, described, plan);
@@ -94,15 +100,14 @@ FJ_INLINE FjValue cursor_value(const FjCursor *cursor, int column) {
   return fj_cell_value(values->types[cursor->row], values->cells[cursor->row], values->bytes);
 }
 
-FjValue fj_cursor_value(sqlite3_vtab_cursor *cursor, int column) {
-  return cursor_value((FjCursor *)cursor, column);
-}
-
 static __attribute__((noinline)) int cursor_other_column(FjCursor *cursor, sqlite3_context *result,
                                                          int column) {
   const FjVtab *vtab = (FjVtab *)cursor->base.pVtab;
-  if (!vtab->columns[column].name) return vtab->own_column(&cursor->base, result, column);
-  fj_query_lacks(cursor->query, (uint32_t)column);
+  if (vtab->columns[column].name) {
+    fj_query_lacks(cursor->query, (uint32_t)column);
+  } else {
+    vtab->own_column(&cursor->base, result, column);
+  }
   return cursor_report(cursor);
 }
 

@@ -1,5 +1,4 @@
-/* The order that a join's rows already have, which can spare SQLite a sort. Only the table form
-** knows its join when a query is planned. */
+/* The order that a join's rows already have, which can spare SQLite a sort. */
 #ifndef FJ_ORDER_H
 #define FJ_ORDER_H
 
@@ -13,7 +12,7 @@ typedef struct FjOrder {
 } FjOrder;
 
 FjOrder fj_order_of(const FjDescription *description);
-/* For a table whose columns are the join's outputs. */
+/* `order->outputs` must be numbered as the table's columns are. */
 bool fj_order_satisfies(const FjOrder *order, const sqlite3_index_info *info);
 
 #endif

@@ -17,8 +17,7 @@ bool fj_query_is(const FjTableQuery *query, const FjArguments *arguments, const 
   const char *texts[FJ_COUNT(query->texts)];
   query_list_texts(arguments, plan, texts);
   for (size_t i = 0; i < FJ_COUNT(texts); i++) {
-    const char *own = query->texts[i];
-    if (own && texts[i] ? strcmp(own, texts[i]) != 0 : own != texts[i]) return false;
+    if (!fj_same_text(query->texts[i], texts[i])) return false;
   }
   return fj_ok(&query->call.context);
 }
@@ -40,11 +39,9 @@ bool fj_query_lacks(FjTableQuery *query, uint32_t column) {
                      source->label);
     }
   }
-  /* Only the function form has columns of its own, and they come first. */
-  const char *cure = query->vtab->columns[0].name
-                         ? "if its sources have changed, drop the table and create it again"
-                         : "if the name is an alias or another table's, use CREATE VIRTUAL TABLE "
-                           "temp.j USING fjoin(...)";
+  const char *cure = query->vtab->own_column
+                         ? "if it is another table's, write it as t.name"
+                         : "if its sources have changed, drop the table and create it again";
   return fj_fail(&query->call.context, FJ_ERROR, "the join has no column %s; %s", name, cure);
 }
 
@@ -57,7 +54,6 @@ static void query_match_columns(FjTableQuery *query, uint64_t used) {
   const FjVtab *vtab = query->vtab;
   FjNames names = {0};
   for (uint32_t o = 0; o < description->output_count; o++) {
-    if (output_without_rowid(description, &description->outputs[o])) continue;
     fj_names_put(&query->arena, &names, description->outputs[o].field.name, o);
   }
   query->declared = fj_arena_alloc(&query->arena, vtab->column_count, sizeof *query->declared);
@@ -65,10 +61,13 @@ static void query_match_columns(FjTableQuery *query, uint64_t used) {
   for (uint32_t c = 0; c < vtab->column_count && fj_ok(&query->call.context); c++) {
     if (!vtab->columns[c].name || !(used >> FJ_MIN(c, LAST_USED_BIT) & 1)) continue;
     const uint32_t output = fj_names_find(&names, vtab->columns[c].name);
-    if (output != FJ_NO_NAME) {
+    const bool found = output != FJ_NO_NAME;
+    if (found && !output_without_rowid(description, &description->outputs[output])) {
       query->declared[query->width] = c;
       query->outputs[query->width++] = output;
-    } else if (c < LAST_USED_BIT) { /* the last bit cannot tell which later columns are used */
+    } else if (c < LAST_USED_BIT && (found || !vtab->own_column)) {
+      /* The last bit cannot tell which later columns are used, and the function form's table may
+      ** have other calls' columns. Those fail only if they are read. */
       fj_query_lacks(query, c);
     }
   }

@@ -7,17 +7,20 @@
 **   - NULL is NULL;
 **   - anything else stands for itself;
 **   - the arguments after the third are joined with commas to make the options. */
-#include "ext/table/form.h"
+#include "ext/table/table_form.h"
 
 #include <string.h>
 
 #include "ext/describe/lexer.h"
+#include "ext/describe/schema.h"
+#include "ext/function/registry.h"
+#include "ext/table/declare.h"
 
 /* Where the parts of the statement are in xConnect's argv. */
 enum { TABLE_SCHEMA = 1, TABLE_NAME, TABLE_LEFT, TABLE_RIGHT, TABLE_ON, TABLE_OPTIONS };
 
 typedef struct JoinTable {
-  FjFormVtab form;
+  FjVtab vtab;
   FjArguments arguments;
   FjArenaBlock *texts; /* what those point to */
   bool has_columns;    /* false if the join could not be described when the table was connected */
@@ -39,7 +42,7 @@ static const char *table_argument(FjArena *arena, const char *const *argv, int f
 static JoinTable *table_new(FjCall *call, int argc, const char *const *argv) {
   JoinTable *table = fj_alloc_zeroed(&call->context, 1, sizeof *table);
   if (!table) return NULL;
-  table->form.vtab.connection = fj_connection_retain(call->connection);
+  table->vtab.connection = fj_connection_retain(call->connection);
   FjArena arena = {.context = &call->context};
   FjArguments *arguments = &table->arguments;
   arguments->left = table_argument(&arena, argv, TABLE_LEFT, FJ_MIN(argc, TABLE_RIGHT));
@@ -53,40 +56,55 @@ static JoinTable *table_new(FjCall *call, int argc, const char *const *argv) {
   return table;
 }
 
-/* Finding that another connection has changed a database makes SQLite discard the temp schema too.
-** In 3.40 that frees the table being created, so the CREATE has to start again. A statement on the
-** temp schema shows whether it happened. */
-static FjDescription *table_describe_new_temp(FjCall *call, const FjArguments *arguments) {
-  sqlite3_stmt *witness = fj_call_prepare(call, NULL, "SELECT 1 FROM temp.sqlite_schema LIMIT 0");
-  FjDescription *description = fj_describe(call, arguments);
-  if (description) fj_call_step(call, NULL, witness);
-  if (description && sqlite3_stmt_status(witness, SQLITE_STMTSTATUS_REPREPARE, 0) > 0) {
-    fj_fail(&call->context, SQLITE_SCHEMA, "the schema changed; run the statement again");
-  }
-  sqlite3_finalize(witness);
-  if (fj_ok(&call->context)) return description;
-  fj_description_free(description);
-  return NULL;
+/* Whether a failure is the moment's and not the schema's, so that trying again may work. */
+static bool table_failure_is_passing(FjStatus status) {
+  const int code = status & 0xff;
+  return code == SQLITE_NOMEM || code == SQLITE_INTERRUPT || code == SQLITE_BUSY ||
+         code == SQLITE_SCHEMA || code == SQLITE_IOERR;
+}
+
+typedef struct TempCreation {
+  FjCall *call;
+  const FjArguments *arguments;
+  FjDescription *description;
+} TempCreation;
+
+static void table_describe_pinned(void *state) {
+  TempCreation *creation = state;
+  creation->description = fj_describe(creation->call, creation->arguments);
 }
 
 static void table_declare(FjCall *call, JoinTable *table, bool creating) {
   table->arguments.reopened = !creating;
-  FjDescription *description = creating && !table->arguments.home
-                                   ? table_describe_new_temp(call, &table->arguments)
-                                   : fj_describe(call, &table->arguments);
-  if (description) {
+  TempCreation creation = {call, .arguments = &table->arguments};
+  /* Finding that another connection has changed a database makes SQLite discard the temp schema too,
+  ** and with it the table that is being created. So that is put off until the next statement, which
+  ** connects the table again and gives it its columns. */
+  const bool pinned = creating && !table->arguments.home;
+  if (pinned) {
+    fj_schema_pin(call, table_describe_pinned, &creation);
+  } else {
+    creation.description = fj_describe(call, &table->arguments);
+  }
+  const FjStatus status = call->context.status;
+  const FjOutput *columns = NULL;
+  uint32_t count = 1;
+  if (creation.description) {
     table->has_columns = true;
-    table->form.vtab.order = fj_order_of(description);
-    fj_vtab_declare(call, &table->form.vtab, description->outputs, description->output_count, 0);
-    fj_description_free(description);
-  } else if (!creating && !fj_failure_is_passing(call->context.status)) {
-    /* SQLite connects to a table in order to drop it, so a broken join must connect too. */
+    table->vtab.order = fj_order_of(creation.description);
+    columns = creation.description->outputs;
+    count = creation.description->output_count;
+  } else if (creating ? pinned && status == SQLITE_SCHEMA : !table_failure_is_passing(status)) {
+    /* SQLite also connects to a table in order to drop it, so a broken join must connect too. */
     static const FjOutput stand_in = {
         .field = {"fjoin: unavailable", "", FJ_AFFINITY_BLOB, "BINARY"}};
-    fj_call_finish(call);
-    fj_call_init(call, table->form.vtab.connection);
-    fj_vtab_declare(call, &table->form.vtab, &stand_in, 1, 0);
+    fj_call_recover(call);
+    if (!creating || fj_registry_refresh_soon(call)) columns = &stand_in;
   }
+  if (columns && fj_declare_columns(call, columns, count)) {
+    fj_vtab_keep_columns(call, &table->vtab, columns, count, 0);
+  }
+  fj_description_free(creation.description);
 }
 
 int fj_table_form_connect(FjConnection *connection, bool creating, int argc,
@@ -104,20 +122,20 @@ int fj_table_form_connect(FjConnection *connection, bool creating, int argc,
   fj_call_finish(&call);
   if (!table) return code;
   if (code != SQLITE_OK) {
-    fj_table_form_disconnect(&table->form.vtab.base);
+    fj_table_form_disconnect(&table->vtab.base);
     return code;
   }
   /* A stored join can do no more than a stored view. Any other may read files. */
   sqlite3_vtab_config(connection->db,
                       table->arguments.home ? SQLITE_VTAB_INNOCUOUS : SQLITE_VTAB_DIRECTONLY);
-  *vtab = &table->form.vtab.base;
+  *vtab = &table->vtab.base;
   return SQLITE_OK;
 }
 
 void fj_table_form_disconnect(sqlite3_vtab *vtab) {
   JoinTable *table = (JoinTable *)vtab;
-  FjConnection *connection = table->form.vtab.connection;
-  fj_vtab_clear(&table->form.vtab);
+  FjConnection *connection = table->vtab.connection;
+  fj_vtab_clear(&table->vtab);
   fj_arena_free(table->texts);
   fj_host_free(table);
   fj_connection_release(connection);
@@ -127,12 +145,12 @@ void fj_table_form_disconnect(sqlite3_vtab *vtab) {
 ** WHERE "a" = 1, in which "a" has become a string, pass for a query with no rows. */
 static int table_refuse(JoinTable *table) {
   FjCall call;
-  fj_call_init(&call, table->form.vtab.connection);
+  fj_call_init(&call, table->vtab.connection);
   fj_description_free(fj_describe(&call, &table->arguments));
   fj_fail(&call.context, FJ_ERROR,
           "this join's sources could not be read when it was first used, so it has no columns; "
           "open the database again, or drop the table and create it again");
-  const int code = fj_call_report(&call, "fjoin", &table->form.vtab.base.zErrMsg);
+  const int code = fj_call_report(&call, "fjoin", &table->vtab.base.zErrMsg);
   fj_call_finish(&call);
   /* From xBestIndex, SQLITE_CONSTRAINT would only ask for another plan. */
   return code == SQLITE_CONSTRAINT ? SQLITE_ERROR : code;
@@ -140,7 +158,7 @@ static int table_refuse(JoinTable *table) {
 
 int fj_table_form_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   JoinTable *table = (JoinTable *)vtab;
-  return table->has_columns ? fj_vtab_best_index(&table->form.vtab, info, 0) : table_refuse(table);
+  return table->has_columns ? fj_vtab_best_index(&table->vtab, info, 0, true) : table_refuse(table);
 }
 
 int fj_table_form_filter(sqlite3_vtab_cursor *cursor, const char *plan, sqlite3_value **values) {

@@ -1,8 +1,10 @@
-/* Declaring a join's columns, and planning a query on them. */
+/* A join's declared columns, and planning a query on them. */
 #include "ext/table/vtab.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#include "ext/table/declare.h"
 
 /* Nothing is known of a join's size. Taking it to be large makes it the outer loop where it can
 ** be. */
@@ -14,33 +16,10 @@ static const char *vtab_keep_text(char **room, const char *text) {
   return memcpy(*room - size, text, size);
 }
 
-bool fj_vtab_declare(FjCall *call, FjVtab *vtab, const FjOutput *outputs, uint32_t count,
-                     uint32_t own) {
+bool fj_vtab_keep_columns(FjCall *call, FjVtab *vtab, const FjOutput *outputs, uint32_t count,
+                          uint32_t own) {
   size_t size = count * sizeof *vtab->columns;
-  sqlite3_str *sql = sqlite3_str_new(NULL);
-  for (uint32_t c = 0; c < count; c++) {
-    const FjField *field = &outputs[c].field;
-    size += strlen(field->name) + 1;
-    sqlite3_str_appendf(sql, "%s\"%w\"", c == 0 ? "CREATE TABLE x(" : ",", field->name);
-    /* Without a type the word would give numeric affinity. SQLite cuts it out of the type in place,
-    ** and then takes the six bytes left over for the collation's name. */
-    const char *type = *field->type ? field->type : "BLOB";
-    if (outputs[c].hidden && sqlite3_stricmp(field->collation, FJ_HIDDEN_COLLATION) == 0) {
-      sqlite3_str_appendf(sql, " \"hidden %w %s\"", type, FJ_HIDDEN_COLLATION);
-    } else if (outputs[c].hidden) {
-      sqlite3_str_appendf(sql, " \"%w hidden\"", type);
-    } else if (*field->type) {
-      sqlite3_str_appendf(sql, " \"%w\"", field->type);
-    }
-    if (sqlite3_stricmp(field->collation, "BINARY") != 0) {
-      sqlite3_str_appendf(sql, " COLLATE \"%w\"", field->collation);
-    }
-  }
-  sqlite3_str_appendall(sql, ")");
-  char *schema = sqlite3_str_finish(sql);
-  const int code = schema ? sqlite3_declare_vtab(call->db, schema) : SQLITE_NOMEM;
-  sqlite3_free(schema);
-  if (code != SQLITE_OK) return fj_call_fail(call, code, "the result's columns");
+  for (uint32_t c = 0; c < count; c++) size += strlen(outputs[c].field.name) + 1;
   vtab->columns = fj_alloc(&call->context, size, 1);
   if (!vtab->columns) return false;
   vtab->column_count = count;
@@ -70,10 +49,10 @@ static bool vtab_comparison(int operator, FjComparison * comparison) {
   return false;
 }
 
-int fj_vtab_best_index(FjVtab *vtab, sqlite3_index_info *info, int taken) {
+int fj_vtab_best_index(FjVtab *vtab, sqlite3_index_info *info, int taken, bool ordered) {
   enum { KNOWN_IN_TERMS = 32 };
   sqlite3_str *plan = sqlite3_str_new(NULL);
-  info->orderByConsumed = fj_order_satisfies(&vtab->order, info);
+  info->orderByConsumed = ordered && fj_order_satisfies(&vtab->order, info);
   const bool by_sources = info->orderByConsumed && info->aOrderBy[0].iColumn >= 0;
   sqlite3_str_appendf(plan, "%llx %d", info->colUsed, by_sources ? info->nOrderBy : 0);
   int count = 0;
@@ -92,7 +71,7 @@ int fj_vtab_best_index(FjVtab *vtab, sqlite3_index_info *info, int taken) {
       sqlite3_free(sqlite3_str_finish(plan));
       return SQLITE_NOMEM;
     }
-    const char *collation = sqlite3_vtab_collation(info, i);
+    const char *collation = fj_collation_plain(sqlite3_vtab_collation(info, i));
     sqlite3_str_appendf(plan, " %d %d %d %d %s", term->iColumn, (int)comparison, literal != NULL,
                         (int)strlen(collation), collation);
     info->aConstraintUsage[i].argvIndex = taken + ++count;
@@ -104,6 +83,10 @@ int fj_vtab_best_index(FjVtab *vtab, sqlite3_index_info *info, int taken) {
   info->idxStr = sqlite3_str_finish(plan);
   info->needToFreeIdxStr = 1;
   return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+uint64_t fj_vtab_plan_columns(const char *plan) {
+  return strtoull(plan, NULL, 16);
 }
 
 uint32_t fj_vtab_read_plan(char *plan, uint64_t *used, uint32_t *sorted,

@@ -1,0 +1,97 @@
+#include "ext/fst/function.h"
+
+#include <stdlib.h>
+
+#include "ext/describe/fields.h"
+#include "ext/fst/plan.h"
+
+/* For estimates, where the statement does not have just one file. */
+enum { ASSUMED_FILE_ROWS = 1000000 };
+
+const FjSignature fj_fst_signature = {
+    "fst",
+    1,
+    1,
+    {".path", ".surplus"},
+    .too_many = "give one argument, the file's path, as in fst('data.fst')",
+    .missing = "the file's path is missing; write, for example, fst('data.fst')"};
+
+static bool fst_add_field(void *describer, const FjField *field) {
+  return fj_fields_add(describer, FJ_LEFT, *field);
+}
+
+static bool fst_describe_file(FjDescriber *describer) {
+  const char *path = describer->subject = describer->arguments->left;
+  if (!path) return fj_fail(&describer->call->context, FJ_ERROR, "%s", fj_fst_signature.missing);
+  if (!fj_fst_describe(describer->call, path, fst_add_field, describer)) return false;
+  const FjFieldList *list = &describer->columns[FJ_LEFT];
+  FjOutput *outputs = fj_arena_alloc(&describer->arena, list->count, sizeof *outputs);
+  for (uint32_t i = 0; outputs && i < list->count; i++) outputs[i].field = list->fields[i];
+  describer->description->outputs = outputs;
+  describer->description->output_count = list->count;
+  return outputs != NULL;
+}
+
+FjDescription *fj_fst_function_describe(FjCall *call, const FjArguments *arguments) {
+  return fj_describe_with(call, arguments, fst_describe_file);
+}
+
+static void fst_take_shape(FjCall *call, FjFstTable *table, const FjShape *shape) {
+  table->schema.fields = fj_alloc(&call->context, shape->count, sizeof *table->schema.fields);
+  for (; table->schema.fields && table->schema.count < shape->count; table->schema.count++) {
+    FjField *field = &table->schema.fields[table->schema.count];
+    *field = shape->columns[table->schema.count].field;
+    field->name = sqlite3_mprintf("%s", field->name);
+    if (!field->name) fj_fail_memory(&call->context);
+  }
+  FjFstFile *file =
+      shape->first_argument ? fj_fst_open(&call->context, shape->first_argument) : NULL;
+  if (!file) return;
+  table->rows = fj_fst_rows(file);
+  if (fj_fst_key_count(file) > 0) table->key = shape->own + fj_fst_key(file, 0);
+  fj_fst_close(file);
+}
+
+int fj_fst_function_connect(FjRegistration *registration, sqlite3_vtab **vtab, char **error) {
+  FjCall call;
+  fj_call_init(&call, registration->connection);
+  FjFstTable *table = fj_alloc(&call.context, 1, sizeof *table);
+  if (table) {
+    *table =
+        (FjFstTable){.connection = call.connection, .rows = ASSUMED_FILE_ROWS, .key = FJ_NO_FIELD};
+    if (fj_function_connect(&call, registration)) {
+      table->registration = registration;
+      fst_take_shape(&call, table, registration->shape);
+    }
+    if (fj_ok(&call.context)) {
+      *vtab = &table->base;
+    } else {
+      fj_fst_disconnect(&table->base);
+    }
+  }
+  fj_call_finish(&call);
+  return fj_call_report(&call, "fst", error);
+}
+
+/* The plan ends with the columns that are used. */
+int fj_fst_function_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
+  bool own = false;
+  int code = fj_function_best_index(((FjFstTable *)vtab)->registration, vtab, info, &own);
+  if (code == SQLITE_OK) code = fj_fst_best_index(vtab, info, fj_arguments_taken(info->idxNum));
+  if (code != SQLITE_OK) return code;
+  if (!fj_arguments_complete(&fj_fst_signature, info->idxNum))
+    info->estimatedCost = FJ_PROHIBITIVE_COST;
+  info->idxStr = sqlite3_mprintf("%z#%llx;", info->idxStr, info->colUsed);
+  return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+bool fj_fst_function_filter(FjCall *call, FjRegistration *registration, FjHeldArguments *held,
+                            int number, const char *plan, sqlite3_value **values) {
+  registration->opened = 0;
+  if (fj_arguments_same(held, number, values)) return false;
+  if (fj_function_hold(call, registration, held, number, values)) {
+    const uint64_t used = strtoull(strchr(plan, '#') + 1, NULL, 16);
+    fj_description_free(fj_function_describe(call, registration, &held->text, number, used));
+  }
+  return true;
+}

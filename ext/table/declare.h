@@ -1,0 +1,28 @@
+/* Declaring a virtual table's columns. */
+#ifndef FJ_DECLARE_H
+#define FJ_DECLARE_H
+
+#include "ext/describe/description.h"
+
+/* sqlite3_declare_vtab. It uses only the `field` and `hidden` of each column. */
+bool fj_declare_columns(FjCall *call, const FjOutput *columns, uint32_t count);
+/* Whether a hidden column can have this collation. */
+bool fj_collation_can_hide(const char *collation);
+
+/* A collation that orders text as BINARY does, though SQLite cannot know that. */
+#define FJ_OPAQUE_COLLATION "fjoin_"
+/* Defines it on the connection, unless that has been done. */
+bool fj_opaque_collation_define(FjCall *call);
+/* The collation's name, with BINARY for the opaque one. */
+const char *fj_collation_plain(const char *collation);
+
+/* What a call of the one method that a module has for both xCreate and xConnect is for. */
+typedef enum FjConnectReason {
+  FJ_CONNECT_CREATE,  /* CREATE VIRTUAL TABLE */
+  FJ_CONNECT_TABLE,   /* a table that was created earlier */
+  FJ_CONNECT_FUNCTION /* the module as a table-valued function */
+} FjConnectReason;
+
+FjConnectReason fj_connect_reason(sqlite3 *db, int argc, const char *const *argv);
+
+#endif
