@@ -3,6 +3,8 @@
 # make test            the suite, or TESTS='cases property'; installs Debian packages that it lacks
 # make check           the same without installing; VARIANT=asan or tsan runs it under a sanitizer
 # make test-newest     the suite on conda-forge's newest SQLite, or on the one in NEWEST
+# make test-middle     the suite on SQLite 3.44
+# make test-sqlite-asan  the suite on the oldest and a new SQLite, themselves under AddressSanitizer
 # make lint, format    checks the style and the warnings; mends the layout
 # make coverage        the lines and branches that the suite reaches
 # make fuzz            each fuzz target for FUZZ_SECONDS; fuzz-short is a seeded pass
@@ -86,7 +88,7 @@ clean:
 BUILD_PACKAGES := gcc libc6-dev libsqlite3-dev $(FST_PACKAGES)
 # Open.
 DEMO_PACKAGES := $(BUILD_PACKAGES) sqlite3
-TEST_PACKAGES := $(DEMO_PACKAGES) tcl-dev libsqlite3-tcl tcllib
+TEST_PACKAGES := $(DEMO_PACKAGES) python3 tcl-dev libsqlite3-tcl tcllib
 LINT_PACKAGES := $(BUILD_PACKAGES) tcl-dev clang clang-format clang-tidy shellcheck
 # Open: what the suite needs built, and further linters.
 TEST_NEEDS :=

@@ -146,7 +146,11 @@ bool fj_call_leave(FjCall *call) {
 }
 
 bool fj_call_fail(FjCall *call, int code, const char *what) {
-  if (code == SQLITE_NOMEM) return fj_fail_memory(&call->context);
+  /* The sentinel reports a failed allocation by setting this limit to 0. */
+  if (code == SQLITE_NOMEM ||
+      (code == SQLITE_TOOBIG && sqlite3_limit(call->db, SQLITE_LIMIT_SQL_LENGTH, -1) == 0)) {
+    return fj_fail_memory(&call->context);
+  }
   const bool recorded = (sqlite3_errcode(call->db) & 0xff) == (code & 0xff);
   const char *message = recorded ? sqlite3_errmsg(call->db) : sqlite3_errstr(code);
   /* sqlite3_declare_vtab reports an interrupt under the code of any other error. */

@@ -54,8 +54,8 @@ proc reports {fault sql outcome answer} {
       && $got_message in {"SQL logic error" "unable to open database file"}}]
   }
   # When a table-valued function fails to connect, SQLite keeps the message and drops the code.
-  expr {$got_code eq "SQLITE 1" && $words ne "" && [string match "*FROM fjoin(*" $sql]
-    && [string match "fjoin: *$words" $got_message]}
+  expr {$got_code eq "SQLITE 1" && $words ne "" && [regexp {(fjoin|fst)\(} $sql]
+    && [regexp "^(fjoin|fst): .*$words$" $got_message]}
 }
 
 # Returns whether the fault struck.

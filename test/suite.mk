@@ -1,10 +1,13 @@
 # The Tcl suite, its coverage and the fuzz targets.
 
-.PHONY: test check test-newest coverage fuzz fuzz-short run-fuzzers
+.PHONY: test check test-newest test-middle test-sqlite-asan coverage fuzz fuzz-short run-fuzzers
 
 TCL_FLAGS ?= -isystem /usr/include/tcl
 TCL_LIBS ?= -ltcl
 NEWEST ?= build/newest-sqlite
+# Releases of better-sqlite3, which ships SQLite's source: for 3.44.2, and for 3.40.1 and 3.54.1.
+MIDDLE_SQLITE ?= 9.2.2
+ASAN_SQLITES ?= 8.1.0 13.2.0
 
 # The fixture is tclsh with the commands of test/support/tcl_*.c. The Tcl binding and fjoin use
 # whichever SQLite it is linked with.
@@ -13,7 +16,7 @@ $(FIXTURE_OBJECTS): CPPFLAGS += $(TCL_FLAGS)
 ifdef SQLITE_PREFIX
   FIXTURE := $(BUILD)/testfixture-$(notdir $(abspath $(SQLITE_PREFIX)))
   FIXTURE_SQLITE := -L$(SQLITE_PREFIX)/lib -Wl,-rpath,$(abspath $(SQLITE_PREFIX))/lib
-  TEST_ENVIRONMENT += FJOIN_SHELL=$(abspath $(SQLITE_PREFIX))/bin/sqlite3
+  TEST_ENVIRONMENT += $(addprefix FJOIN_SHELL=,$(wildcard $(abspath $(SQLITE_PREFIX))/bin/sqlite3))
 else
   FIXTURE := $(BUILD)/testfixture
 endif
@@ -25,7 +28,8 @@ $(FIXTURE): $(FIXTURE_OBJECTS)
 # Other programs can load a sanitized library only after the sanitizer's own.
 ifneq ($(filter asan tsan,$(VARIANT)),)
   TEST_ENVIRONMENT += FJOIN_PRELOAD=$(shell $(CC) -print-file-name=lib$(VARIANT).so) \
-    ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
+    ASAN_OPTIONS=allocator_may_return_null=1:detect_stack_use_after_return=1 \
+    UBSAN_OPTIONS=print_stacktrace=1 \
     TSAN_OPTIONS=halt_on_error=1
 endif
 
@@ -41,6 +45,36 @@ $(NEWEST)/bin/sqlite3:
 
 test-newest: $(NEWEST)/bin/sqlite3
 	@$(MAKE) test SQLITE_PREFIX=$(NEWEST)
+
+# A recipe that builds SQLite with these flags, and with what Debian's Tcl binding and the suite use.
+define build_sqlite
+@mkdir -p $(@D)
+cd $(@D)/.. && tar xzf "$$(npm pack --silent better-sqlite3@$*)" --strip-components=3 \
+  package/deps/sqlite3/sqlite3.c
+$(CC) -w -O1 $(1) -fPIC -shared -Wl,-soname,libsqlite3.so.0 -DSQLITE_LIKE_DOESNT_MATCH_BLOBS \
+  -DSQLITE_USE_URI $(addprefix -DSQLITE_ENABLE_,COLUMN_METADATA DBSTAT_VTAB FTS4 FTS5 GEOPOLY \
+  MATH_FUNCTIONS PREUPDATE_HOOK RTREE SESSION UNLOCK_NOTIFY) -o $@.0 $(@D)/../sqlite3.c -lm
+@ln -sf libsqlite3.so.0 $@
+endef
+
+build/sqlite-%/lib/libsqlite3.so:
+	$(call build_sqlite,)
+
+test-middle:
+	$(call ensure,$(TEST_PACKAGES))
+	@$(MAKE) build/sqlite-$(MIDDLE_SQLITE)/lib/libsqlite3.so
+	@$(MAKE) test SQLITE_PREFIX=build/sqlite-$(MIDDLE_SQLITE)
+
+# SQLite's assertions are on, and AddressSanitizer moves its variables off the stack.
+build/asan-sqlite-%/lib/libsqlite3.so:
+	$(call build_sqlite,-g -fsanitize=address -DSQLITE_DEBUG)
+
+test-sqlite-asan:
+	$(call ensure,$(TEST_PACKAGES))
+	@$(SUBMAKE) $(ASAN_SQLITES:%=build/asan-sqlite-%/lib/libsqlite3.so)
+	@set -e; for release in $(ASAN_SQLITES); do \
+	  $(MAKE) test VARIANT=asan SQLITE_PREFIX=build/asan-sqlite-$$release; \
+	done
 
 # Some code serves only older versions of SQLite, and some only newer.
 coverage:

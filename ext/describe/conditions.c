@@ -257,6 +257,21 @@ static bool conditions_finish(const ConditionList *list) {
                    "distance has nothing to measure; add closest, nearest or near to on");
 }
 
+/* Alone, a.id reads like a key, but it would only test that column's truth and keep every pair. */
+static bool conditions_check_lone_key(const ConditionList *list) {
+  const FjNode *node = list->count == 1 ? list->items->predicate : NULL;
+  FjDescriber *describer = list->describer;
+  if (!node || node->kind != FJ_NODE_COLUMN || describer->arguments->reopened) return true;
+  const char *name =
+      fj_source_field(&describer->description->sources[node->column.side], node->column.field)
+          ->name;
+  return !fj_names_have(&describer->columns[fj_other_side(node->column.side)].names, name) ||
+         fj_refuse(describer,
+                   "%s tests one side's column and joins on nothing; write just %s to join on it, "
+                   "or add IS TRUE",
+                   list->items->text, name);
+}
+
 bool fj_conditions_read(FjDescriber *describer, const FjOptions *options) {
   describer->subject = "on";
   FjToken *at = fj_tokenize(describer, describer->arguments->on ? describer->arguments->on : "");
@@ -277,5 +292,5 @@ bool fj_conditions_read(FjDescriber *describer, const FjOptions *options) {
                      "a cross join takes no condition, but has %s; pass '' or use 'inner'",
                      list.items->text);
   }
-  return conditions_finish(&list);
+  return conditions_check_lone_key(&list) && conditions_finish(&list);
 }

@@ -209,6 +209,34 @@ static FjNode *parse_comparison(Parser *parser, const Infix *infix, FjNode *left
   return node;
 }
 
+static bool parser_is_bare_comparison(const FjNode *node) {
+  const FjToken *before = node->first ? node->first - 1 : NULL;
+  return before && node->kind != FJ_NODE_IS && fj_node_operator(node->kind) &&
+         !(before->span && before + before->span == node->end);
+}
+
+/* =, <, <=, > and >=. SQL would read each of the mistakes here as something that nobody means. A
+** join that is already stored must go on opening, so it is let through. */
+static FjNode *parse_relation(Parser *parser, const Infix *infix, FjNode *left) {
+  FjNode *node = parse_comparison(parser, infix, left);
+  if (!node || parser->describer->arguments->reopened) return node;
+  const FjNode *right = node->children[1];
+  if (parser_is_bare_comparison(left) || parser_is_bare_comparison(right)) {
+    fj_refuse(
+        parser->describer,
+        "%s compares the result of a comparison; join conditions with AND or a comma, as in "
+        "lo <= t AND t <= hi, or put that comparison in parentheses",
+        fj_tokens_excerpt(parser->describer, left->first ? left->first : right->first, parser->at));
+  } else if (left->kind == FJ_NODE_LITERAL && right->kind == FJ_NODE_LITERAL &&
+             left->first->kind == FJ_TOKEN_STRING && right->first->kind == FJ_TOKEN_STRING) {
+    fj_refuse(
+        parser->describer,
+        "%s compares two strings, not two columns; write a column's name bare or in double quotes",
+        fj_tokens_excerpt(parser->describer, left->first, right->end));
+  }
+  return fj_describer_ok(parser->describer) ? node : NULL;
+}
+
 static FjNode *parse_is(Parser *parser, const Infix *infix, FjNode *left) {
   bool negated = parser_accept(parser, "NOT");
   if (parser_accept(parser, "DISTINCT")) {
@@ -270,12 +298,12 @@ static FjNode *parse_collate(Parser *parser, const Infix *infix, FjNode *left) {
 
 static const Infix *parser_infix(const FjToken *token) {
   static const Infix infixes[] = {
-      {"= ==", BINDS_EQUALITY, FJ_NODE_EQ, parse_comparison},
+      {"= ==", BINDS_EQUALITY, FJ_NODE_EQ, parse_relation},
       {"!= <>", BINDS_EQUALITY, FJ_NODE_NE, parse_comparison},
-      {"<", BINDS_ORDER, FJ_NODE_LT, parse_comparison},
-      {"<=", BINDS_ORDER, FJ_NODE_LE, parse_comparison},
-      {">", BINDS_ORDER, FJ_NODE_GT, parse_comparison},
-      {">=", BINDS_ORDER, FJ_NODE_GE, parse_comparison},
+      {"<", BINDS_ORDER, FJ_NODE_LT, parse_relation},
+      {"<=", BINDS_ORDER, FJ_NODE_LE, parse_relation},
+      {">", BINDS_ORDER, FJ_NODE_GT, parse_relation},
+      {">=", BINDS_ORDER, FJ_NODE_GE, parse_relation},
       {"+", BINDS_SUM, FJ_NODE_ADD, parse_binary},
       {"-", BINDS_SUM, FJ_NODE_SUBTRACT, parse_binary},
       {"*", BINDS_PRODUCT, FJ_NODE_MULTIPLY, parse_binary},

@@ -148,7 +148,8 @@ static bool lexer_check_fragment(FjDescriber *describer, const FjToken *token) {
          fj_refuse(describer,
                    "%s is a parameter, which nothing can bind here; put its value in the text, "
                    "or bind the whole argument",
-                   fj_tokens_excerpt(describer, token, token + 1));
+                   fj_excerpt(describer, token->text,
+                              (size_t)(fj_skip_word(token->text + 1) - token->text)));
 }
 
 static bool lexer_pair_parentheses(FjDescriber *describer, FjToken *tokens, bool is_statement) {
@@ -178,8 +179,9 @@ static bool lexer_pair_parentheses(FjDescriber *describer, FjToken *tokens, bool
                    fj_tokens_excerpt(describer, tokens + open[depth - 1], tokens + at));
 }
 
-static FjToken *lexer_tokenize(FjDescriber *describer, const char *text, bool is_statement) {
-  const char *copy = fj_arena_text(&describer->arena, text, strlen(text));
+static FjToken *lexer_tokenize(FjDescriber *describer, const char *text, size_t size,
+                               bool is_statement) {
+  const char *copy = fj_arena_text(&describer->arena, text, size);
   if (!copy) return NULL;
   uint32_t count = 0;
   FjToken token = {0};
@@ -199,11 +201,14 @@ static FjToken *lexer_tokenize(FjDescriber *describer, const char *text, bool is
 }
 
 FjToken *fj_tokenize(FjDescriber *describer, const char *text) {
-  return lexer_tokenize(describer, text, false);
+  return lexer_tokenize(describer, text, strlen(text), false);
 }
 
 FjToken *fj_tokenize_statement(FjDescriber *describer, const char *text) {
-  return lexer_tokenize(describer, text, true);
+  text = fj_skip_empty_statements(text);
+  const bool trigger = strncmp(text, "CREATE TRIGGER ", strlen("CREATE TRIGGER ")) == 0;
+  const size_t size = trigger ? strlen(text) : (size_t)(fj_skip_statement(text) - text);
+  return lexer_tokenize(describer, text, size, true);
 }
 
 bool fj_token_is(const FjToken *token, const char *words) {
@@ -218,6 +223,11 @@ bool fj_token_starts_query(const FjToken *token) {
 const FjToken *fj_tokens_find(const FjToken *first, const FjToken *end, const char *words) {
   while (first < end && !fj_token_is(first, words)) first += first->span + 1;
   return first;
+}
+
+bool fj_tokens_have(const FjToken *first, const FjToken *end, const char *words) {
+  while (first < end && !fj_token_is(first, words)) first++;
+  return first < end;
 }
 
 void fj_token_requote(FjDescriber *describer, FjToken *token) {

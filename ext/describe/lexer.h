@@ -29,7 +29,8 @@ struct FjToken {
 /* The tokens of a copy of `text`, less final semicolons, between two of FJ_TOKEN_END. It refuses
 ** parameters and a second statement, so what passes is safe inside parentheses in other SQL. */
 FjToken *fj_tokenize(FjDescriber *describer, const char *text);
-/* The same for SQL that SQLite has already parsed, which may have parameters and semicolons. */
+/* The same for the first statement of SQL that SQLite has parsed, which may have parameters, or for a
+** trigger as the schema stores it. */
 FjToken *fj_tokenize_statement(FjDescriber *describer, const char *text);
 
 /* Past any white space and comments. */
@@ -67,6 +68,8 @@ static inline char *fj_token_name(FjDescriber *describer, const FjToken *token) 
 
 /* The first of these words from `first` up to `end` that is outside parentheses, or else `end`. */
 const FjToken *fj_tokens_find(const FjToken *first, const FjToken *end, const char *words);
+/* Whether any of these words is there, inside parentheses or not. */
+bool fj_tokens_have(const FjToken *first, const FjToken *end, const char *words);
 /* Has a name in double quotes written in backticks, in which SQLite never takes it for a string. */
 void fj_token_requote(FjDescriber *describer, FjToken *token);
 

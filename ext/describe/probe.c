@@ -97,7 +97,7 @@ static int probe_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   if (work) work(probe->state);
   for (int i = 0; i < info->nConstraint; i++) {
     const uint32_t column = (uint32_t)info->aConstraint[i].iColumn;
-    const char *name = sqlite3_vtab_collation(info, i);
+    const char *name = fj_collation_plain(sqlite3_vtab_collation(info, i));
     if (column < probe->count && name && strcmp(name, probe->fields[column].collation) != 0) {
       name = fj_arena_text(probe->arena, name, strlen(name));
       if (!name) return SQLITE_NOMEM;

@@ -3,13 +3,13 @@
 #include "ext/describe/probe.h"
 
 /* SQLite puts off freeing a schema for as long as any xBestIndex is running. It does not promise
-** this, so test/other_connections.test shows it, on a SQLite built under AddressSanitizer too. */
+** this, so test/function/other_connections.test shows it, on a SQLite built under AddressSanitizer too. */
 bool fj_schema_pin(FjCall *call, void (*work)(void *state), void *state) {
   return fj_probe_while_planning(call, work, state);
 }
 
 /* Any statement on a database compares the version of its schema with the copy's. */
-static bool schema_check_fails(FjConnection *connection, const char *only) {
+static int schema_check(FjConnection *connection, const char *only) {
   FjCall call;
   fj_call_init(&call, connection);
   const char *schema = NULL;
@@ -20,17 +20,35 @@ static bool schema_check_fails(FjConnection *connection, const char *only) {
     fj_call_step(&call, NULL, check);
     sqlite3_finalize(check);
     /* A database that is locked or forbidden must not hide the state of the others. */
-    if (call.context.status == SQLITE_SCHEMA) break;
+    if (call.context.status == SQLITE_SCHEMA || call.context.status == FJ_NOMEM) break;
     if (!fj_ok(&call.context)) fj_call_recover(&call);
   }
   fj_call_finish(&call);
-  return !fj_ok(&call.context);
+  return call.context.status;
 }
 
 bool fj_schema_is_stale(FjConnection *connection, const char *schema) {
-  return schema_check_fails(connection, schema);
+  return schema_check(connection, schema) == SQLITE_SCHEMA;
 }
 
-void fj_schema_refresh(FjConnection *connection) {
-  schema_check_fails(connection, NULL);
+int fj_schema_refresh(FjConnection *connection) {
+  return schema_check(connection, NULL);
+}
+
+/* Merely preparing a DROP makes SQLite forget the columns of all that database's views. */
+int fj_schema_forget_views(FjConnection *connection) {
+  if (!sqlite3_db_filename(connection->db, "temp")) return SQLITE_OK;
+  FjCall call;
+  fj_call_init(&call, connection);
+  sqlite3_stmt *view = fj_call_prepare(&call, NULL,
+                                       "SELECT name FROM temp.sqlite_schema WHERE type = 'view' AND"
+                                       " (instr(lower(sql), 'fjoin') OR instr(lower(sql), 'fst'))");
+  if (fj_call_step(&call, NULL, view)) {
+    const unsigned char *name = sqlite3_column_text(view, 0);
+    if (!name) fj_fail_memory(&call.context);
+    sqlite3_finalize(fj_call_prepare(&call, NULL, "DROP VIEW temp.\"%w\"", name));
+  }
+  sqlite3_finalize(view);
+  fj_call_finish(&call);
+  return call.context.status;
 }

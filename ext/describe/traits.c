@@ -39,6 +39,28 @@ bool fj_collation_exists(FjDescriber *describer, const char *name) {
   return statement != NULL;
 }
 
+static int traits_compare_bytes(void *state, int a_size, const void *a, int b_size, const void *b) {
+  (void)state;
+  const int order = a_size > 0 && b_size > 0 ? memcmp(a, b, (size_t)FJ_MIN(a_size, b_size)) : 0;
+  return order ? order : a_size - b_size;
+}
+
+/* BINARY compares the bytes of whichever encoding the database has. */
+bool fj_opaque_collation_define(FjCall *call) {
+  static const int encodings[] = {SQLITE_UTF8, SQLITE_UTF16LE, SQLITE_UTF16BE};
+  uint32_t *defined = &call->connection->opaque_encodings;
+  for (; *defined < FJ_COUNT(encodings); ++*defined) {
+    const int code = sqlite3_create_collation(call->db, FJ_OPAQUE_COLLATION, encodings[*defined],
+                                              NULL, traits_compare_bytes);
+    if (code != SQLITE_OK) return fj_call_fail(call, code, NULL);
+  }
+  return true;
+}
+
+const char *fj_collation_plain(const char *collation) {
+  return fj_same_name(collation, FJ_OPAQUE_COLLATION) ? "BINARY" : collation;
+}
+
 static const FjField *traits_field(const FjDescription *description, FjReference column) {
   return fj_source_field(&description->sources[column.side], column.field);
 }

@@ -64,27 +64,35 @@ static Risk expiry_risk_in(FjDescriber *describer, const FjOutline *outline, boo
   return calls ? RISK_NONE_WITH_CALL : RISK_NONE;
 }
 
-static Risk expiry_risk(FjConnection *connection, const char *sql, bool has_row) {
-  FjCall call;
-  fj_call_init(&call, connection);
-  FjDescriber describer = fj_describer_new(&call, "statement");
-  const FjOutline *outline = sql ? fj_outline_statement(&describer, sql) : NULL;
+/* Text that cannot be read is taken to be at risk. Only a failure of another kind fails the call. */
+static Risk expiry_risk(FjCall *call, const char *sql, bool has_row) {
+  if (!sql || !fj_ok(&call->context)) return RISK_OPENS_LATE;
+  FjDescriber describer = fj_describer_new(call, "the statement");
+  const FjOutline *outline = fj_outline_statement(&describer, sql);
   const Risk risk = outline ? expiry_risk_in(&describer, outline, has_row) : RISK_OPENS_LATE;
   fj_describer_end(&describer);
-  fj_call_finish(&call);
-  return fj_ok(&call.context) ? risk : RISK_OPENS_LATE;
+  if (fj_ok(&call->context)) return risk;
+  if (call->context.status == FJ_ERROR || call->context.status == SQLITE_AUTH)
+    fj_call_recover(call);
+  return RISK_OPENS_LATE;
 }
 
-bool fj_expiry_spares(FjConnection *connection, const char *sql) {
-  return expiry_risk(connection, sql, false) != RISK_OPENS_LATE;
+bool fj_expiry_spares(FjCall *call, const char *sql) {
+  /* PRAGMA table_list prepares this for each view, and never runs it. */
+  const bool listing =
+      sql && sqlite3_strglob("SELECT[*]FROM\"*\"", sql) == 0 && fj_compiling_depth(call->db) > 1;
+  return listing || expiry_risk(call, sql, false) != RISK_OPENS_LATE;
 }
 
 bool fj_expiry_spares_running(FjConnection *connection, bool ending) {
   uint32_t counts[RISK_OPENS_LATE + 1] = {0};
-  for (sqlite3_stmt *at = NULL; (at = sqlite3_next_stmt(connection->db, at));) {
-    if (!sqlite3_stmt_busy(at)) continue;
-    counts[expiry_risk(connection, sqlite3_sql(at), sqlite3_data_count(at) > 0)]++;
+  FjCall call;
+  fj_call_init(&call, connection);
+  for (sqlite3_stmt *at = NULL; (at = sqlite3_next_stmt(call.db, at));) {
+    if (sqlite3_stmt_busy(at))
+      counts[expiry_risk(&call, sqlite3_sql(at), sqlite3_data_count(at) > 0)]++;
   }
+  fj_call_finish(&call);
   /* If only one statement could have the cursor, that is the one that is ending. */
   return counts[RISK_OPENS_LATE] == 0 ||
          (ending && counts[RISK_OPENS_LATE] == 1 && counts[RISK_NONE_WITH_CALL] == 0);

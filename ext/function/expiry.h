@@ -13,7 +13,7 @@ static inline bool fj_disconnecting_expires(void) {
 }
 
 /* Whether this statement, once started, opens all its tables before anything else can be prepared. */
-bool fj_expiry_spares(FjConnection *connection, const char *sql);
+bool fj_expiry_spares(FjCall *call, const char *sql);
 /* Whether no running statement has a table yet to open. With `ending`, the caller is in a cursor of
 ** a function form whose statement is about to end, and that one is left out if it can be told. */
 bool fj_expiry_spares_running(FjConnection *connection, bool ending);

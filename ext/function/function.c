@@ -58,13 +58,20 @@ static void function_make_shape(Compilation *compilation, bool blind) {
   FjBinding binding = fj_binding_new(compilation->call, compilation->registration->function);
   const FjOutline *statement = function_read_calls(&binding, compilation->sql).statement;
   compilation->may_refresh &= function_names_only_calls(statement);
+  /* What ALTER TABLE checks is never run. */
+  const bool checked = !compilation->sql || *compilation->sql;
+  if (binding.count == 0 && checked && !(statement && fj_token_is(statement->first, "PRAGMA"))) {
+    fj_binding_refuse(
+        &binding, NULL,
+        "unsafe use of virtual table \"%s\" in a stored view or trigger; make that TEMP, or ",
+        binding.function->signature->name);
+  }
   if (blind || fj_binding_describe(&binding)) {
     compilation->shape = fj_shape_new(&binding, compilation->sql, blind);
   }
-  /* CREATE TABLE has no headings, and what ALTER TABLE checks is never run. */
-  const bool unseen = (blind && statement && fj_token_is(statement->first, "CREATE")) ||
-                      (compilation->sql && !*compilation->sql);
-  if (compilation->shape && !unseen && !fj_shape_check(compilation->shape, &binding, false)) {
+  const bool headless = blind && statement && fj_token_is(statement->first, "CREATE");
+  if (compilation->shape && checked && !headless &&
+      !fj_shape_check(compilation->shape, &binding, false)) {
     fj_shape_free(compilation->shape);
     compilation->shape = NULL;
   }
@@ -106,7 +113,7 @@ static bool function_find_shape(FjCall *call, FjRegistration *registration) {
   fj_registry_begin_connect(registration);
   if (fj_schema_pin(call, function_connect_pinned, &compilation) && !compilation.shape) {
     assert(compilation.stale && compilation.may_refresh);
-    fj_schema_refresh(call->connection);
+    if (fj_schema_refresh(call->connection) == SQLITE_NOMEM) fj_fail_memory(&call->context);
     compilation.stale = compilation.may_refresh = false;
     fj_schema_pin(call, function_connect_pinned, &compilation);
   }
@@ -173,20 +180,24 @@ static void function_check_leftover(FjCall *call, FjRegistration *registration, 
   bool fits = fj_binding_describe(&binding) && binding.count > 0;
   for (uint32_t i = 0; fits && origin == ORIGIN_OTHER && i < binding.count; i++) {
     const FjBoundCall *bound = &binding.calls[i];
-    fits = bound->literal && !shape->uses_ctes &&
+    /* The cursor will have to learn the arguments from SQLite, which a RIGHT JOIN may prevent. */
+    const FjSelect *select = bound->site->table->select;
+    fits = bound->literal && !shape->uses_ctes && !bound->usage.unread_star &&
+           !(select && fj_tokens_have(select->first, select->end, "RIGHT")) &&
            fj_scopes_agree(bound->site->scope, NULL, &bound->arguments);
   }
   if (fj_ok(&call->context) && !(fits && fj_shape_check(shape, &binding, origin == ORIGIN_OTHER))) {
     if (call->context.status == FJ_ERROR) fj_call_recover(call);
     const FjBoundCall *bound = binding.count == 1 ? binding.calls : NULL;
-    if (origin == ORIGIN_TRIGGER && registration->fresh) {
-      fj_binding_refuse(&binding, bound,
-                        "a trigger's call and the statement's have different columns; ");
-    } else if (fj_disconnecting_expires() && !fj_expiry_spares_running(call->connection, false)) {
+    if (fj_disconnecting_expires() && !fj_expiry_spares_running(call->connection, false)) {
       fj_binding_refuse(
           &binding, bound,
           "before SQLite 3.45.1 the function form cannot change its columns while a "
           "statement is running that may yet open a table; finish that one first, or ");
+    } else if (origin == ORIGIN_TRIGGER) {
+      fj_binding_refuse(&binding, bound,
+                        "a trigger's call needs other columns than this statement's or an earlier "
+                        "one's; run this statement again, or ");
     } else {
       fj_binding_refuse(&binding, bound,
                         "the function form still had an earlier statement's columns; run this "

@@ -2,9 +2,7 @@
 ** statement connects one with its own columns. A prepared statement keeps the table that it was given.
 **
 ** Registering a module again makes SQLite forget its table, but that must not happen while the parser
-** holds the table. So a second small table, the sentinel, is connected and its module registered
-** again. That queues the sentinel's xDisconnect, and SQLite runs the queue at the start of the next
-** prepare, when the parser holds nothing. The function forms are registered again from there.
+** holds the table. So it is done from the sentinel (sentinel.h).
 **
 ** Before SQLite 3.45.1 running the queue expires every statement (see expiry.h), so the sentinel is
 ** left queued only where that can harm none. Otherwise the table is forgotten when a cursor on it
@@ -28,7 +26,7 @@ typedef struct FjRegistration {
   bool in_trigger;  /* a trigger uses the table, and so closes cursors before its statement ends */
   uintptr_t opened; /* the newest cursor, until any is used */
   uint32_t number;  /* in the name of a private table; 0 for the function's own */
-  const FjSite *site;    /* the call that a private table is leased to, if any */
+  const FjSite *site; /* the call that a private table is leased to, if any */
 } FjRegistration;
 
 typedef struct FjModuleName {
@@ -37,7 +35,7 @@ typedef struct FjModuleName {
 
 FjModuleName fj_registration_name(const FjRegistration *registration);
 
-/* Registers the sentinel. */
+/* Makes the connection's registry. */
 int fj_registry_register(FjConnection *connection);
 /* Registers a function form under its own name. */
 int fj_registry_add(FjConnection *connection, const FjFunction *function);

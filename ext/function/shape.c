@@ -278,9 +278,6 @@ static bool shape_check_star(const FjShape *shape, FjBinding *binding, const FjB
         binding, bound, "the view %.100s cannot use * or NATURAL on %s(); name the columns, or ",
         bound->site->view, signature->name);
   }
-  if (bound->argument_count < signature->required) {
-    return fj_fail(&binding->describer.call->context, FJ_ERROR, "%s", signature->missing);
-  }
   if (!bound->description) {
     return fj_binding_refuse(
         binding, bound,
@@ -290,13 +287,18 @@ static bool shape_check_star(const FjShape *shape, FjBinding *binding, const FjB
   }
   return shape_has_star_of(shape, bound->description) ||
          fj_binding_refuse(binding, bound,
-                           "a statement cannot use * or NATURAL on two calls with different "
-                           "columns; name the columns of one, or ");
+                           "a statement cannot use * or NATURAL on two different joins or "
+                           "files; name the columns of one, or ");
 }
 
 bool fj_shape_check(const FjShape *shape, FjBinding *binding, bool exact) {
   for (const FjBoundCall *bound = binding->calls; bound < binding->calls + binding->count;
        bound++) {
+    const FjSignature *signature = binding->function->signature;
+    if (bound->argument_count < signature->required &&
+        !fj_names_have(&bound->usage.names, signature->columns[signature->required - 1])) {
+      return fj_fail(&binding->describer.call->context, FJ_ERROR, "%s", signature->missing);
+    }
     if (bound->usage.star && !shape_check_star(shape, binding, bound)) return false;
     for (uint32_t i = 0; i < bound->usage.count; i++) {
       if (!shape_check_mention(shape, binding, bound, &bound->usage.mentions[i], exact))
@@ -316,7 +318,7 @@ bool fj_shape_check_used(const FjShape *shape, FjBinding *binding, FjDescription
   for (uint32_t o = 0; o < description->output_count; o++) {
     const FjField *real = &description->outputs[o].field;
     const uint32_t at = fj_names_find(&shape->names, real->name);
-    if (at != FJ_NO_NAME && (used >> FJ_MIN(at, 63) & 1) &&
+    if (at < 63 && (used >> at & 1) &&
         !shape_suits(&shape->columns[at].field, real, FJ_USE_COMPARED)) {
       return shape_refuse_changed(binding);
     }

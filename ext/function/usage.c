@@ -22,11 +22,6 @@ static bool usage_is_identifier(const FjToken *token) {
          (token->kind == FJ_TOKEN_WORD && !sqlite3_keyword_check(token->text, (int)token->size));
 }
 
-static bool usage_has_word(const FjToken *first, const FjToken *end, const char *words) {
-  while (first < end && !fj_token_is(first, words)) first++;
-  return first < end;
-}
-
 /* Whether the qualifier can be the call's. Parentheses round a join may give it another alias. */
 static bool usage_qualifies(const UsageReader *reader, const FjToken *qualifier) {
   const FjTableName *table = reader->site->table;
@@ -57,7 +52,7 @@ static void usage_read_results(UsageReader *reader) {
     }
   }
   if (usage->star && select->nested && fj_token_is(select->first - 2, "EXISTS") &&
-      fj_token_is(select->end, ")") && !usage_has_word(select->first, select->end, "BY DISTINCT")) {
+      fj_token_is(select->end, ")") && !fj_tokens_have(select->first, select->end, "BY DISTINCT")) {
     usage->unread_star = true;
     usage->star = false;
   }
@@ -137,9 +132,9 @@ static void usage_follow_results(UsageReader *reader) {
   const bool final = !select->nested && outline->is_statement &&
                      !fj_token_is(outline->first, "CREATE") && fj_token_is(select->first, "SELECT");
   const bool sorted =
-      usage_has_word(outline->first, outline->end, "BY DISTINCT OVER UNION EXCEPT INTERSECT");
+      fj_tokens_have(outline->first, outline->end, "BY DISTINCT OVER UNION EXCEPT INTERSECT");
   reader->result_use = !final ? FJ_USE_COMPARED : sorted ? FJ_USE_SORTED : FJ_USE_SHOWN;
-  reader->aliased_result_use = usage_has_word(select->first, select->end, "WHERE ON HAVING BY")
+  reader->aliased_result_use = fj_tokens_have(select->first, select->end, "WHERE ON HAVING BY")
                                    ? FJ_USE_COMPARED
                                    : reader->result_use;
 }
@@ -156,7 +151,7 @@ bool fj_usage_read(FjDescriber *describer, const FjSite *site, FjUsage *usage) {
   if (fj_token_is(select->first, "SELECT")) usage_read_results(&reader);
   /* SQLite turns the tables of an UPDATE's FROM clause into a SELECT * if there are several. */
   usage->star |= table->role != FJ_TABLE_FROM ||
-                 usage_has_word(select->from, select->end, "NATURAL") ||
+                 fj_tokens_have(select->from, select->end, "NATURAL") ||
                  (fj_token_is(select->first, "UPDATE") && select->table_count > 1);
   const FjToken *outside = select->first;
   for (const FjToken *token = outside; token < select->end && fj_describer_ok(describer); token++) {

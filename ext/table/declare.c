@@ -1,6 +1,7 @@
 #include "ext/table/declare.h"
 
 #include "ext/describe/lexer.h"
+#include "ext/describe/traits.h"
 
 /* SQLite cuts the word "hidden" out of a column's type in place, and then takes the six bytes left
 ** over at the end of the type for the name of its collation. */
@@ -36,29 +37,6 @@ bool fj_declare_columns(FjCall *call, const FjOutput *columns, uint32_t count) {
   const int code = schema ? sqlite3_declare_vtab(call->db, schema) : SQLITE_NOMEM;
   sqlite3_free(schema);
   return code == SQLITE_OK || fj_call_fail(call, code, "the result's columns");
-}
-
-static int declare_compare_bytes(void *state, int a_size, const void *a, int b_size,
-                                 const void *b) {
-  (void)state;
-  const int order = a_size > 0 && b_size > 0 ? memcmp(a, b, (size_t)FJ_MIN(a_size, b_size)) : 0;
-  return order ? order : a_size - b_size;
-}
-
-/* BINARY compares the bytes of whichever encoding the database has. */
-bool fj_opaque_collation_define(FjCall *call) {
-  static const int encodings[] = {SQLITE_UTF8, SQLITE_UTF16LE, SQLITE_UTF16BE};
-  uint32_t *defined = &call->connection->opaque_encodings;
-  for (; *defined < FJ_COUNT(encodings); ++*defined) {
-    const int code = sqlite3_create_collation(call->db, FJ_OPAQUE_COLLATION, encodings[*defined],
-                                              NULL, declare_compare_bytes);
-    if (code != SQLITE_OK) return fj_call_fail(call, code, NULL);
-  }
-  return true;
-}
-
-const char *fj_collation_plain(const char *collation) {
-  return fj_same_name(collation, FJ_OPAQUE_COLLATION) ? "BINARY" : collation;
 }
 
 static bool declare_creates_virtual_table(const char *sql) {

@@ -9,13 +9,6 @@ bool fj_declare_columns(FjCall *call, const FjOutput *columns, uint32_t count);
 /* Whether a hidden column can have this collation. */
 bool fj_collation_can_hide(const char *collation);
 
-/* A collation that orders text as BINARY does, though SQLite cannot know that. */
-#define FJ_OPAQUE_COLLATION "fjoin_"
-/* Defines it on the connection, unless that has been done. */
-bool fj_opaque_collation_define(FjCall *call);
-/* The collation's name, with BINARY for the opaque one. */
-const char *fj_collation_plain(const char *collation);
-
 /* What a call of the one method that a module has for both xCreate and xConnect is for. */
 typedef enum FjConnectReason {
   FJ_CONNECT_CREATE,  /* CREATE VIRTUAL TABLE */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ext/table/declare.h"
+#include "ext/describe/traits.h"
 
 /* Nothing is known of a join's size. Taking it to be large makes it the outer loop where it can
 ** be. */
@@ -49,6 +49,21 @@ static bool vtab_comparison(int operator, FjComparison * comparison) {
   return false;
 }
 
+/* SQLite turns a pattern's prefix into a range of text, which a number such as Inf can match the
+** pattern without being in. */
+static bool vtab_range_may_be_pattern(const FjVtab *vtab, const sqlite3_index_info *info,
+                                      int column) {
+  for (int i = 0; i < info->nConstraint && vtab->columns[column].affinity != FJ_AFFINITY_TEXT;
+       i++) {
+    const struct sqlite3_index_constraint *term = &info->aConstraint[i];
+    if (term->iColumn == column &&
+        (term->op == SQLITE_INDEX_CONSTRAINT_LIKE || term->op == SQLITE_INDEX_CONSTRAINT_GLOB)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 int fj_vtab_best_index(FjVtab *vtab, sqlite3_index_info *info, int taken, bool ordered) {
   enum { KNOWN_IN_TERMS = 32 };
   sqlite3_str *plan = sqlite3_str_new(NULL);
@@ -63,7 +78,8 @@ int fj_vtab_best_index(FjVtab *vtab, sqlite3_index_info *info, int taken, bool o
     FjComparison comparison = FJ_EQ;
     /* An IN would run the join once for each value, and change the order of the rows. */
     if (!term->usable || term->iColumn < 0 || !vtab_comparison(term->op, &comparison) ||
-        !vtab->columns[term->iColumn].name || sqlite3_vtab_in(info, i, -1)) {
+        !vtab->columns[term->iColumn].name || sqlite3_vtab_in(info, i, -1) ||
+        (comparison != FJ_EQ && vtab_range_may_be_pattern(vtab, info, term->iColumn))) {
       continue;
     }
     sqlite3_value *literal = NULL;

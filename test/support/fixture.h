@@ -17,6 +17,9 @@ bool has_arguments(Tcl_Interp *interp, int count, Tcl_Obj *const *words, int wan
 /* The connection behind a command made by `sqlite3`, or NULL with an error as the result. */
 sqlite3 *connection_of(Tcl_Interp *interp, Tcl_Obj *command);
 
+/* Appends the statement's row as a list of SQL literals, and returns SQLite's code. */
+int append_row(Tcl_Obj *table, sqlite3_stmt *statement);
+
 /* The order is that of the names in tcl_fault.c. */
 typedef enum Fault {
   FAULT_NONE,
@@ -37,6 +40,7 @@ bool fault_strikes(Fault fault);
 void add_fault_commands(Tcl_Interp *interp);
 void add_vfs_commands(Tcl_Interp *interp);
 void add_query_commands(Tcl_Interp *interp);
+void add_statement_commands(Tcl_Interp *interp);
 void add_thread_commands(Tcl_Interp *interp);
 void add_old_host_commands(Tcl_Interp *interp);
 

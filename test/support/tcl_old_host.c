@@ -1,4 +1,4 @@
-/* A host whose SQLite is too old. */
+/* Hosts whose SQLite is too old, or keeps its structures in a way that fjoin cannot read. */
 #define SQLITE_CORE /* the table of routines without the macros that go through it */
 #include <dlfcn.h>
 #include <sqlite3ext.h>
@@ -35,6 +35,37 @@ COMMAND(load_into_old_host) {
   return TCL_OK;
 }
 
+static sqlite3_api_routines opaque_routines;
+
+static sqlite3_uint64 opaque_size(void *block) {
+  (void)block;
+  return 0;
+}
+
+static int copy_routines(sqlite3 *db, char **error, const sqlite3_api_routines *routines) {
+  (void)db, (void)error;
+  opaque_routines = *routines;
+  opaque_routines.msize = opaque_size;
+  return SQLITE_OK;
+}
+
+/* load_into_opaque_host DB LIBRARY: loads a library that no connection has yet, with a SQLite whose
+** connections seem to have no size. Returns the entry point's code. */
+COMMAND(load_into_opaque_host) {
+  if (!has_arguments(interp, count, words, 2, "DB LIBRARY")) return TCL_ERROR;
+  sqlite3 *db = connection_of(interp, words[1]), *lender = NULL;
+  void *library = dlopen(Tcl_GetString(words[2]), RTLD_NOW);
+  const sqlite3_loadext_entry entry = library ? dlsym(library, "sqlite3_fjoin_init") : NULL;
+  if (!db || !entry) return TCL_ERROR;
+  sqlite3_auto_extension((void (*)(void))copy_routines);
+  sqlite3_open(":memory:", &lender);
+  sqlite3_close(lender);
+  sqlite3_reset_auto_extension();
+  Tcl_SetObjResult(interp, Tcl_NewIntObj(entry(db, NULL, &opaque_routines)));
+  return TCL_OK;
+}
+
 void add_old_host_commands(Tcl_Interp *interp) {
+  Tcl_CreateObjCommand(interp, "load_into_opaque_host", load_into_opaque_host, NULL, NULL);
   Tcl_CreateObjCommand(interp, "load_into_old_host", load_into_old_host, NULL, NULL);
 }

@@ -54,7 +54,7 @@ static int append_names(Tcl_Obj *table, sqlite3_stmt *statement) {
   return SQLITE_OK;
 }
 
-static int append_row(Tcl_Obj *table, sqlite3_stmt *statement) {
+int append_row(Tcl_Obj *table, sqlite3_stmt *statement) {
   Tcl_Obj *row = Tcl_NewObj();
   Tcl_ListObjAppendElement(NULL, table, row);
   for (int i = 0; i < sqlite3_column_count(statement); i++) {
@@ -65,11 +65,16 @@ static int append_row(Tcl_Obj *table, sqlite3_stmt *statement) {
   return SQLITE_OK;
 }
 
-/* The names are read after the first step, when the function form has its real ones. */
+/* The names are read before the first step, as many hosts do. Only if SQLite then compiles the
+** statement again, for a schema that has changed, are they read again. */
 static int append_table(Tcl_Obj *table, sqlite3_stmt *statement) {
-  int step = sqlite3_step(statement);
-  if (step != SQLITE_ROW && step != SQLITE_DONE) return step;
   int code = append_names(table, statement);
+  int step = code == SQLITE_OK ? sqlite3_step(statement) : code;
+  if (step != SQLITE_ROW && step != SQLITE_DONE) return step;
+  if (sqlite3_stmt_status(statement, SQLITE_STMTSTATUS_REPREPARE, 0) > 0) {
+    Tcl_SetListObj(table, 0, NULL);
+    code = append_names(table, statement);
+  }
   while (code == SQLITE_OK && step == SQLITE_ROW) {
     code = append_row(table, statement);
     if (code == SQLITE_OK) step = sqlite3_step(statement);

@@ -1,0 +1,28 @@
+# make test-hosts        runs the function form in Perl, R, Node 22 and Go as well
+# make test-statements   random statements round the function form, for longer than the suite does
+
+.PHONY: test-hosts test-statements lint-hosts
+
+HOSTS := build/hosts
+GO_PACKAGES := golang-go golang-github-mattn-go-sqlite3-dev
+GO := env GO111MODULE=off GOPATH=/usr/share/gocode GOCACHE=$(abspath build/go-cache) go
+LINT_PACKAGES += $(GO_PACKAGES) libperl-critic-perl
+LINT_TARGETS += lint-hosts
+
+$(HOSTS)/bin/Rscript:
+	micromamba create -q -y -p $(abspath $(HOSTS)) --override-channels -c conda-forge \
+	  r-rsqlite nodejs=22
+
+test-hosts: $(HOSTS)/bin/Rscript
+	$(call ensure,libdbd-sqlite3-perl $(GO_PACKAGES))
+	@FJOIN_PERL=/usr/bin/perl FJOIN_RSCRIPT=$(abspath $(HOSTS))/bin/Rscript \
+	  FJOIN_NODE='$(abspath $(HOSTS))/bin/node --no-warnings' FJOIN_GO='$(GO) run -tags libsqlite3' \
+	  $(MAKE) test TESTS=function/hosts
+
+test-statements:
+	@FJOIN_SESSIONS=1000 $(MAKE) test TESTS=function/random
+
+lint-hosts:
+	@test -z "$$(gofmt -d test/function/hosts | tee /dev/stderr)"
+	@$(GO) vet -tags libsqlite3 test/function/hosts/headings.go
+	@perlcritic --quiet test/function/hosts/headings.pl
