@@ -209,10 +209,21 @@ static FjNode *parse_comparison(Parser *parser, const Infix *infix, FjNode *left
   return node;
 }
 
-static bool parser_is_bare_comparison(const FjNode *node) {
-  const FjToken *before = node->first ? node->first - 1 : NULL;
-  return before && node->kind != FJ_NODE_IS && fj_node_operator(node->kind) &&
-         !(before->span && before + before->span == node->end);
+static bool parser_is_parenthesised(const FjNode *node) {
+  return node->first[-1].span && node->first - 1 + node->first[-1].span == node->end;
+}
+
+static bool parser_is_inequality(const FjNode *node) {
+  return node->kind == FJ_NODE_LT || node->kind == FJ_NODE_LE || node->kind == FJ_NODE_GT ||
+         node->kind == FJ_NODE_GE;
+}
+
+/* Whether the operand is itself an inequality, as in lo <= t <= hi, or as in a == b & c > d, where
+** & or | was meant for AND or OR. */
+static bool parser_is_chained(const FjNode *node, const FjNode *operand) {
+  return parser_is_inequality(operand) && !parser_is_parenthesised(operand) &&
+         (parser_is_inequality(node) ||
+          fj_tokens_find(operand->first, operand->end, "& |") < operand->end);
 }
 
 /* =, <, <=, > and >=. SQL would read each of the mistakes here as something that nobody means. A
@@ -221,7 +232,7 @@ static FjNode *parse_relation(Parser *parser, const Infix *infix, FjNode *left) 
   FjNode *node = parse_comparison(parser, infix, left);
   if (!node || parser->describer->arguments->reopened) return node;
   const FjNode *right = node->children[1];
-  if (parser_is_bare_comparison(left) || parser_is_bare_comparison(right)) {
+  if (parser_is_chained(node, left) || parser_is_chained(node, right)) {
     fj_refuse(
         parser->describer,
         "%s compares the result of a comparison; join conditions with AND or a comma, as in "

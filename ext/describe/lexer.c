@@ -243,7 +243,7 @@ void fj_token_requote(FjDescriber *describer, FjToken *token) {
 const char *fj_tokens_text(FjDescriber *describer, const char *lead, const FjToken *first,
                            const FjToken *end) {
   sqlite3_str *sql = sqlite3_str_new(describer->call->db);
-  sqlite3_str_appendall(sql, lead);
+  if (*lead) sqlite3_str_appendall(sql, lead);
   const char *copied = first->text;
   for (const FjToken *token = first; token < end; token++) {
     if (!token->rewritten) continue;

@@ -45,7 +45,7 @@ static void fst_take_shape(FjCall *call, FjFstTable *table, const FjShape *shape
     if (!field->name) fj_fail_memory(&call->context);
   }
   FjFstFile *file =
-      shape->first_argument ? fj_fst_open(&call->context, shape->first_argument) : NULL;
+      shape->only_call ? fj_fst_open(&call->context, shape->only_call->arguments.left) : NULL;
   if (!file) return;
   table->rows = fj_fst_rows(file);
   if (fj_fst_key_count(file) > 0) table->key = shape->own + fj_fst_key(file, 0);
@@ -75,12 +75,13 @@ int fj_fst_function_connect(FjRegistration *registration, sqlite3_vtab **vtab, c
 
 /* The plan ends with the columns that are used. */
 int fj_fst_function_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
-  bool own = false;
-  int code = fj_function_best_index(((FjFstTable *)vtab)->registration, vtab, info, &own);
+  bool borrows = false;
+  int code = fj_function_best_index(((FjFstTable *)vtab)->registration, vtab, info, &borrows);
   if (code == SQLITE_OK) code = fj_fst_best_index(vtab, info, fj_arguments_taken(info->idxNum));
   if (code != SQLITE_OK) return code;
-  if (!fj_arguments_complete(&fj_fst_signature, info->idxNum))
+  if (!fj_arguments_complete(&fj_fst_signature, info->idxNum)) {
     info->estimatedCost = FJ_PROHIBITIVE_COST;
+  }
   info->idxStr = sqlite3_mprintf("%z#%llx;", info->idxStr, info->colUsed);
   return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;
 }

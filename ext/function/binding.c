@@ -79,6 +79,17 @@ bool fj_binding_read(FjBinding *binding, const FjSite *sites, uint32_t count) {
   return fj_describer_ok(&binding->describer);
 }
 
+const FjOutline *fj_binding_find(FjBinding *binding, const char *sql) {
+  const FjSites sites = fj_sites_find(&binding->describer, binding->function->signature->name, sql);
+  fj_binding_read(binding, sites.items, sites.count);
+  return sites.statement;
+}
+
+const FjOutput *fj_bound_call_output(const FjBoundCall *bound, const char *name) {
+  const uint32_t output = fj_names_find(&bound->outputs, name);
+  return output == FJ_NO_NAME ? NULL : &bound->description->outputs[output];
+}
+
 bool fj_bound_call_matches(const FjBoundCall *bound, const FjArguments *arguments) {
   for (uint32_t i = 0; i < FJ_ARGUMENT_COUNT; i++) {
     if (bound->kinds[i] == FJ_ARGUMENT_LITERAL &&
@@ -126,12 +137,11 @@ static void binding_evaluate(FjBinding *binding, FjBoundCall *bound, uint32_t ar
   fj_describer_end(&describer);
 }
 
-bool fj_binding_lend(FjBinding *binding, FjBoundCall *bound, FjDescription *description) {
+void fj_binding_use(FjBinding *binding, FjBoundCall *bound, FjDescription *description) {
   bound->description = description;
   for (uint32_t o = 0; description && o < description->output_count; o++) {
     fj_names_put(&binding->describer.arena, &bound->outputs, description->outputs[o].field.name, o);
   }
-  return fj_describer_ok(&binding->describer);
 }
 
 static void binding_describe_call(FjBinding *binding, FjBoundCall *bound) {
@@ -150,7 +160,7 @@ static void binding_describe_call(FjBinding *binding, FjBoundCall *bound) {
   }
   bound->arguments.cached_schema = true;
   bound->owns_description = true;
-  fj_binding_lend(binding, bound, binding->function->describe(call, &bound->arguments));
+  fj_binding_use(binding, bound, binding->function->describe(call, &bound->arguments));
   /* An expression may have a better value by the time that the statement runs. */
   if (call->context.status == FJ_ERROR && !bound->literal && !bound->usage.star) {
     fj_call_recover(call);

@@ -48,11 +48,15 @@ void fj_binding_end(FjBinding *binding);
 
 /* Reads the calls at these sites from their text. It runs no SQL. */
 bool fj_binding_read(FjBinding *binding, const FjSite *sites, uint32_t count);
+/* The same for the sites that fj_sites_find gives. Returns the statement's outline, if it has one. */
+const FjOutline *fj_binding_find(FjBinding *binding, const char *sql);
 /* Evaluates the arguments that are constant, and describes each call that then has them all. */
 bool fj_binding_describe(FjBinding *binding);
-/* Lets a call use a description that belongs to someone else. */
-bool fj_binding_lend(FjBinding *binding, FjBoundCall *bound, FjDescription *description);
+/* Gives a call its description, which may be NULL. */
+void fj_binding_use(FjBinding *binding, FjBoundCall *bound, FjDescription *description);
 
+/* The column of this name in the call's description, or NULL. */
+const FjOutput *fj_bound_call_output(const FjBoundCall *bound, const char *name);
 /* Whether the call could be the one that SQLite makes with these arguments. */
 bool fj_bound_call_matches(const FjBoundCall *bound, const FjArguments *arguments);
 

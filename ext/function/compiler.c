@@ -14,6 +14,8 @@
 ** measuring fails, the function forms are an error, and so is test/function/constants.test. */
 #include "ext/function/compiler.h"
 
+#include "ext/describe/lexer.h"
+
 /* Pointers are never as small as the first, and a parser is well under the second, in words. */
 enum { SMALLEST_ADDRESS = 4096, MOST_PARSER_WORDS = 256 };
 
@@ -124,5 +126,6 @@ bool fj_compiler_is_active(sqlite3 *db) {
 
 const char *fj_compiler_text(sqlite3 *db) {
   if (!fj_compiler_is_active(db)) return NULL;
-  return compiler_word(compiler_word(db, compiler_parser_offset), compiler_text_offset);
+  const char *text = compiler_word(compiler_word(db, compiler_parser_offset), compiler_text_offset);
+  return text ? fj_skip_empty_statements(text) : NULL;
 }

@@ -23,15 +23,15 @@ int fj_function_forms_register(FjConnection *connection);
 bool fj_function_connect(FjCall *call, FjRegistration *registration);
 
 /* The first part of xBestIndex. It sets idxNum and takes the first fj_arguments_taken(idxNum) values.
-** `*own` is whether the table was made for this statement. Return any code but SQLITE_OK at once. */
+** `*borrows` is whether the table was made for another statement. Return any code but SQLITE_OK at once. */
 int fj_function_best_index(FjRegistration *registration, sqlite3_vtab *vtab,
-                           sqlite3_index_info *info, bool *own);
+                           sqlite3_index_info *info, bool *borrows);
 
 /* xFilter, with idxNum as `plan`. This holds the arguments, and the next describes and checks what
 ** they ask for. `used` has a bit for each column that SQLite will read. */
-bool fj_function_hold(FjCall *call, FjRegistration *registration, FjHeldArguments *held, int plan,
-                      sqlite3_value **values);
-FjDescription *fj_function_describe(FjCall *call, FjRegistration *registration,
-                                    const FjArguments *arguments, int plan, uint64_t used);
+bool fj_function_hold(FjCall *call, const FjRegistration *registration, FjHeldArguments *held,
+                      int plan, sqlite3_value **values);
+FjDescription *fj_function_describe(FjCall *call, const FjRegistration *registration,
+                                    const FjArguments *given, int plan, uint64_t used);
 
 #endif

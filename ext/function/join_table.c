@@ -44,12 +44,13 @@ void fj_join_function_disconnect(sqlite3_vtab *vtab) {
 }
 
 int fj_join_function_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
-  bool own = false;
-  int code = fj_function_best_index(join_registration(vtab), vtab, info, &own);
+  bool borrows = false;
+  int code = fj_function_best_index(join_registration(vtab), vtab, info, &borrows);
   if (code != SQLITE_OK) return code;
-  code = fj_vtab_best_index((FjVtab *)vtab, info, fj_arguments_taken(info->idxNum), own);
-  if (!fj_arguments_complete(&fj_join_signature, info->idxNum))
+  code = fj_vtab_best_index((FjVtab *)vtab, info, fj_arguments_taken(info->idxNum), !borrows);
+  if (!fj_arguments_complete(&fj_join_signature, info->idxNum)) {
     info->estimatedCost = FJ_PROHIBITIVE_COST;
+  }
   return code;
 }
 

@@ -68,19 +68,16 @@ const FjFunction *fj_registry_function(const FjConnection *connection, const cha
 FjRegistration *fj_registry_private(FjCall *call, const FjFunction *function, FjShape *shape) {
   FjRegistry *registry = call->connection->registry;
   FjRegistration *at = registry->registrations;
-  while (at && (!at->number || at->site || at->function != function ||
+  while (at && (!at->number || at->leased || at->function != function ||
                 !fj_shape_equals(at->shape, shape))) {
     at = at->next;
   }
   if (!at && (sqlite3_errcode(call->db) != SQLITE_NOMEM || fj_sentinel_flush(call->db))) {
     at = registry_add(call->connection, function, ++registry->private_count);
   }
+  fj_shape_free(at ? at->shape : shape);
+  if (at) at->shape = shape;
   if (!at) fj_fail_memory(&call->context);
-  if (at && !at->shape) {
-    at->shape = shape;
-  } else {
-    fj_shape_free(shape);
-  }
   return at;
 }
 
@@ -94,7 +91,7 @@ static int registry_forget(FjConnection *connection, bool unplanned) {
   for (FjRegistration *at = connection->registry->registrations, *next = NULL;
        at && code != SQLITE_NOMEM; at = next) {
     next = at->next;
-    if (!at->shape || (at->number && (at->site || depth > 0))) continue;
+    if (!at->shape || (at->number && (at->leased || depth > 0))) continue;
     if (!at->number && depth >= at->depth && (at->planned || !unplanned)) {
       code = SQLITE_BUSY;
       continue;
@@ -198,8 +195,20 @@ bool fj_registry_refresh_soon(FjCall *call) {
   return call->connection->registry->refreshes = registry_arm(call);
 }
 
-bool fj_registry_is_rehearsing(const FjConnection *connection) {
-  return connection->registry->rehearsing;
+bool fj_registry_is_rehearsed(FjRegistration *registration, bool made_for) {
+  if (registration->connection->registry->rehearsing) {
+    registration->rehearsed += made_for;
+    return true;
+  }
+  if (!made_for || registration->fresh || registration->rehearsed == 0) return false;
+  registration->rehearsed--;
+  return true;
+}
+
+void fj_registry_hold(FjRegistration *registration) {
+  const uint32_t depth = fj_compiling_depth(registration->connection->db);
+  registration->depth = FJ_MIN(registration->depth, FJ_MAX(depth, 1));
+  registration->planned = true;
 }
 
 /* Takes the sentinel off the queue before a statement that it could harm. That statement is first
@@ -207,8 +216,10 @@ bool fj_registry_is_rehearsing(const FjConnection *connection) {
 static void registry_disarm(FjCall *call, const char *sql) {
   FjRegistry *registry = call->connection->registry;
   sqlite3_stmt *trial = NULL;
+  /* These releases keep a RETURNING clause in one place for all the statements being compiled. */
+  const bool rehearses = sql && sqlite3_strlike("%RETURNING%", sql, 0) != 0;
   registry->rehearsing = true;
-  const int code = sqlite3_prepare_v2(call->db, sql ? sql : "", -1, &trial, NULL);
+  const int code = sqlite3_prepare_v2(call->db, rehearses ? sql : "", -1, &trial, NULL);
   registry->rehearsing = false;
   if (code != SQLITE_OK && code != SQLITE_ERROR) fj_call_fail(call, code, NULL);
   sqlite3_finalize(trial);
@@ -226,7 +237,10 @@ void fj_registry_planned(FjCall *call, FjRegistration *registration, const char 
   /* One whose schema is stale will be compiled again, and one that has failed will not run. */
   const bool spared = !fj_disconnecting_expires() || registry->refreshes ||
                       fj_expiry_spares(call, sql) || !fj_ok(&call->context);
-  if (!spared && registry->sentinel.queued) registry_disarm(call, sql);
+  if (!spared && registry->sentinel.queued) {
+    registry_disarm(call, registration->fresh && sql ? registration->shape->sql : NULL);
+    registration->rehearsed -= registration->rehearsed > 0;
+  }
   if (spared && !registry->sentinel.queued && registry_may_arm(call->connection)) {
     registry_arm(call);
   }
@@ -241,9 +255,8 @@ void fj_registry_cursor_closed(FjRegistration *registration, uintptr_t cursor) {
       connection->registry->sentinel.queued) {
     return;
   }
-  bool ending = true;
-  if (registration->in_trigger)
-    ending = sqlite3_txn_state(connection->db, NULL) != SQLITE_TXN_WRITE;
+  const bool ending =
+      !registration->in_trigger || sqlite3_txn_state(connection->db, NULL) != SQLITE_TXN_WRITE;
   if (!fj_disconnecting_expires() || fj_expiry_spares_running(connection, ending)) {
     registry_forget(connection, false);
   }

@@ -18,15 +18,16 @@ typedef struct FjRegistration {
   FjConnection *connection;
   const FjFunction *function;
   uint32_t references;
-  bool current;     /* it has not been replaced */
-  FjShape *shape;   /* NULL until a table is connected */
-  uint32_t depth;   /* the parser may hold the table while so many statements are being compiled */
-  bool fresh;       /* no other statement has begun to compile since the table was connected */
-  bool planned;     /* xBestIndex has been called */
+  bool current;   /* it has not been replaced */
+  FjShape *shape; /* NULL until a table is connected */
+  uint32_t depth; /* the parser may hold the table while so many statements are being compiled */
+  bool fresh;     /* no other statement has begun to compile since the table was connected */
+  bool planned;   /* xBestIndex has been called */
+  uint32_t rehearsed; /* calls of xBestIndex that a trial has shown the statement will yet make */
   bool in_trigger;  /* a trigger uses the table, and so closes cursors before its statement ends */
   uintptr_t opened; /* the newest cursor, until any is used */
   uint32_t number;  /* in the name of a private table; 0 for the function's own */
-  const FjSite *site; /* the call that a private table is leased to, if any */
+  bool leased;      /* a private table is in use */
 } FjRegistration;
 
 typedef struct FjModuleName {
@@ -56,8 +57,10 @@ bool fj_registry_refresh_soon(FjCall *call);
 
 /* For xBestIndex, once the statement `sql` has been checked against the table, well or ill. */
 void fj_registry_planned(FjCall *call, FjRegistration *registration, const char *sql);
-/* Whether the statement being compiled is only a trial of one that has been checked. */
-bool fj_registry_is_rehearsing(const FjConnection *connection);
+/* Whether this call of xBestIndex is in a statement that has been checked, or in its trial. */
+bool fj_registry_is_rehearsed(FjRegistration *registration, bool made_for);
+/* Notes that a parser other than the one that connected the table may hold it. */
+void fj_registry_hold(FjRegistration *registration);
 /* For the end of xClose, when the cursor has been freed. */
 void fj_registry_cursor_closed(FjRegistration *registration, uintptr_t cursor);
 

@@ -13,28 +13,30 @@
 typedef struct FjShape {
   FjOutput *columns; /* the hidden arguments come first */
   uint32_t count, own;
-  FjNames names;              /* to the index of each column */
-  FjOrder order;              /* of the rows, if every call has the same literal arguments */
-  const char *first_argument; /* likewise, and otherwise NULL */
+  FjNames names;   /* to the index of each column */
   const char *sql; /* the statement that it was made for; NULL for a trigger or a private table */
-  bool uses_ctes;  /* a call there has a CTE for a source, or may have */
-  FjArena arena;
+  const FjBoundCall *calls; /* those that it was made for, whose descriptions are gone */
+  uint32_t call_count;
+  const FjBoundCall *only_call; /* the first, if all have the same literal arguments */
+  FjOrder order;                /* of that call's rows */
+  bool uses_ctes;               /* a call has a CTE for a source, or may have */
+  FjArenaBlock *blocks;
 } FjShape;
 
-/* The shape for these calls, which still has to be checked against them. NULL on failure. With
-** `blind`, the database is not asked for the types of columns. */
-FjShape *fj_shape_new(FjBinding *binding, const char *sql, bool blind);
+/* The shape for these calls, or NULL on failure. It ends the binding. With `blind`, the database is
+** not asked for the types of columns, and with `checked`, the calls must fit the shape. */
+FjShape *fj_shape_new(FjBinding *binding, const char *sql, bool blind, bool checked);
 void fj_shape_free(FjShape *shape);
 bool fj_shape_equals(const FjShape *a, const FjShape *b);
 
 /* At prepare. With `exact`, even a difference that cannot change a value fails the call. */
 bool fj_shape_check(const FjShape *shape, FjBinding *binding, bool exact);
-/* When a cursor starts, for a call that has been lent the join that it is about to run. `used` has a
+/* When a cursor starts, for a call with the description of the join that it is about to run. `used` has a
 ** bit for each column that SQLite will read. */
 bool fj_shape_check_run(const FjShape *shape, FjBinding *binding, const FjBoundCall *bound,
                         uint64_t used);
 /* The same where the call is not known, but was found to fit exactly. */
-bool fj_shape_check_used(const FjShape *shape, FjBinding *binding, FjDescription *description,
+bool fj_shape_check_used(const FjShape *shape, FjBinding *binding, const FjBoundCall *bound,
                          uint64_t used);
 
 #endif

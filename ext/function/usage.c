@@ -17,6 +17,12 @@ typedef struct UsageReader {
   FjUse result_use, aliased_result_use; /* of a column that is a whole result */
 } UsageReader;
 
+bool fj_mention_is_foreign(const FjMention *mention) {
+  const char *words = mention->qualified ? "rowid oid _rowid_" : "rowid oid _rowid_ true false";
+  return fj_word_listed(words, mention->name, strlen(mention->name)) ||
+         (!mention->qualified && (mention->in_argument || mention->is_alias));
+}
+
 static bool usage_is_identifier(const FjToken *token) {
   return token->kind == FJ_TOKEN_QUOTED ||
          (token->kind == FJ_TOKEN_WORD && !sqlite3_keyword_check(token->text, (int)token->size));

@@ -34,6 +34,9 @@ typedef struct FjUsage {
   FjNames names; /* to the index of each */
 } FjUsage;
 
+/* Whether a join that is not yet known is taken to lack the column. That is checked when it runs. */
+bool fj_mention_is_foreign(const FjMention *mention);
+
 bool fj_usage_read(FjDescriber *describer, const FjSite *site, FjUsage *usage);
 
 #endif
