@@ -7,6 +7,7 @@ typedef struct OutlineGroup {
   const FjScope *scope;
   const FjCte *inside;
   FjSelect *select;
+  const FjSelect *outer; /* for a SELECT that begins inside these parentheses */
   bool nested;
   FjTableRole role;  /* of the items of its FROM clause */
   bool owns_select;  /* `select` began inside these parentheses */
@@ -124,7 +125,7 @@ static void outline_begin_select(OutlineGroup *group, const FjToken *first) {
   outline_end_select(group, first);
   FjSelect *select = fj_arena_alloc(&group->describer->arena, 1, sizeof *select);
   if (!select) return;
-  *select = (FjSelect){first, .nested = group->nested};
+  *select = (FjSelect){first, .outer = group->outer, .nested = group->nested};
   group->select = select;
   group->owns_select = true;
   group->outline->select_count++;
@@ -155,6 +156,8 @@ static void outline_walk(OutlineGroup *group, FjToken *token);
 static void outline_parentheses(OutlineGroup *group, FjToken *open) {
   OutlineGroup inner = {group->describer, group->outline, group->scope,
                         group->inside,    group->select,  .nested = true};
+  /* A subquery in a FROM clause cannot name the columns of its neighbours there. */
+  inner.outer = group->select && !group->table_next ? group->select : group->outer;
   if (group->table_next && !fj_token_starts_query(open + 1)) {
     /* SQLite ignores the parentheses round a join that comes first and has no alias. */
     const bool ignored = fj_token_is(open - 1, "FROM") && !outline_alias(open + open->span + 1);
@@ -179,7 +182,8 @@ static void outline_walk(OutlineGroup *group, FjToken *token) {
   for (; token->kind != FJ_TOKEN_END && token->text[0] != ')' && fj_describer_ok(group->describer);
        token++) {
     const bool named = fj_token_can_name(token);
-    if (group->table_next && group->select) group->select->table_count++;
+    const bool item = group->table_next && (!token->span || fj_token_starts_query(token + 1));
+    if (item && group->select) group->select->table_count++;
     if (token->span) {
       outline_parentheses(group, token);
       token += token->span;

@@ -34,8 +34,10 @@ struct FjCte {
 typedef struct FjSelect {
   const FjToken *first, *end;
   const FjToken *from; /* NULL if it has no FROM clause */
-  uint32_t table_count;
-  bool nested; /* it is in parentheses */
+  /* The nearest enclosing one whose columns it can name, as a correlated subquery does, or NULL. */
+  const struct FjSelect *outer;
+  uint32_t table_count; /* with the subqueries in its FROM clause */
+  bool nested;          /* it is in parentheses */
 } FjSelect;
 
 typedef enum FjTableRole {

@@ -1,6 +1,7 @@
 /* Whether calls mean the same over a shape as they would over their own columns. */
 #include "ext/function/shape.h"
 
+#include "ext/describe/catalog.h"
 #include "ext/describe/traits.h"
 
 static bool fit_same_collation(const FjField *declared, const FjField *real) {
@@ -54,6 +55,27 @@ static bool fit_is_shadowed(const FjBinding *binding, const FjBoundCall *bound,
   return !mention->qualified;
 }
 
+/* Whether a query round the call may have a column of this name. */
+static bool fit_outer_may_have(FjBinding *binding, const FjSite *site, const char *name) {
+  sqlite3 *db = binding->describer.call->db;
+  const FjOutline *outline = site->outline;
+  for (const FjSelect *outer = site->table->select->outer; outer; outer = outer->outer) {
+    uint32_t lacking = 0, count = outer->table_count;
+    for (const FjTableName *table = outline->tables; table < outline->tables + outline->table_count;
+         table++) {
+      if (table->select != outer || table->role == FJ_TABLE_IN || table->role == FJ_TABLE_SCALAR)
+        continue;
+      count += table->role == FJ_TABLE_TARGET;
+      lacking += !table->cte && !table->arguments &&
+                 fj_catalog_has_table(&binding->describer, table->schema, table->name) &&
+                 sqlite3_table_column_metadata(db, table->schema, table->name, name, NULL, NULL,
+                                               NULL, NULL, NULL) == SQLITE_ERROR;
+    }
+    if (lacking < count) return true;
+  }
+  return false;
+}
+
 static bool fit_check_mention(const FjShape *shape, FjBinding *binding, const FjBoundCall *bound,
                               const FjMention *mention, bool exact) {
   const uint32_t at = fj_names_find(&shape->names, mention->name);
@@ -68,6 +90,14 @@ static bool fit_check_mention(const FjShape *shape, FjBinding *binding, const Fj
   }
   if (at < shape->own) return true;
   bool fits = !declared;
+  if (!bound->description && declared && mention->aggregated &&
+      fit_outer_may_have(binding, bound->site, mention->name)) {
+    /* Whose aggregate it is decides the outer query's rows, even if the join never starts. */
+    return fj_fail(&binding->describer.call->context, FJ_ERROR,
+                   "\"%.100s\" may be an outer query's column or that of a call whose arguments "
+                   "are not yet known; write it as t.name",
+                   mention->name);
+  }
   if (!bound->description) {
     fits = declared || fj_mention_is_foreign(mention);
   } else if (real) {

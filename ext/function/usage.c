@@ -128,6 +128,7 @@ static void usage_read_name(UsageReader *reader, const FjToken *token, bool outs
     return;
   }
   mention->bare[mention->bare_count++] = token;
+  mention->aggregated |= !outside && (in_results || token > reader->sort_terms);
   mention->in_argument |= arguments && token > arguments && token < arguments + arguments->span;
 }
 

@@ -19,6 +19,8 @@ typedef struct FjMention {
   FjUse use;
   /* SQLite might put a constant in the column's place, and settle another test of it unasked. */
   bool foldable;
+  bool
+      aggregated; /* it is bare, and may be in an aggregate, which belongs to the query that has it */
   bool qualified;       /* somewhere by the call's alias */
   bool in_argument;     /* the call's own arguments use it, so it is another table's or a string */
   bool is_alias;        /* the SELECT gives it to a result, and its results do not use it */
