@@ -58,6 +58,11 @@ static Risk expiry_risk_in(FjDescriber *describer, const FjOutline *outline, boo
     writes |= table->role == FJ_TABLE_TARGET;
   }
   if (fj_token_is(outline->first, "EXPLAIN") || expiry_reads_nothing(outline)) return RISK_NONE;
+  if (fj_token_is(outline->first, "PRAGMA") && has_row &&
+      !fj_tokens_have(outline->first, outline->end,
+                      "integrity_check quick_check foreign_key_check optimize")) {
+    return RISK_NONE;
+  }
   if (writes || (stored && !expiry_opens_together(describer, outline, has_row))) {
     return RISK_OPENS_LATE;
   }
@@ -72,8 +77,9 @@ static Risk expiry_risk(FjCall *call, const char *sql, bool has_row) {
   const Risk risk = outline ? expiry_risk_in(&describer, outline, has_row) : RISK_OPENS_LATE;
   fj_describer_end(&describer);
   if (fj_ok(&call->context)) return risk;
-  if (call->context.status == FJ_ERROR || call->context.status == SQLITE_AUTH)
+  if (call->context.status == FJ_ERROR || call->context.status == SQLITE_AUTH) {
     fj_call_recover(call);
+  }
   return RISK_OPENS_LATE;
 }
 
@@ -89,8 +95,10 @@ bool fj_expiry_spares_running(FjConnection *connection, bool ending) {
   FjCall call;
   fj_call_init(&call, connection);
   for (sqlite3_stmt *at = NULL; (at = sqlite3_next_stmt(call.db, at));) {
-    if (sqlite3_stmt_busy(at))
+    /* A running statement with no text is a blob handle, which has opened its one table. */
+    if (sqlite3_stmt_busy(at) && sqlite3_sql(at)) {
       counts[expiry_risk(&call, sqlite3_sql(at), sqlite3_data_count(at) > 0)]++;
+    }
   }
   fj_call_finish(&call);
   /* If only one statement could have the cursor, that is the one that is ending. */

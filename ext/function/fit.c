@@ -63,8 +63,9 @@ static bool fit_outer_may_have(FjBinding *binding, const FjSite *site, const cha
     uint32_t lacking = 0, count = outer->table_count;
     for (const FjTableName *table = outline->tables; table < outline->tables + outline->table_count;
          table++) {
-      if (table->select != outer || table->role == FJ_TABLE_IN || table->role == FJ_TABLE_SCALAR)
+      if (table->select != outer || table->role == FJ_TABLE_IN || table->role == FJ_TABLE_SCALAR) {
         continue;
+      }
       count += table->role == FJ_TABLE_TARGET;
       lacking += !table->cte && !table->arguments &&
                  fj_catalog_has_table(&binding->describer, table->schema, table->name) &&

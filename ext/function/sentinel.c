@@ -91,8 +91,9 @@ int fj_sentinel_queue(FjConnection *connection) {
       code = sentinel_name_table(connection, sentinel_spare_name, &sentinel->spare_connected);
     }
   }
-  if (code == SQLITE_OK)
+  if (code == SQLITE_OK) {
     code = sentinel_name_table(connection, sentinel_name, &sentinel->connected);
+  }
   if (code == SQLITE_OK) code = sentinel_register(connection, sentinel_name);
   if (code != SQLITE_OK) return code;
   sentinel->connected = false;

@@ -101,8 +101,9 @@ static void shape_note_calls(FjShape *shape, const FjBinding *binding) {
     const FjScope *scope = bound->site->scope;
     shape->uses_ctes |=
         scope && !(bound->literal && fj_scopes_agree(scope, NULL, &bound->arguments));
-    if (!bound->literal || bound->description != binding->calls->description)
+    if (!bound->literal || bound->description != binding->calls->description) {
       shape->only_call = NULL;
+    }
   }
   if (binding->count == 0 || !binding->calls->description) shape->only_call = NULL;
   /* A private table is declared once, for all the joins that have its columns. */
@@ -134,8 +135,9 @@ static void shape_add_all(ShapeBuilder *builder, bool blind) {
   }
   /* EXISTS (SELECT * ...) needs some visible column, though it reads none. */
   untyped.name = ".none";
-  if (builder->shape->count == builder->shape->own)
+  if (builder->shape->count == builder->shape->own) {
     shape_add(builder, untyped, false, FJ_USE_SHOWN);
+  }
 }
 
 FjShape *fj_shape_new(FjBinding *binding, const char *sql, bool blind, bool checked) {

@@ -52,10 +52,12 @@ static bool verify_leftover(FjCall *call, const FjRegistration *registration, co
   FjBinding binding = fj_binding_new(call, registration->function);
   fj_binding_find(&binding, sql);
   bool fits = fj_binding_describe(&binding) && binding.count > 0, borrows = false;
-  for (uint32_t i = 0; i < binding.count; i++)
+  for (uint32_t i = 0; i < binding.count; i++) {
     borrows |= !verify_has_site(shape, binding.calls[i].site);
-  for (uint32_t i = 0; borrows && i < binding.count; i++)
+  }
+  for (uint32_t i = 0; borrows && i < binding.count; i++) {
     fits &= verify_can_borrow(shape, &binding.calls[i]);
+  }
   if (fj_ok(&call->context) && !(fits && fj_shape_check(shape, &binding, borrows))) {
     if (call->context.status == FJ_ERROR) fj_call_recover(call);
     fj_binding_refuse(&binding, binding.count == 1 ? binding.calls : NULL, "%s",
@@ -133,8 +135,9 @@ FjDescription *fj_function_describe(FjCall *call, const FjRegistration *registra
   bool found = plan & PLAN_BORROWS, literal = false;
   if (registration->number && !registration->leased) end = shape->calls;
   for (const FjBoundCall *bound = shape->calls; bound < end; bound++) {
-    if (!fj_bound_call_matches(bound, given) || (taken > 0 && taken < bound->argument_count))
+    if (!fj_bound_call_matches(bound, given) || (taken > 0 && taken < bound->argument_count)) {
       continue;
+    }
     if (found && !fj_scopes_agree(arguments.scope, bound->site->scope, given)) {
       fj_binding_refuse(&binding, NULL, FJ_SCOPES_DIFFER);
     }
@@ -142,9 +145,10 @@ FjDescription *fj_function_describe(FjCall *call, const FjRegistration *registra
     found = true;
     literal |= bound->literal;
   }
-  if (!found)
+  if (!found) {
     fj_binding_refuse(&binding, NULL,
                       "the arguments are not those between the call's parentheses; ");
+  }
   FjBoundCall run = {0};
   fj_binding_use(&binding, &run,
                  fj_ok(&call->context) ? registration->function->describe(call, &arguments) : NULL);
@@ -156,8 +160,9 @@ FjDescription *fj_function_describe(FjCall *call, const FjRegistration *registra
     run.usage.star &= bound->literal || !literal;
     if (fj_bound_call_matches(bound, given)) fj_shape_check_run(shape, &binding, &run, used);
   }
-  if (run.description && call->context.status == FJ_ERROR)
+  if (run.description && call->context.status == FJ_ERROR) {
     verify_expire_statements(call->connection);
+  }
   fj_binding_end(&binding);
   if (fj_ok(&call->context)) return run.description;
   fj_description_free(run.description);

@@ -41,8 +41,9 @@ void fj_argument_set(FjArguments *arguments, uint32_t position, const char *text
 
 bool fj_same_arguments(const FjArguments *a, const FjArguments *b) {
   uint32_t same = 0;
-  while (same < FJ_ARGUMENT_COUNT && fj_same_text(fj_argument(a, same), fj_argument(b, same)))
+  while (same < FJ_ARGUMENT_COUNT && fj_same_text(fj_argument(a, same), fj_argument(b, same))) {
     same++;
+  }
   return same == FJ_ARGUMENT_COUNT;
 }
 

@@ -110,8 +110,9 @@ COMMAND(outlive_connection) {
   if (code == SQLITE_OK) code = sqlite3_enable_load_extension(db, 1);
   if (code == SQLITE_OK) code = sqlite3_load_extension(db, Tcl_GetString(words[1]), NULL, NULL);
   if (code == SQLITE_OK) code = sqlite3_exec(db, Tcl_GetString(words[2]), NULL, NULL, NULL);
-  if (code == SQLITE_OK)
+  if (code == SQLITE_OK) {
     code = sqlite3_prepare_v2(db, Tcl_GetString(words[3]), -1, &statement, NULL);
+  }
   while (code == SQLITE_OK && steps-- > 0) {
     code = sqlite3_step(statement) == SQLITE_ROW ? SQLITE_OK : SQLITE_ERROR;
   }
