@@ -13,8 +13,8 @@ typedef struct FjFieldList {
   FjNames names; /* to the index of each */
 } FjFieldList;
 
-/* The use of a private table for one call of a function form inside an argument. It must last as long
-** as any SQL that has the table's name. */
+/* The use of a private table for one call of a function form inside an argument. It must last as
+** long as any SQL that has the table's name. */
 typedef struct FjLease {
   struct FjLease *next;
   void (*end)(void *table);

@@ -11,7 +11,8 @@ typedef struct Definition {
   const char *sql;  /* [(columns)] AS (query) */
 } Definition;
 
-/* The WITH clause that one name in an argument needs: its own definition, and all that this uses. */
+/* The WITH clause that one name in an argument needs: its own definition, and all that this
+** uses. */
 typedef struct Clause {
   Definition *definitions;
   uint32_t count;

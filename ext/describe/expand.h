@@ -1,9 +1,9 @@
 /* Makes the SQL in an argument able to run as a statement of its own.
 **
-** A CTE of the calling statement is unknown to any other, so its definition is written in where it is
-** named. And the table named fjoin has the columns that the calling statement needs, so each call of
-** a function form gets a private table. A temp view that makes such a call is written in as a CTE
-** is, so that its calls can get theirs. */
+** A CTE of the calling statement is unknown to any other, so its definition is written in where it
+** is named. And the table named fjoin has the columns that the calling statement needs, so each
+** call of a function form gets a private table. A temp view that makes such a call is written in as
+** a CTE is, so that its calls can get theirs. */
 #ifndef FJ_EXPAND_H
 #define FJ_EXPAND_H
 

@@ -29,8 +29,8 @@ struct FjToken {
 /* The tokens of a copy of `text`, less final semicolons, between two of FJ_TOKEN_END. It refuses
 ** parameters and a second statement, so what passes is safe inside parentheses in other SQL. */
 FjToken *fj_tokenize(FjDescriber *describer, const char *text);
-/* The same for the first statement of SQL that SQLite has parsed, which may have parameters, or for a
-** trigger as the schema stores it. */
+/* The same for the first statement of SQL that SQLite has parsed, which may have parameters, or for
+** a trigger as the schema stores it. */
 FjToken *fj_tokenize_statement(FjDescriber *describer, const char *text);
 
 /* Past any white space and comments. */

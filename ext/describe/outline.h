@@ -1,6 +1,6 @@
-/* The outline of some SQL: the tables that it names, the SELECT that each belongs to, and the common
-** table expressions (CTEs) that a name can mean there. It is no parser. On SQL that SQLite would
-** reject it gives some outline, and leaves the complaint to SQLite. */
+/* The outline of some SQL: the tables that it names, the SELECT that each belongs to, and the
+** common table expressions (CTEs) that a name can mean there. It is no parser. On SQL that SQLite
+** would reject it gives some outline, and leaves the complaint to SQLite. */
 #ifndef FJ_OUTLINE_H
 #define FJ_OUTLINE_H
 
@@ -44,8 +44,8 @@ typedef enum FjTableRole {
   FJ_TABLE_FROM,    /* an item of a FROM clause */
   FJ_TABLE_GROUPED, /* the same, in parentheses that SQLite turns into a SELECT * */
   FJ_TABLE_IN,      /* the right operand of IN */
-  FJ_TABLE_SCALAR, /* no table, but a call of fjoin_sql or fjoin_explain, whose arguments name some */
-  FJ_TABLE_TARGET /* what an INSERT, UPDATE or DELETE changes */
+  FJ_TABLE_SCALAR,  /* a call of fjoin_sql or fjoin_explain, whose arguments name tables */
+  FJ_TABLE_TARGET   /* what an INSERT, UPDATE or DELETE changes */
 } FjTableRole;
 
 typedef struct FjTableName {

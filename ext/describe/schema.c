@@ -3,7 +3,8 @@
 #include "ext/describe/probe.h"
 
 /* SQLite puts off freeing a schema for as long as any xBestIndex is running. It does not promise
-** this, so test/function/other_connections.test shows it, on a SQLite built under AddressSanitizer too. */
+** this, so test/function/other_connections.test shows it, on a SQLite built under AddressSanitizer
+** too. */
 bool fj_schema_pin(FjCall *call, void (*work)(void *state), void *state) {
   return fj_probe_while_planning(call, work, state);
 }

@@ -116,7 +116,8 @@ FjSites fj_sites_find(FjDescriber *describer, const char *functions, const char 
 const FjOutline *fj_view_with_sites(FjDescriber *describer, const char *schema, const char *name) {
   SiteSearch search = {describer, .functions = FJ_FUNCTION_FORMS};
   sites_search_view(&search, schema, name);
-  /* A call in a view that is not written in still works if the function's own table can serve it. */
+  /* A call in a view that is not written in still works if the function's own table can serve
+  ** it. */
   if (describer->call->context.status == SQLITE_AUTH) {
     fj_call_recover(describer->call);
     return NULL;

@@ -26,8 +26,8 @@ typedef struct FjSites {
   const FjOutline *statement;
 } FjSites;
 
-/* The sites of the functions in this list, which has single spaces between them. A NULL `sql` stands
-** for some trigger's body, and an empty one for any view or trigger. */
+/* The sites of the functions in this list, which has single spaces between them. A NULL `sql`
+** stands for some trigger's body, and an empty one for any view or trigger. */
 FjSites fj_sites_find(FjDescriber *describer, const char *functions, const char *sql);
 
 /* The site at this table of the outline, or NULL if it calls none of the functions. */
@@ -40,8 +40,8 @@ const FjOutline *fj_view_with_sites(FjDescriber *describer, const char *schema, 
 /* Whether the names in the arguments mean the same CTEs, if any, in both scopes. */
 bool fj_scopes_agree(const FjScope *a, const FjScope *b, const FjArguments *arguments);
 
-/* fj_describe for a function that inspects a join, such as fjoin_explain. The arguments may name the
-** CTEs of whichever running statement calls it. */
+/* fj_describe for a function that inspects a join, such as fjoin_explain. The arguments may name
+** the CTEs of whichever running statement calls it. */
 FjDescription *fj_describe_for_caller(FjCall *call, const char *function, FjArguments arguments);
 
 #endif

@@ -56,8 +56,8 @@ static FjToken *subquery_unknown_name(FjDescriber *describer, FjToken *open, con
   return spelled;
 }
 
-/* Whether x.a or y.a in place of the column could be taken for the subquery's own. A bare name could
-** not, or it would have been already. */
+/* Whether x.a or y.a in place of the column could be taken for the subquery's own. A bare name
+** could not, or it would have been already. */
 static bool subquery_hides_alias(FjDescriber *describer, const FjToken *open,
                                  const FjNode *column) {
   const char *alias = fj_side_alias(column->column.side);

@@ -1,5 +1,5 @@
-/* The function fst(path), which is an fst table that needs no CREATE. Each of these has the duties of
-** the method that it is named for. */
+/* The function fst(path), which is an fst table that needs no CREATE. Each of these has the duties
+** of the method that it is named for. */
 #ifndef FJ_FST_FUNCTION_H
 #define FJ_FST_FUNCTION_H
 

@@ -48,7 +48,8 @@ void fj_binding_end(FjBinding *binding);
 
 /* Reads the calls at these sites from their text. It runs no SQL. */
 bool fj_binding_read(FjBinding *binding, const FjSite *sites, uint32_t count);
-/* The same for the sites that fj_sites_find gives. Returns the statement's outline, if it has one. */
+/* The same for the sites that fj_sites_find gives. Returns the statement's outline, if it has
+** one. */
 const FjOutline *fj_binding_find(FjBinding *binding, const char *sql);
 /* Evaluates the arguments that are constant, and describes each call that then has them all. */
 bool fj_binding_describe(FjBinding *binding);
@@ -60,8 +61,8 @@ const FjOutput *fj_bound_call_output(const FjBoundCall *bound, const char *name)
 /* Whether the call could be the one that SQLite makes with these arguments. */
 bool fj_bound_call_matches(const FjBoundCall *bound, const FjArguments *arguments);
 
-/* Fails with the problem, from a format of sqlite3_mprintf's, and then the CREATE VIRTUAL TABLE that
-** avoids it. `bound` may be NULL. Returns false. */
+/* Fails with the problem, from a format of sqlite3_mprintf's, and then the CREATE VIRTUAL TABLE
+** that avoids it. `bound` may be NULL. Returns false. */
 bool fj_binding_refuse(FjBinding *binding, const FjBoundCall *bound, const char *format, ...);
 
 /* For fj_binding_refuse. */

@@ -1,6 +1,6 @@
-/* The one place where fjoin looks into SQLite's private structures. No interface shows a table-valued
-** function its arguments before its columns are fixed, so it reads them from the text that is being
-** compiled. Nothing of SQLite's is written. This file relies on these facts:
+/* The one place where fjoin looks into SQLite's private structures. No interface shows a
+** table-valued function its arguments before its columns are fixed, so it reads them from the text
+** that is being compiled. Nothing of SQLite's is written. This file relies on these facts:
 **
 **   - A connection is one block from SQLite's allocator.
 **   - It points to its parser (sqlite3.pParse) while it compiles, and holds NULL there otherwise.
@@ -91,7 +91,8 @@ static int compiler_measure(FjContext *context, sqlite3 *db, Measurement *found)
   found->words = (size_t)sqlite3_msize(db) / sizeof(void *);
   found->candidates = fj_alloc_zeroed(context, found->words + 1, sizeof *found->candidates);
   if (!found->candidates) return SQLITE_NOMEM;
-  /* A statement's first word is the connection too. Holding one keeps their list from being NULL. */
+  /* A statement's first word is the connection too. Holding one keeps their list from being
+  ** NULL. */
   sqlite3_stmt *held = NULL;
   int code = sqlite3_prepare_v2(db, "SELECT 1", -1, &held, NULL);
   sqlite3_collation_needed(db, found, compiler_watch);

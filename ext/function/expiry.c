@@ -69,7 +69,8 @@ static Risk expiry_risk_in(FjDescriber *describer, const FjOutline *outline, boo
   return calls ? RISK_NONE_WITH_CALL : RISK_NONE;
 }
 
-/* Text that cannot be read is taken to be at risk. Only a failure of another kind fails the call. */
+/* Text that cannot be read is taken to be at risk. Only a failure of another kind fails the
+** call. */
 static Risk expiry_risk(FjCall *call, const char *sql, bool has_row) {
   if (!sql || !fj_ok(&call->context)) return RISK_OPENS_LATE;
   FjDescriber describer = fj_describer_new(call, "the statement");

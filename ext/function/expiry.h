@@ -12,7 +12,8 @@ static inline bool fj_disconnecting_expires(void) {
   return sqlite3_libversion_number() < SQLITE_THAT_EXPIRES_NOTHING;
 }
 
-/* Whether this statement, once started, opens all its tables before anything else can be prepared. */
+/* Whether this statement, once started, opens all its tables before anything else can be
+** prepared. */
 bool fj_expiry_spares(FjCall *call, const char *sql);
 /* Whether no running statement has a table yet to open. With `ending`, the caller is in a cursor of
 ** a function form whose statement is about to end, and that one is left out if it can be told. */

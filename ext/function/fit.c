@@ -3,6 +3,7 @@
 
 #include "ext/describe/catalog.h"
 #include "ext/describe/traits.h"
+#include "ext/table/declare.h"
 
 static bool fit_same_collation(const FjField *declared, const FjField *real) {
   return fj_same_name(fj_collation_plain(declared->collation), real->collation);
@@ -36,7 +37,8 @@ static bool fit_has_star_of(const FjShape *shape, const FjDescription *descripti
   return at == shape->count;
 }
 
-/* Whether a call in a subquery has the name wherever it is bare, so that it never reaches `bound`. */
+/* Whether a call in a subquery has the name wherever it is bare, so that it never reaches
+** `bound`. */
 static bool fit_is_shadowed(const FjBinding *binding, const FjBoundCall *bound,
                             const FjMention *mention) {
   const FjSelect *own = bound->site->table->select;
@@ -45,7 +47,7 @@ static bool fit_is_shadowed(const FjBinding *binding, const FjBoundCall *bound,
     for (uint32_t c = 0; c < binding->count && !shadowed; c++) {
       const FjBoundCall *other = &binding->calls[c];
       const FjSelect *inner = other->site->table->select;
-      shadowed = other->site->outline == bound->site->outline && inner &&
+      shadowed = other->site->outline == bound->site->outline && own && inner &&
                  inner->first > own->first && mention->bare[t] > inner->first &&
                  mention->bare[t] < inner->end &&
                  (!other->description || fj_bound_call_output(other, mention->name));
@@ -89,7 +91,7 @@ static bool fit_check_mention(const FjShape *shape, FjBinding *binding, const Fj
         "quotes, and another table's column as t.name",
         mention->name);
   }
-  if (at < shape->own) return true;
+  if (at < shape->own && !real) return true;
   bool fits = !declared;
   if (!bound->description && declared && mention->aggregated &&
       fit_outer_may_have(binding, bound->site, mention->name)) {
@@ -170,7 +172,7 @@ bool fj_shape_check_used(const FjShape *shape, FjBinding *binding, const FjBound
   for (uint32_t o = 0; o < description->output_count; o++) {
     const FjField *real = &description->outputs[o].field;
     const uint32_t at = fj_names_find(&shape->names, real->name);
-    if (at < 63 && (used >> at & 1) &&
+    if (at < FJ_LAST_USED_BIT && (used >> at & 1) &&
         !fit_suits(&shape->columns[at].field, real, FJ_USE_COMPARED)) {
       return fit_refuse_changed(binding);
     }
@@ -187,12 +189,12 @@ bool fj_shape_check_run(const FjShape *shape, FjBinding *binding, const FjBoundC
     const FjMention *mention = &bound->usage.mentions[i];
     const uint32_t at = fj_names_find(&shape->names, name = mention->name);
     const FjOutput *real = fj_bound_call_output(bound, name);
-    const bool read = at != FJ_NO_NAME && (used >> FJ_MIN(at, 63) & 1);
-    if (at == FJ_NO_NAME) {
+    const bool read = at != FJ_NO_NAME && (used >> FJ_MIN(at, FJ_LAST_USED_BIT) & 1);
+    if (at == FJ_NO_NAME || at < shape->own) {
       fits = !real;
     } else if (real && read) {
       fits = fit_suits(&shape->columns[at].field, &real->field, mention->use);
-    } else if (read && at >= shape->own && at < 63 && !bound->usage.unread_star) {
+    } else if (read && at < FJ_LAST_USED_BIT && !bound->usage.unread_star) {
       return fj_fail(context, FJ_ERROR,
                      "no such column: %.100s; if it is another table's, write it as t.name", name);
     }

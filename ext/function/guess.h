@@ -1,5 +1,5 @@
-/* The likely type and collation of a column whose join is not known until the statement runs. A wrong
-** guess is an error then, if it could change the answer. */
+/* The likely type and collation of a column whose join is not known until the statement runs. A
+** wrong guess is an error then, if it could change the answer. */
 #ifndef FJ_GUESS_H
 #define FJ_GUESS_H
 

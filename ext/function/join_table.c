@@ -1,5 +1,5 @@
-/* The virtual table of the function fjoin(...). Its rows come from the cursor that it shares with the
-** table form. */
+/* The virtual table of the function fjoin(...). Its rows come from the cursor that it shares with
+** the table form. */
 #include "ext/function/join_table.h"
 
 typedef struct FunctionTable {

@@ -120,8 +120,8 @@ static void registry_stand_down(FjRegistry *registry) {
   for (FjRegistration *at = registry->registrations; at; at = at->next) at->fresh = false;
 }
 
-/* On an older SQLite, queuing twice expires the idle statements now. Each will then run the queue by
-** being compiled again, before it starts. */
+/* On an older SQLite, queuing twice expires the idle statements now. Each will then run the queue
+** by being compiled again, before it starts. */
 static bool registry_arm(FjCall *call) {
   FjRegistry *registry = call->connection->registry;
   registry->connecting++;
@@ -212,7 +212,8 @@ void fj_registry_hold(FjRegistration *registration) {
 }
 
 /* Takes the sentinel off the queue before a statement that it could harm. That statement is first
-** compiled on trial, since one with a mistake has no cursor whose closing would forget the table. */
+** compiled on trial, since one with a mistake has no cursor whose closing would forget the
+** table. */
 static void registry_disarm(FjCall *call, const char *sql) {
   FjRegistry *registry = call->connection->registry;
   sqlite3_stmt *trial = NULL;

@@ -1,8 +1,9 @@
 /* Has SQLite forget a function form's table before it compiles the next statement, so that each
-** statement connects one with its own columns. A prepared statement keeps the table that it was given.
+** statement connects one with its own columns. A prepared statement keeps the table that it was
+** given.
 **
-** Registering a module again makes SQLite forget its table, but that must not happen while the parser
-** holds the table. So it is done from the sentinel (sentinel.h).
+** Registering a module again makes SQLite forget its table, but that must not happen while the
+** parser holds the table. So it is done from the sentinel (sentinel.h).
 **
 ** Before SQLite 3.45.1 running the queue expires every statement (see expiry.h), so the sentinel is
 ** left queued only where that can harm none. Otherwise the table is forgotten when a cursor on it
@@ -12,7 +13,8 @@
 
 #include "ext/function/shape.h"
 
-/* One registration of a function form's module, whose client data it is. It has at most one table. */
+/* One registration of a function form's module, whose client data it is. It has at most one
+** table. */
 typedef struct FjRegistration {
   struct FjRegistration *next;
   FjConnection *connection;
@@ -40,15 +42,16 @@ FjModuleName fj_registration_name(const FjRegistration *registration);
 int fj_registry_register(FjConnection *connection);
 /* Registers a function form under its own name. */
 int fj_registry_add(FjConnection *connection, const FjFunction *function);
-void fj_registration_release(void *registration);
+/* Has the shape of a module's destructor. */
+void fj_registration_release(void *state);
 
 /* The function form of this name, if it is registered. */
 const FjFunction *fj_registry_function(const FjConnection *connection, const char *name);
 /* An idle private table with this shape, which it takes over. NULL on failure. */
 FjRegistration *fj_registry_private(FjCall *call, const FjFunction *function, FjShape *shape);
 
-/* These bracket the making of a shape in xConnect. Ending takes over the shape, which is NULL if the
-** call has failed. With `refresh`, the schemas are read again before the next statement. */
+/* These bracket the making of a shape in xConnect. Ending takes over the shape, which is NULL if
+** the call has failed. With `refresh`, the schemas are read again before the next statement. */
 void fj_registry_begin_connect(FjRegistration *registration);
 bool fj_registry_end_connect(FjCall *call, FjRegistration *registration, FjShape *shape,
                              bool refresh);

@@ -15,10 +15,10 @@ bool fj_sentinel_flush(sqlite3 *db) {
   return code != SQLITE_NOMEM && code != SQLITE_MISUSE;
 }
 
-/* A failed allocation marks the parser that is about to start, and SQLite then compiles nothing. But
-** it clears its own record of the failure as our call returns, so the prepare would seem to succeed.
-** A length limit of 0 makes it fail. Dropping the spare table, which takes no memory, brings the call
-** that restores the limit before any other statement is compiled. */
+/* A failed allocation marks the parser that is about to start, and SQLite then compiles nothing.
+** But it clears its own record of the failure as our call returns, so the prepare would seem to
+** succeed. A length limit of 0 makes it fail. Dropping the spare table, which takes no memory,
+** brings the call that restores the limit before any other statement is compiled. */
 static void sentinel_fail_prepare(FjConnection *connection) {
   FjSentinel *sentinel = sentinel_of(connection);
   if (!sentinel->spare_connected) return;

@@ -1,8 +1,8 @@
 /* A call from SQLite at the start of its next prepare, before the parser holds any table.
 **
-** The sentinel is a small virtual table. Connecting it and then registering its module again puts its
-** xDisconnect on a queue, which SQLite runs at the start of every prepare, nested ones included. It
-** also runs the queue in a rollback and when the connection closes. */
+** The sentinel is a small virtual table. Connecting it and then registering its module again puts
+** its xDisconnect on a queue, which SQLite runs at the start of every prepare, nested ones
+** included. It also runs the queue in a rollback and when the connection closes. */
 #ifndef FJ_SENTINEL_H
 #define FJ_SENTINEL_H
 

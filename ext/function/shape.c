@@ -24,7 +24,8 @@ static void shape_add(ShapeBuilder *builder, FjField field, bool hidden, FjUse u
   FjArena *arena = &describer->arena;
   if (!fj_describer_ok(describer)) return;
   const uint32_t at = fj_names_find(&shape->names, field.name);
-  if (at != FJ_NO_NAME) {
+  if (at != FJ_NO_NAME && at >= shape->own) {
+    assert(builder->uses);
     FjField *declared = &shape->columns[at].field;
     const bool disagree = declared->affinity != fj_type_affinity(field.type);
     if (use > builder->uses[at]) shape_set_traits(arena, declared, field);
@@ -34,7 +35,8 @@ static void shape_add(ShapeBuilder *builder, FjField field, bool hidden, FjUse u
     }
     return;
   }
-  if (shape->count >= (uint32_t)sqlite3_limit(describer->call->db, SQLITE_LIMIT_COLUMN, -1)) {
+  if (at != FJ_NO_NAME ||
+      shape->count >= (uint32_t)sqlite3_limit(describer->call->db, SQLITE_LIMIT_COLUMN, -1)) {
     fj_binding_refuse(builder->binding, builder->binding->calls,
                       "the function form has no room for the column \"%.100s\" beside its own "
                       "arguments; ",
@@ -63,12 +65,15 @@ static void shape_add_guesses(ShapeBuilder *builder, const FjBoundCall *bound, b
   FjDescription *sources = blind ? NULL : fj_guess_sources(binding, bound);
   for (uint32_t i = 0; i < bound->usage.count && fj_describer_ok(&binding->describer); i++) {
     const FjMention *mention = &bound->usage.mentions[i];
-    if (fj_mention_is_foreign(mention)) continue;
+    if (fj_mention_is_foreign(mention) ||
+        fj_names_find(&shape->names, mention->name) < shape->own) {
+      continue;
+    }
     const FjField untyped = {mention->name, "", FJ_AFFINITY_BLOB, "BINARY"};
     shape_add_mentioned(builder, blind ? untyped : fj_guess_field(binding, sources, mention),
                         mention->use);
     const uint32_t at = fj_names_find(&shape->names, mention->name);
-    if (at == FJ_NO_NAME || at < shape->own || !mention->foldable) continue;
+    if (at == FJ_NO_NAME || !mention->foldable) continue;
     /* A test that SQLite settled from a wrong guess might keep the join from being run and checked.
     ** It settles none on a column with a collation of its own. */
     FjField *field = &shape->columns[at].field;
@@ -119,19 +124,20 @@ static void shape_add_all(ShapeBuilder *builder, bool blind) {
     untyped.name = binding->function->signature->columns[i];
     shape_add(builder, untyped, true, FJ_USE_COMPARED);
   }
-  const FjBoundCall *whole = shape_whole_call(builder), *end = binding->calls + binding->count;
+  const FjBoundCall *whole = shape_whole_call(builder);
   for (uint32_t o = 0; whole && o < whole->description->output_count; o++) {
     const FjOutput *output = &whole->description->outputs[o];
     shape_add(builder, output->field, output->hidden, FJ_USE_COMPARED);
   }
-  for (const FjBoundCall *bound = binding->calls; bound < end; bound++) {
+  for (uint32_t c = 0; c < binding->count; c++) {
+    const FjBoundCall *bound = &binding->calls[c];
     for (uint32_t i = 0; i < bound->usage.count; i++) {
       const FjOutput *real = fj_bound_call_output(bound, bound->usage.mentions[i].name);
       if (real) shape_add_mentioned(builder, real->field, bound->usage.mentions[i].use);
     }
   }
-  for (const FjBoundCall *bound = binding->calls; bound < end; bound++) {
-    if (!bound->description) shape_add_guesses(builder, bound, blind);
+  for (uint32_t c = 0; c < binding->count; c++) {
+    if (!binding->calls[c].description) shape_add_guesses(builder, &binding->calls[c], blind);
   }
   /* EXISTS (SELECT * ...) needs some visible column, though it reads none. */
   untyped.name = ".none";

@@ -1,5 +1,5 @@
-/* The columns that a function form's table is declared with, and the proof that a statement means the
-** same over them as it would over the table form.
+/* The columns that a function form's table is declared with, and the proof that a statement means
+** the same over them as it would over the table form.
 **
 ** All the calls in a statement share one table. If they describe one join, the table has just that
 ** join's columns. Otherwise it has those of the join that is under a `*`, and those that the
@@ -31,8 +31,8 @@ bool fj_shape_equals(const FjShape *a, const FjShape *b);
 
 /* At prepare. With `exact`, even a difference that cannot change a value fails the call. */
 bool fj_shape_check(const FjShape *shape, FjBinding *binding, bool exact);
-/* When a cursor starts, for a call with the description of the join that it is about to run. `used` has a
-** bit for each column that SQLite will read. */
+/* When a cursor starts, for a call with the description of the join that it is about to run. `used`
+** has a bit for each column that SQLite will read. */
 bool fj_shape_check_run(const FjShape *shape, FjBinding *binding, const FjBoundCall *bound,
                         uint64_t used);
 /* The same where the call is not known, but was found to fit exactly. */

@@ -19,8 +19,7 @@ typedef struct FjMention {
   FjUse use;
   /* SQLite might put a constant in the column's place, and settle another test of it unasked. */
   bool foldable;
-  bool
-      aggregated; /* it is bare, and may be in an aggregate, which belongs to the query that has it */
+  bool aggregated;      /* it is bare, and may be an aggregate's argument */
   bool qualified;       /* somewhere by the call's alias */
   bool in_argument;     /* the call's own arguments use it, so it is another table's or a string */
   bool is_alias;        /* the SELECT gives it to a result, and its results do not use it */
@@ -36,7 +35,8 @@ typedef struct FjUsage {
   FjNames names; /* to the index of each */
 } FjUsage;
 
-/* Whether a join that is not yet known is taken to lack the column. That is checked when it runs. */
+/* Whether a join that is not yet known is taken to lack the column. That is checked when it
+** runs. */
 bool fj_mention_is_foreign(const FjMention *mention);
 
 bool fj_usage_read(FjDescriber *describer, const FjSite *site, FjUsage *usage);

@@ -4,7 +4,8 @@
 #include "ext/function/compiler.h"
 #include "ext/function/expiry.h"
 
-/* In idxNum. The statement's calls are not those that the table was made for, but fit it exactly. */
+/* In idxNum. The statement's calls are not those that the table was made for, but fit it
+** exactly. */
 enum { PLAN_BORROWS = 1 << FJ_ARGUMENT_PLAN_BITS };
 
 static bool verify_is_made_for(const FjShape *shape, const char *sql) {
@@ -26,7 +27,8 @@ static bool verify_has_site(const FjShape *shape, const FjSite *site) {
   return false;
 }
 
-/* A borrower's cursor knows only what SQLite tells it, which in a RIGHT JOIN may be no arguments. */
+/* A borrower's cursor knows only what SQLite tells it, which in a RIGHT JOIN may be no
+** arguments. */
 static bool verify_can_borrow(const FjShape *shape, const FjBoundCall *bound) {
   const FjSelect *select = bound->site->table->select;
   return bound->literal && !bound->usage.unread_star && !shape->uses_ctes &&
@@ -101,8 +103,8 @@ int fj_function_best_index(FjRegistration *registration, sqlite3_vtab *vtab,
   return code;
 }
 
-/* Some releases of SQLite keep the arguments of a call in a RIGHT JOIN to themselves, and test them on
-** each row. If all calls have the same literals, those must be the ones. */
+/* Some releases of SQLite keep the arguments of a call in a RIGHT JOIN to themselves, and test them
+** on each row. If all calls have the same literals, those must be the ones. */
 bool fj_function_hold(FjCall *call, const FjRegistration *registration, FjHeldArguments *held,
                       int plan, sqlite3_value **values) {
   const FjSignature *signature = registration->function->signature;
@@ -113,8 +115,8 @@ bool fj_function_hold(FjCall *call, const FjRegistration *registration, FjHeldAr
   return fj_arguments_hold_texts(call, signature, held, &only->arguments, only->argument_count);
 }
 
-/* A statement that was prepared for other columns would fail in the same way each time. Changing any
-** of the connection's flags has SQLite compile it again. */
+/* A statement that was prepared for other columns would fail in the same way each time. Changing
+** any of the connection's flags has SQLite compile it again. */
 static void verify_expire_statements(FjConnection *connection) {
   int on = 0;
   if (!fj_expiry_spares_running(connection, true)) return;

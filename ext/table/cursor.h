@@ -7,7 +7,8 @@
 
 typedef struct FjCursor FjCursor;
 
-/* The start of each form's sqlite3_vtab. Zero it, set `connection` and call fj_vtab_keep_columns. */
+/* The start of each form's sqlite3_vtab. Zero it, set `connection` and call
+** fj_vtab_keep_columns. */
 typedef struct FjVtab {
   sqlite3_vtab base;
   FjConnection *connection;

@@ -4,6 +4,9 @@
 
 #include "ext/describe/description.h"
 
+/* In the mask of the columns that a query uses, this bit stands for all from it onward. */
+enum { FJ_LAST_USED_BIT = 63 };
+
 /* sqlite3_declare_vtab. It uses only the `field` and `hidden` of each column. */
 bool fj_declare_columns(FjCall *call, const FjOutput *columns, uint32_t count);
 /* Whether a hidden column can have this collation. */

@@ -3,9 +3,8 @@
 #include <string.h>
 
 #include "ext/describe/names.h"
+#include "ext/table/declare.h"
 #include "src/parallel.h"
-
-enum { LAST_USED_BIT = 63 };
 
 static void query_list_texts(const FjArguments *arguments, const char *plan, const char *texts[5]) {
   const char *const list[] = {arguments->left, arguments->right, arguments->on, arguments->options,
@@ -59,13 +58,13 @@ static void query_match_columns(FjTableQuery *query, uint64_t used) {
   query->declared = fj_arena_alloc(&query->arena, vtab->column_count, sizeof *query->declared);
   query->outputs = fj_arena_alloc(&query->arena, vtab->column_count, sizeof *query->outputs);
   for (uint32_t c = 0; c < vtab->column_count && fj_ok(&query->call.context); c++) {
-    if (!vtab->columns[c].name || !(used >> FJ_MIN(c, LAST_USED_BIT) & 1)) continue;
+    if (!vtab->columns[c].name || !(used >> FJ_MIN(c, FJ_LAST_USED_BIT) & 1)) continue;
     const uint32_t output = fj_names_find(&names, vtab->columns[c].name);
     const bool found = output != FJ_NO_NAME;
     if (found && !output_without_rowid(description, &description->outputs[output])) {
       query->declared[query->width] = c;
       query->outputs[query->width++] = output;
-    } else if (c < LAST_USED_BIT && (found || !vtab->own_column)) {
+    } else if (c < FJ_LAST_USED_BIT && (found || !vtab->own_column)) {
       /* The last bit cannot tell which later columns are used, and the function form's table may
       ** have other calls' columns. Those fail only if they are read. */
       fj_query_lacks(query, c);

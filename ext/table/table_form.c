@@ -77,9 +77,9 @@ static void table_describe_pinned(void *state) {
 static void table_declare(FjCall *call, JoinTable *table, bool creating) {
   table->arguments.reopened = !creating;
   TempCreation creation = {call, .arguments = &table->arguments};
-  /* Finding that another connection has changed a database makes SQLite discard the temp schema too,
-  ** and with it the table that is being created. So that is put off until the next statement, which
-  ** connects the table again and gives it its columns. */
+  /* Finding that another connection has changed a database makes SQLite discard the temp schema
+  ** too, and with it the table that is being created. So that is put off until the next statement,
+  ** which connects the table again and gives it its columns. */
   const bool pinned = creating && !table->arguments.home;
   if (pinned) {
     fj_schema_pin(call, table_describe_pinned, &creation);

@@ -1,5 +1,5 @@
-/* CREATE VIRTUAL TABLE j USING fjoin(...). Each of these has the duties of the method that it is named
-** for. */
+/* CREATE VIRTUAL TABLE j USING fjoin(...). Each of these has the duties of the method that it is
+** named for. */
 #ifndef FJ_TABLE_FORM_H
 #define FJ_TABLE_FORM_H
 

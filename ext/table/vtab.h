@@ -1,5 +1,5 @@
-/* What xBestIndex tells xFilter, as text in idxStr: the columns used, by how many of the
-** sources' rowids the rows must come sorted, and the outer query's terms whose values it will be given. */
+/* What xBestIndex tells xFilter, as text in idxStr: the columns used, by how many of the sources'
+** rowids the rows must come sorted, and the outer query's terms whose values it will be given. */
 #ifndef FJ_VTAB_H
 #define FJ_VTAB_H
 

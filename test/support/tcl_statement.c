@@ -96,8 +96,9 @@ COMMAND(close_in_vain) {
   return TCL_OK;
 }
 
-/* outlive_connection LIBRARY SETUP SQL STEPS: on a connection of its own, steps the statement so many
-** times, calls sqlite3_close_v2 and only then finalizes it. Returns the first failure's code. */
+/* outlive_connection LIBRARY SETUP SQL STEPS: on a connection of its own, steps the statement so
+** many times, calls sqlite3_close_v2 and only then finalizes it. Returns the first failure's
+** code. */
 COMMAND(outlive_connection) {
   int steps = 0;
   if (!has_arguments(interp, count, words, 4, "LIBRARY SETUP SQL STEPS") ||
