@@ -3,8 +3,7 @@
 # make test            the suite, or TESTS='cases property'; installs Debian packages that it lacks
 # make check           the same without installing; VARIANT=asan or tsan runs it under a sanitizer
 # make test-newest     the suite on conda-forge's newest SQLite, or on the one in NEWEST
-# make test-middle     the suite on SQLite 3.44
-# make test-sqlite-asan  the suite on the oldest and a new SQLite, themselves under AddressSanitizer
+# make test-middle     the suite on SQLite 3.44; test-sqlite-asan builds SQLite under the sanitizer
 # make lint, format    checks the style and the warnings; mends the layout
 # make coverage        the lines and branches that the suite reaches
 # make fuzz            each fuzz target for FUZZ_SECONDS; fuzz-short is a seeded pass

@@ -6,7 +6,7 @@
 HOSTS := build/hosts
 GO_PACKAGES := golang-go golang-github-mattn-go-sqlite3-dev
 GO := env GO111MODULE=off GOPATH=/usr/share/gocode GOCACHE=$(abspath build/go-cache) go
-LINT_PACKAGES += $(GO_PACKAGES) libperl-critic-perl
+LINT_PACKAGES += $(GO_PACKAGES) libperl-critic-perl perltidy r-cran-lintr
 LINT_TARGETS += lint-hosts
 
 $(HOSTS)/bin/Rscript:
@@ -25,4 +25,7 @@ test-statements:
 lint-hosts:
 	@test -z "$$(gofmt -d test/function/hosts | tee /dev/stderr)"
 	@$(GO) vet -tags libsqlite3 test/function/hosts/headings.go
+	@perltidy -l=100 --assert-tidy -st -se test/function/hosts/headings.pl > /dev/null
 	@perlcritic --quiet test/function/hosts/headings.pl
+	@Rscript -e 'found <- lintr::lint("test/function/hosts/headings.R"); print(found)' \
+	  -e 'quit(status = length(found) > 0)'
