@@ -107,10 +107,6 @@ static int registry_forget(FjConnection *connection, bool unplanned) {
     }
     fj_registration_release(at);
   }
-  if (code != SQLITE_NOMEM && depth == 0 && connection->registry->views_suspect) {
-    connection->registry->views_suspect = false;
-    if (fj_schema_forget_views(connection) == SQLITE_NOMEM) code = SQLITE_NOMEM;
-  }
   /* The tables that have just been queued must not expire statements at some later time. */
   return fj_disconnecting_expires() && !fj_sentinel_flush(db) ? SQLITE_NOMEM : code;
 }
@@ -144,8 +140,11 @@ static bool registry_fire(FjConnection *connection) {
       if (code == SQLITE_OK) return true;
       if (code != SQLITE_NOMEM) code = registry_forget(connection, true);
     }
-  } else if (code == SQLITE_OK && registry->refreshes && fj_compiler_is_active(connection->db)) {
-    code = fj_schema_refresh(connection);
+  } else if (code == SQLITE_OK && fj_compiler_is_active(connection->db)) {
+    /* Only the start of a prepare is a safe time to run statements. */
+    if (registry->refreshes) code = fj_schema_refresh(connection);
+    if (registry->views_suspect && code != SQLITE_NOMEM) code = fj_schema_forget_views(connection);
+    registry->views_suspect &= code == SQLITE_NOMEM;
   }
   registry_stand_down(registry);
   registry->forgets = code == SQLITE_NOMEM;
@@ -258,7 +257,13 @@ void fj_registry_cursor_closed(FjRegistration *registration, uintptr_t cursor) {
   }
   const bool ending =
       !registration->in_trigger || sqlite3_txn_state(connection->db, NULL) != SQLITE_TXN_WRITE;
-  if (!fj_disconnecting_expires() || fj_expiry_spares_running(connection, ending)) {
-    registry_forget(connection, false);
+  if (fj_disconnecting_expires() && !fj_expiry_spares_running(connection, ending)) return;
+  /* The sentinel is left to see to the temp views. A failure cannot be reported from here. */
+  if (registry_forget(connection, false) == SQLITE_OK &&
+      sqlite3_db_filename(connection->db, "temp")) {
+    FjCall call;
+    fj_call_init(&call, connection);
+    registry_arm(&call);
+    fj_call_finish(&call);
   }
 }

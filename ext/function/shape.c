@@ -129,6 +129,7 @@ static void shape_add_all(ShapeBuilder *builder, bool blind) {
     const FjOutput *output = &whole->description->outputs[o];
     shape_add(builder, output->field, output->hidden, FJ_USE_COMPARED);
   }
+  assert(binding->calls || binding->count == 0);
   for (uint32_t c = 0; c < binding->count; c++) {
     const FjBoundCall *bound = &binding->calls[c];
     for (uint32_t i = 0; i < bound->usage.count; i++) {
