@@ -196,6 +196,12 @@ int fj_call_report(const FjCall *call, const char *prefix, char **message) {
   return *message ? context->status : SQLITE_NOMEM;
 }
 
+/* From xBestIndex, SQLITE_CONSTRAINT would only ask for another plan. */
+int fj_call_report_planning(const FjCall *call, const char *prefix, sqlite3_vtab *vtab) {
+  const int code = fj_call_report(call, prefix, &vtab->zErrMsg);
+  return code == SQLITE_CONSTRAINT ? SQLITE_ERROR : code;
+}
+
 int fj_call_report_result(const FjCall *call, const char *prefix, sqlite3_context *result) {
   char *message = NULL;
   const int code = fj_call_report(call, prefix, &message);

@@ -35,6 +35,11 @@ FjConnection *fj_connection_retain(FjConnection *connection);
 /* Has the shape of a destructor for sqlite3_create_module_v2 and sqlite3_create_function_v2. */
 void fj_connection_release(void *connection);
 
+/* SQLite opens the temp database only when it is first needed. */
+static inline bool fj_temp_is_open(sqlite3 *db) {
+  return sqlite3_db_filename(db, "temp") != NULL;
+}
+
 /* How many statements are being compiled, one inside another. */
 uint32_t fj_compiling_depth(sqlite3 *db);
 
@@ -74,6 +79,7 @@ bool fj_call_step(FjCall *call, const char *what, sqlite3_stmt *statement);
 
 /* Return the call's status. On failure they hand SQLite the message, after "`prefix`: ". */
 int fj_call_report(const FjCall *call, const char *prefix, char **message);
+int fj_call_report_planning(const FjCall *call, const char *prefix, sqlite3_vtab *vtab);
 int fj_call_report_result(const FjCall *call, const char *prefix, sqlite3_context *result);
 
 /* sqlite3_column_decltype, or NULL in a host built without it, as SQLite's authors recommend. */

@@ -40,7 +40,7 @@ struct FjDescriber {
 FjDescription *fj_describe_with(FjCall *call, const FjArguments *arguments,
                                 bool (*stages)(FjDescriber *describer));
 
-/* A describer for reading SQL other than a join's arguments. Its arena lasts until it is ended. */
+/* A describer with no arguments, as for reading other SQL. Its arena lasts until it is ended. */
 FjDescriber fj_describer_new(FjCall *call, const char *subject);
 void fj_describer_end(FjDescriber *describer);
 void fj_leases_end(FjLease *leases);

@@ -34,8 +34,8 @@ static bool describe_stages(FjDescriber *describer) {
 
 FjDescription *fj_describe_with(FjCall *call, const FjArguments *arguments,
                                 bool (*stages)(FjDescriber *describer)) {
-  FjDescriber describer = {
-      .call = call, .arena = {.context = &call->context}, .arguments = arguments};
+  FjDescriber describer = fj_describer_new(call, NULL);
+  describer.arguments = arguments;
   OwnedDescription *owned = fj_arena_alloc(&describer.arena, 1, sizeof *owned);
   if (!owned) return NULL;
   describer.description = &owned->description;

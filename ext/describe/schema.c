@@ -38,7 +38,7 @@ int fj_schema_refresh(FjConnection *connection) {
 
 /* Merely preparing a DROP makes SQLite forget the columns of all that database's views. */
 int fj_schema_forget_views(FjConnection *connection) {
-  if (!sqlite3_db_filename(connection->db, "temp")) return SQLITE_OK;
+  if (!fj_temp_is_open(connection->db)) return SQLITE_OK;
   FjCall call;
   fj_call_init(&call, connection);
   sqlite3_stmt *view = fj_call_prepare(&call, NULL,

@@ -40,11 +40,12 @@ const FjSite *fj_site_at(FjDescriber *describer, const char *functions, const Fj
 
 static void sites_search(SiteSearch *search, const FjOutline *outline, const char *view);
 
-/* Searches the temp views or triggers, as `types` says, that belong to `table`, or else all. */
+/* Searches the temp views or triggers, as `types` says, that belong to `table`, or else all. A row
+** whose columns the authorizer turns to NULL is selected too, so that it is noticed. */
 static void sites_search_temp(SiteSearch *search, const char *types, const char *table) {
   enum { IS_VIEW, NAME, SQL };
   FjDescriber *describer = search->describer;
-  if (!sqlite3_db_filename(describer->call->db, "temp")) return;
+  if (!fj_temp_is_open(describer->call->db)) return;
   sqlite3_stmt *rows = fj_call_prepare(
       describer->call, describer->subject,
       "SELECT type = 'view', name, sql FROM temp.sqlite_schema"
@@ -70,8 +71,7 @@ static void sites_search_temp(SiteSearch *search, const char *types, const char 
 }
 
 static void sites_search_view(SiteSearch *search, const char *schema, const char *name) {
-  if ((!schema || fj_same_name(schema, "temp")) &&
-      sqlite3_db_filename(search->describer->call->db, "temp") &&
+  if ((!schema || fj_same_name(schema, "temp")) && fj_temp_is_open(search->describer->call->db) &&
       !fj_catalog_has_table(search->describer, schema, name)) {
     sites_search_temp(search, "'view'", name);
   }

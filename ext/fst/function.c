@@ -46,9 +46,7 @@ static void fst_take_shape(FjCall *call, FjFstTable *table, const FjShape *shape
   }
   FjFstFile *file =
       shape->only_call ? fj_fst_open(&call->context, shape->only_call->arguments.left) : NULL;
-  if (!file) return;
-  table->rows = fj_fst_rows(file);
-  if (fj_fst_key_count(file) > 0) table->key = shape->own + fj_fst_key(file, 0);
+  if (file) fj_fst_note_estimates(table, file, shape->own);
   fj_fst_close(file);
 }
 

@@ -19,6 +19,11 @@ int fj_fst_disconnect(sqlite3_vtab *vtab) {
   return SQLITE_OK;
 }
 
+void fj_fst_note_estimates(FjFstTable *table, const FjFstFile *file, uint32_t first) {
+  table->rows = fj_fst_rows(file);
+  if (fj_fst_key_count(file) > 0) table->key = first + fj_fst_key(file, 0);
+}
+
 static bool fst_inspect(FjCall *call, FjFstTable *table) {
   FjFstFile *file = fj_fst_open(&call->context, table->path);
   if (file && fj_fst_schema_require(&call->context, file, table->path, &table->schema)) {
@@ -28,8 +33,7 @@ static bool fst_inspect(FjCall *call, FjFstTable *table) {
               "'%s' has %u columns, and this SQLite allows %u in a table; write fewer to a file",
               table->path, table->schema.count, most);
     }
-    table->rows = fj_fst_rows(file);
-    if (fj_fst_key_count(file) > 0) table->key = fj_fst_key(file, 0);
+    fj_fst_note_estimates(table, file, 0);
   }
   fj_fst_close(file);
   if (!fj_ok(&call->context)) fj_fst_schema_free(&table->schema);

@@ -9,8 +9,8 @@
 typedef struct FjFstTable {
   sqlite3_vtab base;
   FjConnection *connection;
-  FjRegistration
-      *registration; /* of the function form, whose cursors each have a path; else NULL */
+  /* NULL except in the function form, whose cursors each have a path. */
+  FjRegistration *registration;
   char *path;
   FjFstSchema schema; /* as declared; empty if the file could not be read */
   uint64_t rows;      /* for estimates, as is the next */
@@ -22,6 +22,8 @@ typedef struct FjFstTable {
 int fj_fst_connect(FjConnection *connection, bool creating, int count, const char *const *arguments,
                    sqlite3_vtab **vtab, char **error);
 int fj_fst_disconnect(sqlite3_vtab *vtab);
+/* Sets `rows` and `key`, for a table that has the file's columns from its column `first` on. */
+void fj_fst_note_estimates(FjFstTable *table, const FjFstFile *file, uint32_t first);
 
 int fj_fst_cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **result);
 int fj_fst_cursor_close(sqlite3_vtab_cursor *base);

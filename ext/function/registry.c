@@ -259,8 +259,7 @@ void fj_registry_cursor_closed(FjRegistration *registration, uintptr_t cursor) {
       !registration->in_trigger || sqlite3_txn_state(connection->db, NULL) != SQLITE_TXN_WRITE;
   if (fj_disconnecting_expires() && !fj_expiry_spares_running(connection, ending)) return;
   /* The sentinel is left to see to the temp views. A failure cannot be reported from here. */
-  if (registry_forget(connection, false) == SQLITE_OK &&
-      sqlite3_db_filename(connection->db, "temp")) {
+  if (registry_forget(connection, false) == SQLITE_OK && fj_temp_is_open(connection->db)) {
     FjCall call;
     fj_call_init(&call, connection);
     registry_arm(&call);

@@ -73,7 +73,7 @@ static void shape_add_guesses(ShapeBuilder *builder, const FjBoundCall *bound, b
     shape_add_mentioned(builder, blind ? untyped : fj_guess_field(binding, sources, mention),
                         mention->use);
     const uint32_t at = fj_names_find(&shape->names, mention->name);
-    if (at == FJ_NO_NAME || !mention->foldable) continue;
+    if (at == FJ_NO_NAME || !fj_mention_is_foldable(mention)) continue;
     /* A test that SQLite settled from a wrong guess might keep the join from being run and checked.
     ** It settles none on a column with a collation of its own. */
     FjField *field = &shape->columns[at].field;

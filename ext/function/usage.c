@@ -23,6 +23,15 @@ bool fj_mention_is_foreign(const FjMention *mention) {
          (!mention->qualified && (mention->in_argument || mention->is_alias));
 }
 
+bool fj_mention_is_foldable(const FjMention *mention) {
+  return mention->use == FJ_USE_COMPARED && mention->tests > 1;
+}
+
+static bool usage_in_arguments(const FjTableName *table, const FjToken *token) {
+  const FjToken *open = table->arguments;
+  return open && token > open && token < open + open->span;
+}
+
 static bool usage_is_identifier(const FjToken *token) {
   return token->kind == FJ_TOKEN_QUOTED ||
          (token->kind == FJ_TOKEN_WORD && !sqlite3_keyword_check(token->text, (int)token->size));
@@ -96,7 +105,6 @@ static FjMention *usage_mention(UsageReader *reader, const char *name) {
 }
 
 static void usage_read_name(UsageReader *reader, const FjToken *token, bool outside) {
-  const FjToken *arguments = reader->site->table->arguments;
   const bool qualified = fj_token_is(token - 1, ".");
   if (!(qualified ? fj_token_can_name(token) : fj_token_is_name(token)) || token->names_table ||
       token[1].span || fj_token_is(token + 1, ".") || fj_token_is(token - 1, "AS COLLATE") ||
@@ -120,7 +128,6 @@ static void usage_read_name(UsageReader *reader, const FjToken *token, bool outs
   mention->use = FJ_MAX(mention->use, use);
   /* A result may be tested any number of times under another name. */
   mention->tests += in_results ? 2U * (use == FJ_USE_COMPARED) : 1U;
-  mention->foldable = mention->use == FJ_USE_COMPARED && mention->tests > 1;
   mention->is_alias &= !in_results && !qualified;
   mention->qualified |= qualified;
   if (qualified || !fj_arena_extend(&reader->describer->arena, &mention->bare, mention->bare_count,
@@ -129,7 +136,7 @@ static void usage_read_name(UsageReader *reader, const FjToken *token, bool outs
   }
   mention->bare[mention->bare_count++] = token;
   mention->aggregated |= !outside && (in_results || token > reader->sort_terms);
-  mention->in_argument |= arguments && token > arguments && token < arguments + arguments->span;
+  mention->in_argument |= usage_in_arguments(reader->site->table, token);
 }
 
 /* What a result's traits can affect depends on where the results go. */
@@ -162,9 +169,9 @@ bool fj_usage_read(FjDescriber *describer, const FjSite *site, FjUsage *usage) {
                  (fj_token_is(select->first, "UPDATE") && select->table_count > 1);
   const FjToken *outside = select->first;
   for (const FjToken *token = outside; token < select->end && fj_describer_ok(describer); token++) {
-    const bool in_argument = table->arguments && token > table->arguments &&
-                             token < table->arguments + table->arguments->span;
-    if (in_argument && token->span && fj_token_starts_query(token + 1)) token += token->span;
+    if (usage_in_arguments(table, token) && token->span && fj_token_starts_query(token + 1)) {
+      token += token->span;
+    }
     usage_read_name(&reader, token, token == outside);
     if (token == outside) outside += token->span + 1;
   }

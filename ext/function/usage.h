@@ -17,8 +17,6 @@ typedef enum FjUse {
 typedef struct FjMention {
   const char *name;
   FjUse use;
-  /* SQLite might put a constant in the column's place, and settle another test of it unasked. */
-  bool foldable;
   bool aggregated;      /* it is bare, and may be an aggregate's argument */
   bool qualified;       /* somewhere by the call's alias */
   bool in_argument;     /* the call's own arguments use it, so it is another table's or a string */
@@ -38,6 +36,9 @@ typedef struct FjUsage {
 /* Whether a join that is not yet known is taken to lack the column. That is checked when it
 ** runs. */
 bool fj_mention_is_foreign(const FjMention *mention);
+/* Whether SQLite might put a constant in the column's place, and settle another test of it
+** unasked. */
+bool fj_mention_is_foldable(const FjMention *mention);
 
 bool fj_usage_read(FjDescriber *describer, const FjSite *site, FjUsage *usage);
 

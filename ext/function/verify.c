@@ -94,10 +94,9 @@ int fj_function_best_index(FjRegistration *registration, sqlite3_vtab *vtab,
   if (registration->number && !registration->leased) {
     fj_fail(&call.context, FJ_ERROR, "this table is for fjoin's own use");
   }
-  int code = fj_call_report(&call, signature->name, &vtab->zErrMsg);
+  int code = fj_call_report_planning(&call, signature->name, vtab);
   fj_call_finish(&call);
-  /* From xBestIndex, SQLITE_CONSTRAINT would only ask for another plan. */
-  if (code != SQLITE_OK) return code == SQLITE_CONSTRAINT ? SQLITE_ERROR : code;
+  if (code != SQLITE_OK) return code;
   code = fj_arguments_best_index(signature, vtab, info, 0);
   if (*borrows) info->idxNum |= PLAN_BORROWS;
   return code;

@@ -1,7 +1,5 @@
 #include "ext/run/execution.h"
 
-#include <string.h>
-
 #include "ext/describe/lexer.h"
 #include "ext/run/positions.h"
 #include "ext/run/violation.h"
@@ -46,16 +44,17 @@ void fj_execution_free(FjExecution *execution) {
   fj_free(context, execution);
 }
 
-bool fj_statement_creates(sqlite3_stmt *statement) {
+static bool execution_statement_creates(sqlite3_stmt *statement) {
   const char *sql = sqlite3_sql(statement);
-  return sql && sqlite3_strnicmp(fj_skip_space(sql), "CREATE", (int)strlen("CREATE")) == 0;
+  return sql && fj_starts_with_word(fj_skip_space(sql), "CREATE");
 }
 
 /* A statement that creates a table cannot be writing to a source. */
 bool fj_statement_may_write_source(sqlite3 *db) {
   if (sqlite3_txn_state(db, NULL) != SQLITE_TXN_WRITE) return false;
   for (sqlite3_stmt *other = NULL; (other = sqlite3_next_stmt(db, other));) {
-    if (sqlite3_stmt_busy(other) && !sqlite3_stmt_readonly(other) && !fj_statement_creates(other)) {
+    if (sqlite3_stmt_busy(other) && !sqlite3_stmt_readonly(other) &&
+        !execution_statement_creates(other)) {
       return true;
     }
   }

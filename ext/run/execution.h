@@ -20,7 +20,6 @@ typedef struct FjExecution {
   FjJoin *join;
 } FjExecution;
 
-bool fj_statement_creates(sqlite3_stmt *statement);
 /* If so, streaming a source could feed the statement on its own rows. */
 bool fj_statement_may_write_source(sqlite3 *db);
 

@@ -150,10 +150,9 @@ static int table_refuse(JoinTable *table) {
   fj_fail(&call.context, FJ_ERROR,
           "this join's sources could not be read when it was first used, so it has no columns; "
           "open the database again, or drop the table and create it again");
-  const int code = fj_call_report(&call, "fjoin", &table->vtab.base.zErrMsg);
+  const int code = fj_call_report_planning(&call, "fjoin", &table->vtab.base);
   fj_call_finish(&call);
-  /* From xBestIndex, SQLITE_CONSTRAINT would only ask for another plan. */
-  return code == SQLITE_CONSTRAINT ? SQLITE_ERROR : code;
+  return code;
 }
 
 int fj_table_form_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
