@@ -46,10 +46,11 @@ static void host_release(void *block) {
   sqlite3_free(block);
 }
 
-/* Running any statement notices an interrupt and feeds the progress handler, on every version. */
+/* Running any statement notices an interrupt and feeds the progress handler, on every version. A
+** failed allocation may be pending, and SQLite 3.40 then asserts on a VALUES of several rows. */
 static void host_poll(FjContext *context) {
   FjCall *call = (FjCall *)context;
-  if (!call->poll) call->poll = fj_call_prepare(call, NULL, "VALUES(1),(2),(3),(4)");
+  if (!call->poll) call->poll = fj_call_prepare(call, NULL, "SELECT 1 + 2, 3 + 4, 5 + 6, 7 + 8");
   while (fj_call_step(call, NULL, call->poll)) continue;
   sqlite3_reset(call->poll);
 }
