@@ -73,11 +73,14 @@ static bool source_read_file(FjDescriber *describer, FjSide side, const char *pa
   return false;
 }
 
-/* An fst table's file is read directly, without going through SQLite. */
+/* An fst table's file is read directly, without going through SQLite. It may have been replaced
+** since the table screened it. */
 static bool source_notice_fst_table(FjDescriber *describer, FjSource *source) {
   if (source->kind != FJ_SOURCE_VIRTUAL) return true;
   char *path = fj_fst_table_path(describer->call, source->schema, source->table);
-  if (path) source_use_file(describer, source, path);
+  if (path && fj_fst_screen(&describer->call->context, path)) {
+    source_use_file(describer, source, path);
+  }
   sqlite3_free(path);
   return fj_describer_ok(describer);
 }

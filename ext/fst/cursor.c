@@ -86,7 +86,7 @@ int fj_fst_cursor_close(sqlite3_vtab_cursor *base) {
 static bool fst_cursor_open_file(FstCursor *cursor) {
   FjContext *context = &cursor->call.context;
   FjFstTable *table = cursor->table;
-  FjFstFile *file = cursor->scan.file = fj_fst_open(context, cursor->path);
+  FjFstFile *file = cursor->scan.file = fj_fst_open_screened(context, cursor->path);
   if (!file) return false;
   FjFstSchema now;
   if (fj_fst_schema_require(context, file, cursor->path, &now) && table->schema.count == 0) {

@@ -44,8 +44,9 @@ static void fst_take_shape(FjCall *call, FjFstTable *table, const FjShape *shape
     field->name = sqlite3_mprintf("%s", field->name);
     if (!field->name) fj_fail_memory(&call->context);
   }
-  FjFstFile *file =
-      shape->only_call ? fj_fst_open(&call->context, shape->only_call->arguments.left) : NULL;
+  FjFstFile *file = shape->only_call
+                        ? fj_fst_open_screened(&call->context, shape->only_call->arguments.left)
+                        : NULL;
   if (file) fj_fst_note_estimates(table, file, shape->own);
   fj_fst_close(file);
 }

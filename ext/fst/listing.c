@@ -3,6 +3,7 @@
 #include "ext/eponymous.h"
 #include "ext/fst/folder.h"
 #include "ext/fst/schema.h"
+#include "ext/fst/screen.h"
 #include "src/value.h"
 
 /* Both have five columns to show, and the argument is the first hidden one. */
@@ -54,7 +55,7 @@ static char *listing_keys(FjCall *call, const FjFstFile *file) {
 static void listing_add_file(FjCall *call, void *values, const char *name, const char *path) {
   FjCall attempt;
   fj_call_init(&attempt, call->connection);
-  FjFstFile *file = fj_fst_open(&attempt.context, path);
+  FjFstFile *file = fj_fst_open_screened(&attempt.context, path);
   if (!file && !fj_fst_file_at_fault(&attempt.context)) {
     fj_fail(&call->context, attempt.context.status, "%s", attempt.context.message);
   }
@@ -77,7 +78,7 @@ static void listing_tables(FjCall *call, const char *folder, FjColumn *values) {
 
 static void listing_columns(FjCall *call, const char *path, FjColumn *values) {
   FjContext *context = &call->context;
-  FjFstFile *file = fj_fst_open(context, path);
+  FjFstFile *file = fj_fst_open_screened(context, path);
   if (!file) return;
   FjFstSchema schema;
   fj_fst_schema_read(context, file, &schema);

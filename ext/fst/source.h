@@ -3,7 +3,7 @@
 #define FJ_FST_SOURCE_H
 
 #include "ext/describe/description.h"
-#include "src/fst/file.h"
+#include "ext/fst/screen.h"
 
 /* The field's strings are borrowed. Returning false stops the visit. */
 typedef bool (*FjFieldVisitor)(void *state, const FjField *field);

@@ -25,7 +25,7 @@ void fj_fst_note_estimates(FjFstTable *table, const FjFstFile *file, uint32_t fi
 }
 
 static bool fst_inspect(FjCall *call, FjFstTable *table) {
-  FjFstFile *file = fj_fst_open(&call->context, table->path);
+  FjFstFile *file = fj_fst_open_screened(&call->context, table->path);
   if (file && fj_fst_schema_require(&call->context, file, table->path, &table->schema)) {
     const uint32_t most = (uint32_t)sqlite3_limit(call->db, SQLITE_LIMIT_COLUMN, -1);
     if (table->schema.count > most) {

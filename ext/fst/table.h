@@ -3,6 +3,7 @@
 #define FJ_FST_TABLE_H
 
 #include "ext/fst/schema.h"
+#include "ext/fst/screen.h"
 #include "ext/function/function.h"
 #include "src/fst/zones.h"
 

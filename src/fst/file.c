@@ -14,7 +14,7 @@
 
 enum {
   FILE_HASH = 8,
-  FILE_TABLE_HEADER = 48,
+  FILE_TABLE_HEADER = FJ_FST_START_BYTES,
   FILE_CHUNK_SET_HEADER = 80,
   FILE_NAMES_HEADER = 24,
   FILE_CHUNK_INDEX = 96,
@@ -96,14 +96,21 @@ static bool file_read_header(FjFstFile *file, const char *part, uint64_t size, u
          file_require(file, file_hash_matches(file->header, (size_t)size), part);
 }
 
+bool fj_fst_is_start(const uint8_t start[FJ_FST_START_BYTES]) {
+  return file_hash_matches(start, FILE_TABLE_HEADER);
+}
+
+bool fj_fst_refuse_start(FjContext *context, const char *path) {
+  return fj_fail(context, FJ_ERROR,
+                 "'%s' is not an fst file, or its header is damaged; files from R's fst 0.8.0 "
+                 "or later can be read",
+                 path);
+}
+
 static bool file_read_table_header(FjFstFile *file) {
   uint8_t header[FILE_TABLE_HEADER];
-  if (!fj_fst_input_try(&file->input, header, sizeof header, 0) ||
-      !file_hash_matches(header, sizeof header)) {
-    return fj_fail(file->context, FJ_ERROR,
-                   "'%s' is not an fst file, or its header is damaged; files from R's fst 0.8.0 "
-                   "or later can be read",
-                   file->input.path);
+  if (!fj_fst_input_try(&file->input, header, sizeof header, 0) || !fj_fst_is_start(header)) {
+    return fj_fst_refuse_start(file->context, file->input.path);
   }
   if (fst_u32(header + 24) > FST_VERSION) {
     return fj_fail(file->context, FJ_ERROR,

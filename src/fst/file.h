@@ -15,7 +15,13 @@ typedef struct FjFstField {
   const char *r_class;
 } FjFstField;
 
-/* Reads the headers and nothing else. */
+/* An fst file is known by its first bytes. */
+enum { FJ_FST_START_BYTES = 48 };
+bool fj_fst_is_start(const uint8_t start[FJ_FST_START_BYTES]);
+/* Fails the context, for a file that starts otherwise. */
+bool fj_fst_refuse_start(FjContext *context, const char *path);
+
+/* Reads the headers and nothing else. See ext/fst/screen.h before giving it a user's path. */
 FjFstFile *fj_fst_open(FjContext *context, const char *path);
 /* After a failure: whether the file caused it, rather than a lack of memory or an interrupt. */
 static inline bool fj_fst_file_at_fault(const FjContext *context) {

@@ -29,6 +29,11 @@ static int input_open_descriptor(const char *path) {
   return input_widen(path, wide) ? _wopen(wide, O_RDONLY | O_BINARY | O_NOINHERIT) : -1;
 }
 
+static bool input_path_status(const char *path, InputStatus *status) {
+  wchar_t wide[INPUT_LONGEST_PATH];
+  return input_widen(path, wide) && _wstat64(wide, status) == 0;
+}
+
 static bool input_status(int descriptor, InputStatus *status, FjFstStamp *stamp) {
   if (_fstat64(descriptor, status) != 0) return false;
   stamp->modified = status->st_mtime * INPUT_SECOND;
@@ -64,6 +69,10 @@ typedef DIR InputFolder;
 static int input_open_descriptor(const char *path) {
   /* Opening a named pipe would otherwise wait for a writer. */
   return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+static bool input_path_status(const char *path, InputStatus *status) {
+  return stat(path, status) == 0;
 }
 
 static int64_t input_nanoseconds(struct timespec time) {
@@ -112,6 +121,11 @@ static bool input_settled(int64_t modified) {
   struct timespec now;
   return clock_gettime(CLOCK_REALTIME, &now) == 0 &&
          modified < now.tv_sec * INPUT_SECOND + now.tv_nsec - tick;
+}
+
+bool fj_fst_is_ordinary_file(const char *path) {
+  InputStatus status;
+  return input_path_status(path, &status) && S_ISREG(status.st_mode);
 }
 
 bool fj_fst_input_open(FjFstInput *input, FjContext *context, const char *path) {

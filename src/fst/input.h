@@ -15,6 +15,9 @@ typedef struct FjFstStamp {
 /* Whether the file that was `before` is certainly the one that is `now`. */
 bool fj_fst_stamp_holds(const FjFstStamp *before, const FjFstStamp *now);
 
+/* Follows links, and opens nothing. */
+bool fj_fst_is_ordinary_file(const char *path);
+
 typedef struct FjFstInput {
   FjContext *context;
   char *path;
