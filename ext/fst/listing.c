@@ -83,12 +83,10 @@ static void listing_columns(FjCall *call, const char *path, FjColumn *values) {
   FjFstSchema schema;
   fj_fst_schema_read(context, file, &schema);
   for (uint32_t i = 0; i < schema.count && fj_tick(context, 0, 100); i++) {
-    char *zone = fj_fst_timezone(file, i);
     const FjValue row[] = {fj_integer(i), listing_text(schema.fields[i].name),
                            listing_text(schema.fields[i].type),
-                           listing_text(fj_fst_field(file, i).r_class), listing_text(zone)};
+                           listing_text(fj_fst_field(file, i).r_class), fj_fst_timezone(file, i)};
     listing_add_row(context, values, row, FJ_COUNT(row));
-    fj_free(context, zone);
   }
   fj_fst_schema_free(&schema);
   fj_fst_close(file);

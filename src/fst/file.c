@@ -11,6 +11,8 @@
 #include <xxhash.h>
 
 #include "src/fst/decoder.h"
+#include "src/fst/latin1.h"
+#include "src/value.h"
 
 enum {
   FILE_HASH = 8,
@@ -48,6 +50,7 @@ struct FjFstFile {
   FileColumn *columns;
   uint32_t *keys;
   FjColumn names;
+  FjColumn zone;   /* the one read last */
   uint8_t *header; /* the one read last */
 };
 
@@ -216,7 +219,7 @@ static bool file_read_headers(FjFstFile *file) {
   return file->decoder && file_read_table_header(file) && file_read_keys(file, &at) &&
          file_read_classes(file, &at) && file_read_header(file, names, FILE_NAMES_HEADER, &at) &&
          file_read_strings(file, names, file->column_count, &at, &file->names) &&
-         file_read_positions(file, at);
+         fj_fst_ensure_utf8(file->context, &file->names) && file_read_positions(file, at);
 }
 
 FjFstFile *fj_fst_open(FjContext *context, const char *path) {
@@ -237,6 +240,7 @@ void fj_fst_close(FjFstFile *file) {
   fj_fst_decoder_free(file->decoder);
   fj_fst_input_close(&file->input);
   fj_column_free(context, &file->names);
+  fj_column_free(context, &file->zone);
   fj_free(context, file->columns);
   fj_free(context, file->keys);
   fj_free(context, file->header);
@@ -257,18 +261,21 @@ FjFstField fj_fst_field(const FjFstFile *file, uint32_t field) {
                       r_class->meaning != FST_PLAIN, r_class->name};
 }
 
-char *fj_fst_timezone(FjFstFile *file, uint32_t field) {
+FjValue fj_fst_timezone(FjFstFile *file, uint32_t field) {
   static const char part[] = "a time zone";
   const FileColumn *column = &file->columns[field];
-  if (column->r_class->meaning != FST_SECONDS) return NULL;
+  if (column->r_class->meaning != FST_SECONDS) return fj_null();
   uint64_t at = 0;
   uint32_t size = 0;
   const bool found = fj_fst_annotation(&file->input, column->at, &at, &size);
-  if (!file_require(file, found && size <= FILE_LONGEST_TIMEZONE, part) || size == 0) return NULL;
-  char *zone = fj_alloc_zeroed(file->context, size + 1, 1);
-  if (fj_fst_input_read(&file->input, part, zone, size, at)) return zone;
-  fj_free(file->context, zone);
-  return NULL;
+  uint8_t zone[FILE_LONGEST_TIMEZONE];
+  fj_column_clear(&file->zone);
+  const bool read =
+      file_require(file, found && size <= sizeof zone, part) && size > 0 &&
+      fj_fst_input_read(&file->input, part, zone, size, at) &&
+      fj_column_append(file->context, &file->zone, (FjValue){FJ_TEXT, size, .bytes = zone}) &&
+      fj_fst_ensure_utf8(file->context, &file->zone);
+  return read ? fj_column_value(&file->zone, 0) : fj_null();
 }
 
 uint32_t fj_fst_key_count(const FjFstFile *file) {

@@ -9,7 +9,7 @@
 typedef struct FjFstFile FjFstFile;
 
 typedef struct FjFstField {
-  FjValue name;  /* as stored: it may be NULL, empty or a duplicate */
+  FjValue name;  /* valid UTF-8, but it may be NULL, empty or a duplicate */
   FjType type;   /* of every value but NULL */
   bool calendar; /* the text is dates or date-times */
   const char *r_class;
@@ -34,8 +34,9 @@ void fj_fst_close(FjFstFile *file);
 uint64_t fj_fst_rows(const FjFstFile *file);
 uint32_t fj_fst_column_count(const FjFstFile *file);
 FjFstField fj_fst_field(const FjFstFile *file, uint32_t field);
-/* A date-time column's zone, which the caller frees. NULL if it has none or on failure. */
-char *fj_fst_timezone(FjFstFile *file, uint32_t field);
+/* A date-time column's zone in valid UTF-8, which lasts until the next call. NULL if it has none or
+** on failure. */
+FjValue fj_fst_timezone(FjFstFile *file, uint32_t field);
 /* The fields by which the writer claims to have sorted the rows. Nobody has checked the claim. */
 uint32_t fj_fst_key_count(const FjFstFile *file);
 uint32_t fj_fst_key(const FjFstFile *file, uint32_t rank);

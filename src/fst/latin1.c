@@ -87,3 +87,36 @@ bool fj_fst_convert_latin1(FjContext *context, FjColumn *column, uint32_t first,
   latin1_close(converter);
   return fj_ok(context);
 }
+
+/* The size of the character that starts the bytes, or 0 if they start with no valid one. */
+static uint32_t latin1_utf8_size(const uint8_t *bytes, uint32_t available) {
+  static const uint32_t least_of_size[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+  if (bytes[0] <= LATIN1_LARGEST_ASCII) return 1;
+  uint32_t size = 0;
+  while (bytes[0] & (0x80U >> size)) size++;
+  if (size < 2 || size > 4 || size > available) return 0;
+  uint32_t code = bytes[0] & (0x7fU >> size);
+  for (uint32_t i = 1; i < size; i++) {
+    if ((bytes[i] & 0xc0) != 0x80) return 0;
+    code = code << 6 | (bytes[i] & 0x3fU);
+  }
+  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+  return code >= least_of_size[size] && code <= 0x10ffff && !surrogate ? size : 0;
+}
+
+static bool latin1_is_utf8(FjValue text) {
+  for (uint32_t at = 0, size = 0; at < text.size; at += size) {
+    size = latin1_utf8_size(text.bytes + at, text.size - at);
+    if (size == 0) return false;
+  }
+  return true;
+}
+
+bool fj_fst_ensure_utf8(FjContext *context, FjColumn *column) {
+  for (uint32_t row = 0; row < column->rows && fj_ok(context); row++) {
+    if (!latin1_is_utf8(fj_column_value(column, row))) {
+      fj_fst_convert_latin1(context, column, row, 1);
+    }
+  }
+  return fj_ok(context);
+}
