@@ -83,9 +83,13 @@ static void listing_columns(FjCall *call, const char *path, FjColumn *values) {
   FjFstSchema schema;
   fj_fst_schema_read(context, file, &schema);
   for (uint32_t i = 0; i < schema.count && fj_tick(context, 0, 100); i++) {
-    const FjValue row[] = {fj_integer(i), listing_text(schema.fields[i].name),
+    const FjFstField stored = fj_fst_field(file, i);
+    const FjValue row[] = {fj_integer(i),
+                           listing_text(schema.fields[i].name),
                            listing_text(schema.fields[i].type),
-                           listing_text(fj_fst_field(file, i).r_class), fj_fst_timezone(file, i)};
+                           listing_text(stored.r_class),
+                           fj_fst_timezone(file, i),
+                           listing_text(stored.unit)};
     listing_add_row(context, values, row, FJ_COUNT(row));
   }
   fj_fst_schema_free(&schema);
@@ -98,8 +102,9 @@ static const ListingKind listing_kinds[] = {
      "folder HIDDEN, error TEXT HIDDEN",
      6, listing_tables},
     {"fst_columns", "data/flights.fst",
-     "CREATE TABLE x(cid INTEGER, name TEXT, type TEXT, r_class TEXT, timezone TEXT, file HIDDEN",
-     5, listing_columns}};
+     "CREATE TABLE x(cid INTEGER, name TEXT, type TEXT, r_class TEXT, timezone TEXT, "
+     "file HIDDEN, unit TEXT HIDDEN",
+     6, listing_columns}};
 
 static int listing_connect(sqlite3 *db, void *connection, int count, const char *const *arguments,
                            sqlite3_vtab **vtab, char **error) {

@@ -37,6 +37,7 @@ typedef struct FileClass {
 
 typedef struct FileColumn {
   const FileClass *r_class;
+  const char *unit;
   uint64_t at;
   FstReader *reader; /* NULL until the column is read */
 } FileColumn;
@@ -79,6 +80,11 @@ static const FileClass *file_class(uint16_t storage, uint16_t attribute) {
     if (each->storage == storage && (!found || each->attribute == attribute)) found = each;
   }
   return found;
+}
+
+static const char *file_unit(const FileClass *r_class, uint16_t scale) {
+  static const char *const units[] = {[4] = "secs", [5] = "mins", [6] = "hours", [7] = "days"};
+  return strcmp(r_class->name, "difftime") == 0 && scale < FJ_COUNT(units) ? units[scale] : NULL;
 }
 
 static bool file_require(const FjFstFile *file, bool sound, const char *part) {
@@ -161,6 +167,8 @@ static bool file_read_classes(FjFstFile *file, uint64_t *at) {
       return fj_fail(file->context, FJ_ERROR, "column %u of '%s' has the unknown storage type %u",
                      (uint32_t)i + 1, file->input.path, storage);
     }
+    file->columns[i].unit =
+        file_unit(file->columns[i].r_class, fst_u16(attributes + 2 * (3 * count + i)));
     only_factors &= storage == FST_FACTOR;
   }
   /* A factor without levels takes no room, so only R's own limit bounds a table of those. */
@@ -258,7 +266,7 @@ uint32_t fj_fst_column_count(const FjFstFile *file) {
 FjFstField fj_fst_field(const FjFstFile *file, uint32_t field) {
   const FileClass *r_class = file->columns[field].r_class;
   return (FjFstField){fj_column_value(&file->names, field), r_class->type,
-                      r_class->meaning != FST_PLAIN, r_class->name};
+                      r_class->meaning != FST_PLAIN, r_class->name, file->columns[field].unit};
 }
 
 FjValue fj_fst_timezone(FjFstFile *file, uint32_t field) {

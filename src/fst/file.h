@@ -13,6 +13,7 @@ typedef struct FjFstField {
   FjType type;   /* of every value but NULL */
   bool calendar; /* the text is dates or date-times */
   const char *r_class;
+  const char *unit; /* of a difftime, as R spells it; else NULL */
 } FjFstField;
 
 /* An fst file is known by its first bytes. */
