@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ext/describe/helper.h"
 #include "ext/describe/resolve.h"
 #include "ext/describe/suggest.h"
 
@@ -12,16 +13,14 @@ static void check_write_column(void *state, sqlite3_str *sql, FjReference column
 }
 
 static const char *check_function_advice(FjDescriber *describer, const char *name) {
-  static const char *const usages[] = {"overlaps(s, e, lo, hi)", "within(s, e, lo, hi)",
-                                       "near(a, b, tolerance)", "closest(a >= b)", "nearest(a, b)"};
-  FjSuggestion suggestion = {.describer = describer, .wrong = name};
-  for (size_t i = 0; i < FJ_COUNT(usages); i++) {
-    const char *helper = fj_arena_text(&describer->arena, usages[i], strcspn(usages[i], "("));
-    if (fj_same_name(helper, name)) {
-      return fj_arena_format(&describer->arena, "; write %s as a condition of its own", usages[i]);
-    }
-    fj_suggestion_offer(&suggestion, helper);
+  const FjHelperId named = fj_helper_named(name);
+  if (named != FJ_NO_HELPER) {
+    return fj_arena_format(&describer->arena, "; write %s as a condition of its own",
+                           fj_helpers[named].usage);
   }
+  FjSuggestion suggestion = {.describer = describer, .wrong = name};
+  for (FjHelperId id = 0; id < FJ_NO_HELPER; id++)
+    fj_suggestion_offer(&suggestion, fj_helpers[id].name);
   fj_suggestion_offer_rows(&suggestion, "PRAGMA function_list", 0);
   return suggestion.best ? fj_suggestion_text(&suggestion, NULL)
                          : "; define it, or load its extension, on this connection";
@@ -38,6 +37,31 @@ static const char *check_advice(FjDescriber *describer) {
   }
   if (!fj_message_after(describer, "misuse of ")) return "";
   return "; compute an aggregate or window function in a query and join that";
+}
+
+static bool check_function_is_missing(FjDescriber *describer, const FjNode *call) {
+  sqlite3_str *sql = sqlite3_str_new(describer->call->db);
+  sqlite3_str_appendf(sql, "SELECT \"%w\"(", call->name);
+  for (uint32_t i = 0; i < call->child_count; i++) sqlite3_str_appendall(sql, i ? ", 0" : "0");
+  sqlite3_str_appendall(sql, ")");
+  sqlite3_stmt *statement = fj_try_prepare(describer, fj_arena_finish(&describer->arena, sql));
+  const bool missing = !statement && (fj_message_after(describer, "no such function: ") ||
+                                      fj_message_after(describer, "wrong number of arguments "));
+  sqlite3_finalize(statement);
+  return missing;
+}
+
+bool fj_check_helper_arity(FjDescriber *describer, const FjNode *call) {
+  const FjHelperId id = fj_helper_named(call->name);
+  if (id == fj_helper_called(call->name, call->child_count) ||
+      !check_function_is_missing(describer, call)) {
+    return fj_describer_ok(describer);
+  }
+  return fj_refuse(describer,
+                   "%s takes %s, not %u; write %s, or define your own function of that name on "
+                   "this connection",
+                   fj_helpers[id].name, fj_helpers[id].arity, call->child_count,
+                   fj_helpers[id].usage);
 }
 
 bool fj_check_expression(FjDescriber *describer, const FjNode *node, const char *text) {

@@ -6,5 +6,7 @@
 
 /* `text` is the condition, for messages. Plain columns and arithmetic cost nothing. */
 bool fj_check_expression(FjDescriber *describer, const FjNode *node, const char *text);
+/* Refuses a helper with the wrong number of arguments, unless the application has such a function. */
+bool fj_check_helper_arity(FjDescriber *describer, const FjNode *call);
 
 #endif

@@ -5,6 +5,7 @@
 #include "ext/describe/check.h"
 #include "ext/describe/expand.h"
 #include "ext/describe/expression.h"
+#include "ext/describe/helper.h"
 #include "ext/describe/resolve.h"
 #include "ext/describe/tolerance.h"
 #include "ext/describe/traits.h"
@@ -167,17 +168,13 @@ static bool conditions_add_closest(ConditionList *list, FjNode *call) {
 }
 
 static bool conditions_add_call(ConditionList *list, FjNode *call) {
-  static const struct {
-    const char *name;
-    uint32_t arguments;
-    bool (*add)(ConditionList *list, FjNode *call);
-  } helpers[] = {{"overlaps", 4, conditions_add_overlaps}, {"overlaps", 5, conditions_add_overlaps},
-                 {"within", 4, conditions_add_within},     {"near", 3, conditions_add_distance},
-                 {"nearest", 2, conditions_add_distance},  {"closest", 1, conditions_add_closest}};
-  for (size_t i = 0; i < FJ_COUNT(helpers); i++) {
-    if (call->child_count == helpers[i].arguments && fj_same_name(call->name, helpers[i].name)) {
-      return helpers[i].add(list, call);
-    }
+  switch (fj_helper_called(call->name, call->child_count)) {
+  case FJ_HELPER_OVERLAPS: return conditions_add_overlaps(list, call);
+  case FJ_HELPER_WITHIN: return conditions_add_within(list, call);
+  case FJ_HELPER_NEAR:
+  case FJ_HELPER_NEAREST: return conditions_add_distance(list, call);
+  case FJ_HELPER_CLOSEST: return conditions_add_closest(list, call);
+  case FJ_NO_HELPER: break;
   }
   return conditions_add_term(list, call);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ext/describe/check.h"
 #include "ext/describe/resolve.h"
 #include "ext/describe/subquery.h"
 
@@ -134,8 +135,9 @@ static FjNode *parse_call(Parser *parser) {
   }
   parser->at += 2;
   FjNode *node = parse_items(parser, fj_node_new(parser->describer, FJ_NODE_CALL));
-  if (node) node->name = fj_token_name(parser->describer, name);
-  return node;
+  if (!node) return NULL;
+  node->name = fj_token_name(parser->describer, name);
+  return fj_check_helper_arity(parser->describer, node) ? node : NULL;
 }
 
 static FjNode *parse_sign(Parser *parser, FjNodeKind kind) {
