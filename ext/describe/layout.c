@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ext/describe/advice.h"
 #include "ext/describe/fields.h"
 #include "ext/describe/naming.h"
 #include "ext/describe/traits.h"
@@ -99,7 +100,11 @@ static bool layout_select_item(Layout *layout, FjListItem item, const bool cover
     }
     layout->selected[layout->selected_count++] = (Selected){{side, field}, item.rename};
   }
-  return layout->selected_count > before || fj_fields_refuse(describer, name, searched);
+  if (layout->selected_count > before) return true;
+  const char *advice = fj_advice_on_item(name);
+  if (!advice) return fj_fields_refuse(describer, name, searched);
+  return fj_refuse(describer, "no such column: %s; %s", fj_excerpt(describer, name, strlen(name)),
+                   advice);
 }
 
 static bool layout_select(Layout *layout, const FjSetting *list, bool left, bool right) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ext/describe/advice.h"
 #include "ext/describe/suggest.h"
 
 enum { OPTION_NAME_SIZE = 32, LEAST_MEMORY = 1 << 20 };
@@ -100,19 +101,44 @@ static uint32_t option_read_kind(OptionReader *reader, const FjSetting *settings
   return taken;
 }
 
+/* Another tool's option may have a value in that tool's syntax, so its name alone must tell. */
+static bool option_check_name(FjDescriber *describer, const char *written) {
+  char name[OPTION_NAME_SIZE] = "";
+  option_spell(name, written);
+  const char *advice = fj_advice_on_option(name);
+  return !advice || fj_refuse(describer, "unknown option %s; %s", written, advice);
+}
+
+static bool option_means_full(const char *name) {
+  return fj_word_listed("outer outer.join", name, strlen(name));
+}
+
+/* For a kind of join that has a value, as in left=true, or is one, as in how=left. */
+static const char *option_kind_advice(FjDescriber *describer, const FjSetting *setting,
+                                      const char *name) {
+  const char *kind = setting->item_count == 1 ? setting->items->name : "";
+  if (option_kind(name) != KIND_UNKNOWN) kind = setting->name;
+  char spelled[OPTION_NAME_SIZE] = "";
+  option_spell(spelled, kind);
+  if (option_means_full(spelled)) {
+    kind = "full";
+  } else if (option_kind(spelled) == KIND_UNKNOWN) {
+    return fj_word_listed("how kind type", name, strlen(name)) ? fj_advice_on_option(spelled)
+                                                               : NULL;
+  }
+  return fj_arena_format(&describer->arena, "write the kind of join on its own, as in '%s'", kind);
+}
+
 static bool option_refuse_unknown(FjDescriber *describer, const FjSetting *setting,
                                   const char *name) {
   static const char kinds[] = "inner left right full semi anti cross lookup exact left_semi "
                               "right_semi left_anti right_anti";
-  const char *value = setting->item_count == 1 ? setting->items->name : "";
-  if (option_kind(name) != KIND_UNKNOWN || option_kind(value) != KIND_UNKNOWN) {
-    return fj_refuse(describer, "unknown option %s; write the kind of join on its own, as in '%s'",
-                     setting->text, option_kind(name) != KIND_UNKNOWN ? setting->name : value);
-  }
+  const char *advice = option_kind_advice(describer, setting, name);
+  if (advice) return fj_refuse(describer, "unknown option %s; %s", setting->text, advice);
   FjSuggestion suggestion = {.describer = describer, .wrong = name};
   fj_suggestion_offer_words(&suggestion, kinds);
   for (OptionId id = 0; id < OPTION_DEBUG; id++) fj_suggestion_offer(&suggestion, option_names[id]);
-  if (fj_same_name(name, "outer")) suggestion.best = "full";
+  if (option_means_full(name)) suggestion.best = "full";
   return fj_refuse(
       describer, "unknown option %s%s", fj_excerpt(describer, setting->name, strlen(setting->name)),
       suggestion.best
@@ -180,7 +206,8 @@ static uint64_t option_memory(FjDescriber *describer, const FjSetting *setting) 
     bytes *= 1024;
   }
   if (power < FJ_COUNT(units) && bytes >= LEAST_MEMORY) return (uint64_t)FJ_MIN(bytes, 0x1p60);
-  return fj_refuse(describer, "%s needs a size of 1MB or more, as in memory=512MB or memory=2GB",
+  /* Without its space, SQLite would refuse the example as a bare argument of the table form. */
+  return fj_refuse(describer, "%s needs a size of 1MB or more, as in memory=512 MB or memory=2 GB",
                    setting->text);
 }
 
@@ -344,7 +371,8 @@ bool fj_options_read(FjDescriber *describer, FjOptions *options) {
   const char *text = describer->arguments->options;
   FjSetting *settings = NULL;
   uint32_t count = 0;
-  if (!fj_settings_read(describer, text ? text : "", &settings, &count)) return false;
+  if (!fj_settings_read(describer, text ? text : "", option_check_name, &settings, &count))
+    return false;
   OptionReader reader = {.describer = describer, .options = options};
   for (uint32_t i = 0; i < count && fj_describer_ok(describer);) {
     const uint32_t taken = option_read_kind(&reader, settings + i, count - i);

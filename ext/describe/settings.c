@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ext/describe/advice.h"
 #include "ext/describe/lexer.h"
 
 typedef struct SettingScanner {
@@ -66,6 +67,8 @@ static bool settings_read_list(SettingScanner *scanner, FjSetting *setting) {
     }
     if (!settings_add_item(scanner, setting, item)) return false;
     if (!scanner_accept(scanner, ',') && *fj_skip_space(scanner->at) != ')') {
+      const char *advice = fj_advice_on_item(item.name);
+      if (advice) return fj_refuse(scanner->describer, "%s", advice);
       return scanner_expected(scanner, "a comma or \")\" (a name with spaces needs double quotes)");
     }
   }
@@ -81,14 +84,16 @@ static bool settings_read_value(SettingScanner *scanner, FjSetting *setting) {
   FjArena *arena = &scanner->describer->arena;
   const char *value = scanner_word(scanner, "a value after \"=\"");
   const char *unit = fj_skip_space(scanner->at);
+  const char *advice = value && *unit == '(' ? fj_advice_on_item(value) : NULL;
+  if (advice) return fj_refuse(scanner->describer, "%s", advice);
   if (scanner_accept_word(scanner, "B K KB KiB M MB MiB G GB GiB T TB TiB")) {
     value = fj_arena_format(arena, "%s %.*s", value, (int)(scanner->at - unit), unit);
   }
   return settings_add_item(scanner, setting, (FjListItem){value, NULL});
 }
 
-bool fj_settings_read(FjDescriber *describer, const char *text, FjSetting **settings,
-                      uint32_t *count) {
+bool fj_settings_read(FjDescriber *describer, const char *text, FjNameCheck check,
+                      FjSetting **settings, uint32_t *count) {
   SettingScanner scanner = {describer, text};
   for (*count = 0;; ++*count) {
     FjSetting setting = {.after_space = *count > 0};
@@ -98,7 +103,9 @@ bool fj_settings_read(FjDescriber *describer, const char *text, FjSetting **sett
     const char *first = fj_skip_space(scanner.at);
     if (!*first) return true;
     setting.name = scanner_word(&scanner, "an option");
-    if (!setting.name || !settings_read_value(&scanner, &setting)) return false;
+    if (!setting.name || !check(describer, setting.name) ||
+        !settings_read_value(&scanner, &setting))
+      return false;
     setting.text = fj_excerpt(describer, first, (size_t)(scanner.at - first));
     if (!fj_arena_extend(&describer->arena, settings, *count, sizeof setting)) return false;
     (*settings)[*count] = setting;

@@ -18,7 +18,10 @@ typedef struct FjSetting {
   uint32_t item_count;
 } FjSetting;
 
-bool fj_settings_read(FjDescriber *describer, const char *text, FjSetting **settings,
-                      uint32_t *count);
+/* May refuse a setting by its name, before its value is read. */
+typedef bool (*FjNameCheck)(FjDescriber *describer, const char *name);
+
+bool fj_settings_read(FjDescriber *describer, const char *text, FjNameCheck check,
+                      FjSetting **settings, uint32_t *count);
 
 #endif
