@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ext/describe/advice.h"
 #include "ext/describe/catalog.h"
 #include "ext/describe/confine.h"
 #include "ext/describe/expand.h"
@@ -11,18 +12,24 @@
 #include "ext/fst/source.h"
 #endif
 
+static bool source_is_attached(const FjDescriber *describer, const char *schema) {
+  const char *each = NULL;
+  for (int i = 0; (each = sqlite3_db_name(describer->call->db, i)) != NULL; i++) {
+    if (fj_same_name(each, schema)) return true;
+  }
+  return false;
+}
+
 static bool source_refuse_missing(FjDescriber *describer, const char *schema, const char *name) {
   sqlite3 *db = describer->call->db;
   const char *shown = fj_excerpt(describer, name, strlen(name));
   FjSuggestion tables = {.describer = describer, .wrong = name};
   FjSuggestion schemas = {.describer = describer, .wrong = schema ? schema : ""};
-  bool attached = !schema;
   for (int i = 0; sqlite3_db_name(db, i); i++) {
     const char *each = sqlite3_db_name(db, i);
     fj_suggestion_offer(&schemas, each);
     const char *searched = describer->arguments->home ? describer->arguments->home : schema;
     if (searched && !fj_same_name(searched, each)) continue;
-    attached = true;
     fj_suggestion_offer_rows(
         &tables,
         fj_arena_format(&describer->arena,
@@ -31,7 +38,7 @@ static bool source_refuse_missing(FjDescriber *describer, const char *schema, co
                         each),
         0);
   }
-  if (!attached) {
+  if (schema && !source_is_attached(describer, schema)) {
     return fj_refuse(describer, "no such table: %s.%s, and no database of that name is attached%s",
                      schema, shown, fj_suggestion_text(&schemas, "the databases are"));
   }
@@ -49,6 +56,10 @@ typedef struct SourceVisit {
 static bool source_visit_field(void *state, const FjField *field) {
   const SourceVisit *visit = state;
   return fj_fields_add(visit->describer, visit->side, *field);
+}
+
+static bool source_is_fst_file(FjDescriber *describer, const char *path) {
+  return fj_fst_recognise(&describer->call->context, path);
 }
 
 static bool source_use_file(FjDescriber *describer, FjSource *source, const char *path) {
@@ -85,6 +96,12 @@ static bool source_notice_fst_table(FjDescriber *describer, FjSource *source) {
   return fj_describer_ok(describer);
 }
 #else
+static bool source_is_fst_file(FjDescriber *describer, const char *path) {
+  (void)describer;
+  (void)path;
+  return false;
+}
+
 static bool source_read_file(FjDescriber *describer, FjSide side, const char *path) {
   (void)side;
   return fj_refuse(describer,
@@ -137,6 +154,18 @@ static bool source_named(FjDescriber *describer, FjSide side, const char *schema
   return query && source_query(describer, side, query);
 }
 
+/* For a source that is no table. It may be a file, which a stored join must not even look for. */
+static bool source_not_table(FjDescriber *describer, FjSide side, const char *schema,
+                             const char *name, const char *path) {
+  if (!describer->arguments->home && source_is_fst_file(describer, path)) {
+    return source_read_file(describer, side, path);
+  }
+  const char *advice = source_is_attached(describer, schema) ? NULL : fj_advice_on_file(path);
+  if (!advice) return source_refuse_missing(describer, schema, name);
+  return fj_refuse(describer, "no such table: %s; %s", fj_excerpt(describer, path, strlen(path)),
+                   advice);
+}
+
 /* Reads `name`, `schema.name` or either with arguments. Parts may be quoted or contain spaces. */
 static bool source_spelled_name(FjDescriber *describer, FjSide side, const char *text) {
   const char *parts[2] = {NULL, NULL}, *at = text;
@@ -153,7 +182,8 @@ static bool source_spelled_name(FjDescriber *describer, FjSide side, const char 
     at++;
   }
   if (!fj_describer_ok(describer)) return false;
-  if (*at == '(') {
+  /* A backslash is no SQL, so the parentheses are then part of a path. */
+  if (*at == '(' && !strchr(parts[1], '\\')) {
     FjToken *first = fj_tokenize(describer, text);
     if (!first) return false;
     const FjToken *open = first + (parts[0] ? 3 : 1), *token = first;
@@ -165,17 +195,28 @@ static bool source_spelled_name(FjDescriber *describer, FjSide side, const char 
     }
   }
   if (*at == ';') at = fj_skip_space(at + 1);
-  if (*at) return source_refuse_missing(describer, NULL, text);
+  /* A stored join would otherwise refuse t.csv as a table of another database. */
+  const bool is_file = parts[0] && !describer->arguments->reopened &&
+                       !source_is_attached(describer, parts[0]) && fj_advice_on_file(text);
+  if (*at || is_file) return source_not_table(describer, side, NULL, text, text);
   if (strcmp(parts[1], text) != 0 && source_named(describer, side, parts[0], parts[1])) return true;
   if (!parts[0] && sqlite3_strlike("%.fst", parts[1], 0) == 0) {
     return source_path(describer, side, parts[1]);
   }
-  return source_refuse_missing(describer, parts[0], parts[1]);
+  return source_not_table(describer, side, parts[0], parts[1], parts[0] ? text : parts[1]);
+}
+
+/* Whether the text starts with one of these words, and not as in values.csv or update/t.csv. */
+static bool source_has_verb(const char *text, const char *words) {
+  const char *end = fj_skip_word(text);
+  const bool is_path =
+      (end[0] == '.' && (end[1] < '0' || end[1] > '9')) || (end[0] == '/' && end[1] != '*');
+  return !is_path && fj_starts_with_word(text, words);
 }
 
 static bool source_find(FjDescriber *describer, FjSide side, const char *text) {
   const char *start = fj_skip_space(text);
-  const bool query = *start == '(' || fj_starts_with_word(start, "SELECT WITH VALUES");
+  const bool query = *start == '(' || source_has_verb(start, "SELECT WITH VALUES");
   /* An exact name wins, but SQLite logs each failed search, so plain queries are spared one. */
   const bool plain_query = query && strpbrk(start, "(*,") &&
                            !fj_catalog_has_table(describer, describer->arguments->home, text);
@@ -188,10 +229,9 @@ static bool source_find(FjDescriber *describer, FjSide side, const char *text) {
       return source_path(describer, side, text);
     }
   }
-  const bool statement =
-      *fj_skip_space(fj_skip_word(start)) &&
-      fj_starts_with_word(start, "INSERT UPDATE DELETE REPLACE CREATE DROP ALTER "
-                                 "PRAGMA ATTACH DETACH EXPLAIN");
+  const bool statement = *fj_skip_space(fj_skip_word(start)) &&
+                         source_has_verb(start, "INSERT UPDATE DELETE REPLACE CREATE DROP ALTER "
+                                                "PRAGMA ATTACH DETACH EXPLAIN");
   return query || statement ? source_query(describer, side, text)
                             : source_spelled_name(describer, side, text);
 }
