@@ -37,6 +37,7 @@ struct Infix {
 };
 
 static FjNode *parse_above(Parser *parser, Precedence least);
+static const Infix *parser_infix(const FjToken *token);
 
 static bool parser_accept(Parser *parser, const char *words) {
   if (!fj_token_is(parser->at, words)) return false;
@@ -125,15 +126,35 @@ static FjNode *parse_cast(Parser *parser) {
   return node;
 }
 
+/* Whether the arguments start with ALL or DISTINCT, which SQLite ignores in a scalar function. A
+** column of that name comes first wherever the word could be one. */
+static bool parser_at_quantifier(const Parser *parser) {
+  const FjToken *word = parser->at;
+  if (!fj_token_is(word, "ALL DISTINCT") || fj_token_is(word + 1, ". , )")) return false;
+  const FjFieldList *columns = parser->describer->columns;
+  const char *name = fj_token_is(word, "ALL") ? "ALL" : "DISTINCT";
+  return !parser_infix(word + 1) || (!fj_names_have(&columns[FJ_LEFT].names, name) &&
+                                     !fj_names_have(&columns[FJ_RIGHT].names, name));
+}
+
+static bool parser_is_aggregate(const FjToken *open) {
+  const FjToken *close = open + open->span;
+  for (const FjToken *token = open + 1; token < close; token += token->span + 1) {
+    if (fj_token_is(token, "ORDER") && fj_token_is(token + 1, "BY")) return true;
+  }
+  return fj_token_is(close + 1, "OVER FILTER");
+}
+
 static FjNode *parse_call(Parser *parser) {
   const FjToken *name = parser->at, *end = name + 2 + name[1].span;
-  if (fj_token_is(name + 2, "DISTINCT") || fj_token_is(end, "OVER FILTER")) {
+  if (parser_is_aggregate(name + 1)) {
     fj_refuse(parser->describer,
               "%s is an aggregate or window function; compute it in a query and join that",
               fj_tokens_excerpt(parser->describer, name, end));
     return NULL;
   }
   parser->at += 2;
+  if (parser_at_quantifier(parser)) parser->at++;
   FjNode *node = parse_items(parser, fj_node_new(parser->describer, FJ_NODE_CALL));
   if (!node) return NULL;
   node->name = fj_token_name(parser->describer, name);
@@ -181,7 +202,9 @@ static FjNode *parse_plain_operand(Parser *parser) {
     parser_expected(parser, "a column or a value");
     return NULL;
   }
-  if (!fj_token_is_name(token) || fj_token_is(token, "NULL")) return parse_literal(parser);
+  const bool names =
+      fj_token_is(token + 1, ".") ? fj_token_can_name(token) : fj_token_is_name(token);
+  if (!names || fj_token_is(token, "NULL")) return parse_literal(parser);
   if (!fj_token_is(token + 1, "(")) {
     parser->at = fj_skip_dotted_name(token);
     return fj_resolve_name(describer, token);
