@@ -16,24 +16,38 @@ static bool is_equality(const FjCondition *condition) {
   return condition->kind == FJ_CONDITION_COMPARE && condition->comparison == FJ_EQ;
 }
 
+/* The column of an operand as it was read. Keys are compared after affinity and collation have
+** changed them, so only this one can supply examples. */
+static uint32_t stored_column(const FjPlan *plan, uint32_t c, FjSide side) {
+  return plan->sides[side].raws[plan->conditions[c].operands[side]].column;
+}
+
+static void keep_operands(FjPlan *plan, uint32_t c) {
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    fj_plan_keep(plan, side, plan->conditions[c].operands[side]);
+  }
+}
+
 static void hints_observe(void *state, FjSide side, const FjTable *table, uint32_t first) {
   FjHints *hints = state;
   const FjDescription *description = hints->plan->description;
   for (uint32_t c = 0; c < description->condition_count; c++) {
     if (description->conditions[c].kind != FJ_CONDITION_COMPARE) continue;
     const FjColumn *column = &table->columns[hints->plan->conditions[c].term->columns[side]];
+    const FjColumn *stored = &table->columns[stored_column(hints->plan, c, side)];
     const bool equality = is_equality(&description->conditions[c]);
     FjKeyTraits *traits = &hints->traits[c * 2 + side];
     traits->seen |= column->seen;
     hints->text |= equality && (column->seen & FJ_STRINGS);
     for (uint32_t row = first; row < table->rows; row++) {
       const FjValue value = fj_column_value(column, row);
-      if (!traits->first[0] && value.type != FJ_NULL) fj_format_value(value, traits->first);
+      if (!traits->first[0] && value.type != FJ_NULL)
+        fj_format_value(fj_column_value(stored, row), traits->first);
       if (traits->first[0] && !(column->seen & FJ_TEXT)) break;
       if (value.type != FJ_TEXT) continue;
       hints->empty[side] |= equality && value.size == 0;
       if (!equality && fj_is_numeral(value) && traits->numerals++ == 0) {
-        fj_format_value(value, traits->numeral);
+        fj_format_value(fj_column_value(stored, row), traits->numeral);
       }
     }
   }
@@ -44,6 +58,9 @@ bool fj_hints_watch(FjHints *hints, FjExecution *execution) {
   hints->plan = plan;
   hints->traits =
       fj_arena_alloc(&plan->arena, plan->description->condition_count, 2 * sizeof *hints->traits);
+  for (uint32_t c = 0; c < plan->description->condition_count; c++) {
+    if (plan->description->conditions[c].kind == FJ_CONDITION_COMPARE) keep_operands(plan, c);
+  }
   plan->observe = hints_observe;
   plan->observer = hints;
   return hints->traits != NULL;
@@ -90,8 +107,7 @@ typedef struct Inquiry {
 
 static FjValue inquiry_value(const Inquiry *inquiry, const FjPairs *pairs, uint32_t i, uint32_t c,
                              FjSide side) {
-  const uint32_t raw = inquiry->plan->conditions[c].operands[side];
-  return fj_pairs_value(pairs, side, inquiry->plan->sides[side].raws[raw].column, i);
+  return fj_pairs_value(pairs, side, stored_column(inquiry->plan, c, side), i);
 }
 
 static bool same_but_for_case(FjValue a, FjValue b) {
@@ -166,9 +182,7 @@ static void inquiry_run(Inquiry *inquiry, FjCall *call, const FjDescription *des
   FjPlan *plan = &execution->plan;
   inquiry->plan = plan;
   for (uint32_t c = 0; c < description->condition_count; c++) {
-    if (!is_equality(&description->conditions[c])) continue;
-    fj_plan_keep(plan, FJ_LEFT, plan->conditions[c].operands[FJ_LEFT]);
-    fj_plan_keep(plan, FJ_RIGHT, plan->conditions[c].operands[FJ_RIGHT]);
+    if (is_equality(&description->conditions[c])) keep_operands(plan, c);
   }
   const bool started = fj_execution_start(execution, NULL, 0);
   for (const FjPairs *pairs = NULL; started && (pairs = fj_execution_next(execution));) {
