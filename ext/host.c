@@ -3,10 +3,10 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "ext/temp_files.h"
 #include "src/machine.h"
 
-/* SQLite's own VFSes expect no single read or write to be larger than a page can be. */
-enum { FILE_PIECE = 65536, MEMORY_SHARE = 4, SHORT_TEXT = 2048 };
+enum { MEMORY_SHARE = 4, SHORT_TEXT = 2048 };
 
 FjConnection *fj_connection_new(sqlite3 *db) {
   FjConnection *connection = sqlite3_malloc64(sizeof *connection);
@@ -55,58 +55,9 @@ static void host_poll(FjContext *context) {
   sqlite3_reset(call->poll);
 }
 
-static bool host_check_file(FjContext *context, int code, const char *action) {
-  if (code == SQLITE_OK) return true;
-  if (code == SQLITE_IOERR_NOMEM) return fj_fail_memory(context);
-  return fj_fail(context, code,
-                 "cannot %s a temporary file: %s; raise memory= or point SQLITE_TMPDIR at a "
-                 "folder with room",
-                 action, sqlite3_errstr(code));
-}
-
-static void host_close_file(void *handle) {
-  sqlite3_file *file = handle;
-  if (file->pMethods) file->pMethods->xClose(file);
-  fj_host_free(file);
-}
-
-static void *host_open_file(FjContext *context) {
-  sqlite3_vfs *vfs = NULL;
-  sqlite3_file_control(((FjCall *)context)->db, "main", SQLITE_FCNTL_VFS_POINTER, &vfs);
-  sqlite3_file *file = fj_alloc_zeroed(context, 1, (size_t)vfs->szOsFile);
-  if (!file) return NULL;
-  int flags = SQLITE_OPEN_TEMP_JOURNAL | SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE |
-              SQLITE_OPEN_EXCLUSIVE | SQLITE_OPEN_DELETEONCLOSE;
-  if (host_check_file(context, vfs->xOpen(vfs, NULL, file, flags, &flags), "open")) return file;
-  host_close_file(file);
-  return NULL;
-}
-
-static bool host_write_file(FjContext *context, void *handle, const void *data, size_t size,
-                            uint64_t at) {
-  sqlite3_file *file = handle;
-  for (size_t done = 0; done < size && fj_tick(context, 0, FILE_PIECE / 8); done += FILE_PIECE) {
-    const int code =
-        file->pMethods->xWrite(file, (const uint8_t *)data + done,
-                               (int)FJ_MIN(size - done, FILE_PIECE), (sqlite3_int64)(at + done));
-    host_check_file(context, code, "write");
-  }
-  return fj_ok(context);
-}
-
-static bool host_read_file(FjContext *context, void *handle, void *data, size_t size, uint64_t at) {
-  sqlite3_file *file = handle;
-  for (size_t done = 0; done < size && fj_tick(context, 0, FILE_PIECE / 8); done += FILE_PIECE) {
-    const int code =
-        file->pMethods->xRead(file, (uint8_t *)data + done, (int)FJ_MIN(size - done, FILE_PIECE),
-                              (sqlite3_int64)(at + done));
-    host_check_file(context, code, "read");
-  }
-  return fj_ok(context);
-}
-
-static const FjHost sqlite_host = {host_resize,     host_release,   host_poll,      host_open_file,
-                                   host_write_file, host_read_file, host_close_file};
+static const FjHost sqlite_host = {host_resize,           host_release,      host_poll,
+                                   fj_temp_files_allowed, fj_temp_file_open, fj_temp_file_write,
+                                   fj_temp_file_read,     fj_temp_file_close};
 
 void fj_host_free(void *block) {
   fj_release(&sqlite_host, block);
@@ -187,6 +138,17 @@ bool fj_call_step(FjCall *call, const char *what, sqlite3_stmt *statement) {
   const int code = sqlite3_step(statement);
   if (code != SQLITE_ROW && code != SQLITE_DONE) fj_call_fail(call, code, what);
   return code == SQLITE_ROW && fj_ok(&call->context);
+}
+
+int fj_call_pragma(FjCall *call, const char *sql) {
+  if (!fj_ok(&call->context)) return -1;
+  sqlite3_stmt *statement = NULL;
+  const int code = sqlite3_prepare_v2(call->db, sql, -1, &statement, NULL);
+  if (code != SQLITE_OK && code != SQLITE_AUTH) fj_call_fail(call, code, NULL);
+  const bool known = statement && fj_call_step(call, NULL, statement);
+  const int value = known ? sqlite3_column_int(statement, 0) : -1;
+  sqlite3_finalize(statement);
+  return value;
 }
 
 int fj_call_report(const FjCall *call, const char *prefix, char **message) {

@@ -18,12 +18,15 @@ typedef struct FjSite FjSite;
 typedef struct FjConnection {
   sqlite3 *db;
   uint32_t references;
-  uint32_t depth;            /* joins now running or being described inside one another */
-  uint64_t memory;           /* the default ceiling */
-  FjSink *sink;              /* where fjoin_sink() puts its arguments just now */
-  FjFeed *feed;              /* the rows for the next scan of fjoin_feed */
-  FjProbe *probe;            /* where the table fjoin_probe puts its findings just now */
+  uint32_t depth;  /* joins now running or being described inside one another */
+  uint64_t memory; /* the default ceiling */
+  FjSink *sink;    /* where fjoin_sink() puts its arguments just now */
+  FjFeed *feed;    /* the rows for the next scan of fjoin_feed */
+  FjProbe *probe;  /* where the table fjoin_probe puts its findings just now */
+  /* The sizes with which those two tables were declared, under the limits of that time; or 0. */
+  uint32_t feed_slots, probe_width;
   uint32_t opaque_encodings; /* for how many encodings FJ_OPAQUE_COLLATION has been defined */
+  bool plans_understood;     /* a query plan has been seen to mark a virtual table as expected */
   FjRegistry *registry;      /* of the function forms' tables; freed with the connection */
   /* Leases a table for a call of a function form inside an argument, and returns its quoted name.
   ** That means describing another join, so it is reached through this pointer. */
@@ -76,6 +79,9 @@ sqlite3_stmt *fj_call_prepare_built(FjCall *call, const char *what, sqlite3_str 
 /* True for a row. False at the end or on failure, which fj_ok tells apart; `statement` may be NULL
 ** if the call has failed. */
 bool fj_call_step(FjCall *call, const char *what, sqlite3_stmt *statement);
+
+/* The number that a PRAGMA statement gives, or -1 if the authorizer forbids it or the call fails. */
+int fj_call_pragma(FjCall *call, const char *sql);
 
 /* Return the call's status. On failure they hand SQLite the message, after "`prefix`: ". */
 int fj_call_report(const FjCall *call, const char *prefix, char **message);

@@ -70,6 +70,7 @@ typedef struct FjHost {
   void (*release)(void *block);                /* free */
   void (*poll)(FjContext *context);            /* fails the context to interrupt; may be NULL */
   /* Temporary files, which vanish when closed. These fail the context themselves. */
+  bool (*allows_files)(FjContext *context);
   void *(*open_file)(FjContext *context);
   bool (*write_file)(FjContext *context, void *file, const void *data, size_t size, uint64_t at);
   bool (*read_file)(FjContext *context, void *file, void *data, size_t size, uint64_t at);
@@ -83,6 +84,7 @@ struct FjContext {
   uint32_t threads;    /* at most this many, the caller's included; 0 for one a core */
   uint64_t memory;     /* the ceiling in bytes past which joins spill */
   uint64_t seed;       /* of hashes, so that keys cannot be chosen to collide */
+  enum { FJ_FILES_UNASKED, FJ_FILES_ALLOWED, FJ_FILES_FORBIDDEN } files; /* see fj_may_use_files */
   FjDebug debug;
   FjPool *pool;
   char message[FJ_MESSAGE_SIZE]; /* without the "fjoin: " or "fst: " that the host adds */

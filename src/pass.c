@@ -16,12 +16,12 @@ struct FjPass {
   uint32_t capacity;
 };
 
-static bool pass_fits(const FjContext *context, const FjMatch *match, FjQuery query,
+static bool pass_fits(FjContext *context, const FjMatch *match, FjQuery query,
                       const FjStore *built) {
   const uint64_t bytes =
       fj_store_bytes(built) + fj_store_rows(built) * fj_index_bytes_per_row(match, query);
-  return built->block_count == 0 && bytes <= context->memory / 4 * 3 &&
-         built->tail.rows <= FJ_MOST_INDEXED_ROWS;
+  return built->block_count == 0 && built->tail.rows <= FJ_MOST_INDEXED_ROWS &&
+         (bytes <= context->memory / 4 * 3 || !fj_may_use_files(context));
 }
 
 FjPass *fj_pass_open(FjContext *context, const FjMatch *match, FjQuery query, FjRelation sides[2]) {

@@ -22,6 +22,13 @@ uint32_t fj_batch_rows(const FjContext *context, uint32_t width) {
   return (uint32_t)FJ_MIN(MOST_BATCH_ROWS, fitting + 1);
 }
 
+bool fj_may_use_files(FjContext *context) {
+  if (context->files == FJ_FILES_UNASKED && fj_ok(context)) {
+    context->files = context->host->allows_files(context) ? FJ_FILES_ALLOWED : FJ_FILES_FORBIDDEN;
+  }
+  return context->files == FJ_FILES_ALLOWED;
+}
+
 void fj_file_close(const FjContext *context, FjFile *file) {
   if (!file->handle) return;
   context->host->close_file(file->handle);
@@ -45,6 +52,9 @@ void fj_store_free(FjStore *store) {
   if (!store->context) return;
   store_shrink(store);
   fj_table_free(store->context, &store->tail);
+  for (uint32_t b = 0; b < store->block_count; b++) {
+    fj_free(store->context, store->blocks[b].resident);
+  }
   fj_free(store->context, store->blocks);
   *store = (FjStore){0};
 }
@@ -59,7 +69,9 @@ static bool store_write_block(FjStore *store, const FjTable *table) {
   FjContext *context = store->context;
   FjFile *file = store->file;
   const size_t room = fj_block_room(table);
-  if (!file->handle && fj_ok(context)) file->handle = context->host->open_file(context);
+  const bool resident = !fj_may_use_files(context);
+  if (!resident && !file->handle && fj_ok(context))
+    file->handle = context->host->open_file(context);
   const bool full = (store->block_count & (store->block_count - 1)) == 0;
   if (full) {
     fj_resize(context, &store->blocks, (size_t)store->block_count * 2 + 1, sizeof *store->blocks);
@@ -67,10 +79,12 @@ static bool store_write_block(FjStore *store, const FjTable *table) {
   uint8_t *block = fj_alloc(context, room, 1);
   if (!block) return false;
   const size_t size = fj_block_write(table, block);
-  context->host->write_file(context, file->handle, block, size, file->size);
-  fj_free(context, block);
-  store->blocks[store->block_count++] =
-      (FjStoredBlock){file->size, (uint32_t)size, (uint32_t)room, table->rows};
+  if (!resident) {
+    context->host->write_file(context, file->handle, block, size, file->size);
+    fj_free(context, block);
+  }
+  store->blocks[store->block_count++] = (FjStoredBlock){
+      resident ? block : NULL, file->size, (uint32_t)size, (uint32_t)room, table->rows};
   store->spilled_rows += table->rows;
   store->spilled_bytes += room;
   file->size += size;
@@ -112,7 +126,12 @@ static bool store_write_tail(FjStore *store) {
 
 bool fj_store_settle(FjStore *store) {
   if (!fj_ok(store->context)) return false;
-  return fj_table_bytes(&store->tail) <= store->memory || store_write_tail(store);
+  const uint64_t bytes = fj_table_bytes(&store->tail);
+  if (bytes <= store->memory) return true;
+  const bool stays = bytes <= MOST_TAIL_BYTES && store->block_count == 0 &&
+                     !store->context->debug.spill && !fj_may_use_files(store->context);
+  if (stays) store->memory = MOST_TAIL_BYTES;
+  return stays ? fj_ok(store->context) : store_write_tail(store);
 }
 
 bool fj_store_spill(FjStore *store) {
@@ -169,8 +188,11 @@ static bool scan_read_block(FjScan *scan, FjStoredBlock block) {
     if (!fj_resize(context, &scan->buffer, block.room, 1)) return false;
     scan->buffer_size = block.room;
   }
-  if (!context->host->read_file(context, scan->store->file->handle,
-                                scan->buffer + block.room - block.size, block.size, block.offset)) {
+  uint8_t *stored = scan->buffer + block.room - block.size;
+  if (block.resident) {
+    memcpy(stored, block.resident, block.size);
+  } else if (!context->host->read_file(context, scan->store->file->handle, stored, block.size,
+                                       block.offset)) {
     return false;
   }
   fj_block_read(&scan->block, block.rows, scan->buffer, block.room, block.size);

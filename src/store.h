@@ -4,6 +4,10 @@
 
 #include "src/table.h"
 
+/* Asks the host, once. Without files the ceiling cannot hold, so rows then stay where they are
+** until a table can take no more, and after that in blocks in memory. */
+bool fj_may_use_files(FjContext *context);
+
 /* A temporary file that stores append to, opened when first written. Starts zeroed. */
 typedef struct FjFile {
   void *handle;
@@ -13,6 +17,7 @@ typedef struct FjFile {
 void fj_file_close(const FjContext *context, FjFile *file);
 
 typedef struct FjStoredBlock {
+  uint8_t *resident; /* its bytes, if they are not in the file */
   uint64_t offset;
   uint32_t size, room, rows; /* see block.h */
 } FjStoredBlock;

@@ -20,6 +20,7 @@ namespace eval harness {
   variable scratch $::builddir/scratch/$name-[pid]
   variable counts {passed 0 failed 0 skipped 0}
   variable connections {}
+  variable copies 0
 }
 
 # The value of an environment variable, or the default.
@@ -65,6 +66,16 @@ proc reset_db {{file :memory:}} {
   close_all
   file delete $file $file-journal $file-wal $file-shm
   open_db db $file
+}
+
+# Closes every connection and opens `db` with a new copy of the library, in a host that has this
+# oddity. See load_into_odd_host. `args` go to open_plain_db.
+proc open_odd_db {oddity args} {
+  close_all
+  set copy [pwd]/$oddity[incr harness::copies].so
+  file copy $::extension $copy
+  open_plain_db db {*}$args
+  if {[load_into_odd_host db $copy $oddity] != 0} {error "cannot load into a host that is $oddity"}
 }
 
 proc execsql {sql {db db}} {

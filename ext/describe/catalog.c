@@ -1,24 +1,21 @@
 #include "ext/describe/catalog.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "ext/describe/fields.h"
+#include "ext/describe/headings.h"
 #include "ext/describe/probe.h"
 #include "ext/describe/traits.h"
 
-#define CATALOG_ALIAS "fjoin source"
-
-/* SQLite numbers repeated names in a subquery up to this, and goes on at random. */
-enum { LAST_STEADY_SUFFIX = 4 };
+#define AS_SOURCE " AS \"" FJ_HEADINGS_ALIAS "\""
 
 /* Whether there is such a table or, unless `column` is NULL, such a column. Views do not count. */
 static bool catalog_exists(FjDescriber *describer, const char *schema, const char *table,
-                           const char *column, FjField *field) {
+                           const char *column, FjField *field, int *in_key) {
   if (!fj_describer_ok(describer)) return false;
   const int code = sqlite3_table_column_metadata(
       describer->call->db, schema, table, column, field ? &field->type : NULL,
-      field ? &field->collation : NULL, NULL, NULL, NULL);
+      field ? &field->collation : NULL, NULL, in_key, NULL);
   if (code != SQLITE_OK && code != SQLITE_ERROR) {
     fj_call_fail(describer->call, code, describer->subject);
   }
@@ -26,26 +23,16 @@ static bool catalog_exists(FjDescriber *describer, const char *schema, const cha
 }
 
 bool fj_catalog_has_table(FjDescriber *describer, const char *schema, const char *name) {
-  return catalog_exists(describer, schema, name, NULL, NULL);
+  return catalog_exists(describer, schema, name, NULL, NULL, NULL);
 }
 
 /* A statement with the relation's columns and no rows. OFFSET keeps SQLite from flattening a view,
 ** parts of which could then run ahead of the LIMIT. */
 static sqlite3_stmt *catalog_prepare(FjDescriber *describer, const char *from, bool is_table) {
-  const char *format = is_table
-                           ? "SELECT * FROM %s AS \"" CATALOG_ALIAS "\" LIMIT 0"
-                           : "SELECT * FROM (SELECT * FROM %s LIMIT 0 OFFSET 0) AS \"" CATALOG_ALIAS
-                             "\" LIMIT 0";
+  const char *format = is_table ? "SELECT * FROM %s" AS_SOURCE " LIMIT 0"
+                                : "SELECT * FROM (SELECT * FROM %s" AS_SOURCE
+                                  " LIMIT 0 OFFSET 0)" AS_SOURCE " LIMIT 0";
   return fj_try_prepare(describer, fj_arena_format(&describer->arena, format, from));
-}
-
-/* Under PRAGMA full_column_names the alias comes first. */
-static const char *catalog_column_name(FjDescriber *describer, sqlite3_stmt *statement,
-                                       int column) {
-  static const char alias[] = CATALOG_ALIAS ".";
-  const char *name = sqlite3_column_name(statement, column);
-  if (!name) fj_fail_memory(&describer->call->context);
-  return name && strncmp(name, alias, sizeof alias - 1) == 0 ? name + sizeof alias - 1 : name;
 }
 
 /* Adds the statement's columns and finalizes it. The step makes SQLite notice a changed schema. */
@@ -53,97 +40,138 @@ static bool catalog_add_columns(FjDescriber *describer, FjSide side, sqlite3_stm
   if (!describer->arguments->cached_schema) {
     fj_call_step(describer->call, describer->subject, statement);
   }
-  for (int i = 0; i < sqlite3_column_count(statement) && fj_describer_ok(describer); i++) {
+  const int count = sqlite3_column_count(statement);
+  const char **names = fj_arena_alloc(&describer->arena, (size_t)count, sizeof *names);
+  fj_headings_read(describer, statement, describer->description->sources[side].query, names);
+  for (int i = 0; i < count && fj_describer_ok(describer); i++) {
     const char *type = fj_declared_type(statement, i);
     if (sqlite3_errcode(describer->call->db) == SQLITE_NOMEM) {
       fj_fail_memory(&describer->call->context);
     }
-    const char *name = catalog_column_name(describer, statement, i);
-    if (name) {
-      fj_fields_add(describer, side, (FjField){name, type ? type : "", FJ_AFFINITY_NONE, "BINARY"});
-    }
+    fj_fields_add(describer, side,
+                  (FjField){names[i], type ? type : "", FJ_AFFINITY_NONE, "BINARY"});
   }
   sqlite3_finalize(statement);
   return fj_describer_ok(describer);
-}
-
-/* The size of the part before a suffix that SQLite has drawn at random; 0 if there is none. */
-static size_t catalog_random_stem(FjDescriber *describer, const FjNames *names, const char *name) {
-  const char *colon = strrchr(name, ':');
-  if (!colon || colon[1 + strspn(colon + 1, "0123456789")] ||
-      strtoull(colon + 1, NULL, 10) <= LAST_STEADY_SUFFIX) {
-    return 0;
-  }
-  const int size = (int)(colon + 1 - name);
-  const char *steady = fj_arena_format(&describer->arena, "%.*s%d", size, name, LAST_STEADY_SUFFIX);
-  return steady && fj_names_have(names, steady) ? (size_t)size : 0;
-}
-
-/* Replaces random names with numbered ones, and makes `from` use them. */
-static bool catalog_steady_names(FjDescriber *describer, FjSide side) {
-  FjSource *source = &describer->description->sources[side];
-  FjFieldList *list = &describer->columns[side];
-  FjArena *arena = &describer->arena;
-  FjNames names = {0}, last_suffixes = {0};
-  size_t i = 0;
-  while (i < list->count && !catalog_random_stem(describer, &list->names, list->fields[i].name)) {
-    i++;
-  }
-  if (i == list->count) return fj_describer_ok(describer);
-  sqlite3_str *from = sqlite3_str_new(describer->call->db);
-  sqlite3_str_appendall(from, "(WITH \"" CATALOG_ALIAS "\"(");
-  for (uint32_t field = 0; field < list->count; field++) {
-    const char *name = list->fields[field].name;
-    const size_t size = catalog_random_stem(describer, &list->names, name);
-    const char *stem = size ? fj_arena_text(arena, name, size) : NULL;
-    if (stem) {
-      const uint32_t last = fj_names_find(&last_suffixes, stem);
-      const uint32_t suffix = (last == FJ_NO_NAME ? LAST_STEADY_SUFFIX : last) + 1;
-      fj_names_put(arena, &last_suffixes, stem, suffix);
-      name = fj_arena_format(arena, "%s%u", stem, suffix);
-    }
-    if (!fj_names_put(arena, &names, name, field)) break;
-    list->fields[field].name = name;
-    sqlite3_str_appendf(from, "%s\"%w\"", field ? ", " : "", name);
-  }
-  sqlite3_str_appendf(from, ") AS (%s) SELECT * FROM \"" CATALOG_ALIAS "\")", source->query);
-  source->from = fj_arena_finish(arena, from);
-  list->names = names;
-  return source->from != NULL;
 }
 
 static bool catalog_describe_query(FjDescriber *describer, FjSide side, sqlite3_stmt *statement) {
   FjSource *source = &describer->description->sources[side];
   const FjFieldList *list = &describer->columns[side];
   source->kind = FJ_SOURCE_QUERY;
-  return catalog_add_columns(describer, side, statement) && catalog_steady_names(describer, side) &&
+  return catalog_add_columns(describer, side, statement) &&
          fj_probe_affinities(describer, source->from, list->fields, list->count) &&
          fj_probe_collations(describer, source->from, list->fields, list->count);
 }
 
-/* The plan says so without a PRAGMA or a read of the schema table, which an authorizer may deny. */
-bool fj_catalog_is_virtual(FjDescriber *describer, const char *from) {
-  sqlite3_stmt *plan =
-      fj_call_prepare(describer->call, describer->subject,
-                      "EXPLAIN QUERY PLAN SELECT 1 FROM %s AS t NOT INDEXED", from);
-  const bool found = fj_call_step(describer->call, describer->subject, plan) &&
-                     strstr(fj_row_text(describer, plan, 3), " t VIRTUAL TABLE");
-  sqlite3_finalize(plan);
-  return found;
+/* How SQLite would scan a table. */
+typedef struct CatalogPlan {
+  bool is_virtual;
+  bool sorts; /* it has a second step */
+} CatalogPlan;
+
+static CatalogPlan catalog_explain(FjDescriber *describer, const char *from, const char *indexed_by,
+                                   const char *order_by) {
+  enum { DETAIL_COLUMN = 3 };
+  FjCall *call = describer->call;
+  sqlite3_stmt *steps =
+      fj_call_prepare(call, describer->subject, "EXPLAIN QUERY PLAN SELECT 1 FROM %s AS t %s %s",
+                      from, indexed_by, order_by);
+  CatalogPlan plan = {false, false};
+  if (fj_call_step(call, describer->subject, steps)) {
+    plan.is_virtual = strstr(fj_row_text(describer, steps, DETAIL_COLUMN), " t VIRTUAL TABLE");
+    plan.sorts = fj_call_step(call, describer->subject, steps);
+  }
+  sqlite3_finalize(steps);
+  return plan;
 }
 
-/* NOT INDEXED does not hold for a WITHOUT ROWID table. */
-static void catalog_use_primary_key(FjDescriber *describer, FjSource *source) {
+/* The plan tells a virtual table without a PRAGMA or a read of the schema table, which an authorizer
+** may deny. Its wording is no promise, so that is first tried on a table known to be virtual. */
+static CatalogPlan catalog_plan(FjDescriber *describer, const char *from, const char *order_by) {
+  bool *understood = &describer->call->connection->plans_understood;
+  if (!*understood) *understood = catalog_explain(describer, "temp.fjoin_feed", "", "").is_virtual;
+  if (!*understood) {
+    fj_refuse(describer,
+              "cannot tell from this SQLite's query plans whether %s is a virtual table; "
+              "use a newer fjoin",
+              from);
+  }
+  return catalog_explain(describer, from, "NOT INDEXED", order_by);
+}
+
+bool fj_catalog_is_virtual(FjDescriber *describer, const char *from) {
+  return catalog_plan(describer, from, "").is_virtual || !fj_describer_ok(describer);
+}
+
+/* The name of the index that holds a table's primary key, or NULL. */
+static const char *catalog_primary_index(FjDescriber *describer, const FjSource *source) {
   enum { NAME_COLUMN = 1, ORIGIN_COLUMN = 3 };
+  const char *name = NULL;
   sqlite3_stmt *indexes =
       fj_call_prepare(describer->call, describer->subject, "PRAGMA \"%w\".index_list(%Q)",
                       source->schema, source->table);
   while (fj_call_step(describer->call, describer->subject, indexes)) {
     if (strcmp(fj_row_text(describer, indexes, ORIGIN_COLUMN), "pk") != 0) continue;
-    source->in_order = fj_arena_format(&describer->arena, " INDEXED BY \"%w\"",
-                                       fj_row_text(describer, indexes, NAME_COLUMN));
+    name = fj_arena_format(&describer->arena, "%s", fj_row_text(describer, indexes, NAME_COLUMN));
   }
   sqlite3_finalize(indexes);
+  return name;
+}
+
+/* NOT INDEXED does not hold for a WITHOUT ROWID table, so its scan names the index. */
+static void catalog_order_by_key(FjDescriber *describer, FjSide side) {
+  enum { NAME_COLUMN = 2, DESC_COLUMN, COLLATION_COLUMN, KEY_COLUMN };
+  FjSource *source = &describer->description->sources[side];
+  const char *index = catalog_primary_index(describer, source);
+  if (!index) return;
+  sqlite3_stmt *columns = fj_call_prepare(describer->call, describer->subject,
+                                          "PRAGMA \"%w\".index_xinfo(%Q)", source->schema, index);
+  sqlite3_str *terms = sqlite3_str_new(NULL);
+  for (uint32_t i = 0; fj_call_step(describer->call, describer->subject, columns) &&
+                       sqlite3_column_int(columns, KEY_COLUMN);
+       i++) {
+    const char *name = fj_row_text(describer, columns, NAME_COLUMN);
+    if (i == 0) source->leading_field = fj_fields_find(describer, side, name);
+    sqlite3_str_appendf(terms, "%s\"%w\" COLLATE \"%w\"%s", i == 0 ? "ORDER BY " : ", ", name,
+                        fj_row_text(describer, columns, COLLATION_COLUMN),
+                        sqlite3_column_int(columns, DESC_COLUMN) ? " DESC" : "");
+  }
+  sqlite3_finalize(columns);
+  source->order_by = fj_arena_finish(&describer->arena, terms);
+  source->indexed_by = fj_arena_format(&describer->arena, "INDEXED BY \"%w\"", index);
+}
+
+/* Sets the table's kind, and how to scan it by position. `hides_rowid` is whether its columns have
+** taken all of the rowid's names. */
+static void catalog_plan_scan(FjDescriber *describer, FjSide side, bool hides_rowid) {
+  FjSource *source = &describer->description->sources[side];
+  const char *by_rowid =
+      source->rowid ? fj_arena_format(&describer->arena, "ORDER BY %s", source->rowid) : "";
+  CatalogPlan plan = catalog_plan(describer, source->from, by_rowid);
+  source->kind = plan.is_virtual ? FJ_SOURCE_VIRTUAL : FJ_SOURCE_TABLE;
+  if (plan.is_virtual) return;
+  source->indexed_by = "NOT INDEXED";
+  source->order_by = by_rowid;
+  if (!source->rowid) {
+    catalog_order_by_key(describer, side);
+    plan = catalog_explain(describer, source->from, source->indexed_by, source->order_by);
+  }
+  if (!fj_describer_ok(describer) || (*source->order_by && !plan.sorts)) return;
+  if (!*source->order_by && !hides_rowid) {
+    fj_refuse(describer,
+              "the order of %s needs PRAGMA index_list and index_xinfo; have the "
+              "authorizer allow them, or give a query",
+              source->table);
+  }
+  /* The key has no name, or the authorizer makes it NULL. That leaves the direction to SQLite. */
+  source->order_by = "";
+  if (fj_call_pragma(describer->call, "PRAGMA reverse_unordered_selects") != 0) {
+    fj_refuse(describer,
+              "the rowid or primary key of %s is hidden, so it can be read in order only "
+              "if PRAGMA reverse_unordered_selects is off",
+              source->table);
+  }
 }
 
 static bool catalog_describe_table(FjDescriber *describer, FjSide side, sqlite3_stmt *statement) {
@@ -151,10 +179,12 @@ static bool catalog_describe_table(FjDescriber *describer, FjSide side, sqlite3_
   FjSource *source = &describer->description->sources[side];
   const FjFieldList *list = &describer->columns[side];
   if (!catalog_add_columns(describer, side, statement)) return false;
-  bool has_any = false;
+  bool has_any = false, hides_rowid = true;
+  source->leading_field = FJ_NO_FIELD;
   for (FjField *field = list->fields; field < list->fields + list->count; field++) {
     FjField declared = *field;
-    catalog_exists(describer, source->schema, source->table, field->name, &declared);
+    int in_key = 0;
+    catalog_exists(describer, source->schema, source->table, field->name, &declared, &in_key);
     field->collation =
         fj_arena_text(&describer->arena, declared.collation ? declared.collation : "BINARY",
                       strlen(declared.collation ? declared.collation : "BINARY"));
@@ -164,20 +194,20 @@ static bool catalog_describe_table(FjDescriber *describer, FjSide side, sqlite3_
     if (!fj_describer_ok(describer)) return false;
     field->affinity = fj_type_affinity(field->type);
     field->type = fj_type_for(field->type, field->affinity);
+    /* Such a column is nearly always another name for the rowid. */
+    if (in_key && fj_same_name(field->type, "INTEGER")) {
+      source->leading_field = (uint32_t)(field - list->fields);
+    }
     has_any |= fj_same_name(field->type, "ANY");
   }
   for (size_t i = 0; i < FJ_COUNT(rowid_names) && !source->rowid; i++) {
-    if (!fj_names_have(&list->names, rowid_names[i]) &&
-        catalog_exists(describer, source->schema, source->table, rowid_names[i], NULL)) {
+    if (fj_names_have(&list->names, rowid_names[i])) continue;
+    hides_rowid = false;
+    if (catalog_exists(describer, source->schema, source->table, rowid_names[i], NULL, NULL)) {
       source->rowid = rowid_names[i];
     }
   }
-  source->kind =
-      fj_catalog_is_virtual(describer, source->from) ? FJ_SOURCE_VIRTUAL : FJ_SOURCE_TABLE;
-  if (source->kind == FJ_SOURCE_TABLE) {
-    source->in_order = " NOT INDEXED";
-    if (!source->rowid) catalog_use_primary_key(describer, source);
-  }
+  catalog_plan_scan(describer, side, hides_rowid);
   /* What ANY means depends on whether the table is STRICT. */
   return has_any ? fj_probe_affinities(describer, source->from, list->fields, list->count)
                  : fj_describer_ok(describer);

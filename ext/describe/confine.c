@@ -30,9 +30,10 @@ static void confine_tables(FjDescriber *describer, const FjOutline *outline) {
 }
 
 static uint32_t confine_count_arguments(const FjToken *open) {
-  uint32_t count = open->span > 1 && !fj_token_is(open + 1, "*");
-  for (const FjToken *token = open + 1; token < open + open->span; token += token->span + 1) {
-    if (fj_token_is(token, "ORDER")) break;
+  const FjToken *first = open + 1 + fj_token_is(open + 1, "ALL DISTINCT");
+  const FjToken *end = fj_tokens_find(first, open + open->span, "ORDER");
+  uint32_t count = first < end && !fj_token_is(first, "*");
+  for (const FjToken *token = first; token < end; token += token->span + 1) {
     count += fj_token_is(token, ",");
   }
   return count;

@@ -64,10 +64,12 @@ typedef struct FjSource {
   const char *label;          /* for messages: "left source q" */
   const char *schema, *table; /* unquoted; NULL for a query or a path */
   const char *from;           /* quoted, for a FROM clause: a name or a (query); NULL for a path */
-  const char *in_order;       /* after `from` and its alias, makes a table scan go by position */
   const char *query;          /* QUERY: the statement whose rows, in order, are the source */
   const char *path;           /* FST: the file */
   const char *rowid;          /* a name that gives the real rowid; NULL if the source has none */
+  /* These two clauses make a scan of a table go by position. Either may be empty. */
+  const char *indexed_by, *order_by;
+  uint32_t leading_field; /* TABLE: the field that those positions follow, or FJ_NO_FIELD */
   uint32_t field_count;
   const FjField *fields;
 } FjSource;

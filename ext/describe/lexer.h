@@ -57,6 +57,12 @@ static inline bool fj_token_is_name(const FjToken *token) {
   return token->kind == FJ_TOKEN_WORD || token->kind == FJ_TOKEN_QUOTED;
 }
 
+/* A name that cannot be a keyword. */
+static inline bool fj_token_is_identifier(const FjToken *token) {
+  return token->kind == FJ_TOKEN_QUOTED ||
+         (token->kind == FJ_TOKEN_WORD && !sqlite3_keyword_check(token->text, (int)token->size));
+}
+
 /* SQLite takes a string for a name where nothing else could stand. */
 static inline bool fj_token_can_name(const FjToken *token) {
   return fj_token_is_name(token) || token->kind == FJ_TOKEN_STRING;

@@ -8,16 +8,24 @@
 /* Comparisons in one statement, which keeps it within SQLite's limit on depth. */
 enum { PROBE_BATCH = 256 };
 
+/* Starts a statement with a CTE whose columns go by number, since pragmas change the names in a
+** subquery. */
+static sqlite3_str *probe_begin(const FjDescriber *describer, uint32_t count) {
+  sqlite3_str *sql = sqlite3_str_new(describer->call->db);
+  sqlite3_str_appendall(sql, "WITH \"fjoin probe\"(");
+  for (uint32_t i = 0; i < count; i++) sqlite3_str_appendf(sql, "%sc%u", i ? "," : "", i);
+  sqlite3_str_appendall(sql, ") AS ");
+  return sql;
+}
+
 /* Gives `test` a value in each column. It comes from the second arm of a compound, whose columns
 ** take the first arm's affinities. OFFSET keeps SQLite from flattening a subquery, which would
 ** give each arm its own affinity, or run part of the source ahead of its LIMIT. */
 static sqlite3_stmt *probe_with_value(FjDescriber *describer, const char *from, uint32_t count,
                                       const char *value, const char *test) {
-  sqlite3_str *sql = sqlite3_str_new(describer->call->db);
-  sqlite3_str_appendall(sql, "WITH \"fjoin probe\"(");
-  for (uint32_t i = 0; i < count; i++) sqlite3_str_appendf(sql, "%sc%u", i ? "," : "", i);
+  sqlite3_str *sql = probe_begin(describer, count);
   sqlite3_str_appendf(sql,
-                      ") AS (SELECT * FROM (SELECT * FROM (SELECT * FROM %s LIMIT 0 OFFSET 0)"
+                      "(SELECT * FROM (SELECT * FROM (SELECT * FROM %s LIMIT 0 OFFSET 0)"
                       " LIMIT 0 OFFSET 0) UNION ALL SELECT ",
                       from);
   for (uint32_t i = 0; i < count; i++) sqlite3_str_appendf(sql, "%s%s", i ? "," : "", value);
@@ -72,20 +80,24 @@ struct FjProbe {
   void *state;
 };
 
-static int probe_width(sqlite3 *db) {
+static uint32_t probe_width(const FjConnection *connection) {
+  sqlite3 *db = connection->db;
+  const int declared = connection->probe_width ? (int)connection->probe_width : PROBE_BATCH;
   const int columns = sqlite3_limit(db, SQLITE_LIMIT_COLUMN, -1);
   const int depth = sqlite3_limit(db, SQLITE_LIMIT_EXPR_DEPTH, -1);
-  return FJ_MIN(FJ_MIN(columns, PROBE_BATCH), depth > 0 ? depth / 4 + 1 : PROBE_BATCH);
+  return (uint32_t)FJ_MIN(FJ_MIN(columns, declared), depth > 0 ? depth / 4 + 1 : PROBE_BATCH);
 }
 
-static int probe_connect(sqlite3 *db, void *connection, int count, const char *const *arguments,
+static int probe_connect(sqlite3 *db, void *state, int count, const char *const *arguments,
                          sqlite3_vtab **vtab, char **error) {
   (void)count;
   (void)arguments;
   (void)error;
+  FjConnection *connection = state;
+  connection->probe_width = probe_width(connection);
   sqlite3_str *sql = sqlite3_str_new(db);
   sqlite3_str_appendall(sql, "CREATE TABLE x(c0");
-  for (int i = 1; i < probe_width(db); i++) sqlite3_str_appendf(sql, ",c%d", i);
+  for (uint32_t i = 1; i < connection->probe_width; i++) sqlite3_str_appendf(sql, ",c%u", i);
   return fj_eponymous_connect(db, connection, sql, vtab);
 }
 
@@ -117,16 +129,16 @@ static void probe_plan(FjCall *call, FjProbe *probe, const char *what, sqlite3_s
 bool fj_probe_collations(FjDescriber *describer, const char *from, FjField *fields,
                          uint32_t count) {
   FjCall *call = describer->call;
-  const uint32_t width = (uint32_t)probe_width(call->db);
+  const uint32_t width = probe_width(call->connection);
   for (uint32_t first = 0; first < count && fj_describer_ok(describer); first += width) {
     FjProbe probe = {&describer->arena, fields + first, .count = FJ_MIN(width, count - first)};
-    sqlite3_str *sql = sqlite3_str_new(call->db);
+    sqlite3_str *sql = probe_begin(describer, count);
     sqlite3_str_appendf(sql,
-                        "SELECT 1 FROM (SELECT * FROM %s LIMIT 0 OFFSET 0) AS s"
+                        "(SELECT * FROM %s LIMIT 0 OFFSET 0) SELECT 1 FROM \"fjoin probe\" AS s"
                         " CROSS JOIN temp.fjoin_probe AS p WHERE 1",
                         from);
     for (uint32_t i = 0; i < probe.count; i++) {
-      sqlite3_str_appendf(sql, " AND s.\"%w\"<p.c%u", probe.fields[i].name, i);
+      sqlite3_str_appendf(sql, " AND s.c%u<p.c%u", first + i, i);
     }
     probe_plan(call, &probe, describer->subject, sql);
   }

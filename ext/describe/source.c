@@ -84,8 +84,8 @@ static bool source_read_file(FjDescriber *describer, FjSide side, const char *pa
   return false;
 }
 
-/* An fst table's file is read directly, without going through SQLite. It may have been replaced
-** since the table screened it. */
+/* An fst table's file is read directly, without going through SQLite. If it is of another kind,
+** that is a better message than one about the table's columns. */
 static bool source_notice_fst_table(FjDescriber *describer, FjSource *source) {
   if (source->kind != FJ_SOURCE_VIRTUAL) return true;
   char *path = fj_fst_table_path(describer->call, source->schema, source->table);
@@ -240,7 +240,7 @@ bool fj_source_describe(FjDescriber *describer, FjSide side, const char *text) {
   const FjArguments *arguments = describer->arguments;
   FjSource *source = &describer->description->sources[side];
   describer->subject = side == FJ_LEFT ? "left source" : "right source";
-  source->in_order = "";
+  source->indexed_by = source->order_by = "";
   if (arguments->allow_mock && !arguments->left && !arguments->right) {
     source->kind = FJ_SOURCE_MOCK;
     source->table = source->from = text = fj_side_alias(side);

@@ -3,6 +3,7 @@
 #include "ext/fst/function.h"
 #include "ext/fst/offset.h"
 #include "ext/fst/plan.h"
+#include "ext/run/writer.h"
 #include "src/fst/scan.h"
 #include "src/value.h"
 
@@ -33,7 +34,7 @@ typedef struct FstCursor {
 } FstCursor;
 
 static int fst_cursor_status(FstCursor *cursor) {
-  return fj_call_report(&cursor->call, "fst", &cursor->table->base.zErrMsg);
+  return fj_call_report_running(&cursor->call, "fst", &cursor->table->base);
 }
 
 int fj_fst_cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **result) {
@@ -287,7 +288,7 @@ __attribute__((noinline)) static int fst_cursor_load(FstCursor *cursor, sqlite3_
   }
   if (!fst_cursor_has_column(cursor, column) ||
       !fj_fst_scan_read(&cursor->scan, output->field, &output->values)) {
-    return fj_call_report_result(&cursor->call, "fst", result);
+    return fst_cursor_status(cursor);
   }
   output->batch = cursor->batch;
   return fj_fst_cursor_column(&cursor->base, result, column);

@@ -4,6 +4,7 @@
 #include "ext/fst/folder.h"
 #include "ext/fst/schema.h"
 #include "ext/fst/screen.h"
+#include "ext/run/writer.h"
 #include "src/value.h"
 
 /* Both have five columns to show, and the argument is the first hidden one. */
@@ -171,7 +172,7 @@ static int listing_filter(sqlite3_vtab_cursor *base, int number, const char *pla
   const char *path = fj_fst_path_argument(&cursor->call, kind->function, kind->example,
                                           count > 0 ? values[0] : NULL);
   if (path) kind->list(&cursor->call, path, &cursor->values);
-  return fj_call_report(&cursor->call, "fst", &base->pVtab->zErrMsg);
+  return fj_call_report_running(&cursor->call, "fst", base->pVtab);
 }
 
 static int listing_next(sqlite3_vtab_cursor *base) {

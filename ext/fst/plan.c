@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "ext/fst/offset.h"
+#include "ext/table/terms.h"
 
 enum {
   /* Costs, where handing SQLite one row is 1. */
@@ -14,6 +15,7 @@ enum {
 typedef struct FstPlanner {
   const FjFstTable *table;
   sqlite3_index_info *info;
+  FjTerms terms;
   sqlite3_str *plan;
   int taken;
   double tested, given; /* rows */
@@ -33,17 +35,12 @@ static bool fst_is_null_test(uint8_t op) {
   return op == SQLITE_INDEX_CONSTRAINT_ISNULL || op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL;
 }
 
-static sqlite3_value *fst_literal(sqlite3_index_info *info, int at) {
-  sqlite3_value *value = NULL;
-  return sqlite3_vtab_rhs_value(info, at, &value) == SQLITE_OK ? value : NULL;
-}
-
 static void fst_take(FstPlanner *planner, int at, int column, bool exact) {
   sqlite3_index_info *info = planner->info;
   info->aConstraintUsage[at].argvIndex = ++planner->taken;
   info->aConstraintUsage[at].omit = exact;
   sqlite3_str_appendf(planner->plan, "%d,%d,%d;", column, info->aConstraint[at].op,
-                      fst_literal(info, at) != NULL);
+                      fj_term_literal(&planner->terms, at) != NULL);
 }
 
 static void fst_plan_rowid(FstPlanner *planner, int at) {
@@ -64,8 +61,10 @@ static void fst_plan_column(FstPlanner *planner, int at) {
   if (!fst_is_range(op) && !fst_is_null_test(op) && op != SQLITE_INDEX_CONSTRAINT_NE) return;
   const bool text = planner->table->schema.fields[column].affinity == FJ_AFFINITY_TEXT;
   const bool key = column == planner->table->key && fst_is_range(op);
-  /* IN starts a scan for each value, and its collation may not be the one reported. */
-  if (sqlite3_vtab_in(info, at, -1) && (text || !key)) return;
+  /* A numeric column holds no text, so no collation or affinity can change how it compares. But an
+  ** IN starts a scan for each value, which pays only on the key. */
+  if (fst_is_range(op) && (text || !key) && !fj_term_is_plain(&planner->terms, at)) return;
+  if (!text && fj_term_prefix_partner(&planner->terms, at) >= 0) return;
   if (text && sqlite3_stricmp(sqlite3_vtab_collation(info, at), "BINARY") != 0) return;
   /* What a comparison with text means depends on the other operand's affinity, which SQLite does
   ** not tell. So the table drops only rows that must fail, and SQLite tests the rest. */
@@ -87,7 +86,7 @@ static void fst_plan_offset(FstPlanner *planner, int arguments) {
     if (op != SQLITE_INDEX_CONSTRAINT_OFFSET && op != SQLITE_INDEX_CONSTRAINT_LIMIT) return;
     if (op == SQLITE_INDEX_CONSTRAINT_OFFSET && info->aConstraint[i].usable) offset = i;
   }
-  if (offset >= 0 && fj_fst_offset_is_worth_taking(fst_literal(info, offset))) {
+  if (offset >= 0 && fj_fst_offset_is_worth_taking(fj_term_literal(&planner->terms, offset))) {
     fst_take(planner, offset, FST_OFFSET_COLUMN, true);
   }
 }
@@ -96,6 +95,7 @@ int fj_fst_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info, int taken) {
   const FjFstTable *table = (const FjFstTable *)vtab;
   FstPlanner planner = {table,
                         info,
+                        {table->connection, .info = info},
                         sqlite3_str_new(table->connection->db),
                         taken,
                         .tested = (double)table->rows,
@@ -117,7 +117,7 @@ int fj_fst_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info, int taken) {
   const int code = sqlite3_str_errcode(planner.plan);
   info->idxStr = sqlite3_str_finish(planner.plan);
   info->needToFreeIdxStr = true;
-  return code;
+  return code == SQLITE_OK ? planner.terms.code : code;
 }
 
 static int32_t fst_plan_number(const char **plan) {

@@ -2,6 +2,8 @@
 ** the table form. */
 #include "ext/function/join_table.h"
 
+#include "ext/run/writer.h"
+
 typedef struct FunctionTable {
   FjVtab vtab;
   FjRegistration *registration;
@@ -85,7 +87,7 @@ int fj_join_function_filter(sqlite3_vtab_cursor *cursor, int number, const char 
                                          fj_vtab_plan_columns(plan));
     }
     fj_call_finish(&call);
-    if (!fj_ok(&call.context)) return fj_call_report(&call, "fjoin", &cursor->pVtab->zErrMsg);
+    if (!fj_ok(&call.context)) return fj_call_report_running(&call, "fjoin", cursor->pVtab);
   }
   return fj_cursor_filter(cursor, &held->text, description, plan,
                           values + fj_arguments_taken(number));

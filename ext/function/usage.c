@@ -32,11 +32,6 @@ static bool usage_in_arguments(const FjTableName *table, const FjToken *token) {
   return open && token > open && token < open + open->span;
 }
 
-static bool usage_is_identifier(const FjToken *token) {
-  return token->kind == FJ_TOKEN_QUOTED ||
-         (token->kind == FJ_TOKEN_WORD && !sqlite3_keyword_check(token->text, (int)token->size));
-}
-
 /* Whether the qualifier can be the call's. Parentheses round a join may give it another alias. */
 static bool usage_qualifies(const UsageReader *reader, const FjToken *qualifier) {
   const FjTableName *table = reader->site->table;
@@ -49,7 +44,7 @@ static bool usage_qualifies(const UsageReader *reader, const FjToken *qualifier)
 static bool usage_is_alias(const FjToken *token) {
   const FjToken *before = token - 1;
   if (!fj_token_can_name(token) || !fj_token_is(token + 1, ", FROM")) return false;
-  return fj_token_is(before, "AS )") || usage_is_identifier(before) ||
+  return fj_token_is(before, "AS )") || fj_token_is_identifier(before) ||
          (before->kind != FJ_TOKEN_WORD && before->kind != FJ_TOKEN_SYMBOL);
 }
 
@@ -85,8 +80,9 @@ static FjUse usage_classify(const UsageReader *reader, const FjToken *first, con
   const bool sort_term =
       outside && first > reader->sort_terms && fj_token_is(before, "BY ,") &&
       (after == reader->select->end || fj_token_is(after, ", ASC DESC NULLS HAVING ORDER LIMIT"));
-  const bool operand = fj_token_is(before, "+ - * / % ||") || fj_token_is(after, "+ - * / % ||") ||
-                       (before->span && fj_token_is(after, ")") && usage_is_identifier(before - 1));
+  const bool operand =
+      fj_token_is(before, "+ - * / % ||") || fj_token_is(after, "+ - * / % ||") ||
+      (before->span && fj_token_is(after, ")") && fj_token_is_identifier(before - 1));
   return sort_term || operand ? FJ_USE_SORTED : FJ_USE_COMPARED;
 }
 

@@ -56,17 +56,22 @@ static void plain_give_positions(PlainWriter *writer, FjSide side) {
                    writer->numbered[side] ? position : source->rowid);
   if (!writer->numbered[side]) return;
   plain_begin_cte(writer);
-  sqlite3_str_appendf(printer->text,
-                      "fjoin_%s AS MATERIALIZED (\n  SELECT row_number() OVER () AS %s, ",
-                      fj_side_name(side), position);
+  /* The columns are listed, because their names in a subquery depend on chance and on pragmas. */
+  sqlite3_str_appendf(printer->text, "fjoin_%s(%s", fj_side_name(side), position);
   if (source->rowid) {
     plain_free_name(source, "row_id", writer->rowids[side]);
     printer->rowids[side] = writer->rowids[side];
-    sqlite3_str_appendf(printer->text, "%s AS %s, ", source->rowid, writer->rowids[side]);
+    sqlite3_str_appendf(printer->text, ", %s", writer->rowids[side]);
   }
-  fj_print(printer, "* FROM ");
+  for (uint32_t i = 0; i < source->field_count; i++) {
+    fj_print(printer, ", ");
+    fj_print_name(printer, source->fields[i].name);
+  }
+  sqlite3_str_appendf(printer->text,
+                      ") AS MATERIALIZED (\n  SELECT row_number() OVER (%s), %s%s* FROM ",
+                      source->order_by, source->rowid, source->rowid ? ", " : "");
   plain_relation(writer, source);
-  sqlite3_str_appendf(printer->text, "%s\n)", source->in_order);
+  fj_print(printer, "\n)");
 }
 
 static void plain_source(const PlainWriter *writer, const char *lead, FjSide side) {

@@ -5,6 +5,7 @@
 #include "ext/describe/sites.h"
 #include "ext/eponymous.h"
 #include "ext/inspect/hints.h"
+#include "ext/run/writer.h"
 #include "ext/table/arguments.h"
 
 enum { SUMMARY_ITEM, SUMMARY_VALUE, SUMMARY_ARGUMENTS };
@@ -116,7 +117,7 @@ static int summary_filter(sqlite3_vtab_cursor *base, int plan, const char *text,
     if (description) summary_compute(cursor, &call, description);
     fj_description_free(description);
   }
-  const int code = fj_call_report(&call, "fjoin", &base->pVtab->zErrMsg);
+  const int code = fj_call_report_running(&call, "fjoin", base->pVtab);
   fj_call_finish(&call);
   return code;
 }

@@ -1,10 +1,14 @@
 #include "ext/run/collate.h"
 
 #include "ext/run/feed.h"
+#include "ext/temp_files.h"
 #include "src/distinct.h"
 
 /* Sorting is by far the slowest step, so SQLite is given each value of a stretch of rows once. */
 enum { MOST_STRETCH_ROWS = 1 << 22, STRETCH_BYTES_PER_ROW = 48, STRETCH_MEMORY_SHARE = 4 };
+
+/* SQLite sorts this much in memory whatever its settings, counting so many more bytes for a key. */
+enum { SMALL_SORT_BYTES = 100000, SORT_BYTES_PER_KEY = 64 };
 
 typedef struct Ranking {
   FjCollator *collator;
@@ -13,6 +17,7 @@ typedef struct Ranking {
   FjFeed feed;
   uint32_t *numbers, *firsts; /* of the stretch; see fj_distinct_number */
   uint32_t distinct;
+  uint64_t fed_bytes; /* counted until they are more than a small sort */
 } Ranking;
 
 static const FjTable *ranking_next_stretch(Ranking *ranking, FjSide side) {
@@ -30,6 +35,18 @@ static const FjTable *ranking_next_stretch(Ranking *ranking, FjSide side) {
   return fj_ok(context) ? stretch : NULL;
 }
 
+static bool ranking_keeps_secrets(Ranking *ranking, const FjColumn *keys) {
+  if (ranking->fed_bytes > SMALL_SORT_BYTES) return true;
+  for (uint32_t i = 0; i < ranking->distinct && ranking->fed_bytes <= SMALL_SORT_BYTES; i++) {
+    ranking->fed_bytes += SORT_BYTES_PER_KEY + fj_column_value(keys, ranking->firsts[i]).size;
+  }
+  FjCall *call = ranking->feed.call;
+  if (ranking->fed_bytes <= SMALL_SORT_BYTES || !fj_sorter_may_leak(call)) return true;
+  return fj_fail(&call->context, FJ_ERROR,
+                 "on: SQLite must sort the keys of an application's collation, and could write "
+                 "them in clear though a database looks encrypted; set PRAGMA temp_store = MEMORY");
+}
+
 static bool ranking_feed_more(void *state) {
   Ranking *ranking = state;
   while (true) {
@@ -37,9 +54,8 @@ static bool ranking_feed_more(void *state) {
     if (!stretch && ranking->side == FJ_RIGHT) return false;
     if (!stretch) ranking->side = FJ_RIGHT;
     if (!stretch || ranking->distinct == 0) continue;
-    if (!fj_feed_show(&ranking->feed, stretch->columns[ranking->term->columns[ranking->side]])) {
-      return false;
-    }
+    const FjColumn *keys = &stretch->columns[ranking->term->columns[ranking->side]];
+    if (!ranking_keeps_secrets(ranking, keys) || !fj_feed_show(&ranking->feed, *keys)) return false;
     ranking->feed.slots[0].rows = ranking->firsts;
     ranking->feed.count = ranking->distinct;
     return true;

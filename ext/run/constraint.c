@@ -12,8 +12,9 @@ bool fj_constraint_is_portable(const FjConstraint *constraint, FjAffinity affini
   if (affinity >= FJ_AFFINITY_NUMERIC || type == SQLITE_BLOB || type == SQLITE_NULL) return true;
   if (type != SQLITE_TEXT) return false;
   const char *text = (const char *)sqlite3_value_text(constraint->value);
-  return constraint->literal || (constraint->comparison == FJ_EQ && text &&
-                                 text[strspn(text, "0123456789+-.eE \t\n\v\f\r")]);
+  return constraint->operand != FJ_OPERAND_COMPUTED ||
+         (constraint->comparison == FJ_EQ && text &&
+          text[strspn(text, "0123456789+-.eE \t\n\v\f\r")]);
 }
 
 bool fj_pair_test_init(FjCall *call, FjPairTest *test, const FjConstraint *constraint,

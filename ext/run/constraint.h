@@ -6,12 +6,21 @@
 #include "ext/describe/description.h"
 #include "src/table.h"
 
+/* Where the value of a term comes from. */
+typedef enum FjOperand {
+  FJ_OPERAND_COMPUTED, /* a column or an expression, whose affinity SQLite does not tell */
+  FJ_OPERAND_LITERAL,
+  /* A literal that may bound the prefix of a LIKE or GLOB pattern, so that the term holds only for
+  ** text. The lower bound is always followed by the upper one. */
+  FJ_OPERAND_PREFIX
+} FjOperand;
+
 /* A term of the outer query on one of the join's outputs. */
 typedef struct FjConstraint {
   uint32_t output;
   FjComparison comparison;
   const char *collation;
-  bool literal; /* the value is written in the statement */
+  FjOperand operand;
   sqlite3_value *value;
 } FjConstraint;
 

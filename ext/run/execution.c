@@ -1,8 +1,8 @@
 #include "ext/run/execution.h"
 
-#include "ext/describe/lexer.h"
 #include "ext/run/positions.h"
 #include "ext/run/violation.h"
+#include "ext/run/writer.h"
 
 FjExecution *fj_execution_new(FjCall *call, const FjDescription *description) {
   FjContext *context = &call->context;
@@ -42,23 +42,6 @@ void fj_execution_free(FjExecution *execution) {
   fj_converter_free(&execution->converter);
   fj_plan_free(&execution->plan);
   fj_free(context, execution);
-}
-
-static bool execution_statement_creates(sqlite3_stmt *statement) {
-  const char *sql = sqlite3_sql(statement);
-  return sql && fj_starts_with_word(fj_skip_space(sql), "CREATE");
-}
-
-/* A statement that creates a table cannot be writing to a source. */
-bool fj_statement_may_write_source(sqlite3 *db) {
-  if (sqlite3_txn_state(db, NULL) != SQLITE_TXN_WRITE) return false;
-  for (sqlite3_stmt *other = NULL; (other = sqlite3_next_stmt(db, other));) {
-    if (sqlite3_stmt_busy(other) && !sqlite3_stmt_readonly(other) &&
-        !execution_statement_creates(other)) {
-      return true;
-    }
-  }
-  return false;
 }
 
 static void execution_violated(void *execution, const FjViolation *violation) {

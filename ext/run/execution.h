@@ -20,9 +20,6 @@ typedef struct FjExecution {
   FjJoin *join;
 } FjExecution;
 
-/* If so, streaming a source could feed the statement on its own rows. */
-bool fj_statement_may_write_source(sqlite3 *db);
-
 /* Plans the conditions. The caller may then add the columns that it wants to the plan. */
 FjExecution *fj_execution_new(FjCall *call, const FjDescription *description);
 void fj_execution_free(FjExecution *execution);

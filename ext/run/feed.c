@@ -6,7 +6,8 @@
 /* Each slot is offered under each affinity that makes a difference to a comparison. */
 typedef enum FeedClass { FEED_UNTYPED, FEED_TEXT, FEED_NUMERIC, FEED_CLASSES } FeedClass;
 static const char feed_letters[FEED_CLASSES] = {'b', 't', 'n'};
-enum { FEED_PAUSE_COLUMN = FEED_CLASSES * FJ_FEED_SLOTS };
+/* The slots' columns come after this one. */
+enum { FEED_PAUSE_COLUMN = 0 };
 
 typedef struct FeedCursor {
   sqlite3_vtab_cursor base;
@@ -15,18 +16,27 @@ typedef struct FeedCursor {
   int64_t earlier; /* rows in the batches that `more` has replaced */
 } FeedCursor;
 
-static int feed_connect(sqlite3 *db, void *connection, int count, const char *const *arguments,
+static uint32_t feed_most_slots(const FjConnection *connection) {
+  if (connection->feed_slots > 0) return connection->feed_slots;
+  const int fitting = (sqlite3_limit(connection->db, SQLITE_LIMIT_COLUMN, -1) - 1) / FEED_CLASSES;
+  return (uint32_t)FJ_MIN(FJ_MAX(fitting, 1), FJ_FEED_SLOTS);
+}
+
+static int feed_connect(sqlite3 *db, void *state, int count, const char *const *arguments,
                         sqlite3_vtab **vtab, char **error) {
   static const char *const types[FEED_CLASSES] = {"", " TEXT", " NUMERIC"};
   (void)count, (void)arguments, (void)error;
+  FjConnection *connection = state;
+  const uint32_t slots = feed_most_slots(connection);
   sqlite3_str *sql = sqlite3_str_new(NULL);
-  sqlite3_str_appendall(sql, "CREATE TABLE x(");
-  for (int c = 0; c < FEED_PAUSE_COLUMN; c++) {
-    sqlite3_str_appendf(sql, "%c%d%s,", feed_letters[c % FEED_CLASSES], c / FEED_CLASSES,
+  sqlite3_str_appendall(sql, "CREATE TABLE x(pause");
+  for (uint32_t c = 0; c < slots * FEED_CLASSES; c++) {
+    sqlite3_str_appendf(sql, ",%c%u%s", feed_letters[c % FEED_CLASSES], c / FEED_CLASSES,
                         types[c % FEED_CLASSES]);
   }
-  sqlite3_str_appendall(sql, "pause");
-  return fj_eponymous_connect(db, connection, sql, vtab);
+  const int code = fj_eponymous_connect(db, connection, sql, vtab);
+  if (code == SQLITE_OK) connection->feed_slots = slots;
+  return code;
 }
 
 static int feed_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
@@ -76,7 +86,16 @@ static int feed_next(sqlite3_vtab_cursor *base) {
 
 static int feed_next_or_resume(sqlite3_vtab_cursor *base) {
   FeedCursor *cursor = (FeedCursor *)base;
-  if (cursor->row != UINT32_MAX) return feed_next(base);
+  FjFeed *feed = cursor->feed;
+  /* Were SQLite to copy the rows before it tested them, they could come to the sink in another
+  ** order, and a pause would never end. */
+  const bool paused = cursor->row == UINT32_MAX;
+  if (paused ? !feed->resuming : feed->sink && feed->sink->rows != cursor->row + 1) {
+    fj_sink_refused(feed->call);
+    return feed->call->context.status;
+  }
+  if (!paused) return feed_next(base);
+  feed->resuming = false;
   cursor->row = 0;
   return SQLITE_OK;
 }
@@ -90,7 +109,7 @@ static int feed_eof(sqlite3_vtab_cursor *base) {
 
 static int feed_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column) {
   const FeedCursor *cursor = (FeedCursor *)base;
-  const uint32_t index = (uint32_t)column / FEED_CLASSES;
+  const uint32_t index = (uint32_t)(column - 1) / FEED_CLASSES;
   if (column == FEED_PAUSE_COLUMN) {
     sqlite3_result_int(result, cursor->row == UINT32_MAX);
   } else if (index < cursor->feed->width && cursor->row != UINT32_MAX) {
@@ -135,10 +154,11 @@ void fj_feed_free(FjFeed *feed) {
 
 static bool feed_add_slot(FjFeed *feed, FjReference reference) {
   FjContext *context = &feed->call->context;
-  if (feed->width == FJ_FEED_SLOTS) {
+  const uint32_t most = feed_most_slots(feed->call->connection);
+  if (feed->width == most) {
     return fj_fail(context, FJ_TOOBIG,
-                   "on: the expressions use more than %d columns; compute some in a source query",
-                   FJ_FEED_SLOTS);
+                   "on: the expressions use more than %u columns; compute some in a source query",
+                   most);
   }
   if (!fj_resize(context, &feed->slots, feed->width + 1, sizeof *feed->slots)) return false;
   feed->slots[feed->width++] = (FjFeedSlot){.reference = reference};
@@ -235,10 +255,13 @@ bool fj_feed_bind(FjFeed *feed, const FjDescription *description) {
 bool fj_feed_step(FjFeed *feed, const char *what, FjSink *sink) {
   FjConnection *connection = feed->call->connection;
   FjFeed *const outer = connection->feed;
-  connection->feed = sqlite3_stmt_busy(feed->statement) ? NULL : feed;
+  feed->resuming = sqlite3_stmt_busy(feed->statement);
+  feed->sink = sink;
+  connection->feed = feed->resuming ? NULL : feed;
   const bool row = sink ? fj_sink_step(sink, what, feed->statement)
                         : fj_call_step(feed->call, what, feed->statement);
   connection->feed = outer;
+  feed->sink = NULL;
   return row;
 }
 
@@ -250,6 +273,6 @@ bool fj_feed_test(FjFeed *feed, const char *what, FjSink *sink, uint8_t *keep) {
   }
   sqlite3_reset(feed->statement);
   FjContext *context = &feed->call->context;
-  if (sink && sink->rows != feed->count) return fj_sink_refused(sink);
+  if (sink && sink->rows != feed->count) return fj_sink_refused(feed->call);
   return fj_ok(context);
 }

@@ -8,7 +8,7 @@
 
 /* Slot n is the untyped column b<n>, and the rowid counts the rows from 0. */
 #define FJ_FEED_TABLE "temp.fjoin_feed"
-enum { FJ_FEED_SLOTS = 100 };
+enum { FJ_FEED_SLOTS = 100 }; /* or fewer, under a low limit on columns */
 
 typedef struct FjFeedSlot {
   FjReference reference; /* what it stands for in an expression */
@@ -25,6 +25,8 @@ struct FjFeed {
   uint32_t count; /* rows in this batch */
   /* Stop at the end of each batch and go on with the next, so that subqueries run only once. */
   bool pauses;
+  bool resuming;      /* SQLite has handed over the row that makes a pause */
+  const FjSink *sink; /* during a step, the one that the statement calls for each row, if any */
   /* This side's columns are parameters, for batches that have only one of its rows. That spares
   ** SQLite fetching them, and it evaluates what depends on them alone once. */
   bool binds[2];

@@ -83,8 +83,10 @@ static bool lookup_list(FjReader *reader, uint32_t condition, const FjColumn *ke
   bool few =
       keys ? fj_feed_show(&feed, *keys) : fj_scanner_bind_restrictions(scanner, feed.statement);
   while (few && fj_feed_step(&feed, lookup_label(scanner), NULL)) {
-    fj_column_append(context, rowids, fj_integer(sqlite3_column_int64(feed.statement, 0)));
-    few = rowids->rows <= lookup_budget(scanner, rowids->rows);
+    /* An authorizer can turn the rowid into NULL. */
+    const FjValue rowid = fj_value_of(sqlite3_column_value(feed.statement, 0));
+    few = rowid.type == FJ_INTEGER && fj_column_append(context, rowids, rowid) &&
+          rowids->rows <= lookup_budget(scanner, rowids->rows);
   }
   fj_feed_free(&feed);
   if (!few || !lookup_sort_rowids(context, rowids)) {

@@ -26,6 +26,22 @@ static bool rules_check(const FjRules *rules) {
          rules->at_least_one[FJ_LEFT] || rules->at_least_one[FJ_RIGHT];
 }
 
+/* Narrowing must not be what takes a statement past a limit. Each restriction adds a parameter and
+** a level to the scan's condition, and the sieve has a parameter too. */
+static uint32_t narrow_most_restrictions(sqlite3 *db) {
+  enum { DEPTH_OF_THE_REST = 8 };
+  const int depth = sqlite3_limit(db, SQLITE_LIMIT_EXPR_DEPTH, -1);
+  int most = sqlite3_limit(db, SQLITE_LIMIT_VARIABLE_NUMBER, -1) - 1;
+  if (depth > 0) most = FJ_MIN(most, depth - DEPTH_OF_THE_REST);
+  return (uint32_t)FJ_MAX(most, 0);
+}
+
+/* A pattern's matches are inside its prefix's range only if text is ordered by its UTF-8 bytes. */
+static bool narrow_prefix_holds(FjCall *call, const FjConstraint *bound) {
+  return fj_collation_named(call, "BINARY", FJ_LT) == FJ_COLLATE_BINARY &&
+         fj_collation_named(call, bound->collation, FJ_EQ) != FJ_COLLATE_CUSTOM;
+}
+
 void fj_narrow_by_constraints(FjNarrowing *narrowing, FjReader *reader,
                               const FjConstraint *constraints, uint32_t count) {
   FjScanner *scanner = &reader->scanner;
@@ -39,21 +55,26 @@ void fj_narrow_by_constraints(FjNarrowing *narrowing, FjReader *reader,
       rules->mult[other] != FJ_MULT_ALL || (side == FJ_RIGHT && description->as_of);
   if (count == 0 || !narrow_may_filter(scanner) || chosen_from || scanner->finished) return;
   narrowing->restrictions = fj_arena_alloc(&plan->arena, count, sizeof *narrowing->restrictions);
+  const uint32_t most = narrow_most_restrictions(plan->call->db);
   for (uint32_t c = 0; narrowing->restrictions && c < count; c++) {
     const FjConstraint *constraint = &constraints[c];
+    const bool in_prefix = constraint->operand == FJ_OPERAND_PREFIX;
+    const bool opens_prefix = in_prefix && constraint->comparison == FJ_GE;
+    if (narrowing->restriction_count + opens_prefix >= most) break;
     if (constraint->output == FJ_NO_FIELD) continue;
     const FjOutput *output = &description->outputs[constraint->output];
     const uint32_t field = output->from[side];
     /* A merged key is the left value unless the row is right-only. */
     const bool merged = output->from[other] != FJ_NO_FIELD;
     if (field == FJ_NO_FIELD || (merged && (side == FJ_RIGHT || rules->keep_unmatched[FJ_RIGHT])) ||
-        !fj_constraint_is_portable(constraint, output->field.affinity)) {
+        !fj_constraint_is_portable(constraint, output->field.affinity) ||
+        (in_prefix && !narrow_prefix_holds(plan->call, constraint))) {
       continue;
     }
     sqlite3_value *value = sqlite3_value_dup(constraint->value);
     if (!value) fj_fail_memory(&plan->call->context);
     narrowing->restrictions[narrowing->restriction_count++] =
-        (FjRestriction){field, constraint->comparison, constraint->collation, value};
+        (FjRestriction){field, constraint->comparison, constraint->collation, value, in_prefix};
   }
   scanner->restrictions = narrowing->restrictions;
   scanner->restriction_count = narrowing->restriction_count;

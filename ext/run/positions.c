@@ -15,7 +15,7 @@ static void positions_load(FjScanner *scanner) {
   }
   sqlite3_str_appendall(sql, " FROM ");
   fj_scanner_write_source(scanner, sql);
-  sqlite3_str_appendall(sql, source->in_order);
+  sqlite3_str_appendf(sql, " %s %s", source->indexed_by, source->order_by);
   sqlite3_stmt *statement = fj_call_prepare_built(call, source->label, sql);
   fj_scanner_bind_restrictions(scanner, statement);
   for (uint32_t position = 0, next = 0;

@@ -1,11 +1,15 @@
 /* A table is scanned with fjoin_sink() in the WHERE clause, which computes expressions too. A query
 ** runs exactly as written, since asking for fewer columns could change its order, and its
-** expressions are computed afterwards through a feed, like those of an fst file. */
+** expressions are computed afterwards through a feed, like those of an fst file.
+**
+** The sink has effects, and SQLite may test the terms of a WHERE clause in any order, or put a
+** constant from one into another. So whatever must come before a call of the sink is in the same
+** CASE, or else the call is in the result, which is computed once for each row that passes. */
 #include "ext/run/scanner.h"
 
 #include "src/relation.h"
 #ifdef FJOIN_FST
-#include "src/fst/file.h"
+#include "ext/fst/screen.h"
 #endif
 
 static const FjSource *scanner_source(const FjScanner *scanner) {
@@ -39,48 +43,60 @@ static void scanner_write_expression(FjScanner *scanner, sqlite3_str *sql, const
   }
 }
 
-/* A filter also guards the expressions, which may fail on the rows that it rejects. */
-static void scanner_write_raw(FjScanner *scanner, sqlite3_str *sql, const FjRaw *raw) {
-  const FjDescription *description = scanner->plan->description;
+/* The raw values that one row gives the sink. */
+typedef struct ScannerRow {
+  FjScanner *scanner;
+  const uint32_t *raws;
+  bool passes; /* the side's filters */
+} ScannerRow;
+
+/* The expressions are not computed for a row that the filters reject, since they may fail on it. */
+static void scanner_write_raw(void *state, sqlite3_str *sql, uint32_t column) {
+  const ScannerRow *row = state;
+  FjScanner *scanner = row->scanner;
+  const FjRaw *raw = &scanner->plan->sides[scanner->side].raws[row->raws[column]];
   if (raw->field != FJ_NO_FIELD) {
     fj_scanner_write_field(scanner, sql, raw->field);
-    return;
+  } else if (!raw->expression) {
+    sqlite3_str_appendf(sql, "%d", row->passes);
+  } else if (row->passes) {
+    scanner_write_expression(scanner, sql, raw->expression);
+  } else {
+    sqlite3_str_appendall(sql, "NULL");
   }
-  const char *lead = "CASE WHEN ";
-  for (uint32_t c = 0; c < description->condition_count; c++) {
-    const FjCondition *condition = &description->conditions[c];
-    if (condition->kind != FJ_CONDITION_FILTER || condition->side != scanner->side) continue;
-    sqlite3_str_appendall(sql, lead);
-    scanner_write_expression(scanner, sql, condition->predicate);
-    lead = " AND ";
-  }
-  const bool guarded = scanner->plan->sides[scanner->side].filter != FJ_NO_COLUMN;
-  if (guarded) sqlite3_str_appendall(sql, raw->expression ? " THEN " : " THEN 1 ELSE 0");
-  if (raw->expression) scanner_write_expression(scanner, sql, raw->expression);
-  if (guarded) sqlite3_str_appendall(sql, " END");
 }
 
-static void scanner_write_raws(FjScanner *scanner, sqlite3_str *sql) {
-  for (uint32_t i = 0; i < scanner->direct; i++) {
-    if (i > 0) sqlite3_str_appendall(sql, ", ");
-    scanner_write_raw(scanner, sql, &scanner->plan->sides[scanner->side].raws[scanner->order[i]]);
+/* Each filter is written once, because one such as random() < 0 differs each time that it runs. */
+static void scanner_write_row(FjScanner *scanner, sqlite3_str *sql, const uint32_t *raws,
+                              uint32_t count) {
+  const FjPlan *plan = scanner->plan;
+  bool filtered = false;
+  for (uint32_t c = 0; c < plan->description->condition_count; c++) {
+    const FjCondition *condition = &plan->description->conditions[c];
+    if (condition->kind != FJ_CONDITION_FILTER || condition->side != scanner->side) continue;
+    sqlite3_str_appendall(sql, filtered ? " AND " : "CASE WHEN ");
+    scanner_write_expression(scanner, sql, condition->predicate);
+    filtered = true;
   }
+  if (filtered) sqlite3_str_appendall(sql, " THEN ");
+  fj_sink_write(plan->call, sql, count, scanner_write_raw, &(ScannerRow){scanner, raws, true});
+  if (!filtered) return;
+  sqlite3_str_appendall(sql, " ELSE ");
+  fj_sink_write(plan->call, sql, count, scanner_write_raw, &(ScannerRow){scanner, raws, false});
+  sqlite3_str_appendall(sql, " END");
 }
 
 /* Prepares the feed, and adds the fields that it needs to the plan. */
 static void scanner_plan_derived(FjScanner *scanner) {
   FjPlan *plan = scanner->plan;
   const FjSidePlan *own = &plan->sides[scanner->side];
-  sqlite3_str *sql = NULL;
-  for (uint32_t r = 0; r < own->raw_count; r++) {
-    if (own->raws[r].field != FJ_NO_FIELD) continue;
-    const char *lead = sql ? ", " : "fjoin_sink(";
-    if (!sql) sql = sqlite3_str_new(plan->call->db);
-    sqlite3_str_appendall(sql, lead);
-    scanner_write_raw(scanner, sql, &own->raws[r]);
+  scanner->computed = fj_arena_alloc(&plan->arena, own->raw_count, sizeof *scanner->computed);
+  for (uint32_t r = 0; scanner->computed && r < own->raw_count; r++) {
+    if (own->raws[r].field == FJ_NO_FIELD) scanner->computed[scanner->computed_count++] = r;
   }
-  if (!sql) return;
-  sqlite3_str_appendall(sql, ")");
+  if (scanner->computed_count == 0) return;
+  sqlite3_str *sql = sqlite3_str_new(plan->call->db);
+  scanner_write_row(scanner, sql, scanner->computed, scanner->computed_count);
   fj_feed_prepare(&scanner->derived, plan->description, "on", sql);
   for (uint32_t s = 0; s < scanner->derived.width; s++) {
     fj_plan_raw_field(plan, scanner->side, scanner->derived.slots[s].reference.field);
@@ -107,7 +123,7 @@ bool fj_scanner_init(FjScanner *scanner, FjPlan *plan, FjSide side) {
     if (own->raws[r].field >= FJ_ROWID_FIELD) scanner->order[scanner->direct++] = r;
   }
   for (uint32_t i = 0; i < scanner->direct; i++) {
-    scanner->fields[i] = table ? i : own->raws[scanner->order[i]].field;
+    scanner->fields[i] = own->raws[scanner->order[i]].field;
   }
   return true;
 }
@@ -129,13 +145,38 @@ void fj_scanner_free(FjScanner *scanner) {
 #endif
 }
 
+static void scanner_write_restriction(const FjScanner *scanner, sqlite3_str *sql, uint32_t r) {
+  const FjRestriction *restriction = &scanner->restrictions[r];
+  fj_scanner_write_field(scanner, sql, restriction->field);
+  sqlite3_str_appendf(sql, " %s ?%u COLLATE \"%w\"", fj_comparison_text(restriction->comparison),
+                      r + 1, restriction->collation);
+}
+
+/* A number or a blob can match a pattern though it is outside the prefix's range of text. They sort
+** before and after all text, so an index can still find the rows. */
+static void scanner_write_prefix(const FjScanner *scanner, sqlite3_str *sql, uint32_t r) {
+  static const char *const beyond_text[] = {"< ''", ">= x''"};
+  sqlite3_str_appendall(sql, "(");
+  scanner_write_restriction(scanner, sql, r);
+  sqlite3_str_appendall(sql, " AND ");
+  scanner_write_restriction(scanner, sql, r + 1);
+  for (size_t i = 0; i < FJ_COUNT(beyond_text); i++) {
+    sqlite3_str_appendall(sql, " OR ");
+    fj_scanner_write_field(scanner, sql, scanner->restrictions[r].field);
+    sqlite3_str_appendf(sql, " %s COLLATE \"%w\"", beyond_text[i],
+                        scanner->restrictions[r].collation);
+  }
+  sqlite3_str_appendall(sql, ")");
+}
+
 void fj_scanner_write_restrictions(const FjScanner *scanner, sqlite3_str *sql) {
   for (uint32_t r = 0; r < scanner->restriction_count; r++) {
-    const FjRestriction *restriction = &scanner->restrictions[r];
     sqlite3_str_appendall(sql, " AND ");
-    fj_scanner_write_field(scanner, sql, restriction->field);
-    sqlite3_str_appendf(sql, " %s ?%u COLLATE \"%w\"", fj_comparison_text(restriction->comparison),
-                        r + 1, restriction->collation);
+    if (scanner->restrictions[r].in_prefix) {
+      scanner_write_prefix(scanner, sql, r++);
+    } else {
+      scanner_write_restriction(scanner, sql, r);
+    }
   }
   if (!scanner->sieve) return;
   sqlite3_str_appendf(sql, " AND " FJ_SIEVE_FUNCTION "(?%u, ", scanner->restriction_count + 1);
@@ -169,42 +210,76 @@ uint32_t fj_scanner_source_size(FjScanner *scanner) {
       fj_call_step(call, source->label, statement) ? sqlite3_column_double(statement, 0) : 0;
   sqlite3_finalize(statement);
   scanner->estimated = true;
-  return scanner->estimate = (uint32_t)FJ_MIN(span, FJ_MAX_ROWS);
+  return scanner->estimate = span > 0 ? (uint32_t)FJ_MIN(span, FJ_MAX_ROWS) : 0;
 }
 
 uint32_t fj_scanner_estimate(FjScanner *scanner) {
   return fj_scanner_is_narrowed(scanner) ? 0 : fj_scanner_source_size(scanner);
 }
 
-static bool scanner_uses_sink(const FjScanner *scanner) {
-  const int most = sqlite3_limit(scanner->plan->call->db, SQLITE_LIMIT_FUNCTION_ARG, -1);
-  return scanner_reads_table(scanner) && scanner->direct <= (uint32_t)most;
+/* Whether the table's own order can take SQLite straight to the rows that a restriction allows. */
+static bool scanner_can_seek(const FjScanner *scanner, const FjRestriction *restriction) {
+  return restriction->field == FJ_ROWID_FIELD ||
+         restriction->field == scanner_source(scanner)->leading_field;
+}
+
+static bool scanner_seeks_rows(const FjScanner *scanner) {
+  bool seeks = scanner->rowids != NULL;
+  for (uint32_t r = 0; r < scanner->restriction_count; r++) {
+    const FjRestriction *restriction = &scanner->restrictions[r];
+    seeks |= restriction->comparison == FJ_EQ && scanner_can_seek(scanner, restriction);
+  }
+  return seeks;
+}
+
+/* For a few rows, each of which takes a step. The left table of a CROSS JOIN sets their order. */
+static void scanner_write_seek(FjScanner *scanner, sqlite3_str *sql) {
+  const FjSource *source = scanner_source(scanner);
+  sqlite3_str_appendall(sql, "SELECT ");
+  scanner_write_row(scanner, sql, scanner->order, scanner->direct);
+  sqlite3_str_appendall(sql, " FROM ");
+  if (scanner->rowids) sqlite3_str_appendall(sql, FJ_FEED_TABLE " AS `fjoin.list` CROSS JOIN ");
+  fj_scanner_write_source(scanner, sql);
+  sqlite3_str_appendf(sql, " %s WHERE 1", source->indexed_by);
+  fj_scanner_write_restrictions(scanner, sql);
+  if (scanner->rowids) {
+    sqlite3_str_appendall(sql, " AND `fjoin.list`.b0 = ");
+    fj_scanner_write_field(scanner, sql, FJ_ROWID_FIELD);
+  } else {
+    sqlite3_str_appendf(sql, " %s", source->order_by);
+  }
+}
+
+/* Bounds that can shorten the scan are repeated as terms of their own. None is an equality, so none
+** gives SQLite a constant, and the CASE is right whether they are tested before it or after. */
+static void scanner_write_scan(FjScanner *scanner, sqlite3_str *sql) {
+  const FjSource *source = scanner_source(scanner);
+  sqlite3_str_appendall(sql, "SELECT 1 FROM ");
+  fj_scanner_write_source(scanner, sql);
+  sqlite3_str_appendf(sql, " %s WHERE ", source->indexed_by);
+  for (uint32_t r = 0; r < scanner->restriction_count; r++) {
+    const FjRestriction *restriction = &scanner->restrictions[r];
+    if (restriction->in_prefix || !scanner_can_seek(scanner, restriction)) continue;
+    assert(restriction->comparison != FJ_EQ);
+    scanner_write_restriction(scanner, sql, r);
+    sqlite3_str_appendall(sql, " AND ");
+  }
+  if (fj_scanner_is_narrowed(scanner)) {
+    sqlite3_str_appendall(sql, "CASE WHEN 1");
+    fj_scanner_write_restrictions(scanner, sql);
+    sqlite3_str_appendall(sql, " THEN ");
+  }
+  scanner_write_row(scanner, sql, scanner->order, scanner->direct);
+  /* NOTNULL is quicker to test than truth. */
+  sqlite3_str_appendf(sql, "%s NOTNULL %s", fj_scanner_is_narrowed(scanner) ? " END" : "",
+                      source->order_by);
 }
 
 static void scanner_start_table(FjScanner *scanner) {
   FjCall *call = scanner->plan->call;
-  const FjSource *source = scanner_source(scanner);
-  const bool sink = scanner_uses_sink(scanner);
   sqlite3_str *sql = sqlite3_str_new(call->db);
-  sqlite3_str_appendall(sql, sink ? "SELECT 1" : "SELECT ");
-  if (!sink) scanner_write_raws(scanner, sql);
-  sqlite3_str_appendall(sql, " FROM ");
-  if (scanner->rowids) sqlite3_str_appendall(sql, FJ_FEED_TABLE " AS `fjoin.list` CROSS JOIN ");
-  fj_scanner_write_source(scanner, sql);
-  sqlite3_str_appendf(sql, " %s WHERE 1", source->in_order);
-  if (scanner->rowids) {
-    sqlite3_str_appendall(sql, " AND `fjoin.list`.b0 = ");
-    fj_scanner_write_field(scanner, sql, FJ_ROWID_FIELD);
-  }
-  /* SQLite tests the terms in the order written. Were it not to, the outer query would still drop
-  ** the extra rows. */
-  fj_scanner_write_restrictions(scanner, sql);
-  if (sink) {
-    sqlite3_str_appendall(sql, " AND fjoin_sink(");
-    scanner_write_raws(scanner, sql);
-    sqlite3_str_appendall(sql, ") NOTNULL"); /* which is quicker to test than truth */
-  }
-  scanner->statement = fj_call_prepare_built(call, source->label, sql);
+  (scanner_seeks_rows(scanner) ? scanner_write_seek : scanner_write_scan)(scanner, sql);
+  scanner->statement = fj_call_prepare_built(call, scanner_source(scanner)->label, sql);
   fj_scanner_bind_restrictions(scanner, scanner->statement);
   if (scanner->rowids) fj_feed_show(&scanner->listed, *scanner->rowids);
 }
@@ -215,7 +290,7 @@ static void scanner_verify_sink(const FjScanner *scanner) {
   sqlite3_stmt *statement = fj_call_prepare(sink.call, NULL, "SELECT fjoin_sink()");
   fj_sink_step(&sink, NULL, statement);
   sqlite3_finalize(statement);
-  if (sink.rows == 0) fj_sink_refused(&sink);
+  if (sink.rows == 0) fj_sink_refused(sink.call);
 }
 
 static uint32_t scanner_fetch_sql(FjScanner *scanner, uint32_t rows) {
@@ -230,10 +305,12 @@ static uint32_t scanner_fetch_sql(FjScanner *scanner, uint32_t rows) {
   if (!fj_sink_begin(&sink, rows, (int64_t)fj_batch_bytes(&call->context))) return 0;
   FjFeed *const outer = call->connection->feed;
   call->connection->feed = scanner->rowids && !scanner->started ? &scanner->listed : NULL;
-  const bool sunk = scanner_uses_sink(scanner);
-  scanner->finished =
-      !(sunk ? fj_sink_step(&sink, source->label, scanner->statement)
-             : fj_sink_drain(&sink, source->label, scanner->statement, scanner->fields));
+  const bool sunk = scanner_reads_table(scanner);
+  do {
+    scanner->finished =
+        !(sunk ? fj_sink_step(&sink, source->label, scanner->statement)
+               : fj_sink_drain(&sink, source->label, scanner->statement, scanner->fields));
+  } while (!scanner->finished && !fj_sink_is_full(&sink));
   call->connection->feed = outer;
   if (sunk && !scanner->started && sink.rows == 0) scanner_verify_sink(scanner);
   return sink.rows;
@@ -243,7 +320,7 @@ static uint32_t scanner_fetch_sql(FjScanner *scanner, uint32_t rows) {
 static uint32_t scanner_fetch_file(FjScanner *scanner, FjColumn *const *columns, uint32_t rows) {
   FjContext *context = &scanner->plan->call->context;
   const FjSource *source = scanner_source(scanner);
-  if (!scanner->file) scanner->file = fj_fst_open(context, source->path);
+  if (!scanner->file) scanner->file = fj_fst_open_screened(context, source->path);
   if (!scanner->file) return 0;
   if (fj_fst_column_count(scanner->file) != source->field_count) {
     return fj_fail(context, FJ_ERROR, "%s: the file has just been replaced; try again",
@@ -267,9 +344,8 @@ static uint32_t scanner_fetch_file(FjScanner *scanner, FjColumn *const *columns,
 static void scanner_derive(FjScanner *scanner, FjColumn *const *columns, uint32_t rows) {
   FjFeed *feed = &scanner->derived;
   FjSink sink = {.call = feed->call, .columns = scanner->columns + scanner->direct};
-  const FjSidePlan *own = &scanner->plan->sides[scanner->side];
-  for (uint32_t r = 0; r < own->raw_count; r++) {
-    if (own->raws[r].field == FJ_NO_FIELD) sink.columns[sink.width++] = columns[r];
+  for (; sink.width < scanner->computed_count; sink.width++) {
+    sink.columns[sink.width] = columns[scanner->computed[sink.width]];
   }
   for (uint32_t s = 0; s < feed->width; s++) {
     const uint32_t raw =

@@ -12,6 +12,7 @@ typedef struct FjRestriction {
   FjComparison comparison;
   const char *collation;
   sqlite3_value *value;
+  bool in_prefix; /* it is one of two neighbours that have FJ_OPERAND_PREFIX */
 } FjRestriction;
 
 typedef struct FjScanner {
@@ -37,7 +38,10 @@ typedef struct FjScanner {
   uint32_t *order, *fields;
   FjColumn **columns;
   uint32_t direct;
-  FjFeed derived; /* computes the rest */
+  /* The rest, which `derived` computes. */
+  uint32_t *computed;
+  uint32_t computed_count;
+  FjFeed derived;
 } FjScanner;
 
 /* Adds what it needs to the plan, which must otherwise be complete. */

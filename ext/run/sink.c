@@ -1,7 +1,26 @@
 #include "ext/run/sink.h"
 
+static uint32_t sink_arity(const FjCall *call) {
+  const int limit = sqlite3_limit(call->db, SQLITE_LIMIT_FUNCTION_ARG, -1);
+  return (uint32_t)FJ_MAX(limit, 1);
+}
+
+/* CASE is the one construct whose order of evaluation SQLite promises. */
+void fj_sink_write(const FjCall *call, sqlite3_str *sql, uint32_t width, FjSinkWriter write,
+                   void *state) {
+  const uint32_t arity = sink_arity(call);
+  if (width > arity) sqlite3_str_appendall(sql, "CASE WHEN ");
+  sqlite3_str_appendall(sql, "fjoin_sink(");
+  for (uint32_t c = 0; c < width; c++) {
+    if (c > 0) sqlite3_str_appendall(sql, c % arity ? ", " : ") THEN 1 WHEN fjoin_sink(");
+    write(state, sql, c);
+  }
+  sqlite3_str_appendall(sql, width > arity ? ") THEN 1 END" : ")");
+}
+
 bool fj_sink_begin(FjSink *sink, uint32_t rows, int64_t bytes) {
-  sink->rows = 0;
+  sink->arity = sink_arity(sink->call);
+  sink->rows = sink->filled = 0;
   sink->most_rows = rows;
   sink->bytes_left = bytes;
   for (uint32_t c = 0; c < sink->width; c++) {
@@ -43,16 +62,19 @@ FJ_INLINE void sink_add(FjSink *sink, FjColumn *column, FjValue value) {
 }
 
 FJ_INLINE bool sink_end_row(FjSink *sink) {
-  return ++sink->rows == sink->most_rows || sink->bytes_left < 0;
+  sink->filled = 0;
+  sink->rows++;
+  return fj_sink_is_full(sink);
 }
 
 static void sink_function(sqlite3_context *result, int count, sqlite3_value **values) {
   FjSink *sink = ((FjConnection *)sqlite3_user_data(result))->sink;
-  if (!sink || sink->width != (uint32_t)count || sink->rows == sink->most_rows) {
+  if (!sink || sink->rows == sink->most_rows ||
+      (uint32_t)count != FJ_MIN(sink->width - sink->filled, sink->arity)) {
     sqlite3_result_error(result, "fjoin: fjoin_sink() is only for fjoin's own use", -1);
     return;
   }
-  FjColumn *const *columns = sink->columns;
+  FjColumn *const *columns = sink->columns + sink->filled;
   if (sink->coercion == FJ_COERCE_NOTHING) {
     for (int c = 0; c < count; c++) sink_add(sink, columns[c], fj_value_of(values[c]));
   } else {
@@ -60,7 +82,8 @@ static void sink_function(sqlite3_context *result, int count, sqlite3_value **va
       sink_add(sink, columns[c], sink_coerce(sink->coercion, values[c]));
     }
   }
-  if (sink_end_row(sink)) sqlite3_result_int(result, 1);
+  sink->filled += (uint32_t)count;
+  if (sink->filled == sink->width && sink_end_row(sink)) sqlite3_result_int(result, 1);
 }
 
 int fj_sink_register(FjConnection *connection) {
@@ -91,8 +114,8 @@ bool fj_sink_drain(FjSink *sink, const char *what, sqlite3_stmt *statement,
   return false;
 }
 
-bool fj_sink_refused(const FjSink *sink) {
-  return fj_fail(&sink->call->context, SQLITE_AUTH,
-                 "cannot read the sources, because the authorizer ignores the function fjoin_sink; "
-                 "allow it");
+bool fj_sink_refused(FjCall *call) {
+  return fj_fail(&call->context, SQLITE_AUTH,
+                 "cannot read the sources, because the authorizer ignores the function fjoin_sink "
+                 "or SQLite has not evaluated it row by row; allow it");
 }

@@ -58,7 +58,7 @@ static void violation_write_row(sqlite3_str *text, FjScanner *scanner, uint32_t 
   } else {
     sqlite3_stmt *statement = fj_call_prepare(
         call, source->label, "SELECT %s FROM %s %s LIMIT 1 OFFSET %u", source->rowid, source->from,
-        source->in_order, fj_source_position(scanner, number));
+        source->order_by, fj_source_position(scanner, number));
     if (fj_call_step(call, source->label, statement)) {
       sqlite3_str_appendf(text, "rowid %lld", sqlite3_column_int64(statement, 0));
     }

@@ -76,7 +76,10 @@ static void cache_add_key(FjCache *cache, const FjPlan *plan, const FjConstraint
                           uint32_t c, uint32_t column) {
   const FjConstraint *constraint = &constraints[c];
   const FjAffinity affinity = plan->description->outputs[constraint->output].field.affinity;
-  if (affinity < FJ_AFFINITY_NUMERIC && constraint->comparison != FJ_EQ) return;
+  if ((affinity < FJ_AFFINITY_NUMERIC && constraint->comparison != FJ_EQ) ||
+      constraint->operand == FJ_OPERAND_PREFIX) {
+    return;
+  }
   const FjConversion conversion = {
       FJ_AFFINITY_NUMERIC,
       fj_collation_named(plan->call, constraint->collation, constraint->comparison)};

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ext/eponymous.h"
+#include "ext/run/writer.h"
 #include "ext/table/query.h"
 
 /* A declared column's values in this batch. It has no `types` if the query does not fill it. */
@@ -51,7 +52,7 @@ int fj_cursor_close(sqlite3_vtab_cursor *cursor) {
 }
 
 static int cursor_report(FjCursor *cursor) {
-  return fj_call_report(&cursor->query->call, "fjoin", &cursor->base.pVtab->zErrMsg);
+  return fj_call_report_running(&cursor->query->call, "fjoin", cursor->base.pVtab);
 }
 
 static __attribute__((noinline)) int cursor_load(FjCursor *cursor) {

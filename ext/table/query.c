@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ext/describe/names.h"
+#include "ext/run/writer.h"
 #include "ext/table/declare.h"
 #include "src/parallel.h"
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ext/describe/traits.h"
+#include "ext/table/terms.h"
 
 /* Nothing is known of a join's size. Taking it to be large makes it the outer loop where it can
 ** be. */
@@ -49,56 +50,58 @@ static bool vtab_comparison(int operator, FjComparison * comparison) {
   return false;
 }
 
-/* SQLite turns a pattern's prefix into a range of text, which a number such as Inf can match the
-** pattern without being in. */
-static bool vtab_range_may_be_pattern(const FjVtab *vtab, const sqlite3_index_info *info,
-                                      int column) {
-  for (int i = 0; i < info->nConstraint && vtab->columns[column].affinity != FJ_AFFINITY_TEXT;
-       i++) {
-    const struct sqlite3_index_constraint *term = &info->aConstraint[i];
-    if (term->iColumn == column &&
-        (term->op == SQLITE_INDEX_CONSTRAINT_LIKE || term->op == SQLITE_INDEX_CONSTRAINT_GLOB)) {
-      return true;
-    }
+/* The plan so far, for fj_vtab_read_plan. */
+typedef struct VtabPlanner {
+  sqlite3_index_info *info;
+  sqlite3_str *plan;
+  int first, count; /* the values that the form has taken, and those after them */
+  double rows;
+} VtabPlanner;
+
+static void vtab_take(VtabPlanner *planner, int at, FjComparison comparison, FjOperand operand) {
+  sqlite3_index_info *info = planner->info;
+  const char *collation = fj_collation_plain(sqlite3_vtab_collation(info, at));
+  sqlite3_str_appendf(planner->plan, " %d %d %d %d %s", info->aConstraint[at].iColumn,
+                      (int)comparison, (int)operand, (int)strlen(collation), collation);
+  info->aConstraintUsage[at].argvIndex = planner->first + ++planner->count;
+  planner->rows /= comparison == FJ_EQ ? 10 : 2;
+}
+
+static void vtab_plan_term(VtabPlanner *planner, FjTerms *terms, int at, FjComparison comparison) {
+  /* An IN would run the join once for each value, and change the order of the rows. */
+  if (!fj_term_is_plain(terms, at)) return;
+  const int partner = fj_term_prefix_partner(terms, at);
+  if (partner < 0) {
+    vtab_take(planner, at, comparison,
+              fj_term_literal(terms, at) ? FJ_OPERAND_LITERAL : FJ_OPERAND_COMPUTED);
+  } else if (comparison == FJ_GE && planner->count + 2 <= FJ_MOST_CONSTRAINTS &&
+             planner->info->aConstraint[partner].usable &&
+             planner->info->aConstraintUsage[partner].argvIndex == 0) {
+    vtab_take(planner, at, FJ_GE, FJ_OPERAND_PREFIX);
+    vtab_take(planner, partner, FJ_LT, FJ_OPERAND_PREFIX);
   }
-  return false;
 }
 
 int fj_vtab_best_index(FjVtab *vtab, sqlite3_index_info *info, int taken, bool ordered) {
-  enum { KNOWN_IN_TERMS = 32 };
-  sqlite3_str *plan = sqlite3_str_new(NULL);
+  VtabPlanner planner = {info, sqlite3_str_new(NULL), taken, .rows = ASSUMED_ROWS};
+  FjTerms terms = {vtab->connection, .info = info};
   info->orderByConsumed = ordered && fj_order_satisfies(&vtab->order, info);
   const bool by_sources = info->orderByConsumed && info->aOrderBy[0].iColumn >= 0;
-  sqlite3_str_appendf(plan, "%llx %d", info->colUsed, by_sources ? info->nOrderBy : 0);
-  int count = 0;
-  double rows = ASSUMED_ROWS;
-  for (int i = 0; i < FJ_MIN(info->nConstraint, KNOWN_IN_TERMS) && count < FJ_MOST_CONSTRAINTS;
-       i++) {
+  sqlite3_str_appendf(planner.plan, "%llx %d", info->colUsed, by_sources ? info->nOrderBy : 0);
+  for (int i = 0; i < info->nConstraint && planner.count < FJ_MOST_CONSTRAINTS; i++) {
     const struct sqlite3_index_constraint *term = &info->aConstraint[i];
     FjComparison comparison = FJ_EQ;
-    /* An IN would run the join once for each value, and change the order of the rows. */
-    if (!term->usable || term->iColumn < 0 || !vtab_comparison(term->op, &comparison) ||
-        !vtab->columns[term->iColumn].name || sqlite3_vtab_in(info, i, -1) ||
-        (comparison != FJ_EQ && vtab_range_may_be_pattern(vtab, info, term->iColumn))) {
-      continue;
+    if (term->usable && term->iColumn >= 0 && vtab_comparison(term->op, &comparison) &&
+        vtab->columns[term->iColumn].name) {
+      vtab_plan_term(&planner, &terms, i, comparison);
     }
-    sqlite3_value *literal = NULL;
-    if (sqlite3_vtab_rhs_value(info, i, &literal) == SQLITE_NOMEM) {
-      sqlite3_free(sqlite3_str_finish(plan));
-      return SQLITE_NOMEM;
-    }
-    const char *collation = fj_collation_plain(sqlite3_vtab_collation(info, i));
-    sqlite3_str_appendf(plan, " %d %d %d %d %s", term->iColumn, (int)comparison, literal != NULL,
-                        (int)strlen(collation), collation);
-    info->aConstraintUsage[i].argvIndex = taken + ++count;
-    rows /= comparison == FJ_EQ ? 10 : 2;
   }
   /* Terms save less than half, so that SQLite does not run the join once for each arm of an OR. */
-  info->estimatedCost = ASSUMED_ROWS * 0.6 + rows * 0.4;
-  info->estimatedRows = (sqlite3_int64)rows + 1;
-  info->idxStr = sqlite3_str_finish(plan);
+  info->estimatedCost = ASSUMED_ROWS * 0.6 + planner.rows * 0.4;
+  info->estimatedRows = (sqlite3_int64)planner.rows + 1;
+  info->idxStr = sqlite3_str_finish(planner.plan);
   info->needToFreeIdxStr = 1;
-  return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;
+  return info->idxStr ? terms.code : SQLITE_NOMEM;
 }
 
 uint64_t fj_vtab_plan_columns(const char *plan) {
@@ -114,7 +117,7 @@ uint32_t fj_vtab_read_plan(char *plan, uint64_t *used, uint32_t *sorted,
     FjConstraint *constraint = &constraints[count];
     constraint->output = (uint32_t)strtoul(plan + 1, &plan, 10);
     constraint->comparison = (FjComparison)strtoul(plan, &plan, 10);
-    constraint->literal = strtoul(plan, &plan, 10) != 0;
+    constraint->operand = (FjOperand)strtoul(plan, &plan, 10);
     const size_t length = strtoul(plan, &plan, 10);
     constraint->collation = ++plan;
     plan += length;

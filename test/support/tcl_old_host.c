@@ -1,7 +1,8 @@
-/* Hosts whose SQLite is too old, or keeps its structures in a way that fjoin cannot read. */
+/* Hosts whose SQLite is too old, or differs from every release in something that fjoin relies on. */
 #define SQLITE_CORE /* the table of routines without the macros that go through it */
 #include <dlfcn.h>
 #include <sqlite3ext.h>
+#include <string.h>
 
 #include "test/support/fixture.h"
 
@@ -35,24 +36,29 @@ COMMAND(load_into_old_host) {
   return TCL_OK;
 }
 
-static sqlite3_api_routines opaque_routines;
+static sqlite3_api_routines odd_routines;
 
 static sqlite3_uint64 opaque_size(void *block) {
   (void)block;
   return 0;
 }
 
+static const unsigned char *reworded_text(sqlite3_stmt *statement, int column) {
+  const bool is_plan = sqlite3_stmt_isexplain(statement) == 2;
+  return is_plan ? (const unsigned char *)"SCAN t" : sqlite3_column_text(statement, column);
+}
+
 static int copy_routines(sqlite3 *db, char **error, const sqlite3_api_routines *routines) {
   (void)db, (void)error;
-  opaque_routines = *routines;
-  opaque_routines.msize = opaque_size;
+  odd_routines = *routines;
   return SQLITE_OK;
 }
 
-/* load_into_opaque_host DB LIBRARY: loads a library that no connection has yet, with a SQLite whose
-** connections seem to have no size. Returns the entry point's code. */
-COMMAND(load_into_opaque_host) {
-  if (!has_arguments(interp, count, words, 2, "DB LIBRARY")) return TCL_ERROR;
+/* load_into_odd_host DB LIBRARY ODDITY: loads a library that no connection has yet, and returns the
+** entry point's code. With `opaque`, SQLite's connections seem to have no size. With `reworded`, its
+** query plans mark no virtual table. With `secretive`, it does not tell its compile options. */
+COMMAND(load_into_odd_host) {
+  if (!has_arguments(interp, count, words, 3, "DB LIBRARY ODDITY")) return TCL_ERROR;
   sqlite3 *db = connection_of(interp, words[1]), *lender = NULL;
   void *library = dlopen(Tcl_GetString(words[2]), RTLD_NOW);
   const sqlite3_loadext_entry entry = library ? dlsym(library, "sqlite3_fjoin_init") : NULL;
@@ -61,11 +67,15 @@ COMMAND(load_into_opaque_host) {
   sqlite3_open(":memory:", &lender);
   sqlite3_close(lender);
   sqlite3_reset_auto_extension();
-  Tcl_SetObjResult(interp, Tcl_NewIntObj(entry(db, NULL, &opaque_routines)));
+  const char *oddity = Tcl_GetString(words[3]);
+  if (strcmp(oddity, "opaque") == 0) odd_routines.msize = opaque_size;
+  if (strcmp(oddity, "reworded") == 0) odd_routines.column_text = reworded_text;
+  if (strcmp(oddity, "secretive") == 0) odd_routines.compileoption_used = NULL;
+  Tcl_SetObjResult(interp, Tcl_NewIntObj(entry(db, NULL, &odd_routines)));
   return TCL_OK;
 }
 
 void add_old_host_commands(Tcl_Interp *interp) {
-  Tcl_CreateObjCommand(interp, "load_into_opaque_host", load_into_opaque_host, NULL, NULL);
+  Tcl_CreateObjCommand(interp, "load_into_odd_host", load_into_odd_host, NULL, NULL);
   Tcl_CreateObjCommand(interp, "load_into_old_host", load_into_old_host, NULL, NULL);
 }

@@ -63,12 +63,12 @@ COMMAND(fetch) {
   int most = 0;
   if (!statement || Tcl_GetIntFromObj(interp, words[2], &most) != TCL_OK) return TCL_ERROR;
   Tcl_Obj *rows = Tcl_NewObj();
-  Tcl_SetObjResult(interp, rows);
   int code = SQLITE_OK;
   while (code == SQLITE_OK && most-- != 0) {
     code = sqlite3_step(statement);
     if (code == SQLITE_ROW) code = append_row(rows, statement);
   }
+  Tcl_SetObjResult(interp, rows); /* only now, since a callback in Tcl would replace it */
   if (code == SQLITE_OK || code == SQLITE_DONE) return TCL_OK;
   return fail_with(interp, sqlite3_db_handle(statement), code);
 }
