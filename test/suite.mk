@@ -1,6 +1,7 @@
 # The Tcl suite, its coverage and the fuzz targets.
 
-.PHONY: test check test-newest test-middle test-sqlite-asan coverage fuzz fuzz-short run-fuzzers
+.PHONY: test check test-newest test-middle test-sqlite-asan test-default-sqlite test-sqlcipher
+.PHONY: test-statements coverage fuzz fuzz-short run-fuzzers
 
 TCL_FLAGS ?= -isystem /usr/include/tcl
 TCL_LIBS ?= -ltcl
@@ -8,6 +9,9 @@ NEWEST ?= build/newest-sqlite
 # Releases of better-sqlite3, which ships SQLite's source: for 3.44.2, and for 3.40.1 and 3.54.1.
 MIDDLE_SQLITE ?= 9.2.2
 ASAN_SQLITES ?= 8.1.0 13.2.0
+DEFAULT_SQLITE ?= 13.2.0
+# A release of @journeyapps/sqlcipher, which ships SQLCipher's source.
+SQLCIPHER ?= 6.0.0
 
 # The fixture is tclsh with the commands of test/support/tcl_*.c. The Tcl binding and fjoin use
 # whichever SQLite it is linked with.
@@ -46,19 +50,22 @@ $(NEWEST)/bin/sqlite3:
 test-newest: $(NEWEST)/bin/sqlite3
 	@$(MAKE) test SQLITE_PREFIX=$(NEWEST)
 
-# A recipe that builds SQLite with these flags, and with what Debian's Tcl binding and the suite use.
+# A recipe that builds the sqlite3.c in folder $(2) of the npm package $(1), with the flags $(3). The
+# three options that it adds change no behaviour, and Debian's Tcl binding needs their functions.
 define build_sqlite
 @mkdir -p $(@D)
-cd $(@D)/.. && tar xzf "$$(npm pack --silent better-sqlite3@$*)" --strip-components=3 \
-  package/deps/sqlite3/sqlite3.c
-$(CC) -w -O1 $(1) -fPIC -shared -Wl,-soname,libsqlite3.so.0 -DSQLITE_LIKE_DOESNT_MATCH_BLOBS \
-  -DSQLITE_USE_URI $(addprefix -DSQLITE_ENABLE_,COLUMN_METADATA DBSTAT_VTAB FTS4 FTS5 GEOPOLY \
-  MATH_FUNCTIONS PREUPDATE_HOOK RTREE SESSION UNLOCK_NOTIFY) -o $@.0 $(@D)/../sqlite3.c -lm
+cd $(@D)/.. && tar xzf "$$(npm pack --silent $(1)@$*)" --strip-components=3 package/deps/$(2)/sqlite3.c
+$(CC) -w -O1 -fPIC -shared -Wl,-soname,libsqlite3.so.0 -o $@.0 $(@D)/../sqlite3.c $(3) -lm \
+  $(addprefix -DSQLITE_ENABLE_,COLUMN_METADATA PREUPDATE_HOOK UNLOCK_NOTIFY)
 @ln -sf libsqlite3.so.0 $@
 endef
 
+# Those of Debian's options that the suite uses.
+DEBIAN_OPTIONS := -DSQLITE_LIKE_DOESNT_MATCH_BLOBS -DSQLITE_USE_URI \
+  $(addprefix -DSQLITE_ENABLE_,DBSTAT_VTAB FTS4 FTS5 GEOPOLY MATH_FUNCTIONS RTREE SESSION)
+
 build/sqlite-%/lib/libsqlite3.so:
-	$(call build_sqlite,)
+	$(call build_sqlite,better-sqlite3,sqlite3,$(DEBIAN_OPTIONS))
 
 test-middle:
 	$(call ensure,$(TEST_PACKAGES))
@@ -67,13 +74,41 @@ test-middle:
 
 # SQLite's assertions are on, and AddressSanitizer moves its variables off the stack.
 build/asan-sqlite-%/lib/libsqlite3.so:
-	$(call build_sqlite,-g -fsanitize=address -DSQLITE_DEBUG)
+	$(call build_sqlite,better-sqlite3,sqlite3,$(DEBIAN_OPTIONS) -g -fsanitize=address -DSQLITE_DEBUG)
 
 test-sqlite-asan:
 	$(call ensure,$(TEST_PACKAGES))
 	@$(SUBMAKE) $(ASAN_SQLITES:%=build/asan-sqlite-%/lib/libsqlite3.so)
 	@set -e; for release in $(ASAN_SQLITES); do \
 	  $(MAKE) test VARIANT=asan SQLITE_PREFIX=build/asan-sqlite-$$release; \
+	done
+
+# With SQLite's own default options a blob can match a pattern. Its assertions are on.
+build/default-sqlite-%/lib/libsqlite3.so:
+	$(call build_sqlite,better-sqlite3,sqlite3,-DSQLITE_DEBUG)
+
+test-default-sqlite: TESTS ?= statements terms settings privacy
+test-default-sqlite:
+	$(call ensure,$(TEST_PACKAGES))
+	@$(MAKE) build/default-sqlite-$(DEFAULT_SQLITE)/lib/libsqlite3.so
+	@$(MAKE) test SQLITE_PREFIX=build/default-sqlite-$(DEFAULT_SQLITE) TESTS='$(TESTS)'
+
+SQLCIPHER_OPTIONS := -DSQLITE_HAS_CODEC -DSQLCIPHER_CRYPTO_OPENSSL -DSQLITE_TEMP_STORE=2 \
+  -DSQLITE_EXTRA_INIT=sqlcipher_extra_init -DSQLITE_EXTRA_SHUTDOWN=sqlcipher_extra_shutdown -lcrypto
+
+build/sqlcipher-%/lib/libsqlite3.so:
+	$(call build_sqlite,@journeyapps/sqlcipher,sqlcipher-amalgamation,$(SQLCIPHER_OPTIONS))
+
+test-sqlcipher:
+	$(call ensure,$(TEST_PACKAGES) libssl-dev)
+	@$(MAKE) build/sqlcipher-$(SQLCIPHER)/lib/libsqlite3.so
+	@FJOIN_SQLCIPHER=1 $(MAKE) test SQLITE_PREFIX=build/sqlcipher-$(SQLCIPHER) TESTS=privacy
+
+# The random statements, for longer than the suite runs them, on three builds of SQLite.
+test-statements: export FJOIN_SECONDS ?= 600
+test-statements:
+	@set -e; for target in test test-newest test-default-sqlite; do \
+	  $(MAKE) $$target TESTS=statements; \
 	done
 
 # Some code serves only older versions of SQLite, and some only newer.

@@ -1,7 +1,6 @@
-# make test-hosts        runs the function form in Perl, R, Node 22 and Go as well
-# make test-statements   random statements round the function form, for longer than the suite does
+# make test-hosts   runs the function form in Perl, R, Node 22 and Go as well
 
-.PHONY: test-hosts test-statements lint-hosts
+.PHONY: test-hosts lint-hosts
 
 HOSTS := build/hosts
 GO_PACKAGES := golang-go golang-github-mattn-go-sqlite3-dev
@@ -18,9 +17,6 @@ test-hosts: $(HOSTS)/bin/Rscript
 	@FJOIN_PERL=/usr/bin/perl FJOIN_RSCRIPT=$(abspath $(HOSTS))/bin/Rscript \
 	  FJOIN_NODE='$(abspath $(HOSTS))/bin/node --no-warnings' FJOIN_GO='$(GO) run -tags libsqlite3' \
 	  $(MAKE) test TESTS=function/hosts
-
-test-statements:
-	@FJOIN_SESSIONS=1000 $(MAKE) test TESTS=function/random
 
 lint-hosts:
 	@test -z "$$(gofmt -d test/function/hosts | tee /dev/stderr)"

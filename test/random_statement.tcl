@@ -1,0 +1,223 @@
+# Draws random statements round joins and fst files. In a statement's text, @name stands for a call
+# of a function form, @?name for one with a bound argument, and @!name for a table form.
+
+# Large enough for each way of narrowing a scan, and with values of the wrong types for their columns.
+append tables {
+  CREATE TABLE big(id INTEGER PRIMARY KEY, k INTEGER, name TEXT COLLATE NOCASE, code TEXT, ratio REAL,
+    mixed, day DATE);
+  WITH n(i) AS (VALUES(1) UNION ALL SELECT i + 1 FROM n WHERE i < 200)
+  INSERT INTO big SELECT i * 2, nullif(i * 37 % 61, 9), iif(i % 3, 'Name', 'nAME') || (i % 70),
+    CASE i % 9 WHEN 0 THEN '0' || (i % 20) WHEN 1 THEN i % 20 WHEN 2 THEN CAST('c' || i AS BLOB)
+      WHEN 3 THEN 'Cé' || i WHEN 4 THEN 'c' || (i % 20) || ' ' ELSE 'c' || (i % 20) END,
+    CASE i % 25 WHEN 0 THEN 9e999 WHEN 1 THEN -9e999 WHEN 2 THEN 1e20 WHEN 3 THEN 'Info' ELSE i / 4.0 END,
+    CASE i % 6 WHEN 0 THEN i % 20 WHEN 1 THEN '' || (i % 20) WHEN 2 THEN i % 20 + 0.0 WHEN 3 THEN 9e999
+      WHEN 4 THEN 'Inn' END,
+    iif(i % 10, '2031-01-' || (10 + i % 20), iif(i % 20, 'Mon', 'mon'))
+  FROM n;
+  CREATE INDEX big_k ON big(k); CREATE INDEX big_name ON big(name); CREATE INDEX big_code ON big(code DESC);
+  CREATE INDEX big_ratio ON big(ratio); CREATE INDEX big_mixed ON big(mixed); CREATE INDEX big_day ON big(day);
+  CREATE TABLE bare AS SELECT id, k, code, ratio, mixed, day FROM big;
+  CREATE TABLE keyed(code TEXT, id INTEGER, k INTEGER, mixed, PRIMARY KEY (code DESC, id)) WITHOUT ROWID;
+  INSERT INTO keyed SELECT code, id, k, mixed FROM big;
+  CREATE INDEX keyed_k ON keyed(k);
+  CREATE VIEW shown AS SELECT id, k, code, mixed, ratio FROM big ORDER BY id DESC;
+  CREATE TABLE few(k INTEGER, tag TEXT);
+  INSERT INTO few VALUES (5, 'name5'), (13, 'NAME13'), (37, 'c5'), (99, '05'), (NULL, NULL);
+  CREATE TABLE probe(whole INTEGER, text TEXT, folded TEXT COLLATE NOCASE, loose, real REAL);
+  INSERT INTO probe VALUES (5, '5', 'C5', 5, 5), (10, '010', 'NAME10', '10', 9e999),
+    ('Mon', 'c10', 'MON', 'Inn', 0.5), (2, 'nut', 'B', 2.0, 2), (NULL, 'b', 'Nut', NULL, 1e20);
+}
+set joins [dict merge $joins {
+  listed {big few k} chosen {few big k {left, mult.x=first}} checked {big few k validate=m:1}
+  named {big few {name = tag}} whole {big few k lookup} sieved {bare few k} unmatched {bare few k anti}
+  ordered {keyed few k {right, mult.y=last}} clustered {keyed few k left} viewed {shown few k left}
+}]
+# The columns that are not BINARY, which no interface tells.
+set collations {
+  texts {word NOCASE} plain {trimmed RTRIM} aliased {alias NOCASE} queried {label NOCASE}
+  listed {name NOCASE} chosen {name NOCASE} checked {name NOCASE} named {name NOCASE} whole {name NOCASE}
+}
+
+# Each name's function and arguments.
+dict for {name join} $joins {dict set calls $name [list fjoin $join]}
+foreach {name sample} [expr {$has_fst ? {sorted keyed2 typed types_c0} : {}}] {
+  dict set calls $name [list fst [list $testdir/data/fst/samples/$sample.fst]]
+}
+
+# The drawing uses ::columns($name), and ::rows($name), which are lists of SQL literals.
+
+proc draw_call {name} {
+  set form [one_of {60 {} 10 {string cat ?} 30 {string cat !}}]
+  lappend ::drawn $form $name
+  return @$form$name
+}
+
+proc draw_source {} {
+  pick [dict keys $::calls]
+}
+
+proc spell_name {column alias} {
+  if {[string match *.* $column] || [chance 0.3]} {set column \"$column\"}
+  expr {$alias ne "" && [chance 0.6] ? "$alias.$column" : $column}
+}
+
+# Mostly one of the join's columns, but also names that other tables have or that nothing has.
+proc draw_name {name {alias ""}} {
+  spell_name [expr {[chance 0.93] ? [pick $::columns($name)] : [pick {total note z cost size item}]}] $alias
+}
+
+# The same value, or nearly, with another affinity or collation.
+proc draw_disguise {value} {
+  string map [list @ $value] [pick {
+    @ @ +@ {CAST(@ AS TEXT)} {CAST(@ AS NUMERIC)} {upper(@) COLLATE NOCASE} upper(@)
+    {(@ || ' ') COLLATE RTRIM} {('0' || @)} {@ COLLATE BINARY}
+  }]
+}
+
+# An operand that is close to one of the column's values.
+proc draw_operand {name c} {
+  set value [lindex [pick $::rows($name)] $c]
+  one_of {3 {set value} 2 {draw_disguise $value} 1 {string cat "(SELECT [draw_disguise $value])"}}
+}
+
+proc draw_comparison {name alias} {
+  set c [below [llength $::columns($name)]]
+  set column "[spell_name [lindex $::columns($name) $c] $alias][pick {{} {} {} {} { COLLATE NOCASE}}]"
+  one_of {
+    5 {string cat "$column [pick {= = = < <= > >= <> IS}] [draw_operand $name $c]"}
+    1 {string cat "[draw_operand $name $c] [pick {= < >=}] $column"}
+    1 {string cat "$column BETWEEN [draw_operand $name $c] AND [draw_operand $name $c]"}
+    1 {string cat "$column IN ([draw_operand $name $c], [draw_operand $name $c])"}
+  }
+}
+
+proc draw_pattern {name alias} {
+  dict incr ::outcomes patterns
+  set c [below [llength $::columns($name)]]
+  set column [spell_name [lindex $::columns($name) $c] $alias]
+  set text [plain onecolumn "SELECT coalesce(CAST([lindex [pick $::rows($name)] $c] AS TEXT), '')"]
+  set prefix [string range [string map {\0 {}} $text] 0 [below 6]]
+  one_of {
+    2 {string cat "$column LIKE [sql_quote [pick [list $prefix [string toupper $prefix]]]%]"}
+    1 {string cat "$column LIKE [sql_quote $prefix%] ESCAPE '!'"}
+    2 {string cat "$column GLOB [sql_quote $prefix*]"}
+  }
+}
+
+proc draw_row_test {name alias} {
+  dict incr ::outcomes row_values
+  set places [lmap - {1 2} {below [llength $::columns($name)]}]
+  set columns ([join [lmap c $places {spell_name [lindex $::columns($name) $c] $alias}] ", "])
+  set rows [lmap - {1 2 3} {
+    set row [pick $::rows($name)]
+    string cat ([join [lmap c $places {lindex $row $c}] ", "])
+  }]
+  set list "SELECT [draw_disguise column1], [draw_disguise column2] FROM (VALUES [join $rows ,])"
+  set operand [pick [list "($list ORDER BY 1, 2)" ([join [lmap c $places {draw_operand $name $c}] ", "])]]
+  one_of {
+    4 {string cat "$columns IN ($list)"}
+    2 {string cat "$columns [pick {= < <= > >=}] $operand"}
+    1 {string cat "$operand [pick {< >=}] $columns"}
+  }
+}
+
+proc draw_test {name {alias ""}} {
+  set column [draw_name $name $alias]
+  set value [pick {2 '2' 5 '5' 10 '10' 4.0 'nut' 'NUT' 'bolt' 'Bolt' NULL}]
+  one_of {
+    3 {string cat "$column [pick {= = < >= <> IS}] $value"}
+    2 {string cat "$column = $value AND $column [pick {{BETWEEN 1 AND 10} {>= 'n'} {IN ('nut', 'bolt', 5)}}]"}
+    6 {draw_comparison $name $alias}
+    2 {draw_pattern $name $alias}
+    2 {draw_row_test $name $alias}
+    4 {string cat "([draw_test $name $alias] [pick {AND AND OR}] [draw_test $name $alias])"}
+    1 {pick {0 1 {1 = 0}}}
+  }
+}
+
+# A test of one of the join's columns against a column of the outer table `probe`.
+proc draw_correlation {name} {
+  set operands [list j.\"[pick $::columns($name)]\" probe.[pick {whole text folded loose real}]]
+  join [shuffled $operands] " [pick {= = = < >=}] "
+}
+
+proc draw_query {} {
+  set a [draw_source]
+  set b [expr {[chance 0.5] ? $a : [draw_source]}]
+  set j [draw_call $a]
+  set where [expr {[chance 0.6] ? "WHERE [draw_test $a j]" : ""}]
+  set results [one_of {
+    3 {pick {* j.* {*, 1 AS extra} {0 AS first, j.*}}}
+    4 {string cat "[draw_name $a j], [draw_name $a j]"}
+    1 {string cat "count(*) AS n, count(DISTINCT [draw_name $a j]) AS d"}
+  }]
+  set joined [pick {JOIN JOIN {LEFT JOIN} {RIGHT JOIN} {FULL JOIN} {CROSS JOIN}}]
+  one_of {
+    8 {string cat "SELECT $results FROM $j AS j $where [pick {{} {} {ORDER BY 2} {LIMIT 0}}]"}
+    3 {string cat "SELECT $results FROM t $joined $j AS j ON t.id = [draw_name $a j] $where [pick {{} {} {LIMIT 0}}]"}
+    2 {string cat "SELECT $results FROM $j AS j $joined t ON t.id = [draw_name $a j] $where"}
+    3 {string cat "SELECT probe.rowid, [draw_name $a j] FROM probe [pick {{LEFT JOIN} {CROSS JOIN}}] $j AS j ON [draw_correlation $a] $where"}
+    2 {string cat "SELECT (SELECT count(*) FROM $j AS j WHERE [draw_correlation $a] AND [draw_test $a j]) AS n FROM probe"}
+    1 {string cat "SELECT $results FROM t NATURAL JOIN $j AS j $where"}
+    1 {string cat "SELECT $results FROM first, (t JOIN $j AS j ON true) $where"}
+    2 {string cat "WITH j AS [pick {{} MATERIALIZED}] (SELECT * FROM $j) SELECT $results FROM j $where"}
+    1 {string cat "SELECT $results FROM (SELECT * FROM $j WHERE [draw_test $a]) AS j $where"}
+    2 {string cat "SELECT id FROM [pick {t q empty}] WHERE id [pick {IN {NOT IN}}] (SELECT [draw_name $a] FROM $j AS j $where)"}
+    1 {string cat "SELECT id FROM t WHERE id = 2 OR total = 7 OR EXISTS (SELECT * FROM $j AS j $where)"}
+    1 {string cat "SELECT (SELECT count([draw_name $a]) FROM $j AS j $where) AS n FROM [pick {t empty}]"}
+    1 {string cat "SELECT count(*) AS n FROM $j AS j $where GROUP BY [draw_name $a j] HAVING n > 0"}
+    2 {string cat "SELECT $results FROM $j AS j $where UNION ALL SELECT $results FROM [draw_call $b] AS j [pick {{} {} {LIMIT 0}}]"}
+    1 {string cat "SELECT [draw_name $a] FROM $j AS j $where UNION ALL SELECT id FROM t"}
+    1 {string cat "SELECT count(*) AS n FROM (SELECT $results FROM $j AS j EXCEPT SELECT $results FROM [draw_call $a] AS j $where)"}
+    2 {string cat "SELECT $results FROM $j AS j JOIN [draw_call $b] AS k ON [draw_name $a j] = [draw_name $b k] $where"}
+    2 {string cat "SELECT $results FROM $j AS j WHERE [draw_name $a j] IN (SELECT [draw_name $b] FROM [draw_call $b] WHERE [draw_test $b])"}
+  }
+}
+
+proc draw_write {} {
+  set a [draw_source]
+  set j [draw_call $a]
+  one_of {
+    2 {string cat "CREATE TABLE r[incr ::created] AS SELECT * FROM $j WHERE [draw_test $a]"}
+    2 {string cat "INSERT INTO out SELECT 0, 0 UNION ALL SELECT [pick [list * "[draw_name $a], 1"]] FROM $j"}
+    2 {string cat "UPDATE live SET size = size + (SELECT count(*) FROM $j WHERE [draw_test $a])"}
+    1 {string cat "DELETE FROM [pick {live empty}] WHERE id NOT IN (SELECT id FROM $j WHERE [draw_test $a])"}
+    1 {string cat "WITH m AS (SELECT * FROM $j) DELETE FROM live WHERE id IN (SELECT id FROM m WHERE [draw_test $a])"}
+  }
+}
+
+# A dictionary: the text for each connection, the values to bind, and whether a refusal is in order.
+proc draw_statement {drawer} {
+  set ::drawn {}
+  set sql [$drawer]
+  # The other join may have a hidden .join, which a real table cannot.
+  if {[llength [lsort -unique [lmap {form name} $::drawn {set name}]]] > 1 && [string match *.join* $sql]} {
+    return [draw_statement $drawer]
+  }
+  lassign {} texts map called
+  foreach {form name} $::drawn {
+    lassign [dict get $::calls $name] function arguments
+    if {$form ne "!" && $name ni $called} {lappend called $name}
+    if {[dict exists $map @$form$name]} continue
+    set quoted [lmap argument $arguments {sql_quote $argument}]
+    if {$form eq "?"} {
+      set position [below [llength $arguments]]
+      lappend texts [lindex $arguments $position]
+      lset quoted $position ?[llength $texts]
+    }
+    dict set map @$form$name [expr {$form eq "!" ? "the_$name" : "${function}([join $quoted ,])"}]
+  }
+  dict create sql [string map $map $sql] plain [string map {@? the_ @! the_ @ the_} $sql] \
+    texts $texts writes [expr {$drawer eq "draw_write"}] shared [expr {[llength $called] > 1}] \
+    sources [lsort -unique [lmap {form name} $::drawn {
+      string cat [lindex [dict get $::calls $name] 0] [expr {$form eq "!" ? "_table" : "_call"}]
+    }]]
+}
+
+# Each setting is drawn on its own, but the security page's often come together.
+proc draw_settings {} {
+  set pool [concat $::strict_limits $::strict_flags $::unusual_settings {{pragma case_sensitive_like ON}}]
+  concat [lmap setting $pool {expr {[chance 0.15] ? $setting : [continue]}}] \
+    [expr {[chance 0.15] ? [concat $::strict_limits $::strict_flags] : ""}] \
+    [expr {[chance 0.1] ? $::long_names : ""}]
+}
