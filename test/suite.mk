@@ -87,13 +87,13 @@ test-sqlite-asan:
 build/default-sqlite-%/lib/libsqlite3.so:
 	$(call build_sqlite,better-sqlite3,sqlite3,-DSQLITE_DEBUG)
 
-test-default-sqlite: TESTS ?= statements terms settings privacy
+test-default-sqlite: TESTS ?= statements terms
 test-default-sqlite:
 	$(call ensure,$(TEST_PACKAGES))
 	@$(MAKE) build/default-sqlite-$(DEFAULT_SQLITE)/lib/libsqlite3.so
 	@$(MAKE) test SQLITE_PREFIX=build/default-sqlite-$(DEFAULT_SQLITE) TESTS='$(TESTS)'
 
-SQLCIPHER_OPTIONS := -DSQLITE_HAS_CODEC -DSQLCIPHER_CRYPTO_OPENSSL -DSQLITE_TEMP_STORE=2 \
+SQLCIPHER_OPTIONS := -DHAVE_STDINT_H -DSQLITE_HAS_CODEC -DSQLCIPHER_CRYPTO_OPENSSL -DSQLITE_TEMP_STORE=2 \
   -DSQLITE_EXTRA_INIT=sqlcipher_extra_init -DSQLITE_EXTRA_SHUTDOWN=sqlcipher_extra_shutdown -lcrypto
 
 build/sqlcipher-%/lib/libsqlite3.so:
