@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "src/machine.h"
 
@@ -11,8 +12,11 @@ enum {
   WORK_PER_WORKER = 16384, /* below this, waking a thread costs more than it saves */
   ROWS_PER_RUN = 8192,
   TINY_RUN = 3,
+  NO_CORE = -1,
   SPINS_BEFORE_SLEEP = 2000,
   WAIT_NANOSECONDS = 2000000,
+  IDLE_NANOSECONDS =
+      50000000, /* after which a thread ends, since a cursor may stay open for days */
   NANOSECONDS = 1000000000,
   WORK_OF_A_WAIT = 1 << 20
 };
@@ -21,10 +25,12 @@ typedef struct PoolThread {
   FjPool *pool;
   pthread_t handle;
   uint32_t worker;
+  bool running; /* guarded by the pool's mutex */
 } PoolThread;
 
 struct FjPool {
   FjContext *context;
+  pid_t process; /* that has the threads */
   pthread_mutex_t mutex;
   pthread_cond_t wake, idle;
   /* The loop under way. Threads join it under the mutex, and only while `workers` admits them. */
@@ -33,11 +39,55 @@ struct FjPool {
   uint32_t count, workers;
   atomic_uint next, busy, round;
   bool closing;
-  uint32_t started;
-  uint32_t avoiding; /* threads that keep off `avoided_core` */
-  int avoided_core;
-  PoolThread threads[FJ_MAX_THREADS];
+  int avoided_core;                   /* which every thread keeps off, or NO_CORE */
+  PoolThread threads[FJ_MAX_THREADS]; /* by worker, of which the first is the caller */
 };
+
+/* A thread that has left its pool. It keeps its stack until it is joined, and it cannot be detached
+** because the library may be unloaded as soon as the pool has stopped. So the process holds only
+** the latest, which is joined by the next thread to retire or the next pool to stop. */
+typedef struct Retiree {
+  pthread_t handle;
+  pid_t process; /* 0 for no thread */
+} Retiree;
+
+static Retiree retiree_exchange(Retiree next) {
+  static Retiree latest;
+  /* The lock names the process that holds it, so a child finds it free whenever it was forked. */
+  static _Atomic pid_t holder;
+  const pid_t process = getpid();
+  while (atomic_exchange(&holder, process) == process) sched_yield();
+  const Retiree previous = latest;
+  latest = next;
+  atomic_store(&holder, 0);
+  return previous;
+}
+
+static void retiree_join(Retiree retiree) {
+  if (retiree.process == getpid()) pthread_join(retiree.handle, NULL);
+}
+
+/* A forked child has a copy of the pool but none of its threads, which may have been holding the
+** mutex or half way through a task. Asking for the process is surer than a handler for fork, which
+** some systems still call after the library is unloaded. */
+static bool pool_is_inherited(const FjPool *pool) {
+  return pool->process != getpid();
+}
+
+static bool pool_check_process(const FjPool *pool) {
+  return !pool_is_inherited(pool) ||
+         fj_fail(pool->context, FJ_ERROR,
+                 "this statement began before the process forked, and its threads stayed with the "
+                 "parent; run it again");
+}
+
+static struct timespec pool_deadline(int32_t nanoseconds) {
+  struct timespec until;
+  clock_gettime(CLOCK_REALTIME, &until);
+  until.tv_sec += (until.tv_nsec + nanoseconds) / NANOSECONDS;
+  until.tv_nsec = (until.tv_nsec + nanoseconds) % NANOSECONDS;
+  return until;
+}
 
 static void pool_pause(void) {
 #if defined(__x86_64__)
@@ -53,40 +103,61 @@ static void pool_drain(FjPool *pool, uint32_t worker) {
   }
 }
 
+/* Takes the mutex, and returns whether a round after `seen` came before the thread grew idle. */
+static bool pool_await_round(FjPool *pool, uint32_t seen) {
+  for (uint32_t i = 0; i < SPINS_BEFORE_SLEEP && atomic_load(&pool->round) == seen; i++) {
+    pool_pause();
+  }
+  pthread_mutex_lock(&pool->mutex);
+  if (atomic_load(&pool->round) != seen) return true;
+  const struct timespec until = pool_deadline(IDLE_NANOSECONDS);
+  for (int code = 0; code == 0 && atomic_load(&pool->round) == seen;) {
+    code = pthread_cond_timedwait(&pool->wake, &pool->mutex, &until);
+  }
+  return atomic_load(&pool->round) != seen;
+}
+
 static void *pool_thread_main(void *argument) {
-  const PoolThread *self = argument;
+  PoolThread *self = argument;
   FjPool *pool = self->pool;
-  for (uint32_t seen = 0;;) {
-    for (uint32_t i = 0; i < SPINS_BEFORE_SLEEP && atomic_load(&pool->round) == seen; i++) {
-      pool_pause();
-    }
-    pthread_mutex_lock(&pool->mutex);
-    while (atomic_load(&pool->round) == seen) pthread_cond_wait(&pool->wake, &pool->mutex);
+  for (uint32_t seen = 0; pool_await_round(pool, seen) && !pool->closing;) {
     seen = atomic_load(&pool->round);
-    const bool closing = pool->closing;
     const bool wanted = self->worker < pool->workers;
     if (wanted) atomic_fetch_add(&pool->busy, 1);
     pthread_mutex_unlock(&pool->mutex);
-    if (closing) return NULL;
     if (!wanted) continue;
     pool_drain(pool, self->worker);
     pthread_mutex_lock(&pool->mutex);
     if (atomic_fetch_sub(&pool->busy, 1) == 1) pthread_cond_signal(&pool->idle);
     pthread_mutex_unlock(&pool->mutex);
   }
+  /* A thread retires under the mutex, so a pool that stops finds it in one place or the other. */
+  Retiree previous = {0};
+  if (!pool->closing) {
+    self->running = false;
+    previous = retiree_exchange((Retiree){self->handle, pool->process});
+  }
+  pthread_mutex_unlock(&pool->mutex);
+  retiree_join(previous);
+  return NULL;
 }
 
-static FjPool *pool_with_threads(FjContext *context, uint32_t threads) {
-  FjPool *pool = context->pool;
-  if (!pool) {
-    pool = context->pool = fj_alloc_zeroed(context, 1, sizeof *pool);
-    if (!pool) return NULL;
-    pool->context = context;
-    pthread_mutex_init(&pool->mutex, NULL);
-    pthread_cond_init(&pool->wake, NULL);
-    pthread_cond_init(&pool->idle, NULL);
-  }
-  if (pool->started >= threads) return pool;
+static FjPool *pool_of(FjContext *context) {
+  if (context->pool) return pool_check_process(context->pool) ? context->pool : NULL;
+  FjPool *pool = context->pool = fj_alloc_zeroed(context, 1, sizeof *pool);
+  if (!pool) return NULL;
+  pool->context = context;
+  pool->process = getpid();
+  pthread_mutex_init(&pool->mutex, NULL);
+  pthread_cond_init(&pool->wake, NULL);
+  pthread_cond_init(&pool->idle, NULL);
+  return pool;
+}
+
+static bool pool_start_thread(FjPool *pool, uint32_t worker) {
+  PoolThread *thread = &pool->threads[worker];
+  assert(!thread->running);
+  *thread = (PoolThread){.pool = pool, .worker = worker};
 #if !defined(_WIN32)
   /* The host's signal handlers must keep running on the host's own threads. */
   sigset_t all;
@@ -94,15 +165,12 @@ static FjPool *pool_with_threads(FjContext *context, uint32_t threads) {
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
 #endif
-  for (; pool->started < threads; pool->started++) {
-    PoolThread *thread = &pool->threads[pool->started];
-    *thread = (PoolThread){.pool = pool, .worker = pool->started + 1};
-    if (pthread_create(&thread->handle, NULL, pool_thread_main, thread) != 0) break;
-  }
+  thread->running = pthread_create(&thread->handle, NULL, pool_thread_main, thread) == 0;
 #if !defined(_WIN32)
   pthread_sigmask(SIG_SETMASK, &before, NULL);
 #endif
-  return pool;
+  pool->avoided_core = NO_CORE;
+  return thread->running;
 }
 
 /* Linux tends to wake a thread on the waker's core, above all in a virtual machine, where it would
@@ -111,37 +179,36 @@ static void pool_avoid_caller(FjPool *pool) {
 #if defined(__GLIBC__) && defined(CPU_COUNT)
   const int core = sched_getcpu();
   cpu_set_t others;
-  if (core < 0 || (core == pool->avoided_core && pool->avoiding == pool->started) ||
-      sched_getaffinity(0, sizeof others, &others) != 0) {
+  if (core < 0 || core == pool->avoided_core || sched_getaffinity(0, sizeof others, &others) != 0) {
     return;
   }
   CPU_CLR((size_t)core, &others);
-  for (uint32_t i = 0; i < pool->started; i++) {
-    (void)pthread_setaffinity_np(pool->threads[i].handle, sizeof others, &others);
+  for (uint32_t w = 1; w < FJ_MAX_THREADS; w++) {
+    const PoolThread *thread = &pool->threads[w];
+    if (thread->running) (void)pthread_setaffinity_np(thread->handle, sizeof others, &others);
   }
   pool->avoided_core = core;
-  pool->avoiding = pool->started;
 #else
   (void)pool;
 #endif
 }
 
-/* Closes the loop to latecomers and waits for the threads in it, polling the host meanwhile. */
+/* Closes the loop to latecomers and waits for the threads in it. Meanwhile it polls the host, which
+** is free to fork. */
 static void pool_wait(FjPool *pool) {
   for (uint32_t i = 0; i < SPINS_BEFORE_SLEEP && atomic_load(&pool->busy) > 0; i++) pool_pause();
-  pthread_mutex_lock(&pool->mutex);
-  pool->workers = 0;
-  while (atomic_load(&pool->busy) > 0) {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_sec += (until.tv_nsec + WAIT_NANOSECONDS) / NANOSECONDS;
-    until.tv_nsec = (until.tv_nsec + WAIT_NANOSECONDS) % NANOSECONDS;
-    if (pthread_cond_timedwait(&pool->idle, &pool->mutex, &until) == 0) continue;
-    pthread_mutex_unlock(&pool->mutex);
-    (void)fj_tick(pool->context, 0, WORK_OF_A_WAIT);
+  while (pool_check_process(pool)) {
     pthread_mutex_lock(&pool->mutex);
+    pool->workers = 0;
+    if (atomic_load(&pool->busy) > 0) {
+      const struct timespec until = pool_deadline(WAIT_NANOSECONDS);
+      (void)pthread_cond_timedwait(&pool->idle, &pool->mutex, &until);
+    }
+    const bool idle = atomic_load(&pool->busy) == 0;
+    pthread_mutex_unlock(&pool->mutex);
+    if (idle) return;
+    (void)fj_tick(pool->context, 0, WORK_OF_A_WAIT);
   }
-  pthread_mutex_unlock(&pool->mutex);
 }
 
 uint32_t fj_parallel_workers(FjContext *context, uint64_t work) {
@@ -153,10 +220,14 @@ uint32_t fj_parallel_workers(FjContext *context, uint64_t work) {
 
 void fj_parallel_launch(FjContext *context, uint32_t workers, uint32_t count, FjTask task,
                         void *job) {
-  FjPool *pool = fj_parallel_finish(context) ? pool_with_threads(context, workers - 1) : NULL;
+  assert(workers <= FJ_MAX_THREADS);
+  FjPool *pool = fj_parallel_finish(context) ? pool_of(context) : NULL;
   if (!pool) return;
-  pool_avoid_caller(pool);
   pthread_mutex_lock(&pool->mutex);
+  for (uint32_t w = 1; w < workers; w++) {
+    if (!pool->threads[w].running && !pool_start_thread(pool, w)) break;
+  }
+  pool_avoid_caller(pool);
   pool->task = task;
   pool->job = job;
   pool->count = count;
@@ -209,18 +280,26 @@ bool fj_parallel_rows(FjContext *context, uint32_t count, uint32_t work, FjRowsT
   return fj_parallel(context, workers, (count + loop.run - 1) / loop.run, rows_loop_task, &loop);
 }
 
-void fj_parallel_stop(FjContext *context) {
-  FjPool *pool = context->pool;
-  if (!pool) return;
+static void pool_close(FjPool *pool) {
   pthread_mutex_lock(&pool->mutex);
   pool->closing = true;
   atomic_fetch_add(&pool->round, 1);
   pthread_cond_broadcast(&pool->wake);
   pthread_mutex_unlock(&pool->mutex);
-  for (uint32_t i = 0; i < pool->started; i++) pthread_join(pool->threads[i].handle, NULL);
+  /* No thread retires from now on. Each that did is the latest, or has someone waiting for it. */
+  for (uint32_t w = 1; w < FJ_MAX_THREADS; w++) {
+    if (pool->threads[w].running) pthread_join(pool->threads[w].handle, NULL);
+  }
+  retiree_join(retiree_exchange((Retiree){0}));
   pthread_cond_destroy(&pool->idle);
   pthread_cond_destroy(&pool->wake);
   pthread_mutex_destroy(&pool->mutex);
+}
+
+void fj_parallel_stop(FjContext *context) {
+  FjPool *pool = context->pool;
+  if (!pool) return;
+  if (!pool_is_inherited(pool)) pool_close(pool);
   fj_free(context, pool);
   context->pool = NULL;
 }

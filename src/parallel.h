@@ -1,4 +1,5 @@
-/* A parallel loop over the context's threads, which start when first needed. */
+/* A parallel loop over the context's threads, which start when needed and end when idle. In a child
+** that was forked after the context's first such loop, another fails the context. */
 #ifndef FJ_PARALLEL_H
 #define FJ_PARALLEL_H
 
@@ -27,6 +28,7 @@ enum { FJ_IN_ORDER = 0 };
 bool fj_parallel_rows(FjContext *context, uint32_t count, uint32_t work, FjRowsTask task,
                       void *job);
 
+/* Afterwards none of the context's threads is running, so the library may be unloaded. */
 void fj_parallel_stop(FjContext *context);
 
 #endif

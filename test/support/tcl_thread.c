@@ -1,16 +1,18 @@
-/* Threads: counting them, failing to start them, and running many connections at once. */
+/* Threads: counting them, failing to start them, running many connections at once, and forking. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "test/support/fixture.h"
 
 #define INTERPOSED __attribute__((visibility("default")))
 
-enum { MOST_CLIENTS = 64 };
+enum { MOST_CLIENTS = 64, HANG_SECONDS = 120 };
 
-static atomic_int unjoined;
+static atomic_int unjoined, ever_started;
 
 /* The program's definitions of these two come before the C library's. */
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
@@ -20,6 +22,7 @@ INTERPOSED int pthread_create(pthread_t *thread, const pthread_attr_t *attribute
   __typeof__(pthread_create) *real = dlsym(RTLD_NEXT, "pthread_create");
   const int code = real(thread, attributes, start, argument);
   unjoined += code == 0;
+  ever_started += code == 0;
   return code;
 }
 
@@ -34,6 +37,13 @@ INTERPOSED int pthread_join(pthread_t thread, void **result) {
 COMMAND(live_threads) {
   if (!has_arguments(interp, count, words, 0, "")) return TCL_ERROR;
   Tcl_SetObjResult(interp, Tcl_NewIntObj(unjoined));
+  return TCL_OK;
+}
+
+/* started_threads: how many have ever been started. */
+COMMAND(started_threads) {
+  if (!has_arguments(interp, count, words, 0, "")) return TCL_ERROR;
+  Tcl_SetObjResult(interp, Tcl_NewIntObj(ever_started));
   return TCL_OK;
 }
 
@@ -86,7 +96,27 @@ COMMAND(run_together) {
   return started == size / 2 ? TCL_OK : TCL_ERROR;
 }
 
+/* fork_and_wait: gives "child" in a new process, which an alarm ends if it hangs. In this one it
+** waits, and gives "exit N" or "signal N". */
+COMMAND(fork_and_wait) {
+  if (!has_arguments(interp, count, words, 0, "")) return TCL_ERROR;
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(HANG_SECONDS);
+    unjoined = 0;
+    Tcl_SetObjResult(interp, Tcl_NewStringObj("child", -1));
+    return TCL_OK;
+  }
+  int status = 0;
+  if (child < 0 || waitpid(child, &status, 0) != child) return TCL_ERROR;
+  Tcl_SetObjResult(interp, WIFEXITED(status) ? Tcl_ObjPrintf("exit %d", WEXITSTATUS(status))
+                                             : Tcl_ObjPrintf("signal %d", WTERMSIG(status)));
+  return TCL_OK;
+}
+
 void add_thread_commands(Tcl_Interp *interp) {
   Tcl_CreateObjCommand(interp, "live_threads", live_threads, NULL, NULL);
+  Tcl_CreateObjCommand(interp, "started_threads", started_threads, NULL, NULL);
   Tcl_CreateObjCommand(interp, "run_together", run_together, NULL, NULL);
+  Tcl_CreateObjCommand(interp, "fork_and_wait", fork_and_wait, NULL, NULL);
 }
