@@ -4,11 +4,13 @@
 #include <windows.h>
 #else
 #include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 #endif
+
+#include "src/cgroup.h"
 
 #if __has_include(<sys/single_threaded.h>)
 #include <sys/single_threaded.h>
@@ -22,36 +24,79 @@ bool fj_machine_threads_slow_locks(void) {
 }
 #endif
 
-uint32_t fj_machine_cores(void) {
 #if defined(_WIN32)
+uint32_t fj_machine_cores(void) {
   return (uint32_t)GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+}
+
+uint64_t fj_machine_room(void) {
+  return FJ_UNLIMITED_ROOM;
+}
+
+uint64_t fj_machine_memory(void) {
+  MEMORYSTATUSEX status = {.dwLength = sizeof status};
+  return GlobalMemoryStatusEx(&status) ? status.ullTotalPhys : UINT32_MAX;
+}
 #else
+enum {
+  LEAST_MACHINE_MEMORY = 4 << 20, /* even at its limit, a process has some free in its heap */
+  STATM_MAPPED = 0,               /* places in /proc/self/statm */
+  STATM_DATA = 5
+};
+
+/* The limits take a dozen files to find and seldom change, so they are kept for a second. */
+static FjCgroupLimits machine_cgroup_limits(void) {
+  static _Atomic uint64_t memory;
+  static _Atomic uint64_t cores;
+  static _Atomic time_t read_at = -1;
+  const time_t now = time(NULL);
+  if (atomic_load(&read_at) != now) {
+    const FjCgroupLimits limits = fj_cgroup_limits("");
+    atomic_store(&memory, limits.memory);
+    atomic_store(&cores, limits.cores);
+    atomic_store(&read_at, now);
+  }
+  return (FjCgroupLimits){atomic_load(&memory), atomic_load(&cores)};
+}
+
+static uint32_t machine_allowed_cores(void) {
 #if defined(CPU_COUNT)
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return (uint32_t)CPU_COUNT(&allowed);
 #endif
   const int64_t online = sysconf(_SC_NPROCESSORS_ONLN);
   return online > 0 ? (uint32_t)online : 1;
-#endif
+}
+
+uint32_t fj_machine_cores(void) {
+  const uint32_t allowed = machine_allowed_cores();
+  const uint64_t quota = machine_cgroup_limits().cores;
+  return (uint32_t)FJ_MIN(allowed, quota);
+}
+
+static uint64_t machine_room_under(int resource, uint32_t place) {
+  struct rlimit limit;
+  if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return FJ_UNLIMITED_ROOM;
+  /* Other systems lack the file, and are taken to have used nothing. */
+  const uint64_t used =
+      fj_kernel_number("/proc/self/statm", place) * (uint64_t)sysconf(_SC_PAGESIZE);
+  return limit.rlim_cur > used ? limit.rlim_cur - used : 0;
+}
+
+uint64_t fj_machine_room(void) {
+  const uint64_t mapped = machine_room_under(RLIMIT_AS, STATM_MAPPED);
+  const uint64_t data = machine_room_under(RLIMIT_DATA, STATM_DATA);
+  return FJ_MIN(mapped, data);
 }
 
 uint64_t fj_machine_memory(void) {
-#if defined(_WIN32)
-  MEMORYSTATUSEX status = {.dwLength = sizeof status};
-  return GlobalMemoryStatusEx(&status) ? status.ullTotalPhys : UINT32_MAX;
-#else
-  uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-  /* In a container the control group's limit is the one that kills. */
-  FILE *limit = fopen("/sys/fs/cgroup/memory.max", "r");
-  if (limit) {
-    char line[32];
-    const uint64_t allowed = fgets(line, sizeof line, limit) ? strtoull(line, NULL, 10) : 0;
-    if (allowed > 0 && allowed < bytes) bytes = allowed;
-    (void)fclose(limit);
-  }
-  return bytes;
-#endif
+  const uint64_t physical = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+  const uint64_t grouped = machine_cgroup_limits().memory;
+  const uint64_t room = fj_machine_room();
+  const uint64_t least = FJ_MIN(physical, FJ_MIN(grouped, room));
+  return FJ_MAX(least, LEAST_MACHINE_MEMORY);
 }
+#endif
 
 void fj_machine_advise(void *block, size_t size) {
 #if defined(MADV_HUGEPAGE)

@@ -4,11 +4,15 @@
 
 #include "src/context.h"
 
+/* How many cores this process may keep busy. */
 uint32_t fj_machine_cores(void);
 /* Whether a first thread would slow every lock in the process from then on, as it does in glibc. */
 bool fj_machine_threads_slow_locks(void);
 /* The bytes of memory that this process may use. */
 uint64_t fj_machine_memory(void);
+/* The bytes left under the process's resource limits, which count memory that is only reserved. */
+uint64_t fj_machine_room(void);
+#define FJ_UNLIMITED_ROOM UINT64_MAX
 /* Asks for huge pages under a large block, which spares page faults and TLB misses. */
 void fj_machine_advise(void *block, size_t size);
 

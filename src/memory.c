@@ -37,6 +37,13 @@ static uint8_t *memory_place(const FjHost *host, uint8_t *old, MemoryHeader *hea
   return base;
 }
 
+/* Placing a block can treble its size. The slack is never touched, but resource limits count it. */
+static bool memory_is_worth_placing(const FjContext *context, size_t bytes) {
+  return bytes >= HUGE_PAGE / 4 * 3 &&
+         bytes <= FJ_MIN(LARGEST_PLACED, context->memory / PLACED_MEMORY_SHARE) &&
+         fj_machine_room() == FJ_UNLIMITED_ROOM;
+}
+
 bool fj_resize(FjContext *context, void *address, size_t count, size_t size) {
   size_t bytes = 0;
   if (!fj_ok(context)) return false;
@@ -46,8 +53,7 @@ bool fj_resize(FjContext *context, void *address, size_t count, size_t size) {
   uint8_t *block = NULL;
   memcpy(&block, address, sizeof block);
   MemoryHeader header = memory_header(block);
-  const bool placed = bytes >= HUGE_PAGE / 4 * 3 && bytes > header.size &&
-                      bytes <= FJ_MIN(LARGEST_PLACED, context->memory / PLACED_MEMORY_SHARE);
+  const bool placed = bytes > header.size && memory_is_worth_placing(context, bytes);
   uint8_t *base =
       placed ? memory_place(context->host, block, &header, bytes)
              : context->host->resize(block ? block - header.offset : NULL, header.offset + bytes);

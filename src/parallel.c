@@ -13,6 +13,8 @@ enum {
   ROWS_PER_RUN = 8192,
   TINY_RUN = 3,
   NO_CORE = -1,
+  WORKER_STACK = 1 << 20,     /* ten times what a task needs, and an eighth of the usual */
+  ROOM_PER_WORKER = 16 << 20, /* of which its stack and its buffers take about an eighth */
   SPINS_BEFORE_SLEEP = 2000,
   WAIT_NANOSECONDS = 2000000,
   IDLE_NANOSECONDS =
@@ -158,6 +160,9 @@ static bool pool_start_thread(FjPool *pool, uint32_t worker) {
   PoolThread *thread = &pool->threads[worker];
   assert(!thread->running);
   *thread = (PoolThread){.pool = pool, .worker = worker};
+  pthread_attr_t attributes;
+  if (pthread_attr_init(&attributes) != 0) return false;
+  (void)pthread_attr_setstacksize(&attributes, WORKER_STACK);
 #if !defined(_WIN32)
   /* The host's signal handlers must keep running on the host's own threads. */
   sigset_t all;
@@ -165,10 +170,11 @@ static bool pool_start_thread(FjPool *pool, uint32_t worker) {
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
 #endif
-  thread->running = pthread_create(&thread->handle, NULL, pool_thread_main, thread) == 0;
+  thread->running = pthread_create(&thread->handle, &attributes, pool_thread_main, thread) == 0;
 #if !defined(_WIN32)
   pthread_sigmask(SIG_SETMASK, &before, NULL);
 #endif
+  pthread_attr_destroy(&attributes);
   pool->avoided_core = NO_CORE;
   return thread->running;
 }
@@ -211,10 +217,16 @@ static void pool_wait(FjPool *pool) {
   }
 }
 
+static uint32_t parallel_default_threads(void) {
+  const uint32_t cores = fj_machine_cores();
+  const uint64_t affordable = fj_machine_room() / ROOM_PER_WORKER + 1;
+  return (uint32_t)FJ_MIN(cores, affordable);
+}
+
 uint32_t fj_parallel_workers(FjContext *context, uint64_t work) {
   const uint64_t worthwhile = context->debug.parallel ? FJ_MAX_THREADS : work / WORK_PER_WORKER;
   if (worthwhile < 2) return 1;
-  if (context->threads == 0) context->threads = fj_machine_cores();
+  if (context->threads == 0) context->threads = parallel_default_threads();
   return (uint32_t)FJ_MIN(worthwhile, FJ_MIN(context->threads, FJ_MAX_THREADS));
 }
 
