@@ -74,19 +74,23 @@ uint32_t fj_machine_cores(void) {
   return (uint32_t)FJ_MIN(allowed, quota);
 }
 
-static uint64_t machine_room_under(int resource, uint32_t place) {
-  struct rlimit limit;
-  if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return FJ_UNLIMITED_ROOM;
-  /* Other systems lack the file, and are taken to have used nothing. */
-  const uint64_t used =
-      fj_kernel_number("/proc/self/statm", place) * (uint64_t)sysconf(_SC_PAGESIZE);
-  return limit.rlim_cur > used ? limit.rlim_cur - used : 0;
+static uint64_t machine_room_under(rlim_t limit, uint32_t place) {
+  if (limit == RLIM_INFINITY) return FJ_UNLIMITED_ROOM;
+  /* Systems other than Linux lack the file, and are taken to have used nothing. */
+  const uint64_t pages = fj_kernel_number("/proc/self/statm", place);
+  const uint64_t used = pages * (uint64_t)sysconf(_SC_PAGESIZE);
+  return limit > used ? limit - used : 0;
 }
 
 uint64_t fj_machine_room(void) {
-  const uint64_t mapped = machine_room_under(RLIMIT_AS, STATM_MAPPED);
-  const uint64_t data = machine_room_under(RLIMIT_DATA, STATM_DATA);
-  return FJ_MIN(mapped, data);
+  struct rlimit mapped;
+  struct rlimit data;
+  if (getrlimit(RLIMIT_AS, &mapped) != 0 || getrlimit(RLIMIT_DATA, &data) != 0) {
+    return FJ_UNLIMITED_ROOM;
+  }
+  const uint64_t for_mappings = machine_room_under(mapped.rlim_cur, STATM_MAPPED);
+  const uint64_t for_data = machine_room_under(data.rlim_cur, STATM_DATA);
+  return FJ_MIN(for_mappings, for_data);
 }
 
 uint64_t fj_machine_memory(void) {
