@@ -26,6 +26,18 @@ bool fj_catalog_has_table(FjDescriber *describer, const char *schema, const char
   return catalog_exists(describer, schema, name, NULL, NULL, NULL);
 }
 
+/* A virtual table has no columns until a statement connects it, and asking for one before then
+** crashes the newer releases of SQLite. */
+bool fj_catalog_knows_columns(FjDescriber *describer, const char *schema, const char *name) {
+  if (!fj_catalog_has_table(describer, schema, name)) return false;
+  sqlite3_stmt *statement = fj_try_prepare(
+      describer,
+      schema ? fj_arena_format(&describer->arena, "SELECT 1 FROM \"%w\".\"%w\"", schema, name)
+             : fj_arena_format(&describer->arena, "SELECT 1 FROM \"%w\"", name));
+  sqlite3_finalize(statement);
+  return statement != NULL;
+}
+
 /* A statement with the relation's columns and no rows. OFFSET keeps SQLite from flattening a view,
 ** parts of which could then run ahead of the LIMIT. */
 static sqlite3_stmt *catalog_prepare(FjDescriber *describer, const char *from, bool is_table) {

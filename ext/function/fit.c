@@ -70,7 +70,7 @@ static bool fit_outer_may_have(FjBinding *binding, const FjSite *site, const cha
       }
       count += table->role == FJ_TABLE_TARGET;
       lacking += !table->cte && !table->arguments &&
-                 fj_catalog_has_table(&binding->describer, table->schema, table->name) &&
+                 fj_catalog_knows_columns(&binding->describer, table->schema, table->name) &&
                  sqlite3_table_column_metadata(db, table->schema, table->name, name, NULL, NULL,
                                                NULL, NULL, NULL) == SQLITE_ERROR;
     }
