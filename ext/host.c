@@ -63,11 +63,21 @@ void fj_host_free(void *block) {
   fj_release(&sqlite_host, block);
 }
 
+/* Half of a limit on the heap is left to SQLite. */
+static uint64_t host_within_heap(uint64_t memory, sqlite3_int64 limit) {
+  return limit > 0 ? FJ_MIN(memory, (uint64_t)limit / 2) : memory;
+}
+
+void fj_call_set_memory(FjCall *call, uint64_t memory) {
+  call->context.memory = host_within_heap(memory, sqlite3_hard_heap_limit64(-1));
+}
+
 void fj_call_init(FjCall *call, FjConnection *connection) {
   fj_context_init(&call->context, &sqlite_host);
-  call->context.memory = connection->memory;
-  const sqlite3_int64 heap_limit = sqlite3_soft_heap_limit64(-1);
-  if (heap_limit > 0) call->context.memory = FJ_MIN(connection->memory, (uint64_t)heap_limit / 2);
+  call->context.memory = host_within_heap(connection->memory, sqlite3_soft_heap_limit64(-1));
+  /* SQLite's default is 0, so only a higher limit can be the application's wish. */
+  const int helpers = sqlite3_limit(connection->db, SQLITE_LIMIT_WORKER_THREADS, -1);
+  call->context.thread_limit = helpers > 0 ? (uint32_t)helpers + 1 : 0;
   sqlite3_randomness(sizeof call->context.seed, &call->context.seed);
   call->connection = connection;
   call->db = connection->db;

@@ -59,6 +59,8 @@ typedef struct FjCall {
 
 void fj_call_init(FjCall *call, FjConnection *connection);
 void fj_call_finish(FjCall *call);
+/* Replaces the default ceiling. Only the hard limit on SQLite's heap still applies. */
+void fj_call_set_memory(FjCall *call, uint64_t memory);
 /* Forgets a failure, so that the call can try something else. */
 void fj_call_recover(FjCall *call);
 

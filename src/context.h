@@ -80,10 +80,11 @@ typedef struct FjHost {
 struct FjContext {
   const FjHost *host;
   FjStatus status;
-  atomic_bool stopped; /* status != FJ_OK, readable from any thread */
-  uint32_t threads;    /* at most this many, the caller's included; 0 for one a core */
-  uint64_t memory;     /* the ceiling in bytes past which joins spill */
-  uint64_t seed;       /* of hashes, so that keys cannot be chosen to collide */
+  atomic_bool stopped;   /* status != FJ_OK, readable from any thread */
+  uint32_t threads;      /* at most this many, the caller's included; 0 for one a core */
+  uint32_t thread_limit; /* the host's own bound on that number; 0 for none */
+  uint64_t memory;       /* the ceiling in bytes past which joins spill */
+  uint64_t seed;         /* of hashes, so that keys cannot be chosen to collide */
   enum { FJ_FILES_UNASKED, FJ_FILES_ALLOWED, FJ_FILES_FORBIDDEN } files; /* see fj_may_use_files */
   FjDebug debug;
   FjPool *pool;

@@ -17,8 +17,7 @@ enum {
   ROOM_PER_WORKER = 16 << 20, /* of which its stack and its buffers take about an eighth */
   SPINS_BEFORE_SLEEP = 2000,
   WAIT_NANOSECONDS = 2000000,
-  IDLE_NANOSECONDS =
-      50000000, /* after which a thread ends, since a cursor may stay open for days */
+  IDLE_NANOSECONDS = 50000000, /* then a thread ends, since a cursor may stay open for days */
   NANOSECONDS = 1000000000,
   WORK_OF_A_WAIT = 1 << 20
 };
@@ -227,6 +226,7 @@ uint32_t fj_parallel_workers(FjContext *context, uint64_t work) {
   const uint64_t worthwhile = context->debug.parallel ? FJ_MAX_THREADS : work / WORK_PER_WORKER;
   if (worthwhile < 2) return 1;
   if (context->threads == 0) context->threads = parallel_default_threads();
+  if (context->thread_limit > 0) context->threads = FJ_MIN(context->threads, context->thread_limit);
   return (uint32_t)FJ_MIN(worthwhile, FJ_MIN(context->threads, FJ_MAX_THREADS));
 }
 

@@ -10,7 +10,7 @@ FjExecution *fj_execution_new(FjCall *call, const FjDescription *description) {
   if (!execution) return NULL;
   context->debug = description->debug;
   if (description->threads > 0) context->threads = description->threads;
-  if (description->memory > 0) context->memory = description->memory;
+  if (description->memory > 0) fj_call_set_memory(call, description->memory);
   fj_converter_init(&execution->converter, call);
   if (fj_plan_init(&execution->plan, call, description)) {
     fj_theta_plan(&execution->theta, &execution->plan);
