@@ -29,6 +29,7 @@ struct FjDescriber {
   FjDescription *description;
   FjFieldList columns[2];
   FjLease *leases;
+  FjNames random_ctes; /* that the arguments have named so far */
 
   /* What is known so far about the rights of a stored join. */
   FjNames trusted_tables;

@@ -24,15 +24,36 @@ static const FjOutline *expand_view(FjDescriber *describer, const char *schema, 
   return describer->arguments->portable ? NULL : fj_view_with_sites(describer, schema, name);
 }
 
+/* Whether anything but this argument may read the CTE: the statement, another call, or another of
+** this join's arguments. */
+static bool expand_cte_is_shared(FjDescriber *describer, const FjCte *cte) {
+  uint32_t calls = 0;
+  for (uint32_t i = 0; i < cte->outline->table_count; i++) {
+    const char *name = cte->outline->tables[i].name;
+    calls += fj_word_listed("fjoin fjoin_summary", name, strlen(name));
+  }
+  const bool again = fj_names_have(&describer->random_ctes, cte->name);
+  fj_names_put(&describer->arena, &describer->random_ctes, cte->name, 0);
+  return cte->reached || calls > 1 || again;
+}
+
 /* The statement's own tokens serve every call that names the CTE, so a copy is rewritten. */
 static const FjOutline *expand_copy_cte(FjDescriber *describer, const FjCte *cte) {
   const FjToken *end = cte->body + cte->body->span + 1;
+  bool random = false;
   for (const FjToken *token = cte->body; token < end; token++) {
+    random |= token[1].span && fj_token_is(token, "random randomblob");
     if (token->kind != FJ_TOKEN_PARAMETER) continue;
     fj_refuse(describer,
               "the CTE %s has the parameter %s, which the join cannot see; put the value in the "
               "text, move the test to the WHERE of the query over the join, or use a temp table",
               cte->name, fj_tokens_excerpt(describer, token, token + 1));
+  }
+  if (random && expand_cte_is_shared(describer, cte)) {
+    fj_refuse(describer,
+              "the CTE %s is random and may be read more than once, but the join runs it "
+              "afresh and would get other rows; make it a temp table",
+              cte->name);
   }
   const char *start = cte->declared[1].text;
   const char *text = fj_arena_text(&describer->arena, start, (size_t)(end[-1].text + 1 - start));
