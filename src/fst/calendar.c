@@ -15,15 +15,18 @@ enum {
   CALENDAR_DAYS_TO_MARCH = 60
 };
 
+/* Text can keep its order only over four-digit years, so a moment beyond them overflows to infinity.
+** The end of 9999 is a common stand-in for "never", and west of Greenwich it is such a moment. */
 int64_t fj_fst_moment(double value, FstMeaning meaning) {
-  if (fabs(value) == HUGE_VAL) return value < 0 ? FST_DISTANT_PAST : FST_DISTANT_FUTURE;
+  if (isnan(value)) return FST_NO_MOMENT;
+  const int64_t overflow = value < 0 ? FST_DISTANT_PAST : FST_DISTANT_FUTURE;
   const int64_t unit = meaning == FST_DAYS ? CALENDAR_DAY : CALENDAR_SECOND;
   const int64_t end = CALENDAR_DAYS_TO_10000 * CALENDAR_DAY;
-  if (!(fabs(value) * (double)unit < (double)end)) return FST_NO_MOMENT;
+  if (fabs(value) * (double)unit >= (double)end) return overflow;
   const int64_t whole = (int64_t)value - (value < (double)(int64_t)value);
   int64_t moment = whole * unit + CALENDAR_DAYS_TO_1970 * CALENDAR_DAY;
   if (meaning == FST_SECONDS) moment += (int64_t)((value - (double)whole) * CALENDAR_SECOND + 0.5);
-  return moment >= 0 && moment < end ? moment : FST_NO_MOMENT;
+  return moment >= 0 && moment < end ? moment : overflow;
 }
 
 /* These sort before and after every date, as they should. */
