@@ -21,6 +21,7 @@ namespace eval harness {
   variable counts {passed 0 failed 0 skipped 0}
   variable connections {}
   variable copies 0
+  variable resident_bytes 0 ;# that SQLite holds for as long as the process runs
 }
 
 # The value of an environment variable, or the default.
@@ -220,7 +221,7 @@ proc skip_test {name reason} {
 # Checks that closing the connections frees everything, prints the counts and exits.
 proc finish_test {} {
   close_all
-  if {[memory_used] != 0} {harness::fail "at the end" "bytes not freed" [memory_used]}
+  if {[memory_used] != $harness::resident_bytes} {harness::fail "at the end" "bytes not freed" [memory_used]}
   cd $::root
   file delete -force $harness::scratch
   dict with harness::counts {}

@@ -80,6 +80,8 @@ static void cache_add_key(FjCache *cache, const FjPlan *plan, const FjConstraint
       constraint->operand == FJ_OPERAND_PREFIX) {
     return;
   }
+  /* Only a view can have a real in a TEXT column. SQLite compares it as text, which rounds it. */
+  if (affinity == FJ_AFFINITY_TEXT && (cache->rows.tail.columns[column].seen & FJ_REAL)) return;
   const FjConversion conversion = {
       FJ_AFFINITY_NUMERIC,
       fj_collation_named(plan->call, constraint->collation, constraint->comparison)};

@@ -28,25 +28,42 @@ static const FjSource *output_without_rowid(const FjDescription *description,
   return output->kind == FJ_OUTPUT_ROWID && !source->rowid ? source : NULL;
 }
 
+static FjAffinity affinity_class(FjAffinity affinity) {
+  return FJ_MAX(FJ_AFFINITY_BLOB, FJ_MIN(affinity, FJ_AFFINITY_NUMERIC));
+}
+
+/* SQLite compares and sorts a column as it was declared, whatever its source has become since. The
+** function form has checked the columns for which that matters. */
+static bool query_has_changed(const FjVtab *vtab, uint32_t column, const FjOutput *output) {
+  const FjField *declared = &vtab->columns[column];
+  return !vtab->own_column &&
+         (affinity_class(declared->affinity) != affinity_class(output->field.affinity) ||
+          !fj_same_name(declared->collation, output->field.collation));
+}
+
 bool fj_query_lacks(FjTableQuery *query, uint32_t column) {
   const FjDescription *description = query->description;
   const char *name = query->vtab->columns[column].name;
   for (uint32_t o = 0; o < description->output_count; o++) {
-    const FjSource *source = output_without_rowid(description, &description->outputs[o]);
-    if (source && fj_same_name(name, description->outputs[o].field.name)) {
+    const FjOutput *output = &description->outputs[o];
+    if (!fj_same_name(name, output->field.name)) continue;
+    const FjSource *source = output_without_rowid(description, output);
+    if (source) {
       return fj_fail(&query->call.context, FJ_ERROR,
                      "%s: the %s has no rowid; select a key of that source instead", name,
                      source->label);
+    }
+    if (query_has_changed(query->vtab, column, output)) {
+      return fj_fail(&query->call.context, FJ_ERROR,
+                     "the column %s has another type or collation now; drop the table and create "
+                     "it again, or open the database again",
+                     name);
     }
   }
   const char *cure = query->vtab->own_column
                          ? "if it is another table's, write it as t.name"
                          : "if its sources have changed, drop the table and create it again";
   return fj_fail(&query->call.context, FJ_ERROR, "the join has no column %s; %s", name, cure);
-}
-
-static FjAffinity affinity_class(FjAffinity affinity) {
-  return FJ_MAX(FJ_AFFINITY_BLOB, FJ_MIN(affinity, FJ_AFFINITY_NUMERIC));
 }
 
 static void query_match_columns(FjTableQuery *query, uint64_t used) {
@@ -62,7 +79,8 @@ static void query_match_columns(FjTableQuery *query, uint64_t used) {
     if (!vtab->columns[c].name || !(used >> FJ_MIN(c, FJ_LAST_USED_BIT) & 1)) continue;
     const uint32_t output = fj_names_find(&names, vtab->columns[c].name);
     const bool found = output != FJ_NO_NAME;
-    if (found && !output_without_rowid(description, &description->outputs[output])) {
+    if (found && !output_without_rowid(description, &description->outputs[output]) &&
+        !query_has_changed(vtab, c, &description->outputs[output])) {
       query->declared[query->width] = c;
       query->outputs[query->width++] = output;
     } else if (c < FJ_LAST_USED_BIT && (found || !vtab->own_column)) {

@@ -20,13 +20,16 @@ static const char *vtab_keep_text(char **room, const char *text) {
 bool fj_vtab_keep_columns(FjCall *call, FjVtab *vtab, const FjOutput *outputs, uint32_t count,
                           uint32_t own) {
   size_t size = count * sizeof *vtab->columns;
-  for (uint32_t c = 0; c < count; c++) size += strlen(outputs[c].field.name) + 1;
+  for (uint32_t c = 0; c < count; c++) {
+    size += strlen(outputs[c].field.name) + 1 + strlen(outputs[c].field.collation) + 1;
+  }
   vtab->columns = fj_alloc(&call->context, size, 1);
   if (!vtab->columns) return false;
   vtab->column_count = count;
   char *room = (char *)(vtab->columns + count);
   for (uint32_t c = 0; c < count; c++) {
-    vtab->columns[c] = (FjField){.affinity = outputs[c].field.affinity};
+    vtab->columns[c] = (FjField){.affinity = outputs[c].field.affinity,
+                                 .collation = vtab_keep_text(&room, outputs[c].field.collation)};
     if (c >= own) vtab->columns[c].name = vtab_keep_text(&room, outputs[c].field.name);
   }
   return true;
