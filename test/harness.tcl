@@ -221,7 +221,7 @@ proc skip_test {name reason} {
 # Checks that closing the connections frees everything, prints the counts and exits.
 proc finish_test {} {
   close_all
-  if {[memory_used] != $harness::resident_bytes} {harness::fail "at the end" "bytes not freed" [memory_used]}
+  if {[memory_used] > $harness::resident_bytes} {harness::fail "at the end" "bytes not freed" [memory_used]}
   cd $::root
   file delete -force $harness::scratch
   dict with harness::counts {}

@@ -24,7 +24,7 @@ proc apply_setting {db kind {which ""} {value ""}} {
     limit {db_limit $db [dict get $::limit_numbers $which] $value}
     flag {db_config $db [dict get $::flag_numbers $which] $value}
     without {db_test_control $db 15 [dict get $::optimization_bits $which]}
-    extended_codes {db_extended_codes $db}
+    other_habits {db_other_habits $db}
   }
 }
 
@@ -56,5 +56,5 @@ set unusual_settings {
   {pragma read_uncommitted ON} {pragma recursive_triggers ON} {pragma secure_delete ON}
   {pragma journal_mode OFF} {pragma analysis_limit 1} {flag ENABLE_QPSG 1} {flag TRIGGER_EQP 1}
   {flag WRITABLE_SCHEMA 1} {flag LEGACY_ALTER_TABLE 1} {flag LEGACY_FILE_FORMAT 1}
-  {flag NO_CKPT_ON_CLOSE 1} {flag STMT_SCANSTATUS 1} {flag FP_DIGITS 15} extended_codes
+  {flag NO_CKPT_ON_CLOSE 1} {flag STMT_SCANSTATUS 1} {flag FP_DIGITS 15} other_habits
 }

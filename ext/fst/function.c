@@ -14,7 +14,8 @@ const FjSignature fj_fst_signature = {
     1,
     {".path", ".surplus"},
     .too_many = "give one argument, the file's path, as in fst('data.fst')",
-    .missing = "the file's path is missing; write, for example, fst('data.fst')"};
+    .missing = "the file's path is missing; write, for example, fst('data.fst'), and if the call "
+               "is part of a RIGHT or FULL JOIN, put it in a subquery"};
 
 static bool fst_add_field(void *describer, const FjField *field) {
   return fj_fields_add(describer, FJ_LEFT, *field);

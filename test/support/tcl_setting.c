@@ -1,4 +1,4 @@
-/* The settings of a connection that no pragma reaches. Each command returns SQLite's answer. */
+/* The settings of a connection that no pragma reaches. */
 #include "test/support/fixture.h"
 
 typedef int (*Setter)(sqlite3 *db, int which, int value);
@@ -44,10 +44,14 @@ COMMAND(db_file_control) {
   return set_with(interp, count, words, control_file);
 }
 
-COMMAND(db_extended_codes) {
+/* db_other_habits DB: turns on extended result codes, and gives the main database another name. */
+COMMAND(db_other_habits) {
   if (!has_arguments(interp, count, words, 1, "DB")) return TCL_ERROR;
   sqlite3 *db = connection_of(interp, words[1]);
-  return db && sqlite3_extended_result_codes(db, 1) == SQLITE_OK ? TCL_OK : TCL_ERROR;
+  if (!db) return TCL_ERROR;
+  sqlite3_extended_result_codes(db, 1);
+  return sqlite3_db_config(db, SQLITE_DBCONFIG_MAINDBNAME, "chief") == SQLITE_OK ? TCL_OK
+                                                                                 : TCL_ERROR;
 }
 
 void add_setting_commands(Tcl_Interp *interp) {
@@ -55,5 +59,5 @@ void add_setting_commands(Tcl_Interp *interp) {
   Tcl_CreateObjCommand(interp, "db_config", db_config, NULL, NULL);
   Tcl_CreateObjCommand(interp, "db_test_control", db_test_control, NULL, NULL);
   Tcl_CreateObjCommand(interp, "db_file_control", db_file_control, NULL, NULL);
-  Tcl_CreateObjCommand(interp, "db_extended_codes", db_extended_codes, NULL, NULL);
+  Tcl_CreateObjCommand(interp, "db_other_habits", db_other_habits, NULL, NULL);
 }
