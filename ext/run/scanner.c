@@ -156,15 +156,18 @@ static void scanner_write_restriction(const FjScanner *scanner, sqlite3_str *sql
 ** before and after all text, so an index can still find the rows. */
 static void scanner_write_prefix(const FjScanner *scanner, sqlite3_str *sql, uint32_t r) {
   static const char *const beyond_text[] = {"< ''", ">= x''"};
+  const FjRestriction *lower = &scanner->restrictions[r];
+  assert(lower->comparison == FJ_GE && r + 1 < scanner->restriction_count && lower[1].in_prefix);
   sqlite3_str_appendall(sql, "(");
   scanner_write_restriction(scanner, sql, r);
   sqlite3_str_appendall(sql, " AND ");
   scanner_write_restriction(scanner, sql, r + 1);
-  for (size_t i = 0; i < FJ_COUNT(beyond_text); i++) {
+  const bool has_numbers =
+      fj_source_field(scanner_source(scanner), lower->field)->affinity != FJ_AFFINITY_TEXT;
+  for (size_t i = has_numbers ? 0 : 1; i < FJ_COUNT(beyond_text); i++) {
     sqlite3_str_appendall(sql, " OR ");
-    fj_scanner_write_field(scanner, sql, scanner->restrictions[r].field);
-    sqlite3_str_appendf(sql, " %s COLLATE \"%w\"", beyond_text[i],
-                        scanner->restrictions[r].collation);
+    fj_scanner_write_field(scanner, sql, lower->field);
+    sqlite3_str_appendf(sql, " %s COLLATE \"%w\"", beyond_text[i], lower->collation);
   }
   sqlite3_str_appendall(sql, ")");
 }
