@@ -70,8 +70,9 @@ static bool store_write_block(FjStore *store, const FjTable *table) {
   FjFile *file = store->file;
   const size_t room = fj_block_room(table);
   const bool resident = !fj_may_use_files(context);
-  if (!resident && !file->handle && fj_ok(context))
+  if (!resident && !file->handle && fj_ok(context)) {
     file->handle = context->host->open_file(context);
+  }
   const bool full = (store->block_count & (store->block_count - 1)) == 0;
   if (full) {
     fj_resize(context, &store->blocks, (size_t)store->block_count * 2 + 1, sizeof *store->blocks);

@@ -14,7 +14,5 @@ bool fj_catalog_query(FjDescriber *describer, FjSide side, const char *query);
 bool fj_catalog_has_table(FjDescriber *describer, const char *schema, const char *name);
 /* The same, and whether sqlite3_table_column_metadata may be asked about the table's columns. */
 bool fj_catalog_knows_columns(FjDescriber *describer, const char *schema, const char *name);
-/* `from` is the quoted name of a table. */
-bool fj_catalog_is_virtual(FjDescriber *describer, const char *from);
 
 #endif

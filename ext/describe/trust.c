@@ -4,6 +4,7 @@
 
 #include "ext/describe/catalog.h"
 #include "ext/describe/lexer.h"
+#include "ext/describe/table_scan.h"
 
 /* Argument counts are bits of a number, in which this one stands for all from it upward. */
 enum { MANY_ARGUMENTS = 30 };
@@ -99,7 +100,7 @@ bool fj_trust_table(FjDescriber *describer, const char *name) {
   const char *from = fj_arena_format(&describer->arena, "\"%w\".\"%w\"", home, name);
   bool safe = false;
   if (fj_catalog_has_table(describer, home, name)) {
-    safe = !fj_catalog_is_virtual(describer, from) || trust_module(describer, name);
+    safe = !fj_table_is_virtual(describer, from) || trust_module(describer, name);
   } else {
     safe = fj_word_listed(innocuous, name, strlen(name)) || !trust_is_function(describer, from);
   }

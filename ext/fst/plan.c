@@ -15,7 +15,7 @@ enum {
 typedef struct FstPlanner {
   const FjFstTable *table;
   sqlite3_index_info *info;
-  FjTerms terms;
+  FjOuterTerms terms;
   sqlite3_str *plan;
   int taken;
   double tested, given; /* rows */
@@ -40,7 +40,7 @@ static void fst_take(FstPlanner *planner, int at, int column, bool exact) {
   info->aConstraintUsage[at].argvIndex = ++planner->taken;
   info->aConstraintUsage[at].omit = exact;
   sqlite3_str_appendf(planner->plan, "%d,%d,%d;", column, info->aConstraint[at].op,
-                      fj_term_literal(&planner->terms, at) != NULL);
+                      fj_outer_term_literal(&planner->terms, at) != NULL);
 }
 
 static void fst_plan_rowid(FstPlanner *planner, int at) {
@@ -63,8 +63,8 @@ static void fst_plan_column(FstPlanner *planner, int at) {
   const bool key = column == planner->table->key && fst_is_range(op);
   /* A numeric column holds no text, so no collation or affinity can change how it compares. But an
   ** IN starts a scan for each value, which pays only on the key. */
-  if (fst_is_range(op) && (text || !key) && !fj_term_is_plain(&planner->terms, at)) return;
-  if (!text && fj_term_prefix_partner(&planner->terms, at) >= 0) return;
+  if (fst_is_range(op) && (text || !key) && !fj_outer_term_is_plain(&planner->terms, at)) return;
+  if (!text && fj_outer_term_prefix_partner(&planner->terms, at) >= 0) return;
   if (text && sqlite3_stricmp(sqlite3_vtab_collation(info, at), "BINARY") != 0) return;
   /* What a comparison with text means depends on the other operand's affinity, which SQLite does
   ** not tell. So the table drops only rows that must fail, and SQLite tests the rest. */
@@ -86,7 +86,8 @@ static void fst_plan_offset(FstPlanner *planner, int arguments) {
     if (op != SQLITE_INDEX_CONSTRAINT_OFFSET && op != SQLITE_INDEX_CONSTRAINT_LIMIT) return;
     if (op == SQLITE_INDEX_CONSTRAINT_OFFSET && info->aConstraint[i].usable) offset = i;
   }
-  if (offset >= 0 && fj_fst_offset_is_worth_taking(fj_term_literal(&planner->terms, offset))) {
+  if (offset >= 0 &&
+      fj_fst_offset_is_worth_taking(fj_outer_term_literal(&planner->terms, offset))) {
     fst_take(planner, offset, FST_OFFSET_COLUMN, true);
   }
 }

@@ -3,6 +3,7 @@
 
 #include "ext/describe/catalog.h"
 #include "ext/describe/sites.h"
+#include "ext/describe/table_scan.h"
 
 typedef enum Risk {
   RISK_NONE,
@@ -40,8 +41,8 @@ static bool expiry_opens_together(FjDescriber *describer, const FjOutline *outli
     if (fj_site_at(describer, FJ_FUNCTION_FORMS, outline, table)) continue;
     if (has_row && (table->arguments || fj_same_name(table->name, "fjoin_feed"))) continue;
     if (!fj_catalog_has_table(describer, table->schema, table->name) ||
-        (!has_row && fj_catalog_is_virtual(describer, fj_tokens_text(describer, "", table->first,
-                                                                     table->last + 1)))) {
+        (!has_row && fj_table_is_virtual(describer, fj_tokens_text(describer, "", table->first,
+                                                                   table->last + 1)))) {
       return false;
     }
   }

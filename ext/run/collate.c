@@ -7,7 +7,8 @@
 /* Sorting is by far the slowest step, so SQLite is given each value of a stretch of rows once. */
 enum { MOST_STRETCH_ROWS = 1 << 22, STRETCH_BYTES_PER_ROW = 48, STRETCH_MEMORY_SHARE = 4 };
 
-/* SQLite sorts this much in memory whatever its settings, counting so many more bytes for a key. */
+/* A sort this small stays in SQLite's memory at any size of page or cache. Each key counts for its
+** own bytes and for those that the sorter keeps with it. */
 enum { SMALL_SORT_BYTES = 100000, SORT_BYTES_PER_KEY = 64 };
 
 typedef struct Ranking {
@@ -35,6 +36,8 @@ static const FjTable *ranking_next_stretch(Ranking *ranking, FjSide side) {
   return fj_ok(context) ? stretch : NULL;
 }
 
+/* Fails the call once the keys are so many that SQLite might write an encrypted database's to a
+** file. */
 static bool ranking_keeps_secrets(Ranking *ranking, const FjColumn *keys) {
   if (ranking->fed_bytes > SMALL_SORT_BYTES) return true;
   for (uint32_t i = 0; i < ranking->distinct && ranking->fed_bytes <= SMALL_SORT_BYTES; i++) {

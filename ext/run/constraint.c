@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "ext/run/plan.h"
+#include "ext/run/collation.h"
+#include "src/match.h"
 #include "src/value.h"
 
 /* The outer query's other operand may have an affinity that a parameter lacks. That changes nothing
@@ -12,7 +13,7 @@ bool fj_constraint_is_portable(const FjConstraint *constraint, FjAffinity affini
   if (affinity >= FJ_AFFINITY_NUMERIC || type == SQLITE_BLOB || type == SQLITE_NULL) return true;
   if (type != SQLITE_TEXT) return false;
   const char *text = (const char *)sqlite3_value_text(constraint->value);
-  return constraint->operand != FJ_OPERAND_COMPUTED ||
+  return constraint->origin != FJ_ORIGIN_COMPUTED ||
          (constraint->comparison == FJ_EQ && text &&
           text[strspn(text, "0123456789+-.eE \t\n\v\f\r")]);
 }

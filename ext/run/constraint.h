@@ -7,20 +7,20 @@
 #include "src/table.h"
 
 /* Where the value of a term comes from. */
-typedef enum FjOperand {
-  FJ_OPERAND_COMPUTED, /* a column or an expression, whose affinity SQLite does not tell */
-  FJ_OPERAND_LITERAL,
+typedef enum FjOrigin {
+  FJ_ORIGIN_COMPUTED, /* a column or an expression, whose affinity SQLite does not tell */
+  FJ_ORIGIN_LITERAL,
   /* A literal that may bound the prefix of a LIKE or GLOB pattern, so that the term holds only for
   ** text. The lower bound is always followed by the upper one. */
-  FJ_OPERAND_PREFIX
-} FjOperand;
+  FJ_ORIGIN_PREFIX
+} FjOrigin;
 
 /* A term of the outer query on one of the join's outputs. */
 typedef struct FjConstraint {
   uint32_t output;
   FjComparison comparison;
   const char *collation;
-  FjOperand operand;
+  FjOrigin origin;
   sqlite3_value *value;
 } FjConstraint;
 

@@ -11,7 +11,7 @@ enum {
 };
 
 static const char *lookup_label(const FjScanner *scanner) {
-  return scanner->plan->description->sources[scanner->side].label;
+  return fj_scanner_source(scanner)->label;
 }
 
 /* A query for the rowids that satisfy the restrictions and, given a condition, equal a fed key. */

@@ -12,12 +12,8 @@ enum {
   BUILD_COST = 2
 };
 
-static const FjSource *narrow_source(const FjScanner *scanner) {
-  return &scanner->plan->description->sources[scanner->side];
-}
-
 static bool narrow_may_filter(const FjScanner *scanner) {
-  return narrow_source(scanner)->kind == FJ_SOURCE_TABLE &&
+  return fj_scanner_source(scanner)->kind == FJ_SOURCE_TABLE &&
          !scanner->plan->description->debug.nopush;
 }
 
@@ -58,7 +54,7 @@ void fj_narrow_by_constraints(FjNarrowing *narrowing, FjReader *reader,
   const uint32_t most = narrow_most_restrictions(plan->call->db);
   for (uint32_t c = 0; narrowing->restrictions && c < count; c++) {
     const FjConstraint *constraint = &constraints[c];
-    const bool in_prefix = constraint->operand == FJ_OPERAND_PREFIX;
+    const bool in_prefix = constraint->origin == FJ_ORIGIN_PREFIX;
     const bool opens_prefix = in_prefix && constraint->comparison == FJ_GE;
     if (narrowing->restriction_count + opens_prefix >= most) break;
     if (constraint->output == FJ_NO_FIELD) continue;
@@ -80,7 +76,7 @@ void fj_narrow_by_constraints(FjNarrowing *narrowing, FjReader *reader,
   scanner->restriction_count = narrowing->restriction_count;
   if (scanner->restriction_count == 0) return;
   fj_reader_restart(reader);
-  if (narrow_source(scanner)->rowid && !scanner->rowids && !scanner->sieve) {
+  if (fj_scanner_source(scanner)->rowid && !scanner->rowids && !scanner->sieve) {
     fj_lookup_restrictions(reader, &narrowing->rowids);
   }
 }
@@ -187,7 +183,7 @@ static bool narrow_by_keys(FjNarrowing *narrowing, FjReader *large, FjReader *sm
   for (uint32_t c = 0; c < description->condition_count; c++) {
     if (narrow_key_field(scanner, c) == FJ_NO_FIELD) continue;
     if (fj_reader_peek(large, FIRST_LOOK) && !description->debug.sieve) return false;
-    if (unmatched && narrow_source(scanner)->rowid &&
+    if (unmatched && fj_scanner_source(scanner)->rowid &&
         fj_lookup_keys(large, small, c, &narrowing->rowids)) {
       return true;
     }

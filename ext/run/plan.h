@@ -4,26 +4,14 @@
 
 #include "ext/describe/arena.h"
 #include "ext/describe/description.h"
+#include "ext/run/collation.h"
 #include "src/match.h"
-
-typedef enum FjCollation {
-  FJ_COLLATE_BINARY,
-  FJ_COLLATE_NOCASE,
-  FJ_COLLATE_RTRIM,
-  FJ_COLLATE_UTF16LE, /* BINARY, where the order of text matters and the database is UTF-16 */
-  FJ_COLLATE_UTF16BE,
-  FJ_COLLATE_LOOSE, /* NOCASE after fj_loosen */
-  FJ_COLLATE_CUSTOM /* only SQLite can compare: see collate.h */
-} FjCollation;
 
 /* What SQLite does to an operand before it compares bytes. */
 typedef struct FjConversion {
   FjAffinity affinity;
   FjCollation collation;
 } FjConversion;
-
-/* Looks at how the connection really compares, which the application may have changed. */
-FjCollation fj_collation_named(FjCall *call, const char *name, FjComparison comparison);
 
 /* A value that comes from the source. With neither a field nor an expression, it is whether the row
 ** passes the side's filters. */

@@ -4,7 +4,7 @@
 
 static void positions_load(FjScanner *scanner) {
   FjCall *call = scanner->plan->call;
-  const FjSource *source = &scanner->plan->description->sources[scanner->side];
+  const FjSource *source = fj_scanner_source(scanner);
   const FjColumn *listed = scanner->rowids;
   sqlite3_str *sql = sqlite3_str_new(call->db);
   sqlite3_str_appendall(sql, "SELECT 1");

@@ -12,7 +12,7 @@ typedef struct FjRestriction {
   FjComparison comparison;
   const char *collation;
   sqlite3_value *value;
-  bool in_prefix; /* it is one of two neighbours that have FJ_OPERAND_PREFIX */
+  bool in_prefix; /* it is one of two neighbours that have FJ_ORIGIN_PREFIX */
 } FjRestriction;
 
 typedef struct FjScanner {
@@ -44,6 +44,15 @@ typedef struct FjScanner {
   FjFeed derived;
 } FjScanner;
 
+static inline const FjSource *fj_scanner_source(const FjScanner *scanner) {
+  return &scanner->plan->description->sources[scanner->side];
+}
+
+static inline bool fj_scanner_reads_table(const FjScanner *scanner) {
+  const FjSourceKind kind = fj_scanner_source(scanner)->kind;
+  return kind == FJ_SOURCE_TABLE || kind == FJ_SOURCE_VIRTUAL;
+}
+
 /* Adds what it needs to the plan, which must otherwise be complete. */
 bool fj_scanner_init(FjScanner *scanner, FjPlan *plan, FjSide side);
 void fj_scanner_free(FjScanner *scanner);
@@ -63,6 +72,11 @@ uint32_t fj_scanner_source_size(FjScanner *scanner);
 /* Appends up to `rows` values to the column of each raw value. Returns how many: 0 at the end. */
 uint32_t fj_scanner_next(FjScanner *scanner, FjColumn *const *columns, uint32_t rows);
 
+/* The rest are in scanner_sql.c. This appends the whole statement that reads a table. */
+void fj_scanner_write_table(FjScanner *scanner, sqlite3_str *sql);
+/* Appends an expression that tests the filters and gives the sink these raw values. */
+void fj_scanner_write_row(FjScanner *scanner, sqlite3_str *sql, const uint32_t *raws,
+                          uint32_t count);
 /* For statements that read the source under the scanner's own alias. */
 void fj_scanner_write_field(const FjScanner *scanner, sqlite3_str *sql, uint32_t field);
 void fj_scanner_write_source(const FjScanner *scanner, sqlite3_str *sql);

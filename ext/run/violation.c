@@ -50,7 +50,7 @@ void fj_violation_plan(FjPlan *plan) {
 /* A table's row goes by its rowid, and any other by its place from 1. */
 static void violation_write_row(sqlite3_str *text, FjScanner *scanner, uint32_t number) {
   FjCall *call = scanner->plan->call;
-  const FjSource *source = &scanner->plan->description->sources[scanner->side];
+  const FjSource *source = fj_scanner_source(scanner);
   if (source->kind != FJ_SOURCE_TABLE || !source->rowid) {
     sqlite3_str_appendf(text, "row %u", fj_source_position(scanner, number) + 1);
   } else if (scanner->rowids) {

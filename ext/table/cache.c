@@ -77,7 +77,7 @@ static void cache_add_key(FjCache *cache, const FjPlan *plan, const FjConstraint
   const FjConstraint *constraint = &constraints[c];
   const FjAffinity affinity = plan->description->outputs[constraint->output].field.affinity;
   if ((affinity < FJ_AFFINITY_NUMERIC && constraint->comparison != FJ_EQ) ||
-      constraint->operand == FJ_OPERAND_PREFIX) {
+      constraint->origin == FJ_ORIGIN_PREFIX) {
     return;
   }
   /* Only a view can have a real in a TEXT column. SQLite compares it as text, which rounds it. */

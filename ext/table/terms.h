@@ -13,18 +13,18 @@
 #include "ext/host.h"
 
 /* For one call of xBestIndex. Set the first two and zero the rest. */
-typedef struct FjTerms {
+typedef struct FjOuterTerms {
   FjConnection *connection;
   sqlite3_index_info *info;
   int code; /* for xBestIndex to return */
   bool searched, may_compare_rows;
-} FjTerms;
+} FjOuterTerms;
 
 /* The term's value if that is written in the statement, or else NULL. */
-sqlite3_value *fj_term_literal(FjTerms *terms, int at);
+sqlite3_value *fj_outer_term_literal(FjOuterTerms *terms, int at);
 /* Whether the term is certain to be neither an IN nor a part of a comparison of row values. */
-bool fj_term_is_plain(FjTerms *terms, int at);
+bool fj_outer_term_is_plain(FjOuterTerms *terms, int at);
 /* The other bound, if the term may be one of the two that come from a pattern. Otherwise -1. */
-int fj_term_prefix_partner(FjTerms *terms, int at);
+int fj_outer_term_prefix_partner(FjOuterTerms *terms, int at);
 
 #endif

@@ -61,33 +61,34 @@ typedef struct VtabPlanner {
   double rows;
 } VtabPlanner;
 
-static void vtab_take(VtabPlanner *planner, int at, FjComparison comparison, FjOperand operand) {
+static void vtab_take(VtabPlanner *planner, int at, FjComparison comparison, FjOrigin origin) {
   sqlite3_index_info *info = planner->info;
   const char *collation = fj_collation_plain(sqlite3_vtab_collation(info, at));
   sqlite3_str_appendf(planner->plan, " %d %d %d %d %s", info->aConstraint[at].iColumn,
-                      (int)comparison, (int)operand, (int)strlen(collation), collation);
+                      (int)comparison, (int)origin, (int)strlen(collation), collation);
   info->aConstraintUsage[at].argvIndex = planner->first + ++planner->count;
   planner->rows /= comparison == FJ_EQ ? 10 : 2;
 }
 
-static void vtab_plan_term(VtabPlanner *planner, FjTerms *terms, int at, FjComparison comparison) {
+static void vtab_plan_term(VtabPlanner *planner, FjOuterTerms *terms, int at,
+                           FjComparison comparison) {
   /* An IN would run the join once for each value, and change the order of the rows. */
-  if (!fj_term_is_plain(terms, at)) return;
-  const int partner = fj_term_prefix_partner(terms, at);
+  if (!fj_outer_term_is_plain(terms, at)) return;
+  const int partner = fj_outer_term_prefix_partner(terms, at);
   if (partner < 0) {
     vtab_take(planner, at, comparison,
-              fj_term_literal(terms, at) ? FJ_OPERAND_LITERAL : FJ_OPERAND_COMPUTED);
+              fj_outer_term_literal(terms, at) ? FJ_ORIGIN_LITERAL : FJ_ORIGIN_COMPUTED);
   } else if (comparison == FJ_GE && planner->count + 2 <= FJ_MOST_CONSTRAINTS &&
              planner->info->aConstraint[partner].usable &&
              planner->info->aConstraintUsage[partner].argvIndex == 0) {
-    vtab_take(planner, at, FJ_GE, FJ_OPERAND_PREFIX);
-    vtab_take(planner, partner, FJ_LT, FJ_OPERAND_PREFIX);
+    vtab_take(planner, at, FJ_GE, FJ_ORIGIN_PREFIX);
+    vtab_take(planner, partner, FJ_LT, FJ_ORIGIN_PREFIX);
   }
 }
 
 int fj_vtab_best_index(FjVtab *vtab, sqlite3_index_info *info, int taken, bool ordered) {
   VtabPlanner planner = {info, sqlite3_str_new(NULL), taken, .rows = ASSUMED_ROWS};
-  FjTerms terms = {vtab->connection, .info = info};
+  FjOuterTerms terms = {vtab->connection, .info = info};
   info->orderByConsumed = ordered && fj_order_satisfies(&vtab->order, info);
   const bool by_sources = info->orderByConsumed && info->aOrderBy[0].iColumn >= 0;
   sqlite3_str_appendf(planner.plan, "%llx %d", info->colUsed, by_sources ? info->nOrderBy : 0);
@@ -120,7 +121,7 @@ uint32_t fj_vtab_read_plan(char *plan, uint64_t *used, uint32_t *sorted,
     FjConstraint *constraint = &constraints[count];
     constraint->output = (uint32_t)strtoul(plan + 1, &plan, 10);
     constraint->comparison = (FjComparison)strtoul(plan, &plan, 10);
-    constraint->operand = (FjOperand)strtoul(plan, &plan, 10);
+    constraint->origin = (FjOrigin)strtoul(plan, &plan, 10);
     const size_t length = strtoul(plan, &plan, 10);
     constraint->collation = ++plan;
     plan += length;
