@@ -22,7 +22,10 @@ static void headings_read_query(Headings *headings, const char *query) {
   FjDescriber *describer = headings->describer;
   const FjToken *token = query ? fj_tokenize(describer, query) : NULL;
   for (; token && token->kind != FJ_TOKEN_END && fj_describer_ok(describer); token++) {
-    headings->stars += fj_token_is(token, "*") && fj_token_is(token - 1, "SELECT DISTINCT ALL , .");
+    /* SQLite may read a VALUES through a `*` of its own. */
+    headings->stars +=
+        fj_token_is(token, "VALUES") ||
+        (fj_token_is(token, "*") && fj_token_is(token - 1, "SELECT DISTINCT ALL , ."));
     const char *word = fj_token_can_name(token) ? fj_token_name(describer, token) : NULL;
     if (word) fj_names_put(&describer->arena, &headings->words, word, 0);
   }
@@ -34,7 +37,9 @@ static const char *headings_unqualify(const Headings *headings, const char *name
   for (const char *dot = name; (dot = strchr(dot, '.')); dot++) {
     const char *table = fj_arena_text(&headings->describer->arena, name, (size_t)(dot - name));
     if (!table) break;
-    if (fj_names_have(&headings->words, table) || sqlite3_strglob("(subquery-*)", table) == 0) {
+    const bool unnamed = sqlite3_strglob("(subquery-*)", table) == 0 ||
+                         sqlite3_strglob("*-ROW VALUES CLAUSE", table) == 0;
+    if (unnamed || fj_names_have(&headings->words, table)) {
       return dot + 1;
     }
   }

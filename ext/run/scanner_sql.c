@@ -70,17 +70,26 @@ void fj_scanner_write_row(FjScanner *scanner, sqlite3_str *sql, const uint32_t *
   sqlite3_str_appendall(sql, " END");
 }
 
+/* The newer releases of SQLite use no index for an OR that has a COLLATE, so none is written where
+** the column's own will do. */
+static void scanner_write_collation(const FjScanner *scanner, sqlite3_str *sql,
+                                    const FjRestriction *restriction) {
+  const char *own = fj_source_field(fj_scanner_source(scanner), restriction->field)->collation;
+  if (own && sqlite3_stricmp(own, restriction->collation) == 0) return;
+  sqlite3_str_appendf(sql, " COLLATE \"%w\"", restriction->collation);
+}
+
 static void scanner_write_restriction(const FjScanner *scanner, sqlite3_str *sql, uint32_t r) {
   const FjRestriction *restriction = &scanner->restrictions[r];
   fj_scanner_write_field(scanner, sql, restriction->field);
-  sqlite3_str_appendf(sql, " %s ?%u COLLATE \"%w\"", fj_comparison_text(restriction->comparison),
-                      r + 1, restriction->collation);
+  sqlite3_str_appendf(sql, " %s ?%u", fj_comparison_text(restriction->comparison), r + 1);
+  scanner_write_collation(scanner, sql, restriction);
 }
 
 /* A number or a blob can match a pattern though it is outside the prefix's range of text. They sort
 ** before and after all text, so an index can still find the rows. */
 static void scanner_write_prefix(const FjScanner *scanner, sqlite3_str *sql, uint32_t r) {
-  static const char *const beyond_text[] = {"< ''", ">= x''"};
+  static const char *const beyond_text[] = {" < ''", " >= x''"};
   const FjRestriction *lower = &scanner->restrictions[r];
   assert(lower->comparison == FJ_GE && r + 1 < scanner->restriction_count && lower[1].in_prefix);
   sqlite3_str_appendall(sql, "(");
@@ -92,7 +101,8 @@ static void scanner_write_prefix(const FjScanner *scanner, sqlite3_str *sql, uin
   for (size_t i = has_numbers ? 0 : 1; i < FJ_COUNT(beyond_text); i++) {
     sqlite3_str_appendall(sql, " OR ");
     fj_scanner_write_field(scanner, sql, lower->field);
-    sqlite3_str_appendf(sql, " %s COLLATE \"%w\"", beyond_text[i], lower->collation);
+    sqlite3_str_appendall(sql, beyond_text[i]);
+    scanner_write_collation(scanner, sql, lower);
   }
   sqlite3_str_appendall(sql, ")");
 }
