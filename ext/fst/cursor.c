@@ -112,8 +112,14 @@ static bool fst_cursor_open_file(FstCursor *cursor) {
 
 static bool fst_cursor_has_column(FstCursor *cursor, int32_t column) {
   const FjField *declared = &cursor->table->schema.fields[column];
-  return cursor->outputs[column].field != FJ_NO_FIELD ||
-         fj_fail(&cursor->call.context, FJ_ERROR,
+  if (cursor->outputs[column].field != FJ_NO_FIELD) return true;
+  /* The function form's table may have names that were only guessed, or are another call's. */
+  if (cursor->table->registration) {
+    return fj_fail(&cursor->call.context, FJ_ERROR,
+                   "no such column: %s in '%s'; if it is another table's, write it as t.name",
+                   declared->name, cursor->path);
+  }
+  return fj_fail(&cursor->call.context, FJ_ERROR,
                  "'%s' has changed and has no %s column \"%s\" now; drop the table and create it "
                  "again",
                  cursor->path, declared->type, declared->name);
