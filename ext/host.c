@@ -150,11 +150,16 @@ bool fj_call_step(FjCall *call, const char *what, sqlite3_stmt *statement) {
   return code == SQLITE_ROW && fj_ok(&call->context);
 }
 
-int fj_call_pragma(FjCall *call, const char *sql) {
-  if (!fj_ok(&call->context)) return -1;
+sqlite3_stmt *fj_call_prepare_if_allowed(FjCall *call, const char *what, const char *sql) {
+  if (!fj_ok(&call->context)) return NULL;
   sqlite3_stmt *statement = NULL;
   const int code = sqlite3_prepare_v2(call->db, sql, -1, &statement, NULL);
-  if (code != SQLITE_OK && code != SQLITE_AUTH) fj_call_fail(call, code, NULL);
+  if (code != SQLITE_OK && code != SQLITE_AUTH) fj_call_fail(call, code, what);
+  return statement;
+}
+
+int fj_call_pragma(FjCall *call, const char *sql) {
+  sqlite3_stmt *statement = fj_call_prepare_if_allowed(call, NULL, sql);
   const bool known = statement && fj_call_step(call, NULL, statement);
   const int value = known ? sqlite3_column_int(statement, 0) : -1;
   sqlite3_finalize(statement);

@@ -29,14 +29,16 @@ bool fj_catalog_has_table(FjDescriber *describer, const char *schema, const char
 
 /* A virtual table has no columns until a statement connects it, and asking for one before then
 ** crashes the newer releases of SQLite. */
-bool fj_catalog_knows_columns(FjDescriber *describer, const char *schema, const char *name) {
-  if (!fj_catalog_has_table(describer, schema, name)) return false;
+FjPresence fj_catalog_column(FjDescriber *describer, const char *schema, const char *name,
+                             const char *column, FjField *field) {
+  if (!fj_catalog_has_table(describer, schema, name)) return FJ_PRESENCE_UNKNOWN;
   sqlite3_stmt *statement = fj_try_prepare(
       describer,
       schema ? fj_arena_format(&describer->arena, "SELECT 1 FROM \"%w\".\"%w\"", schema, name)
              : fj_arena_format(&describer->arena, "SELECT 1 FROM \"%w\"", name));
+  if (!statement) return FJ_PRESENCE_UNKNOWN;
   sqlite3_finalize(statement);
-  return statement != NULL;
+  return catalog_exists(describer, schema, name, column, field, NULL) ? FJ_PRESENT : FJ_ABSENT;
 }
 
 /* A statement with the relation's columns and no rows. OFFSET keeps SQLite from flattening a view,

@@ -12,7 +12,12 @@ bool fj_catalog_query(FjDescriber *describer, FjSide side, const char *query);
 
 /* Views do not count. `schema` may be NULL. */
 bool fj_catalog_has_table(FjDescriber *describer, const char *schema, const char *name);
-/* The same, and whether sqlite3_table_column_metadata may be asked about the table's columns. */
-bool fj_catalog_knows_columns(FjDescriber *describer, const char *schema, const char *name);
+
+typedef enum FjPresence { FJ_PRESENCE_UNKNOWN, FJ_ABSENT, FJ_PRESENT } FjPresence;
+
+/* Whether a table has this column, which is unknown for a view or a table that cannot be read. If it
+** has, this sets the type and the collation of `field`, unless that is NULL. Both are borrowed. */
+FjPresence fj_catalog_column(FjDescriber *describer, const char *schema, const char *name,
+                             const char *column, FjField *field);
 
 #endif

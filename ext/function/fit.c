@@ -59,7 +59,6 @@ static bool fit_is_shadowed(const FjBinding *binding, const FjBoundCall *bound,
 
 /* Whether a query round the call may have a column of this name. */
 static bool fit_outer_may_have(FjBinding *binding, const FjSite *site, const char *name) {
-  sqlite3 *db = binding->describer.call->db;
   const FjOutline *outline = site->outline;
   for (const FjSelect *outer = site->table->select->outer; outer; outer = outer->outer) {
     uint32_t lacking = 0, count = outer->table_count;
@@ -70,9 +69,8 @@ static bool fit_outer_may_have(FjBinding *binding, const FjSite *site, const cha
       }
       count += table->role == FJ_TABLE_TARGET;
       lacking += !table->cte && !table->arguments &&
-                 fj_catalog_knows_columns(&binding->describer, table->schema, table->name) &&
-                 sqlite3_table_column_metadata(db, table->schema, table->name, name, NULL, NULL,
-                                               NULL, NULL, NULL) == SQLITE_ERROR;
+                 fj_catalog_column(&binding->describer, table->schema, table->name, name, NULL) ==
+                     FJ_ABSENT;
     }
     if (lacking < count) return true;
   }

@@ -50,13 +50,12 @@ static void guess_consider(Guess *guess, const char *type, const char *collation
 
 static void guess_from_table(Guess *guess, const char *schema, const char *table, bool is_view) {
   FjCall *call = guess->describer->call;
-  const char *type = NULL, *collation = NULL;
-  if (!is_view && fj_catalog_knows_columns(guess->describer, schema, table)) {
-    const int code = sqlite3_table_column_metadata(call->db, schema, table, guess->name, &type,
-                                                   &collation, NULL, NULL, NULL);
-    if (code == SQLITE_OK) guess_consider(guess, type, collation);
-    if (code == SQLITE_NOMEM) fj_fail_memory(&call->context);
-  } else if (is_view && !guess->found) {
+  FjField found = {0};
+  if (!is_view) {
+    if (fj_catalog_column(guess->describer, schema, table, guess->name, &found) == FJ_PRESENT) {
+      guess_consider(guess, found.type, found.collation);
+    }
+  } else if (!guess->found) {
     sqlite3_stmt *column = fj_call_prepare(call, NULL, "SELECT v.\"%w\" FROM \"%w\".\"%w\" AS v",
                                            guess->name, schema, table);
     if (column) guess_consider(guess, fj_declared_type(column, 0), "BINARY");

@@ -64,7 +64,8 @@ void fj_narrow_by_constraints(FjNarrowing *narrowing, FjReader *reader,
     const bool merged = output->from[other] != FJ_NO_FIELD;
     if (field == FJ_NO_FIELD || (merged && (side == FJ_RIGHT || rules->keep_unmatched[FJ_RIGHT])) ||
         !fj_constraint_is_portable(constraint, output->field.affinity) ||
-        (in_prefix && !narrow_prefix_holds(plan->call, constraint))) {
+        (opens_prefix && !narrow_prefix_holds(plan->call, constraint))) {
+      c += opens_prefix; /* the upper bound goes with it */
       continue;
     }
     sqlite3_value *value = sqlite3_value_dup(constraint->value);

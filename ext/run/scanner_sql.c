@@ -5,6 +5,8 @@
 ** CASE, or else the call is in the result, which is computed once for each row that passes. */
 #include "ext/run/scanner.h"
 
+#include "ext/describe/names.h"
+
 void fj_scanner_write_field(const FjScanner *scanner, sqlite3_str *sql, uint32_t field) {
   const FjSource *source = fj_scanner_source(scanner);
   sqlite3_str_appendf(sql, "`fjoin.source`.\"%w\"",
@@ -75,7 +77,7 @@ void fj_scanner_write_row(FjScanner *scanner, sqlite3_str *sql, const uint32_t *
 static void scanner_write_collation(const FjScanner *scanner, sqlite3_str *sql,
                                     const FjRestriction *restriction) {
   const char *own = fj_source_field(fj_scanner_source(scanner), restriction->field)->collation;
-  if (own && sqlite3_stricmp(own, restriction->collation) == 0) return;
+  if (fj_same_name(own, restriction->collation)) return;
   sqlite3_str_appendf(sql, " COLLATE \"%w\"", restriction->collation);
 }
 

@@ -43,18 +43,16 @@ static bool compile_column(const Compiler *compiler, FjReference column) {
 
 /* The application may have given abs() a meaning of its own. */
 static bool abs_is_built_in(FjCall *call) {
-  sqlite3_stmt *statement = NULL;
-  int code = sqlite3_prepare_v2(call->db, "PRAGMA function_list", -1, &statement, NULL);
+  sqlite3_stmt *statement = fj_call_prepare_if_allowed(call, "on", "PRAGMA function_list");
   bool listed = false;
   bool replaced = false;
-  while (code == SQLITE_OK && fj_call_step(call, "on", statement)) {
+  while (statement && fj_call_step(call, "on", statement)) {
     const char *name = (const char *)sqlite3_column_text(statement, 0);
     if (!name) fj_fail_memory(&call->context);
     if (sqlite3_stricmp(name, "abs") != 0) continue;
     listed = true;
     replaced |= sqlite3_column_int(statement, 1) == 0;
   }
-  if (code != SQLITE_OK && code != SQLITE_AUTH) fj_call_fail(call, code, "on");
   sqlite3_finalize(statement);
   return listed && !replaced;
 }
