@@ -6,6 +6,7 @@
 #include "ext/function/function.h"
 #include "ext/inspect/functions.h"
 #include "ext/inspect/summary.h"
+#include "ext/iso8601.h"
 #include "ext/module.h"
 #include "ext/run/feed.h"
 #include "ext/run/sieve.h"
@@ -50,8 +51,8 @@ static int find_earlier_load(sqlite3 *db) {
 
 FJ_EXPORT int sqlite3_fjoin_init(sqlite3 *db, char **error, const sqlite3_api_routines *api) {
   static int (*const registrars[])(FjConnection *) = {
-      fj_probe_register,   fj_sink_register,    fj_feed_register,           fj_sieve_register,
-      fj_summary_register, fj_inspect_register, fj_function_forms_register,
+      fj_iso8601_register, fj_probe_register,   fj_sink_register,    fj_feed_register,
+      fj_sieve_register,   fj_summary_register, fj_inspect_register, fj_function_forms_register,
 #ifdef FJOIN_FST
       fj_fst_register,
 #endif

@@ -143,6 +143,14 @@ sqlite3_stmt *fj_call_prepare(FjCall *call, const char *what, const char *format
   return fj_call_prepare_built(call, what, sql);
 }
 
+bool fj_call_fail_built(FjCall *call, sqlite3_str *message) {
+  char *text = sqlite3_str_finish(message);
+  if (!text) return fj_fail_memory(&call->context);
+  fj_fail(&call->context, FJ_ERROR, "%s", text);
+  sqlite3_free(text);
+  return false;
+}
+
 bool fj_call_step(FjCall *call, const char *what, sqlite3_stmt *statement) {
   if (!fj_ok(&call->context)) return false;
   const int code = sqlite3_step(statement);

@@ -73,6 +73,8 @@ bool fj_call_leave(FjCall *call);
 /* Fails the call with the code and the connection's message, after "`what`: " unless that is NULL.
 ** Always returns false. */
 bool fj_call_fail(FjCall *call, int code, const char *what);
+/* Fails the call with SQLITE_ERROR and the text built in `message`, which this finishes. */
+bool fj_call_fail_built(FjCall *call, sqlite3_str *message);
 
 /* Prepares one statement from a format of sqlite3_mprintf's. Failures are put down to `what`. */
 sqlite3_stmt *fj_call_prepare(FjCall *call, const char *what, const char *format, ...);

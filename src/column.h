@@ -7,8 +7,19 @@
 
 #include "src/context.h"
 
-/* One bit each, so that a column can record the set of types that it holds. */
-typedef enum FjType { FJ_NULL = 1, FJ_INTEGER = 2, FJ_REAL = 4, FJ_TEXT = 8, FJ_BLOB = 16 } FjType;
+/* In the order in which they sort. Each is one bit, so that a column can record the set of types
+** that it holds. */
+typedef enum FjType {
+  FJ_NULL = 1,
+  FJ_INTEGER = 2,
+  FJ_REAL = 4,
+  FJ_TEXT = 8,
+  FJ_INSTANT = 16, /* only in keys; see instant.h */
+  FJ_BLOB = 32,
+  /* Only in distances and tolerances: `integer` microseconds and `size` nanoseconds. A column keeps
+  ** the microseconds alone. */
+  FJ_LONG_DURATION = 64
+} FjType;
 typedef uint8_t FjTypeSet;
 enum { FJ_NUMBERS = FJ_INTEGER | FJ_REAL, FJ_STRINGS = FJ_TEXT | FJ_BLOB };
 
@@ -56,6 +67,15 @@ bool fj_column_gather(FjContext *context, FjColumn *column, const FjColumn *from
 /* Copies just the cells and types of the listed rows, and returns the set of those types. */
 FjTypeSet fj_column_gather_cells(FjCell *cells, uint8_t *types, const FjColumn *from,
                                  const uint32_t *rows, uint32_t count);
+/* Adds the rows whose cells the caller has written past the column's end. They are not strings. */
+FJ_INLINE void fj_column_claim(FjColumn *column, uint32_t count, FjType type) {
+  assert(column->rows + count <= column->capacity);
+  if (count == 0) return;
+  memset(column->types + column->rows, (int)type, count);
+  column->rows += count;
+  column->seen |= (FjTypeSet)type;
+}
+
 /* Empties the column and keeps its buffers. */
 void fj_column_clear(FjColumn *column);
 void fj_column_free(const FjContext *context, FjColumn *column);

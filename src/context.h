@@ -22,6 +22,7 @@
 #define FJ_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define FJ_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define FJ_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define FJ_SIGN_OF_DIFFERENCE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Up to eight bytes at any alignment. */
 FJ_INLINE uint64_t fj_load_word(const uint8_t *bytes, size_t size) {

@@ -21,6 +21,8 @@ typedef struct DictionaryBuild {
 static int64_t abbreviate(FjValue value, uint32_t skipped) {
   uint64_t bits = 0;
   uint64_t class = 0;
+  FjSpelt spelt;
+  value = fj_instant_spelt(value, &spelt);
   if (fj_is(value, FJ_NUMBERS)) {
     bits = (uint64_t)fj_real_code(fj_as_real(value)) ^ (uint64_t)INT64_MIN;
     class = 1;
@@ -166,6 +168,8 @@ void fj_dictionary_free(const FjContext *context, FjDictionary *dictionary) {
 /* A value without the bytes that the dictionary's all share lies wholly before or after them. */
 static int64_t dictionary_abbreviate(const FjDictionary *dictionary, FjValue value) {
   if (dictionary->skipped == 0) return abbreviate(value, 0);
+  FjSpelt spelt;
+  value = fj_instant_spelt(value, &spelt);
   const FjValue least = fj_column_value(&dictionary->values, 0);
   if (value.type == least.type && value.size >= dictionary->skipped &&
       memcmp(value.bytes, least.bytes, dictionary->skipped) == 0) {

@@ -46,7 +46,7 @@ FJ_INLINE void groups_find_dense(const FjGroups *groups, const FjColumn *column,
     __builtin_prefetch(&cells[FJ_MIN(i + count, column->rows - first - 1)]);
   }
   for (uint32_t i = 0; i < count; i++) found[i] = groups_offset(cells[i].integer, least, span);
-  for (uint32_t i = 0; (column->seen & (FJ_REAL | FJ_STRINGS)) && i < count; i++) {
+  for (uint32_t i = 0; (column->seen & ~(FJ_INTEGER | FJ_NULL)) && i < count; i++) {
     found[i] = groups_value_offset(fj_column_value(column, first + i), least, span);
   }
   const uint32_t *direct = (const void *)groups->direct; /* nobody writes to it now */

@@ -88,7 +88,7 @@ static bool groups_verify(const FjColumn *column, const FjColumn *built, const u
     __builtin_prefetch(built->bytes + (types[i] & FJ_STRINGS ? cells[i].span.offset : 0));
   }
   uint8_t wrong = 0;
-  if (!(seen & ~(FJ_INTEGER | FJ_NULL))) {
+  if (!(seen & ~(FJ_INTEGER | FJ_INSTANT | FJ_NULL))) {
     for (uint32_t i = 0; i < own.rows; i++) {
       wrong |= (leaders[i] != FJ_NO_ROW) &
                ((types[i] != own.types[i]) | (cells[i].integer != own.cells[i].integer));

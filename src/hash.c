@@ -84,6 +84,10 @@ FJ_INLINE void hash_column_body(const Hashing *hashing) {
     for (uint32_t i = 0; i < column.rows; i++) {
       hashes[i] = hash_key(hashes[i], secret, fj_integer(column.cells[i].integer));
     }
+  } else if (column.seen == FJ_INSTANT) {
+    for (uint32_t i = 0; i < column.rows; i++) {
+      hashes[i] = hash_key(hashes[i], secret, fj_cell_value(FJ_INSTANT, column.cells[i], NULL));
+    }
   } else if (column.seen == FJ_TEXT) {
     for (uint32_t i = 0; i < column.rows; i++) {
       const FjValue text = fj_cell_value(FJ_TEXT, column.cells[i], column.bytes);

@@ -56,14 +56,20 @@ static bool term_bounds_an_axis(const FjTerm *term) {
 }
 
 static void index_choose_axes(FjIndex *index) {
-  if (index->query.want == FJ_WANT_ASOF) index_axis(index, fj_match_asof(&index->match));
+  if (index->query.want == FJ_WANT_ASOF) {
+    const FjTerm *asof = fj_match_asof(&index->match);
+    index_axis(index, asof)->measured = asof->kind == FJ_TERM_NEAREST;
+  }
   for (uint32_t t = 0; t < index->match.term_count; t++) {
     const FjTerm *term = &index->terms[t];
     FjAxis *axis = term_bounds_an_axis(term) ? index_axis(index, term) : NULL;
     if (!axis) continue;
+    const bool near = term->kind == FJ_TERM_NEAR;
+    const FjDirection direction = fj_term_direction(term, index->query.probe);
     const FjComparison comparison = fj_term_comparison(term, index->side);
-    axis->has_low |= term->kind == FJ_TERM_NEAR || comparison >= FJ_GT;
-    axis->has_high |= term->kind == FJ_TERM_NEAR || comparison < FJ_GT;
+    axis->measured |= near;
+    axis->has_low |= near ? direction != FJ_ABOVE : comparison >= FJ_GT;
+    axis->has_high |= near ? direction != FJ_BELOW : comparison < FJ_GT;
   }
   fj_ranges_arrange(index->axes, index->axis_count, index_search(index->query.want));
 }
@@ -131,7 +137,7 @@ static void index_bound(const FjIndex *index, uint32_t t, const FjTable *probe, 
                                   : fj_term_tolerance(term, probe, first + i);
     const bool exact = !use->recheck || fj_axis_near_is_exact(use->axis, &tolerance);
     fj_axis_near(use->axis, fj_column_value(&values, i), exact ? tolerance : fj_generous(tolerance),
-                 bounds, i);
+                 fj_term_direction(term, index->query.probe), bounds, i);
   }
 }
 
@@ -162,10 +168,11 @@ void fj_index_recheck(const FjIndex *index, const FjPairs *pairs, uint8_t *keep)
     for (uint32_t i = 0; index->uses[t].recheck && i < pairs->count; i++) {
       const FjValue a = fj_pairs_value(pairs, FJ_LEFT, term->columns[FJ_LEFT], i);
       const FjValue b = fj_pairs_value(pairs, FJ_RIGHT, term->columns[FJ_RIGHT], i);
-      keep[i] &=
-          term->kind == FJ_TERM_NEAR
-              ? fj_near(a, b, fj_term_tolerance(term, pairs->tables[side], pairs->rows[side][i]))
-              : fj_holds(term->comparison, fj_compare(a, b));
+      keep[i] &= term->kind == FJ_TERM_NEAR
+                     ? fj_near_towards(
+                           a, b, fj_term_tolerance(term, pairs->tables[side], pairs->rows[side][i]),
+                           term->direction)
+                     : fj_holds(term->comparison, fj_compare(a, b));
     }
   }
 }

@@ -49,7 +49,8 @@ static bool asof_search_reach(Asof *asof, bool strict) {
     asof_restore(asof, i, doubtful);
     if (!doubtful) continue;
     fj_axis_near(asof->axis, fj_column_value(&asof->values, i),
-                 asof->disorderly ? fj_generous(distance) : distance, asof->bounds, i);
+                 asof->disorderly ? fj_generous(distance) : distance, FJ_BOTH_WAYS, asof->bounds,
+                 i);
     any |= asof->disorderly || asof->bounds.low[i] < fj_axis_code(asof->axis, picks->rows[i][0]);
   }
   if (!any) return false;

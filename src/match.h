@@ -13,9 +13,9 @@ enum { FJ_BLOCK = 256 };
 
 typedef enum FjTermKind {
   FJ_TERM_COMPARE,
-  FJ_TERM_NEAR,    /* both columns hold numbers */
+  FJ_TERM_NEAR,    /* both columns hold numbers, or both instants */
   FJ_TERM_CLOSEST, /* a comparison that also picks among the matches */
-  FJ_TERM_NEAREST, /* both columns hold numbers */
+  FJ_TERM_NEAREST, /* columns as for NEAR */
   FJ_TERM_NULLNESS /* both are NULL or neither is */
 } FjTermKind;
 
@@ -26,6 +26,7 @@ typedef struct FjTerm {
   bool null_matches;       /* NULL matches NULL */
   /* NEAR. The constant is not read before one side has been. If NULL, a column has it. */
   const FjValue *tolerance;
+  FjDirection direction; /* from the left value to the right ones that the tolerance limits */
   FjSide tolerance_side;
   uint32_t tolerance_column;
   bool tolerance_is_rival; /* that column has a value to be as near as */
@@ -68,6 +69,11 @@ static inline FjValue fj_term_tolerance(const FjTerm *term, const FjTable *table
   if (!term->tolerance_is_rival || given.type == FJ_NULL) return given;
   return fj_distance(given,
                      fj_column_value(&table->columns[term->columns[term->tolerance_side]], row));
+}
+
+/* The direction as seen from this side's value. */
+static inline FjDirection fj_term_direction(const FjTerm *term, FjSide from) {
+  return from == FJ_LEFT ? term->direction : fj_reversed(term->direction);
 }
 
 /* The as-of term, or NULL. */

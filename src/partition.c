@@ -212,7 +212,10 @@ static bool router_may_match(const Router *router, uint32_t part, const FjTable 
       const bool under = fj_compare(value, fj_column_value(&extent[0], 0)) < 0;
       const FjValue edge = fj_column_value(&extent[!under], 0);
       const FjValue tolerance = fj_generous(fj_term_tolerance(term, table, row));
-      if ((under || fj_compare(value, edge) > 0) && !fj_near(value, edge, tolerance)) return false;
+      if ((under || fj_compare(value, edge) > 0) &&
+          !fj_near_towards(value, edge, tolerance, fj_term_direction(term, probe))) {
+        return false;
+      }
     }
   }
   return true;

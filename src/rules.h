@@ -23,6 +23,13 @@ static inline const char *fj_comparison_text(FjComparison comparison) {
   return texts[comparison];
 }
 
+/* Where a tolerance applies: on both sides of a value, or only below it or above it. */
+typedef enum FjDirection { FJ_BOTH_WAYS, FJ_BELOW, FJ_ABOVE } FjDirection;
+
+static inline FjDirection fj_reversed(FjDirection direction) {
+  return direction == FJ_BOTH_WAYS ? direction : direction == FJ_BELOW ? FJ_ABOVE : FJ_BELOW;
+}
+
 typedef enum FjMult { FJ_MULT_ALL, FJ_MULT_FIRST, FJ_MULT_LAST } FjMult;
 
 /* Which right rows an as-of condition keeps among those with the closest value. */

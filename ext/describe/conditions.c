@@ -135,10 +135,17 @@ static bool conditions_add_within(ConditionList *list, FjNode *call) {
          conditions_add_pair(list, call->children[1], FJ_NODE_LE, call->children[3]);
 }
 
+static bool conditions_append_near(ConditionList *list, FjCondition condition,
+                                   FjDirection direction, const FjNode *tolerance) {
+  condition.direction = direction;
+  return fj_tolerance_read(list->describer, tolerance, &condition) &&
+         conditions_append(list, condition);
+}
+
 /* near and nearest */
 static bool conditions_add_distance(ConditionList *list, FjNode *call) {
   FjDescriber *describer = list->describer;
-  const bool bounded = call->child_count == 3;
+  const bool bounded = call->child_count > 2;
   FjCondition condition = conditions_new(list, bounded ? FJ_CONDITION_NEAR : FJ_CONDITION_NEAREST);
   fj_resolve_comparison(describer, call, 1, 2);
   if (!fj_check_expression(describer, call->children[0], list->text) ||
@@ -149,8 +156,13 @@ static bool conditions_add_distance(ConditionList *list, FjNode *call) {
     return fj_refuse(describer, "%s must measure from one source to the other, as in %s",
                      list->text, bounded ? "near(x.a, y.b, 5)" : "nearest(x.a, y.b)");
   }
-  return (!bounded || fj_tolerance_read(describer, call->children[2], &condition)) &&
-         conditions_append(list, condition);
+  if (!bounded) return conditions_append(list, condition);
+  if (call->child_count == 3) {
+    return conditions_append_near(list, condition, FJ_BOTH_WAYS, call->children[2]);
+  }
+  const FjDirection before = call->children[0]->uses[FJ_LEFT] ? FJ_BELOW : FJ_ABOVE;
+  return conditions_append_near(list, condition, before, call->children[2]) &&
+         conditions_append_near(list, condition, fj_reversed(before), call->children[3]);
 }
 
 static bool conditions_add_closest(ConditionList *list, FjNode *call) {
@@ -246,9 +258,14 @@ static bool conditions_finish(const ConditionList *list) {
   if (as_of && as_of->kind == FJ_CONDITION_CLOSEST && description->rules.ties == FJ_TIES_NATURAL) {
     description->rules.ties = fj_condition_looks_back(as_of) ? FJ_TIES_LAST : FJ_TIES_FIRST;
   }
+  describer->subject = "options";
+  if (description->epoch != FJ_NO_EPOCH && !first_near && (!as_of || as_of->has_collate)) {
+    return fj_refuse(describer,
+                     "epoch applies only to near, nearest and a closest without COLLATE; "
+                     "elsewhere convert the number, as with datetime(n, 'unixepoch')");
+  }
   if (!list->options->distance) return true;
   description->distance = as_of ? as_of : first_near;
-  describer->subject = "options";
   return description->distance ||
          fj_refuse(describer,
                    "distance has nothing to measure; add closest, nearest or near to on");

@@ -5,6 +5,7 @@
 #define FJ_DESCRIPTION_H
 
 #include "ext/describe/arena.h"
+#include "src/calendar.h"
 #include "src/rules.h"
 
 enum {
@@ -143,6 +144,12 @@ static inline const FjNode *fj_node_uncollated(const FjNode *node) {
   return node;
 }
 
+static inline bool fj_node_is_arithmetic(const FjNode *node) {
+  return node->kind == FJ_NODE_ADD || node->kind == FJ_NODE_SUBTRACT ||
+         node->kind == FJ_NODE_MULTIPLY || node->kind == FJ_NODE_DIVIDE ||
+         node->kind == FJ_NODE_REMAINDER;
+}
+
 /* Writes whatever stands for a column where an expression is to run. */
 typedef void (*FjColumnWriter)(void *state, sqlite3_str *sql, FjReference column);
 /* Appends the expression as SQL, in parentheses unless it is a column. */
@@ -162,7 +169,7 @@ typedef enum FjConditionKind {
 } FjConditionKind;
 
 /* BETWEEN, overlaps, within, `*` and row-value equalities have become single comparisons, and a
-** plain `true` has become nothing. */
+** plain `true` has become nothing. A near with two tolerances has become one for each direction. */
 typedef struct FjCondition {
   FjConditionKind kind;
   const char *text; /* as the user wrote it, for messages */
@@ -174,10 +181,12 @@ typedef struct FjCondition {
   const char *collation; /* what SQLite compares text with */
   bool loose;            /* for fjoin_summary's hints: overlook case, spaces and type */
   bool null_matches;     /* IS, or match.na: NULL matches NULL, and nothing else */
+  bool has_collate;      /* an operand names the collation, so CLOSEST does not read the values */
 
-  /* NEAR. A constant tolerance is a number, not negative, in seconds if it came with a unit. */
-  FjValue tolerance;
-  bool tolerance_has_unit;
+  /* NEAR. A constant tolerance is not negative. */
+  FjDirection direction; /* from the left value to the right ones that the tolerance limits */
+  FjValue tolerance;     /* between numbers; NULL if it came with a unit */
+  FjTime duration;       /* between instants or times of day */
   const FjNode *varying_tolerance; /* instead, an expression over `side` */
 
   /* For fjoin_sql: the comparison of COMPARE and CLOSEST, or a constant tolerance that is a
@@ -209,12 +218,29 @@ typedef struct FjOutput {
   uint32_t from[2];
 } FjOutput;
 
+/* What near, nearest and closest take a number to be: itself, or an instant. */
+typedef enum FjEpoch {
+  FJ_NO_EPOCH,
+  FJ_EPOCH_SECONDS,
+  FJ_EPOCH_MILLISECONDS,
+  FJ_EPOCH_MICROSECONDS,
+  FJ_EPOCH_NANOSECONDS,
+  FJ_EPOCH_JULIAN
+} FjEpoch;
+
+/* In nanoseconds, or 0 if numbers do not count from 1970. */
+static inline int64_t fj_epoch_unit(FjEpoch epoch) {
+  static const int64_t units[] = {0, FJ_SECOND, FJ_MILLISECOND, FJ_MICROSECOND, 1, 0};
+  return units[epoch];
+}
+
 typedef struct FjDescription {
   FjSource sources[2];
   uint32_t condition_count;
   const FjCondition *conditions;
   const FjCondition *as_of;    /* the one CLOSEST or NEAREST, if there is one */
   const FjCondition *distance; /* the condition that .distance measures, if it is shown */
+  FjEpoch epoch;
   FjRules rules;
   uint32_t output_count;
   const FjOutput *outputs; /* the visible ones in order, then the hidden ones */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ext/describe/check.h"
+#include "ext/describe/duration.h"
 #include "ext/describe/resolve.h"
 #include "ext/describe/subquery.h"
 
@@ -228,6 +229,30 @@ static FjNode *parse_binary(Parser *parser, const Infix *infix, FjNode *left) {
   return fj_node_pair(parser->describer, infix->kind, left, right);
 }
 
+static bool parser_is_duration(Parser *parser, const FjNode *node) {
+  if (node->kind != FJ_NODE_LITERAL || node->first->kind != FJ_TOKEN_STRING) return false;
+  const char *text = fj_token_name(parser->describer, node->first);
+  const FjDurationKind kind =
+      text ? fj_duration_read(parser->describer, text).kind : FJ_NO_DURATION;
+  return kind != FJ_NO_DURATION && kind != FJ_DURATION_NUMBER;
+}
+
+/* SQL would take t - '5 minutes' for t - 5, and a date for its year. As in parse_relation, a join
+** that is already stored is let through. */
+static FjNode *parse_arithmetic(Parser *parser, const Infix *infix, FjNode *left) {
+  FjNode *node = parse_binary(parser, infix, left);
+  for (uint32_t i = 0; node && !parser->describer->arguments->reopened && i < 2; i++) {
+    const FjNode *operand = node->children[i];
+    if (!parser_is_duration(parser, operand)) continue;
+    fj_refuse(parser->describer,
+              "arithmetic would read %s as a plain number; write near(a, b, '5 minutes'), or "
+              "near(a, b, '5 minutes', 0) for the five minutes up to a, or move a date with "
+              "datetime(a, '-5 minutes')",
+              fj_tokens_excerpt(parser->describer, operand->first, operand->end));
+  }
+  return fj_describer_ok(parser->describer) ? node : NULL;
+}
+
 static FjNode *parse_comparison(Parser *parser, const Infix *infix, FjNode *left) {
   FjNode *node = parse_binary(parser, infix, left);
   fj_resolve_comparison(parser->describer, node, 1, 2);
@@ -340,11 +365,11 @@ static const Infix *parser_infix(const FjToken *token) {
       {"<=", BINDS_ORDER, FJ_NODE_LE, parse_relation},
       {">", BINDS_ORDER, FJ_NODE_GT, parse_relation},
       {">=", BINDS_ORDER, FJ_NODE_GE, parse_relation},
-      {"+", BINDS_SUM, FJ_NODE_ADD, parse_binary},
-      {"-", BINDS_SUM, FJ_NODE_SUBTRACT, parse_binary},
-      {"*", BINDS_PRODUCT, FJ_NODE_MULTIPLY, parse_binary},
-      {"/", BINDS_PRODUCT, FJ_NODE_DIVIDE, parse_binary},
-      {"%", BINDS_PRODUCT, FJ_NODE_REMAINDER, parse_binary},
+      {"+", BINDS_SUM, FJ_NODE_ADD, parse_arithmetic},
+      {"-", BINDS_SUM, FJ_NODE_SUBTRACT, parse_arithmetic},
+      {"*", BINDS_PRODUCT, FJ_NODE_MULTIPLY, parse_arithmetic},
+      {"/", BINDS_PRODUCT, FJ_NODE_DIVIDE, parse_arithmetic},
+      {"%", BINDS_PRODUCT, FJ_NODE_REMAINDER, parse_arithmetic},
       {"& | << >>", BINDS_BITS, FJ_NODE_OTHER, parse_binary},
       {"|| -> ->>", BINDS_CONCATENATION, FJ_NODE_OTHER, parse_binary},
       {"IS", BINDS_EQUALITY, FJ_NODE_IS, parse_is},

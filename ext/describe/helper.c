@@ -5,7 +5,7 @@
 const FjHelper fj_helpers[FJ_NO_HELPER] = {
     [FJ_HELPER_OVERLAPS] = {"overlaps", 4, 5, "4 or 5 arguments", "overlaps(s, e, lo, hi)"},
     [FJ_HELPER_WITHIN] = {"within", 4, 4, "4 arguments", "within(s, e, lo, hi)"},
-    [FJ_HELPER_NEAR] = {"near", 3, 3, "3 arguments", "near(a, b, tolerance)"},
+    [FJ_HELPER_NEAR] = {"near", 3, 4, "3 or 4 arguments", "near(a, b, tolerance)"},
     [FJ_HELPER_CLOSEST] = {"closest", 1, 1, "1 argument", "closest(a >= b)"},
     [FJ_HELPER_NEAREST] = {"nearest", 2, 2, "2 arguments", "nearest(a, b)"}};
 

@@ -39,6 +39,7 @@ typedef enum OptionId {
   OPTION_VALIDATE,
   OPTION_REQUIRE,
   OPTION_DISTANCE,
+  OPTION_EPOCH,
   OPTION_THREADS,
   OPTION_MEMORY,
   OPTION_DEBUG,
@@ -46,9 +47,9 @@ typedef enum OptionId {
 } OptionId;
 
 static const char *const option_names[OPTION_UNKNOWN] = {
-    "order",    "mult.x",   "mult.y",   "match.na", "indicate", "select",
-    "select.x", "select.y", "on.first", "both",     "prefix.y", "suffixes",
-    "validate", "require",  "distance", "threads",  "memory",   "debug"};
+    "order",    "mult.x",   "mult.y",  "match.na", "indicate", "select",   "select.x",
+    "select.y", "on.first", "both",    "prefix.y", "suffixes", "validate", "require",
+    "distance", "epoch",    "threads", "memory",   "debug"};
 
 typedef struct OptionReader {
   FjDescriber *describer;
@@ -145,7 +146,7 @@ static bool option_refuse_unknown(FjDescriber *describer, const FjSetting *setti
           ? fj_suggestion_text(&suggestion, NULL)
           : "; use a kind (inner, left, right, full, semi, anti, cross, lookup, exact) or "
             "order, mult.x, mult.y, match.na, indicate, select, select.x, select.y, on.first, "
-            "both, prefix.y, suffixes, validate, require, distance, threads or memory");
+            "both, prefix.y, suffixes, validate, require, distance, epoch, threads or memory");
 }
 
 static const char *option_single_value(const FjSetting *setting) {
@@ -250,6 +251,12 @@ static uint64_t option_value(FjDescriber *describer, OptionId id, const FjSettin
   static const char *const relationships[] = {
       "m:m many_to_many many-to-many", "m:1 n:1 many_to_one many-to-one",
       "1:m 1:n one_to_many one-to-many", "1:1 one_to_one one-to-one", NULL};
+  static const char *const epochs[] = {"s sec secs second seconds",
+                                       "ms millisecond milliseconds",
+                                       u8"us \u00b5s \u03bcs microsecond microseconds",
+                                       "ns nanosecond nanoseconds",
+                                       "julian julianday",
+                                       NULL};
   const char *value = option_single_value(setting);
   switch (id) {
   case OPTION_ORDER: return option_choose(describer, setting, value, orders);
@@ -257,6 +264,7 @@ static uint64_t option_value(FjDescriber *describer, OptionId id, const FjSettin
   case OPTION_MULT_Y: return option_choose(describer, setting, value, mults);
   case OPTION_VALIDATE: return option_choose(describer, setting, value, relationships);
   case OPTION_REQUIRE: return option_choose(describer, setting, value, sides) + 1;
+  case OPTION_EPOCH: return option_choose(describer, setting, value, epochs) + FJ_EPOCH_SECONDS;
   case OPTION_THREADS: return option_threads(describer, setting);
   case OPTION_MEMORY: return option_memory(describer, setting);
   case OPTION_PREFIX_Y:
@@ -353,6 +361,7 @@ static bool option_finish(const OptionReader *reader) {
     options->suffixes[side] = given[OPTION_SUFFIXES]->items[side].name;
   }
   description->rules = option_rules(reader);
+  description->epoch = (FjEpoch)values[OPTION_EPOCH];
   description->threads = (uint32_t)values[OPTION_THREADS];
   description->memory = values[OPTION_MEMORY];
   if (options->distance && description->rules.yield != FJ_YIELD_PAIRS) {

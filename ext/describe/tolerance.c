@@ -1,46 +1,47 @@
 #include "ext/describe/tolerance.h"
 
-#include <string.h>
-
 #include "ext/describe/check.h"
+#include "ext/describe/duration.h"
+#include "src/value.h"
 
 static bool tolerance_refuse(FjDescriber *describer, const FjCondition *condition) {
   return fj_refuse(describer,
-                   "the tolerance in %s must be a number that is not negative, or a time such as "
-                   "'90 seconds', '5 minutes', '2 hours' or '1 day'",
-                   condition->text);
+                   "%s tolerance in %s must be a number that is not negative, or a time such as "
+                   "'500us', '90 seconds', '5 minutes', '1h30m' or '1 day'",
+                   condition->direction == FJ_BOTH_WAYS ? "the" : "each", condition->text);
 }
 
-/* Reads a number with an optional unit. SQLite does the arithmetic, free of the C locale. */
+static bool tolerance_from_number(FjDescriber *describer, FjValue number, FjCondition *condition) {
+  if (!fj_is(number, FJ_NUMBERS) || fj_as_real(number) < 0) {
+    return tolerance_refuse(describer, condition);
+  }
+  condition->tolerance = number;
+  condition->duration = fj_time_of_number(number, FJ_SECOND);
+  return true;
+}
+
 static bool tolerance_from_text(FjDescriber *describer, const char *text, FjCondition *condition) {
-  static const struct {
-    const char *words, *scaling;
-  } units[] = {{"millisecond milliseconds ms", "/1000.0"},
-               {"second seconds sec secs s", "*1"},
-               {"minute minutes min mins", "*60"},
-               {"hour hours hr hrs h", "*3600"},
-               {"day days d", "*86400"},
-               {"week weeks", "*604800"}};
-  text += strspn(text, " +");
-  const size_t digits = strspn(text, "0123456789.eE+-");
-  const char *unit = text + digits + strspn(text + digits, " ");
-  const size_t unit_size = strcspn(unit, " ");
-  const char *scaling = unit_size == 0 ? "" : NULL;
-  for (size_t i = 0; i < FJ_COUNT(units); i++) {
-    if (fj_word_listed(units[i].words, unit, unit_size)) scaling = units[i].scaling;
+  const FjDuration duration = fj_duration_read(describer, text);
+  switch (duration.kind) {
+  case FJ_DURATION_NUMBER:
+    if (duration.negative) break;
+    return tolerance_from_number(describer, duration.number, condition);
+  case FJ_DURATION_EXACT:
+    if (duration.negative) break;
+    condition->tolerance = fj_null();
+    condition->duration = duration.time;
+    return true;
+  case FJ_DURATION_CALENDAR:
+    return fj_refuse(describer,
+                     "months and years vary in length, so %s has no fixed tolerance; give days, "
+                     "or compare dates, as in t BETWEEN ts AND date(ts, '+3 months')",
+                     condition->text);
+  case FJ_DURATION_UNCLEAR:
+    return fj_refuse(describer, "M in %s could mean minutes or months; write min for minutes",
+                     condition->text);
+  case FJ_NO_DURATION: break;
   }
-  if (!scaling || *fj_skip_space(unit + unit_size)) return tolerance_refuse(describer, condition);
-  /* Text equals its cast only if the whole of it is a number. */
-  sqlite3_stmt *statement = fj_call_prepare(
-      describer->call, describer->subject,
-      "SELECT CAST(n AS NUMERIC)%s FROM (SELECT %.*Q AS n) WHERE CAST(n AS NUMERIC)=n", scaling,
-      (int)digits, text);
-  if (fj_call_step(describer->call, describer->subject, statement)) {
-    condition->tolerance = fj_value_of(sqlite3_column_value(statement, 0));
-    condition->tolerance_has_unit = unit_size > 0;
-  }
-  sqlite3_finalize(statement);
-  return fj_describer_ok(describer);
+  return tolerance_refuse(describer, condition);
 }
 
 bool fj_tolerance_read(FjDescriber *describer, const FjNode *node, FjCondition *condition) {
@@ -57,20 +58,12 @@ bool fj_tolerance_read(FjDescriber *describer, const FjNode *node, FjCondition *
     return true;
   }
   sqlite3_stmt *statement = fj_node_evaluate(describer->call, node);
-  if (fj_describer_ok(describer)) {
-    const int type = sqlite3_column_type(statement, 0);
-    if (type == SQLITE_TEXT) {
-      tolerance_from_text(describer, fj_row_text(describer, statement, 0), condition);
-    } else if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) {
-      condition->written = node;
-      condition->tolerance = fj_value_of(sqlite3_column_value(statement, 0));
-    }
+  if (fj_describer_ok(describer) && sqlite3_column_type(statement, 0) == SQLITE_TEXT) {
+    tolerance_from_text(describer, fj_row_text(describer, statement, 0), condition);
+  } else if (fj_describer_ok(describer)) {
+    condition->written = node;
+    tolerance_from_number(describer, fj_value_of(sqlite3_column_value(statement, 0)), condition);
   }
   sqlite3_finalize(statement);
-  const FjValue value = condition->tolerance;
-  if ((value.type == FJ_INTEGER && value.integer >= 0) ||
-      (value.type == FJ_REAL && value.real >= 0)) {
-    return fj_describer_ok(describer);
-  }
-  return tolerance_refuse(describer, condition);
+  return fj_describer_ok(describer);
 }

@@ -1,4 +1,4 @@
-/* The third argument of near(). */
+/* A tolerance of near(). */
 #ifndef FJ_TOLERANCE_H
 #define FJ_TOLERANCE_H
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ext/describe/probe.h"
+#include "ext/iso8601.h"
 
 static bool type_contains(const char *type, const char *part) {
   const int size = (int)strlen(part);
@@ -58,6 +59,7 @@ bool fj_opaque_collation_define(FjCall *call) {
 }
 
 const char *fj_collation_plain(const char *collation) {
+  if (fj_same_name(collation, FJ_ISO8601_ALIAS)) return FJ_ISO8601;
   return fj_same_name(collation, FJ_OPAQUE_COLLATION) ? "BINARY" : collation;
 }
 
@@ -116,6 +118,7 @@ bool fj_traits_of_comparison(FjDescriber *describer, const FjNode *first, const 
   } else {
     condition->affinity = FJ_AFFINITY_NONE;
   }
+  condition->has_collate = first->has_collate || second->has_collate;
   const char *collation = NULL;
   if (first->has_collate || !second->has_collate) {
     collation = traits_collation(describer->description, first);

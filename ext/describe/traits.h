@@ -15,7 +15,7 @@ bool fj_collation_exists(FjDescriber *describer, const char *name);
 #define FJ_OPAQUE_COLLATION "fjoin_"
 /* Defines it on the connection, unless that has been done. */
 bool fj_opaque_collation_define(FjCall *call);
-/* The collation's name, with BINARY for the opaque one. */
+/* The collation's name, with BINARY for the opaque one and ISO8601 for its alias. */
 const char *fj_collation_plain(const char *collation);
 
 /* Sets the affinity and collation with which SQLite would compare these operands, in this order. */

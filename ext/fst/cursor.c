@@ -3,8 +3,12 @@
 #include "ext/fst/function.h"
 #include "ext/fst/offset.h"
 #include "ext/fst/plan.h"
+#include "ext/iso8601.h"
+#include "ext/run/collation.h"
 #include "ext/run/writer.h"
+#include "src/fst/calendar.h"
 #include "src/fst/scan.h"
+#include "src/iso8601.h"
 #include "src/value.h"
 
 /* A declared column. */
@@ -23,8 +27,9 @@ typedef struct FstCursor {
   FjFstTable *table;
   FjHeldArguments arguments; /* of the function form */
   const char *path;
-  sqlite3_stmt *echo; /* gives a value back */
-  bool utf8;          /* the database is; known once `echo` has run */
+  sqlite3_stmt *echo;  /* gives a value back */
+  bool utf8;           /* the database is; known once `echo` has run */
+  FjCollation iso8601; /* what that name stands for; BINARY until it has been looked up */
   /* What the constraints have come to. */
   uint64_t first, end;
   FjFstTerm *terms;
@@ -175,7 +180,25 @@ static bool fst_text_term_is_safe(FstCursor *cursor, FjFstConstraint constraint,
   if (term.value.type != FJ_TEXT) return false;
   return (term.accepted & FST_ABOVE) || !(term.accepted & FST_BELOW) ||
          (term.value.size > 0 && term.value.bytes[0] >= ':') ||
-         fj_fst_field(cursor->scan.file, term.field).calendar;
+         fj_fst_field(cursor->scan.file, term.field).meaning != FST_PLAIN;
+}
+
+/* Respells the term's value so that comparing bytes with the column's text gives what ISO8601 gives.
+** False if the term must be left to SQLite. */
+static bool fst_respell_term(FstCursor *cursor, FjFstTerm *term, FjSpelt *room) {
+  if (term->value.type != FJ_TEXT) return true;
+  if (cursor->iso8601 == FJ_COLLATE_BINARY) {
+    cursor->iso8601 = fj_collation_named(&cursor->call, FJ_ISO8601, FJ_EQ);
+  }
+  const FstMeaning meaning = fj_fst_field(cursor->scan.file, term->field).meaning;
+  if (meaning == FST_PLAIN || cursor->iso8601 != FJ_COLLATE_ISO8601) return false;
+  const FjReading reading = fj_iso8601_read(term->value);
+  /* Other text is compared with whole spellings, which differs only if it starts with a date. */
+  if (reading.form != FJ_FORM_ISO) return term->value.size < FJ_SPELT_DATE;
+  term->value.bytes = room->bytes;
+  term->value.size =
+      fj_calendar_write(reading.time, fj_fst_time_length(reading.time, meaning), room->bytes);
+  return true;
 }
 
 /* How many rowids, from 1, the term accepts before it first refuses one. */
@@ -221,9 +244,11 @@ static void fst_constrain(FstCursor *cursor, FjFstConstraint constraint, sqlite3
   }
   if (!fj_ok(context) || !fst_cursor_has_column(cursor, constraint.column)) return;
   term.field = cursor->outputs[constraint.column].field;
+  FjSpelt room;
   if (cursor->table->schema.fields[constraint.column].affinity == FJ_AFFINITY_TEXT) {
     if (!fst_text_term_is_safe(cursor, constraint, term, value)) return;
     term.value = fj_value_of(value);
+    if (constraint.iso8601 && !fst_respell_term(cursor, &term, &room)) return;
   }
   if (fj_column_append(context, &cursor->operands, term.value)) {
     cursor->terms[cursor->term_count++] = term;

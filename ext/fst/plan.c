@@ -3,7 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "ext/describe/traits.h"
 #include "ext/fst/offset.h"
+#include "ext/iso8601.h"
 #include "ext/table/terms.h"
 
 enum {
@@ -35,12 +37,17 @@ static bool fst_is_null_test(uint8_t op) {
   return op == SQLITE_INDEX_CONSTRAINT_ISNULL || op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL;
 }
 
+static bool fst_is_collated(sqlite3_index_info *info, int at, const char *collation) {
+  return fj_same_name(fj_collation_plain(sqlite3_vtab_collation(info, at)), collation);
+}
+
 static void fst_take(FstPlanner *planner, int at, int column, bool exact) {
   sqlite3_index_info *info = planner->info;
   info->aConstraintUsage[at].argvIndex = ++planner->taken;
   info->aConstraintUsage[at].omit = exact;
-  sqlite3_str_appendf(planner->plan, "%d,%d,%d;", column, info->aConstraint[at].op,
-                      fj_outer_term_literal(&planner->terms, at) != NULL);
+  sqlite3_str_appendf(planner->plan, "%d,%d,%d,%d;", column, info->aConstraint[at].op,
+                      fj_outer_term_literal(&planner->terms, at) != NULL,
+                      column >= 0 && fst_is_collated(info, at, FJ_ISO8601));
 }
 
 static void fst_plan_rowid(FstPlanner *planner, int at) {
@@ -65,7 +72,8 @@ static void fst_plan_column(FstPlanner *planner, int at) {
   ** IN starts a scan for each value, which pays only on the key. */
   if (fst_is_range(op) && (text || !key) && !fj_outer_term_is_plain(&planner->terms, at)) return;
   if (!text && fj_outer_term_prefix_partner(&planner->terms, at) >= 0) return;
-  if (text && sqlite3_stricmp(sqlite3_vtab_collation(info, at), "BINARY") != 0) return;
+  if (text && !fst_is_collated(info, at, "BINARY") && !fst_is_collated(info, at, FJ_ISO8601))
+    return;
   /* What a comparison with text means depends on the other operand's affinity, which SQLite does
   ** not tell. So the table drops only rows that must fail, and SQLite tests the rest. */
   fst_take(planner, at, (int)column, !text || fst_is_null_test(op));
@@ -132,5 +140,6 @@ FjFstConstraint fj_fst_plan_next(const char **plan) {
   FjFstConstraint constraint = {.column = fst_plan_number(plan)};
   constraint.op = (uint8_t)fst_plan_number(plan);
   constraint.literal = fst_plan_number(plan) != 0;
+  constraint.iso8601 = fst_plan_number(plan) != 0;
   return constraint;
 }

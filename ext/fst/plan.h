@@ -11,6 +11,7 @@ typedef struct FjFstConstraint {
   int32_t column;
   uint8_t op;   /* SQLITE_INDEX_CONSTRAINT_EQ and so on */
   bool literal; /* the value is written in the query */
+  bool iso8601; /* text is compared under that collation, and not BINARY */
 } FjFstConstraint;
 
 /* The first `taken` values are the function form's arguments. */

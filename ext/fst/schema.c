@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "ext/iso8601.h"
 #include "src/value.h"
 
 static int fst_name_order(const void *a, const void *b) {
@@ -25,7 +26,7 @@ static FjField fst_stored_field(FjFstField stored) {
   const FjValue name = stored.name;
   FjField field = {
       sqlite3_mprintf("%.*s", (int)name.size, name.type == FJ_TEXT ? (const char *)name.bytes : ""),
-      "TEXT", FJ_AFFINITY_TEXT, "BINARY"};
+      "TEXT", FJ_AFFINITY_TEXT, stored.meaning == FST_PLAIN ? "BINARY" : FJ_ISO8601};
   if (stored.type != FJ_TEXT) {
     field.type = stored.type == FJ_REAL ? "REAL" : "INTEGER";
     field.affinity = stored.type == FJ_REAL ? FJ_AFFINITY_REAL : FJ_AFFINITY_INTEGER;

@@ -45,7 +45,8 @@ static bool fst_declare(FjCall *call, const FjFstSchema *schema) {
   sqlite3_str_appendall(sql, schema->count > 0 ? "CREATE TABLE x(" : "CREATE TABLE x(unreadable");
   for (uint32_t i = 0; i < schema->count; i++) {
     const FjField *field = &schema->fields[i];
-    sqlite3_str_appendf(sql, "%s\"%w\" %s", i > 0 ? ", " : "", field->name, field->type);
+    sqlite3_str_appendf(sql, "%s\"%w\" %s COLLATE %s", i > 0 ? ", " : "", field->name, field->type,
+                        field->collation);
   }
   sqlite3_str_appendall(sql, ")");
   int code = sqlite3_str_errcode(sql);

@@ -3,6 +3,7 @@
 
 #include "ext/describe/catalog.h"
 #include "ext/describe/traits.h"
+#include "ext/iso8601.h"
 #include "ext/table/declare.h"
 
 static bool fit_same_collation(const FjField *declared, const FjField *real) {
@@ -14,14 +15,31 @@ static bool fit_same_column(const FjField *declared, const FjField *real) {
          fit_same_collation(declared, real);
 }
 
-static bool fit_suits(const FjField *declared, const FjField *real, FjUse use) {
+/* An fst file's dates are all spelt alike, so they sort under BINARY as they do under ISO8601. */
+static bool fit_sorts_as_binary(const FjDescription *description, const FjOutput *output) {
+  const FjSource *sources = description->sources;
+  if (!fj_same_name(output->field.collation, FJ_ISO8601)) return false;
+  /* The description of fst() has no sources. */
+  if (!sources[FJ_LEFT].label) return true;
+  const FjSide side = output->from[FJ_LEFT] != FJ_NO_FIELD ? FJ_LEFT : FJ_RIGHT;
+  const bool merged = output->from[fj_other_side(side)] != FJ_NO_FIELD;
+  return sources[side].kind == FJ_SOURCE_FST &&
+         !(merged && description->rules.keep_unmatched[FJ_RIGHT]);
+}
+
+static bool fit_suits(const FjField *declared, const FjDescription *description,
+                      const FjOutput *output, FjUse use) {
+  const FjField *real = &output->field;
   const FjAffinity a = declared->affinity, b = fj_type_affinity(real->type);
   /* INTEGER and NUMERIC differ only in a CAST. */
   const bool same_affinity =
       a == b || (FJ_MIN(a, b) == FJ_AFFINITY_NUMERIC && FJ_MAX(a, b) == FJ_AFFINITY_INTEGER);
+  const bool same_order =
+      fit_same_collation(declared, real) ||
+      (use == FJ_USE_SORTED && fj_same_name(fj_collation_plain(declared->collation), "BINARY") &&
+       fit_sorts_as_binary(description, output));
   return use == FJ_USE_SHOWN ||
-         (fit_same_collation(declared, real) &&
-          (same_affinity || (use == FJ_USE_SORTED && a == FJ_AFFINITY_BLOB)));
+         (same_order && (same_affinity || (use == FJ_USE_SORTED && a == FJ_AFFINITY_BLOB)));
 }
 
 static bool fit_has_star_of(const FjShape *shape, const FjDescription *description) {
@@ -103,7 +121,7 @@ static bool fit_check_mention(const FjShape *shape, FjBinding *binding, const Fj
     fits = declared || fj_mention_is_foreign(mention);
   } else if (real) {
     fits = declared && (exact ? fit_same_column(declared, &real->field)
-                              : fit_suits(declared, &real->field, mention->use));
+                              : fit_suits(declared, bound->description, real, mention->use));
   }
   if (fits || fit_is_shadowed(binding, bound, mention)) return true;
   if (real) {
@@ -168,10 +186,10 @@ bool fj_shape_check_used(const FjShape *shape, FjBinding *binding, const FjBound
                          uint64_t used) {
   const FjDescription *description = bound->description;
   for (uint32_t o = 0; o < description->output_count; o++) {
-    const FjField *real = &description->outputs[o].field;
-    const uint32_t at = fj_names_find(&shape->names, real->name);
+    const FjOutput *real = &description->outputs[o];
+    const uint32_t at = fj_names_find(&shape->names, real->field.name);
     if (at < FJ_LAST_USED_BIT && (used >> at & 1) &&
-        !fit_suits(&shape->columns[at].field, real, FJ_USE_COMPARED)) {
+        !fit_suits(&shape->columns[at].field, description, real, FJ_USE_COMPARED)) {
       return fit_refuse_changed(binding);
     }
   }
@@ -191,7 +209,7 @@ bool fj_shape_check_run(const FjShape *shape, FjBinding *binding, const FjBoundC
     if (at == FJ_NO_NAME || at < shape->own) {
       fits = !real;
     } else if (real && read) {
-      fits = fit_suits(&shape->columns[at].field, &real->field, mention->use);
+      fits = fit_suits(&shape->columns[at].field, bound->description, real, mention->use);
     } else if (read && at < FJ_LAST_USED_BIT && !bound->usage.unread_star) {
       return fj_fail(context, FJ_ERROR,
                      "no such column: %.100s; if it is another table's, write it as t.name", name);

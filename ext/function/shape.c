@@ -2,6 +2,8 @@
 
 #include "ext/describe/traits.h"
 #include "ext/function/guess.h"
+#include "ext/iso8601.h"
+#include "ext/run/collation.h"
 #include "ext/table/declare.h"
 
 typedef struct ShapeBuilder {
@@ -55,7 +57,11 @@ static void shape_add(ShapeBuilder *builder, FjField field, bool hidden, FjUse u
 
 /* Beside a `*` the other calls' columns are hidden, and few collations survive that. */
 static void shape_add_mentioned(ShapeBuilder *builder, FjField field, FjUse use) {
-  if (builder->starred && !fj_collation_can_hide(field.collation)) field.collation = "BINARY";
+  if (builder->starred && !fj_collation_can_hide(field.collation)) {
+    const bool iso8601 = fj_collation_named(builder->binding->describer.call, field.collation,
+                                            FJ_EQ) == FJ_COLLATE_ISO8601;
+    field.collation = iso8601 ? FJ_ISO8601_ALIAS : "BINARY";
+  }
   shape_add(builder, field, builder->starred, use);
 }
 

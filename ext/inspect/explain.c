@@ -1,7 +1,5 @@
 #include "ext/inspect/explain.h"
 
-#include <string.h>
-
 #include "ext/describe/describer.h"
 #include "ext/inspect/printer.h"
 #include "ext/run/theta.h"
@@ -28,14 +26,33 @@ static void explain_source(const FjPrinter *printer, FjSide side) {
                       side == printer->description->rules.order ? "streamed" : "built");
 }
 
-static void explain_comparison(const FjPrinter *printer, const FjCondition *condition) {
+static void explain_epoch(const FjPrinter *printer) {
+  static const char *const numbers[] = {[FJ_NO_EPOCH] = "",
+                                        [FJ_EPOCH_SECONDS] = "seconds since 1970",
+                                        [FJ_EPOCH_MILLISECONDS] = "milliseconds since 1970",
+                                        [FJ_EPOCH_MICROSECONDS] = "microseconds since 1970",
+                                        [FJ_EPOCH_NANOSECONDS] = "nanoseconds since 1970",
+                                        [FJ_EPOCH_JULIAN] = "Julian days"};
+  const FjEpoch epoch = printer->description->epoch;
+  if (epoch == FJ_NO_EPOCH) return;
+  sqlite3_str_appendf(printer->text, "\n    epoch: numbers are %s", numbers[epoch]);
+}
+
+static void explain_comparison(FjCall *call, const FjPrinter *printer,
+                               const FjCondition *condition) {
   static const char *const affinities[] = {
       [FJ_AFFINITY_NONE] = "no", [FJ_AFFINITY_TEXT] = "TEXT", [FJ_AFFINITY_NUMERIC] = "NUMERIC"};
   const char *collation = condition->collation;
   fj_print_term(printer, condition->written);
-  sqlite3_str_appendf(printer->text, "\n    compared with %s affinity and collation %s",
-                      affinities[condition->affinity], collation);
-  if (!fj_word_listed("BINARY NOCASE RTRIM", collation, strlen(collation))) {
+  if (fj_condition_reads_values(call, condition)) {
+    sqlite3_str_appendf(printer->text, "\n    compared as numbers, times, or text under %s",
+                        collation);
+    explain_epoch(printer);
+  } else {
+    sqlite3_str_appendf(printer->text, "\n    compared with %s affinity and collation %s",
+                        affinities[condition->affinity], collation);
+  }
+  if (fj_collation_named(call, collation, FJ_EQ) == FJ_COLLATE_CUSTOM) {
     fj_print(printer, ", by which SQLite first ranks the text");
   }
   if (condition->null_matches) fj_print(printer, "; NULL matches NULL");
@@ -45,14 +62,16 @@ static void explain_comparison(const FjPrinter *printer, const FjCondition *cond
 }
 
 static void explain_distance(const FjPrinter *printer, const FjCondition *condition) {
-  fj_print_template(printer, condition, "distance from $x to $y");
-  if (condition->kind == FJ_CONDITION_NEAR) {
-    fj_print(printer, " at most ");
-    fj_print_tolerance(printer, condition);
-  }
-  fj_print(printer, condition->tolerance_has_unit
+  static const char *const limits[] = {[FJ_BOTH_WAYS] = "distance from $x to $y at most $t",
+                                       [FJ_BELOW] = "distance from $x down to $y at most $t",
+                                       [FJ_ABOVE] = "distance from $x up to $y at most $t"};
+  const bool near = condition->kind == FJ_CONDITION_NEAR;
+  fj_print_template(printer, condition,
+                    near ? limits[condition->direction] : "distance from $x to $y");
+  fj_print(printer, near && !condition->varying_tolerance && condition->tolerance.type == FJ_NULL
                         ? " seconds\n    measured between dates"
                         : "\n    measured between numbers, or dates in seconds");
+  explain_epoch(printer);
   fj_print(printer, "\n    distance: a range index inside each group");
 }
 
@@ -72,7 +91,7 @@ static void explain_condition(FjCall *call, const FjPrinter *printer,
   fj_print(printer, "\n  ");
   switch (condition->kind) {
   case FJ_CONDITION_COMPARE:
-  case FJ_CONDITION_CLOSEST: explain_comparison(printer, condition); break;
+  case FJ_CONDITION_CLOSEST: explain_comparison(call, printer, condition); break;
   case FJ_CONDITION_NEAR:
   case FJ_CONDITION_NEAREST: explain_distance(printer, condition); break;
   case FJ_CONDITION_FILTER:
@@ -135,7 +154,8 @@ static void explain_output(const FjPrinter *printer, const FjOutput *output) {
 
 void fj_write_explanation(FjCall *call, const FjDescription *description, sqlite3_str *text) {
   const FjSource *sources = description->sources;
-  const FjPrinter printer = {description, text, {sources[FJ_LEFT].rowid, sources[FJ_RIGHT].rowid}};
+  const FjPrinter printer = {description, text,
+                             .rowids = {sources[FJ_LEFT].rowid, sources[FJ_RIGHT].rowid}};
   explain_kind(&printer);
   explain_source(&printer, FJ_LEFT);
   explain_source(&printer, FJ_RIGHT);

@@ -4,6 +4,7 @@
 #include "ext/inspect/hints.h"
 
 #include "ext/run/loose.h"
+#include "ext/run/spelling.h"
 #include "src/value.h"
 
 typedef struct FjKeyTraits {
@@ -16,12 +17,8 @@ static bool is_equality(const FjCondition *condition) {
   return condition->kind == FJ_CONDITION_COMPARE && condition->comparison == FJ_EQ;
 }
 
-/* The column of an operand as it was read. Keys are compared after affinity and collation have
-** changed them, so only this one can supply examples. */
-static uint32_t stored_column(const FjPlan *plan, uint32_t c, FjSide side) {
-  return plan->sides[side].raws[plan->conditions[c].operands[side]].column;
-}
-
+/* Keys are compared after affinity and collation have changed them, so examples need the operands
+** as they were read. */
 static void keep_operands(FjPlan *plan, uint32_t c) {
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     fj_plan_keep(plan, side, plan->conditions[c].operands[side]);
@@ -31,10 +28,11 @@ static void keep_operands(FjPlan *plan, uint32_t c) {
 static void hints_observe(void *state, FjSide side, const FjTable *table, uint32_t first) {
   FjHints *hints = state;
   const FjDescription *description = hints->plan->description;
+  fj_time_hints_observe(hints->times, side, table, first);
   for (uint32_t c = 0; c < description->condition_count; c++) {
     if (description->conditions[c].kind != FJ_CONDITION_COMPARE) continue;
     const FjColumn *column = &table->columns[hints->plan->conditions[c].term->columns[side]];
-    const FjColumn *stored = &table->columns[stored_column(hints->plan, c, side)];
+    const FjColumn *stored = &table->columns[fj_plan_operand_column(hints->plan, c, side)];
     const bool equality = is_equality(&description->conditions[c]);
     FjKeyTraits *traits = &hints->traits[c * 2 + side];
     traits->seen |= column->seen;
@@ -63,35 +61,29 @@ bool fj_hints_watch(FjHints *hints, FjExecution *execution) {
   }
   plan->observe = hints_observe;
   plan->observer = hints;
-  return hints->traits != NULL;
-}
-
-static void hint_count(FjHint *hint, uint64_t count, const FjCondition *condition, const char *left,
-                       const char *right) {
-  if (hint->count == 0) {
-    hint->condition = condition;
-    memcpy(hint->examples[FJ_LEFT], left, FJ_EXAMPLE_SIZE);
-    memcpy(hint->examples[FJ_RIGHT], right, FJ_EXAMPLE_SIZE);
-  }
-  hint->count += count;
+  hints->times = fj_time_hints_new(plan, hints->hints);
+  return hints->times != NULL;
 }
 
 void fj_hints_conclude(FjHints *hints, const FjCensus *census) {
   const FjDescription *description = hints->plan->description;
+  fj_time_hints_conclude(hints->times);
+  const bool explained = hints->hints[FJ_HINT_DATE_SPELLINGS].count > 0 ||
+                         hints->hints[FJ_HINT_DATE_AND_NUMBER].count > 0;
   for (uint32_t c = 0; c < description->condition_count; c++) {
     const FjCondition *condition = &description->conditions[c];
     const FjKeyTraits *left = &hints->traits[c * 2 + FJ_LEFT];
     const FjKeyTraits *right = &hints->traits[c * 2 + FJ_RIGHT];
     if (left->numerals + right->numerals > 0 && (left->numerals || (left->seen & FJ_NUMBERS)) &&
         (right->numerals || (right->seen & FJ_NUMBERS))) {
-      hint_count(&hints->hints[FJ_HINT_TEXT_ORDER], left->numerals + right->numerals, condition,
-                 left->numerals ? left->numeral : left->first,
-                 right->numerals ? right->numeral : right->first);
+      fj_hint_count(&hints->hints[FJ_HINT_TEXT_ORDER], left->numerals + right->numerals, condition,
+                    left->numerals ? left->numeral : left->first,
+                    right->numerals ? right->numeral : right->first);
     }
     FjHint *nothing = &hints->hints[FJ_HINT_NOTHING_ALIKE];
     if (census->pairs == 0 && description->condition_count == 1 && is_equality(condition) &&
-        left->first[0] && right->first[0]) {
-      hint_count(nothing, census->rows[FJ_LEFT], condition, left->first, right->first);
+        left->first[0] && right->first[0] && !explained) {
+      fj_hint_count(nothing, census->rows[FJ_LEFT], condition, left->first, right->first);
     }
   }
 }
@@ -107,7 +99,7 @@ typedef struct Inquiry {
 
 static FjValue inquiry_value(const Inquiry *inquiry, const FjPairs *pairs, uint32_t i, uint32_t c,
                              FjSide side) {
-  return fj_pairs_value(pairs, side, stored_column(inquiry->plan, c, side), i);
+  return fj_pairs_value(pairs, side, fj_plan_operand_column(inquiry->plan, c, side), i);
 }
 
 static bool same_but_for_case(FjValue a, FjValue b) {
@@ -164,13 +156,9 @@ static void inquiry_judge(const Inquiry *inquiry, const FjPairs *pairs, uint32_t
     bool found[FJ_HINT_KINDS] = {[FJ_HINT_EMPTY] = !loose && a.type == FJ_TEXT && a.size == 0};
     if (loose) inquiry_diagnose(condition, a, b, found);
     for (FjHintKind kind = 0; kind < FJ_HINT_KINDS; kind++) {
-      FjHint *hint = &inquiry->hints->hints[kind];
       if (!found[kind] || counted[kind]) continue;
       counted[kind] = true;
-      if (hint->count++ > 0) continue;
-      hint->condition = condition;
-      fj_format_value(a, hint->examples[FJ_LEFT]);
-      fj_format_value(b, hint->examples[FJ_RIGHT]);
+      fj_hint_count_values(&inquiry->hints->hints[kind], condition, a, b);
     }
   }
 }
@@ -227,29 +215,4 @@ bool fj_hints_investigate(FjHints *hints, FjCall *call, const FjDescription *des
   fj_free(context, conditions);
   fj_free(context, inquiry.alone);
   return fj_ok(context);
-}
-
-char *fj_hint_text(const FjHint *hint, FjHintKind kind) {
-  static const struct {
-    const char *counted, *fault, *cure;
-  } words[FJ_HINT_KINDS] = {
-      [FJ_HINT_CASE] = {"left row", "would match but for letter case", "add COLLATE NOCASE"},
-      [FJ_HINT_SPACES] = {"left row", "would match but for spaces", "compare trim() of both keys"},
-      [FJ_HINT_TYPE] = {"left row", "would match but for the type", "CAST both keys to one type"},
-      [FJ_HINT_ACCENTS] = {"left row", "would match but for how accents are encoded",
-                           "normalise both keys to Unicode's NFC"},
-      [FJ_HINT_SPELLING] = {"left row", "would match but for how a date or number is written",
-                            "rewrite one key with replace() or substr()"},
-      [FJ_HINT_NUMERALS] = {"left row", "would match but for numbers compared as text",
-                            "CAST both keys AS NUMERIC"},
-      [FJ_HINT_TEXT_ORDER] = {"value", "would be ordered wrongly: numbers compared as text",
-                              "CAST both operands AS NUMERIC"},
-      [FJ_HINT_EMPTY] = {"left row", "matched on an empty string",
-                         "if that means missing, compare nullif(key, '')"},
-      [FJ_HINT_NOTHING_ALIKE] = {"left row", "and no match at all",
-                                 "check that both keys are written the same way"}};
-  return sqlite3_mprintf("%llu %s%s %s, such as %s and %s in %s; %s", (sqlite3_uint64)hint->count,
-                         words[kind].counted, hint->count == 1 ? "" : "s", words[kind].fault,
-                         hint->examples[FJ_LEFT], hint->examples[FJ_RIGHT], hint->condition->text,
-                         words[kind].cure);
 }

@@ -1,13 +1,15 @@
 /* Every row needs a position to sort by: its rowid, or else a number that a common table expression
-** gives it. Most joins are then a plain JOIN or EXISTS. One that chooses among partners first lists
-** the pairs of positions, narrows them a step at a time, and joins the sources through the
-** result. */
+** gives it. Most joins are then a plain JOIN or EXISTS. One that chooses among partners, or
+** that reads numbers and times, first lists the pairs of positions, narrows them a step at a time,
+** and joins the sources through the result. */
 #include "ext/inspect/plain_sql.h"
 
 #include <string.h>
 
 #include "ext/describe/describer.h"
 #include "ext/inspect/plain_condition.h"
+#include "ext/inspect/plain_reading.h"
+#include "ext/run/plan.h"
 
 enum { PLAIN_NAME_SIZE = 32, PLAIN_LINE_WIDTH = 72 };
 
@@ -17,7 +19,8 @@ typedef struct PlainWriter {
   bool numbered[2];
   char positions[2][PLAIN_NAME_SIZE]; /* such as x.rowid */
   char rowids[2][PLAIN_NAME_SIZE];
-  const char *pairs; /* the newest list of pairs; NULL if there is none */
+  const char *pairs;      /* the newest list of pairs; NULL if there is none */
+  uint32_t operand_count; /* that are read */
   bool has_with;
 } PlainWriter;
 
@@ -96,6 +99,78 @@ static void plain_conditions(const PlainWriter *writer, const char *lead) {
   }
 }
 
+static bool plain_same_operand(const FjNode *a, const FjNode *b) {
+  return a == b || (a->kind == FJ_NODE_COLUMN && b->kind == FJ_NODE_COLUMN &&
+                    a->column.field == b->column.field);
+}
+
+/* Numbers an operand that is read, and lists its values unless an earlier condition has. */
+static void plain_list_values(PlainWriter *writer, uint32_t c, FjSide side) {
+  const FjPrinter *printer = &writer->printer;
+  const FjCondition *conditions = printer->description->conditions;
+  const FjNode *operand = conditions[c].operands[side];
+  for (uint32_t earlier = 0; earlier < c; earlier++) {
+    const uint32_t number = printer->operands[earlier][side];
+    if (number > 0 && plain_same_operand(conditions[earlier].operands[side], operand)) {
+      printer->operands[c][side] = number;
+      return;
+    }
+  }
+  if (writer->operand_count == 0) plain_begin_cte(writer);
+  fj_print(printer, writer->operand_count == 0 ? "fjoin_value(operand, position, v) AS (\n  "
+                                               : "\n  UNION ALL ");
+  printer->operands[c][side] = ++writer->operand_count;
+  /* The plus sign drops the column's affinity, which a compound could apply to the other arms. */
+  sqlite3_str_appendf(printer->text, "SELECT %u, %s, +", writer->operand_count,
+                      writer->positions[side]);
+  fj_print_operand(printer, operand);
+  plain_source(writer, " FROM ", side);
+}
+
+static void plain_read_operands(PlainWriter *writer, FjCall *call) {
+  FjPrinter *printer = &writer->printer;
+  const FjDescription *description = printer->description;
+  for (uint32_t c = 0; c < description->condition_count; c++) {
+    const FjCondition *condition = &description->conditions[c];
+    const bool reads = fj_condition_reads_values(call, condition);
+    printer->reads_closest |= reads && condition->kind == FJ_CONDITION_CLOSEST;
+    if (!reads && condition != description->distance) continue;
+    plain_list_values(writer, c, FJ_LEFT);
+    plain_list_values(writer, c, FJ_RIGHT);
+  }
+  if (writer->operand_count == 0) return;
+  fj_print(printer, "\n)");
+  fj_print_reading(printer);
+}
+
+/* Joins one operand's row of fjoin_read, for the source's row at `position`. */
+static void plain_join_operand(const PlainWriter *writer, const char *join,
+                               const FjCondition *condition, FjSide side, const char *position) {
+  const FjPrinter *printer = &writer->printer;
+  fj_print(printer, join);
+  fj_print_template(printer, condition,
+                    side == FJ_LEFT ? "fjoin_read AS $X ON ($X.operand, $X.position)"
+                                    : "fjoin_read AS $Y ON ($Y.operand, $Y.position)");
+  sqlite3_str_appendf(printer->text, " = (%u, %s)", fj_printer_operand(printer, condition, side),
+                      position);
+}
+
+/* A missing value has no row in fjoin_read, which drops its pairs. But a closest that does not read
+** its operands leaves a blank one a partner, so its values are joined only for the distance. */
+static void plain_join_operands(const PlainWriter *writer) {
+  const FjPrinter *printer = &writer->printer;
+  bool joined[FJ_MAX_CONDITIONS * 2 + 1] = {true};
+  for (uint32_t c = 0; c < printer->description->condition_count; c++) {
+    const FjCondition *condition = &printer->description->conditions[c];
+    if (condition->kind == FJ_CONDITION_CLOSEST && !printer->reads_closest) continue;
+    for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+      if (joined[printer->operands[c][side]]) continue;
+      joined[printer->operands[c][side]] = true;
+      plain_join_operand(writer, "\n  JOIN ", condition, side, writer->positions[side]);
+    }
+  }
+}
+
 static void plain_list_pairs(PlainWriter *writer, const FjCondition *as_of) {
   const FjPrinter *printer = &writer->printer;
   plain_begin_cte(writer);
@@ -110,7 +185,8 @@ static void plain_list_pairs(PlainWriter *writer, const FjCondition *as_of) {
   }
   plain_source(writer, "\n  FROM ", FJ_LEFT);
   plain_source(writer, "\n  JOIN ", FJ_RIGHT);
-  plain_conditions(writer, " ON ");
+  plain_join_operands(writer);
+  plain_conditions(writer, writer->operand_count > 0 ? "\n  WHERE " : " ON ");
   fj_print(printer, "\n)");
   if (!as_of) return;
   writer->pairs = "fjoin_closest";
@@ -133,7 +209,9 @@ static void plain_apply_mult(PlainWriter *writer, FjSide side) {
 static void plain_choose_pairs(PlainWriter *writer) {
   const FjRules *rules = writer->rules;
   const FjCondition *as_of = writer->printer.description->as_of;
-  if (!as_of && rules->mult[FJ_LEFT] == FJ_MULT_ALL && rules->mult[FJ_RIGHT] == FJ_MULT_ALL) return;
+  const bool chooses =
+      as_of || rules->mult[FJ_LEFT] != FJ_MULT_ALL || rules->mult[FJ_RIGHT] != FJ_MULT_ALL;
+  if (!chooses && writer->operand_count == 0) return;
   const FjSide driver = fj_rules_driver(rules);
   plain_list_pairs(writer, as_of);
   plain_apply_mult(writer, driver);
@@ -215,6 +293,11 @@ static void plain_pairs_clauses(const PlainWriter *writer) {
   } else {
     plain_conditions(writer, " ON ");
   }
+  const FjCondition *distance = writer->printer.description->distance;
+  if (distance) {
+    plain_join_operand(writer, "\nLEFT JOIN ", distance, FJ_LEFT, "pair.x_row");
+    plain_join_operand(writer, "\nLEFT JOIN ", distance, FJ_RIGHT, "pair.y_row");
+  }
   sqlite3_str_appendf(text, "\nORDER BY %s%s, %s", writer->positions[driver],
                       keep[other] ? " NULLS LAST" : "", writer->positions[other]);
 }
@@ -236,7 +319,9 @@ static void plain_semi_clauses(const PlainWriter *writer) {
 }
 
 void fj_write_plain_sql(FjCall *call, const FjDescription *description, sqlite3_str *text) {
-  PlainWriter writer = {.printer = {description, text, {NULL, NULL}}, .rules = &description->rules};
+  uint32_t operands[FJ_MAX_CONDITIONS][2] = {{0}};
+  PlainWriter writer = {.printer = {description, text, .operands = operands},
+                        .rules = &description->rules};
   if (description->hides_alias) {
     fj_fail(&call->context, FJ_ERROR,
             "on: plain SQL calls the sources x and y, and a subquery has that name too; give its "
@@ -252,6 +337,7 @@ void fj_write_plain_sql(FjCall *call, const FjDescription *description, sqlite3_
     }
     plain_give_positions(&writer, side);
   }
+  plain_read_operands(&writer, call);
   plain_choose_pairs(&writer);
   plain_select_list(&writer);
   (description->rules.yield == FJ_YIELD_PAIRS ? plain_pairs_clauses : plain_semi_clauses)(&writer);

@@ -44,20 +44,20 @@ void fj_print_term(const FjPrinter *printer, const FjNode *node) {
   printer_write_node(printer, node, node->kind != FJ_NODE_OR);
 }
 
-void fj_print_template(const FjPrinter *printer, const FjCondition *condition,
-                       const char *template) {
-  for (const char *mark = NULL; (mark = strchr(template, '$')) != NULL; template = mark + 2) {
-    sqlite3_str_append(printer->text, template, (int)(mark - template));
-    fj_print_operand(printer, condition->operands[mark[1] == 'x' ? FJ_LEFT : FJ_RIGHT]);
-  }
-  fj_print(printer, template);
+static void printer_write_duration(const FjPrinter *printer, FjTime time) {
+  sqlite3_str_appendf(printer->text, "%lld", (sqlite3_int64)time.seconds);
+  int32_t digits = 9;
+  for (; digits > 0 && time.nanoseconds % 10 == 0; digits--) time.nanoseconds /= 10;
+  if (digits > 0) sqlite3_str_appendf(printer->text, ".%0*d", digits, time.nanoseconds);
 }
 
-void fj_print_tolerance(const FjPrinter *printer, const FjCondition *condition) {
+static void printer_write_tolerance(const FjPrinter *printer, const FjCondition *condition) {
   const FjNode *node =
       condition->varying_tolerance ? condition->varying_tolerance : condition->written;
   if (node) {
     fj_print_operand(printer, node);
+  } else if (condition->tolerance.type == FJ_NULL) {
+    printer_write_duration(printer, condition->duration);
   } else if (condition->tolerance.type == FJ_INTEGER) {
     sqlite3_str_appendf(printer->text, "%lld", (sqlite3_int64)condition->tolerance.integer);
   } else if (condition->tolerance.real > DBL_MAX) {
@@ -65,4 +65,21 @@ void fj_print_tolerance(const FjPrinter *printer, const FjCondition *condition) 
   } else {
     sqlite3_str_appendf(printer->text, "%!.15g", condition->tolerance.real);
   }
+}
+
+void fj_print_template(const FjPrinter *printer, const FjCondition *condition,
+                       const char *template) {
+  for (const char *mark = NULL; (mark = strchr(template, '$')) != NULL; template = mark + 2) {
+    sqlite3_str_append(printer->text, template, (int)(mark - template));
+    const FjSide side = mark[1] == 'x' || mark[1] == 'X' ? FJ_LEFT : FJ_RIGHT;
+    if (mark[1] == 't') {
+      printer_write_tolerance(printer, condition);
+    } else if (mark[1] == 'X' || mark[1] == 'Y') {
+      sqlite3_str_appendf(printer->text, "fjoin_%s%u", fj_side_alias(side),
+                          fj_printer_operand(printer, condition, side));
+    } else {
+      fj_print_operand(printer, condition->operands[side]);
+    }
+  }
+  fj_print(printer, template);
 }

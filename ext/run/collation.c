@@ -1,5 +1,7 @@
 #include "ext/run/collation.h"
 
+#include "ext/iso8601.h"
+
 static bool collation_passes(FjCall *call, const char *test) {
   sqlite3_stmt *statement = fj_call_prepare(call, "on", "SELECT %s", test);
   const bool passes = fj_call_step(call, "on", statement) && sqlite3_column_int(statement, 0);
@@ -45,6 +47,15 @@ static bool collation_is_built_in(FjCall *call, bool nocase) {
   return same;
 }
 
+/* An application may have one of that name too, but hardly one that agrees on all of these. */
+static bool collation_is_our_iso8601(FjCall *call) {
+  return collation_passes(call,
+                          "' 2031-03-04t1:00:00,0+01' = '2031-03-04' COLLATE ISO8601"
+                          " AND '2031-03-04 00:00:00.000000001' > '2031-03-04' COLLATE ISO8601"
+                          " AND 'infinity' = 'Inf' COLLATE ISO8601"
+                          " AND 'B' < 'a' COLLATE ISO8601");
+}
+
 FjCollation fj_collation_named(FjCall *call, const char *name, FjComparison comparison) {
   if (sqlite3_stricmp(name, "BINARY") == 0) {
     if (comparison == FJ_EQ || collation_passes(call, "CAST('a' AS BLOB) = x'61'")) {
@@ -52,6 +63,9 @@ FjCollation fj_collation_named(FjCall *call, const char *name, FjComparison comp
     }
     return collation_passes(call, "CAST('a' AS BLOB) = x'6100'") ? FJ_COLLATE_UTF16LE
                                                                  : FJ_COLLATE_UTF16BE;
+  }
+  if (sqlite3_stricmp(name, FJ_ISO8601) == 0) {
+    return collation_is_our_iso8601(call) ? FJ_COLLATE_ISO8601 : FJ_COLLATE_CUSTOM;
   }
   const bool nocase = sqlite3_stricmp(name, "NOCASE") == 0;
   if ((!nocase && sqlite3_stricmp(name, "RTRIM") != 0) || !collation_is_built_in(call, nocase)) {

@@ -11,6 +11,7 @@ typedef enum FjCollation {
   FJ_COLLATE_RTRIM,
   FJ_COLLATE_UTF16LE, /* BINARY, where the order of text matters and the database is UTF-16 */
   FJ_COLLATE_UTF16BE,
+  FJ_COLLATE_ISO8601,
   FJ_COLLATE_LOOSE, /* NOCASE after fj_loosen */
   FJ_COLLATE_CUSTOM /* only SQLite can compare: see collate.h */
 } FjCollation;

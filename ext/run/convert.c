@@ -1,10 +1,12 @@
 #include "ext/run/convert.h"
 
 #include "ext/run/loose.h"
+#include "ext/run/spelling.h"
+#include "src/iso8601.h"
 #include "src/value.h"
 
 void fj_converter_init(FjConverter *converter, FjCall *call) {
-  *converter = (FjConverter){.values.call = call, .dates.call = call};
+  *converter = (FjConverter){.values.call = call};
 }
 
 void fj_converter_free(FjConverter *converter) {
@@ -12,51 +14,68 @@ void fj_converter_free(FjConverter *converter) {
   fj_column_free(&converter->values.call->context, &converter->scratch[0]);
   fj_column_free(&converter->values.call->context, &converter->scratch[1]);
   fj_feed_free(&converter->values);
-  fj_feed_free(&converter->dates);
 }
 
-static bool convert_through(FjFeed *feed, const char *expression, FjCoercion coercion,
-                            FjColumn from, FjColumn *to) {
+static bool convert_through(FjFeed *feed, FjCoercion coercion, FjColumn from, FjColumn *to) {
   if (!feed->statement) {
-    feed->statement = fj_call_prepare(feed->call, "on", "SELECT rowid FROM %s WHERE fjoin_sink(%s)",
-                                      FJ_FEED_TABLE, expression);
+    feed->statement = fj_call_prepare(feed->call, "on", "SELECT rowid FROM %s WHERE fjoin_sink(b0)",
+                                      FJ_FEED_TABLE);
   }
   FjSink sink = {.call = feed->call, .columns = &to, .width = 1, .coercion = coercion};
   return fj_sink_begin(&sink, from.rows, INT64_MAX) && fj_feed_show(feed, from) &&
          fj_feed_test(feed, "on", &sink, NULL);
 }
 
-static bool has_digit(FjColumn column) {
+/* A number has a digit, and its first digits are never followed by a date's "-". */
+static bool may_have_numeral(FjColumn column) {
   for (uint32_t row = 0; row < column.rows; row++) {
     const FjValue value = fj_column_value(&column, row);
-    for (uint32_t i = 0; value.type == FJ_TEXT && i < value.size; i++) {
-      if (value.bytes[i] >= '0' && value.bytes[i] <= '9') return true;
-    }
+    if (value.type != FJ_TEXT) continue;
+    uint32_t at = 0;
+    while (at < value.size && (value.bytes[at] < '0' || value.bytes[at] > '9')) at++;
+    if (at == value.size) continue;
+    while (at < value.size && value.bytes[at] >= '0' && value.bytes[at] <= '9') at++;
+    if (at == value.size || value.bytes[at] != '-') return true;
   }
   return false;
 }
 
 bool fj_convert_affinity(FjConverter *converter, FjAffinity affinity, FjColumn *column) {
   const bool numeric = affinity == FJ_AFFINITY_NUMERIC;
-  const bool changes = numeric ? (column->seen & FJ_TEXT) && has_digit(*column)
+  const bool changes = numeric ? (column->seen & FJ_TEXT) && may_have_numeral(*column)
                                : affinity == FJ_AFFINITY_TEXT && (column->seen & FJ_NUMBERS);
   if (!changes) return true;
   FjColumn *converted = &converter->scratch[0];
   fj_column_clear(converted);
   const bool done = convert_through(
-      &converter->values, "b0", numeric ? FJ_COERCE_NUMERIC : FJ_COERCE_TEXT, *column, converted);
+      &converter->values, numeric ? FJ_COERCE_NUMERIC : FJ_COERCE_TEXT, *column, converted);
   *column = *converted;
   return done;
 }
 
-bool fj_convert_dates(FjConverter *converter, FjColumn *column) {
-  FjColumn *days = &converter->scratch[1];
-  fj_column_clear(days);
-  const bool done =
-      convert_through(&converter->dates, "coalesce(julianday(b0), julianday(trim(b0)))",
-                      FJ_COERCE_NOTHING, *column, days);
-  *column = *days;
-  return done;
+bool fj_convert_numerals(FjConverter *converter, FjColumn *column) {
+  FjColumn *trimmed = &converter->scratch[1];
+  fj_column_clear(trimmed);
+  for (uint32_t row = 0; row < column->rows; row++) {
+    const FjValue value = fj_column_value(column, row);
+    if (!fj_column_append(&converter->values.call->context, trimmed,
+                          value.type == FJ_TEXT ? fj_trimmed(value) : value)) {
+      return false;
+    }
+  }
+  *column = *trimmed;
+  return fj_convert_affinity(converter, FJ_AFFINITY_NUMERIC, column);
+}
+
+static bool convert_instants(FjContext *context, const FjColumn *column, FjColumn *to) {
+  if (!fj_column_reserve(context, to, column->rows, 0)) return false;
+  for (uint32_t row = 0; (row = fj_iso8601_append_run(column, row, to)) < column->rows; row++) {
+    FjSpelt room;
+    if (!fj_column_append(context, to, fj_iso8601_key(fj_column_value(column, row), &room))) {
+      return false;
+    }
+  }
+  return true;
 }
 
 /* NOCASE folds ASCII alone, and past a NUL it compares nothing but the lengths. */
@@ -74,7 +93,10 @@ bool fj_convert_collation(FjConverter *converter, FjCollation collation, FjColum
   if (text && (collation == FJ_COLLATE_UTF16LE || collation == FJ_COLLATE_UTF16BE)) {
     const FjCoercion bytes =
         collation == FJ_COLLATE_UTF16LE ? FJ_COERCE_UTF16LE : FJ_COERCE_UTF16BE;
-    return convert_through(&converter->values, "b0", bytes, column, to);
+    return convert_through(&converter->values, bytes, column, to);
+  }
+  if (text && collation == FJ_COLLATE_ISO8601) {
+    return convert_instants(&converter->values.call->context, &column, to);
   }
   const uint32_t first = to->rows;
   if (!fj_column_gather(&converter->values.call->context, to, &column, NULL, column.rows)) {

@@ -7,7 +7,7 @@
 
 /* Start with fj_converter_init. */
 typedef struct FjConverter {
-  FjFeed values, dates;
+  FjFeed values;
   FjColumn scratch[2];
 } FjConverter;
 
@@ -22,8 +22,8 @@ bool fj_convert_collation(FjConverter *converter, FjCollation collation, FjColum
                           FjColumn *to);
 /* Both steps. */
 bool fj_convert(FjConverter *converter, FjConversion conversion, FjColumn column, FjColumn *to);
-/* As fj_convert_affinity, but giving the Julian day of each value or NULL. */
-bool fj_convert_dates(FjConverter *converter, FjColumn *column);
+/* Numeric affinity, once text has lost the blanks that fj_trimmed knows. */
+bool fj_convert_numerals(FjConverter *converter, FjColumn *column);
 
 /* Writes a value as an SQL literal, cut short if it is long, for a message. */
 void fj_format_value(FjValue value, char text[FJ_EXAMPLE_SIZE]);

@@ -64,11 +64,8 @@ static bool execution_open(FjExecution *execution, bool narrowed) {
                      .state = execution};
   if (!fj_theta_compile(&execution->theta)) return false;
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    FjReader *reader = &execution->readers[side];
-    if (!fj_reader_init(reader, plan, side, &execution->converter, &execution->spelling)) {
-      return false;
-    }
-    join.inputs[side] = fj_reader_input(reader);
+    if (!fj_reader_init(execution->readers, plan, side, &execution->converter)) return false;
+    join.inputs[side] = fj_reader_input(&execution->readers[side]);
   }
   join.match = plan->match;
   join.read_ahead = fj_statement_may_write_source(plan->call->db);

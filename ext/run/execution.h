@@ -10,7 +10,6 @@
 typedef struct FjExecution {
   FjPlan plan;
   FjConverter converter;
-  FjSpelling spelling;
   FjTheta theta;
   const FjConstraint *constraints;
   uint32_t constraint_count;

@@ -4,9 +4,6 @@
 
 #include "src/column.h"
 
-/* Text without the blanks at either end. */
-FjValue fj_trimmed(FjValue text);
-
 /* Rewrites a string in place so that it equals others that differ only in blanks, in how an accent
 ** is encoded, in the order of a date's parts or in a number's separators. */
 void fj_loosen(FjColumn *column, uint32_t row);

@@ -1,127 +1,231 @@
 #include "ext/run/measure.h"
 
+#include "ext/run/misread.h"
+#include "src/iso8601.h"
 #include "src/value.h"
 
-#define MILLISECONDS_PER_SECOND 1000.0
-#define MILLISECONDS_PER_DAY 86400000.0
+#define MEASURE_JULIAN_DAY_OF_1970 2440587.5
 
-bool fj_starts_with_date(FjValue value) {
-  static const char shape[] = "9999-99-99";
-  bool date = value.type == FJ_TEXT && value.size >= sizeof shape - 1;
-  for (uint32_t i = 0; date && i < sizeof shape - 1; i++) {
-    date = shape[i] == '-' ? value.bytes[i] == '-' : value.bytes[i] >= '0' && value.bytes[i] <= '9';
+/* The reading of one batch. */
+typedef struct Measurer {
+  const FjBatch *batch;
+  FjKey *key;
+  FjContext *context;
+  FjEpoch epoch;
+  FjColumn numbers;             /* the batch under numeric affinity; empty until it is needed */
+  char harmless[FJ_SHAPE_SIZE]; /* the last shape that was found to sort */
+} Measurer;
+
+static bool measure_passed(const FjBatch *batch, uint32_t row) {
+  return !batch->passed || batch->passed[row].integer;
+}
+
+static FjSample measure_sample(const FjBatch *batch, uint32_t row) {
+  FjSample sample = {.row = batch->scanner->rows_given - batch->values.rows + row};
+  fj_format_value(fj_column_value(&batch->values, row), sample.text);
+  return sample;
+}
+
+static bool measure_refuse(const Measurer *measurer, uint32_t row, FjMisreading fault,
+                           FjUnsorted spelling) {
+  const FjSample sample = measure_sample(measurer->batch, row);
+  return fj_misread_value(measurer->batch->scanner, measurer->key->condition, &sample, fault,
+                          spelling);
+}
+
+/* A row's value, with blank text as NULL and a numeral as the number that SQLite makes of it. */
+static FjValue measure_plain_value(Measurer *measurer, uint32_t row) {
+  const FjBatch *batch = measurer->batch;
+  const FjValue value = fj_column_value(&batch->values, row);
+  if (value.type != FJ_TEXT) return value;
+  const FjValue text = fj_trimmed(value);
+  if (text.size == 0) return fj_null();
+  if (!fj_is_numeral(text)) return value;
+  if (measurer->numbers.rows == 0) {
+    measurer->numbers = batch->values;
+    if (!fj_convert_numerals(batch->converter, &measurer->numbers)) return fj_null();
   }
-  return date;
+  return fj_column_value(&measurer->numbers, row);
 }
 
-static FjValue skip_spaces(FjValue value) {
-  for (; value.type == FJ_TEXT && value.size > 0 && value.bytes[0] == ' '; value.size--) {
-    value.bytes++;
+static FjTime measure_epoch_time(FjEpoch epoch, FjValue number) {
+  if (epoch != FJ_EPOCH_JULIAN) return fj_time_of_number(number, fj_epoch_unit(epoch));
+  const double per_day = (double)FJ_DAY / (double)FJ_MILLISECOND;
+  const double milliseconds = floor(fj_as_real(number) * per_day + 0.5);
+  return fj_time_of_number(fj_real(milliseconds - MEASURE_JULIAN_DAY_OF_1970 * per_day),
+                           FJ_MILLISECOND);
+}
+
+/* These two replace `*value` with its key and give its domain, or fail the call. */
+static FjDomain measure_number(const Measurer *measurer, uint32_t row, FjValue *value,
+                               FjSpelt *room) {
+  if (measurer->epoch == FJ_NO_EPOCH) return FJ_DOMAIN_NUMBERS;
+  FjTime time = measure_epoch_time(measurer->epoch, *value);
+  if (isinf(fj_as_real(*value))) {
+    time.seconds = value->real < 0 ? FJ_INFINITE_PAST : FJ_INFINITE_FUTURE;
+  } else if (time.seconds < FJ_YEAR_0 || time.seconds >= FJ_YEAR_10000) {
+    measure_refuse(measurer, row, FJ_MISREAD_RANGE, FJ_SORTS_AS_TEXT);
+    return FJ_DOMAIN_UNKNOWN;
   }
-  return value;
+  *value = fj_instant(time, room);
+  return FJ_DOMAIN_INSTANTS;
 }
 
-/* The most whole milliseconds that are within so many seconds. */
-static FjValue milliseconds_within(FjValue seconds) {
-  if (seconds.type == FJ_NULL) return seconds;
-  const double nearest = round(fj_as_real(seconds) * MILLISECONDS_PER_SECOND);
-  return fj_real(nearest - (nearest / MILLISECONDS_PER_SECOND > fj_as_real(seconds)));
-}
-
-static bool measure_refuse(const FjPlan *plan, FjSide side, const FjKey *key, FjValue value) {
-  char text[FJ_EXAMPLE_SIZE];
-  fj_format_value(value, text);
-  return fj_fail(
-      &plan->call->context, FJ_ERROR,
-      key->kind == FJ_KEY_TOLERANCE
-          ? "on: %s: the tolerance %s in the %s is not a number; give seconds for dates"
-          : "on: %s: %s in the %s is neither a number nor a date such as '2031-05-17' or "
-            "'2031-05-17 09:30:00'; convert it, or filter it out in the condition",
-      plan->description->conditions[key->condition].text, text,
-      plan->description->sources[side].label);
-}
-
-static bool measure_clash(const FjPlan *plan, uint32_t condition, const char *a, const char *b) {
-  return fj_fail(&plan->call->context, FJ_ERROR,
-                 "on: %s: there is no distance between a date and a number, such as %s and %s; "
-                 "convert one, as with unixepoch(date) or datetime(number, 'unixepoch')",
-                 plan->description->conditions[condition].text, a, b);
-}
-
-static bool measure_note_domain(const FjPlan *plan, FjKey *key, FjDomain domain, FjValue value) {
-  char text[FJ_EXAMPLE_SIZE];
-  fj_format_value(value, text);
-  if (key->domain != FJ_DOMAIN_UNKNOWN) {
-    return measure_clash(plan, key->condition, key->example, text);
-  }
-  key->domain = domain;
-  memcpy(key->example, text, sizeof text);
-  return true;
-}
-
-static FjDomain measure_domain(const FjPlan *plan, uint32_t condition, FjSide side) {
-  return plan->sides[side].keys[plan->conditions[condition].measured[side]].domain;
-}
-
-bool fj_measure(FjPlan *plan, FjConverter *converter, FjSide side, FjKey *key, FjColumn values,
-                const FjCell *passed, FjColumn *to) {
-  FjContext *context = &plan->call->context;
-  const bool tolerance = key->kind == FJ_KEY_TOLERANCE;
-  /* Text that starts with a date is never a number, so a column of dates needs no affinity. */
-  bool all_dates = true;
-  for (uint32_t row = 0; all_dates && (values.seen & FJ_TEXT) && row < values.rows; row++) {
-    all_dates = values.types[row] != FJ_TEXT || fj_starts_with_date(fj_column_value(&values, row));
-  }
-  if (!all_dates && !fj_convert_affinity(converter, FJ_AFFINITY_NUMERIC, &values)) return false;
-  if (!tolerance && !passed && key->domain == FJ_DOMAIN_NUMBERS && !(values.seen & FJ_STRINGS)) {
-    return fj_column_gather(context, to, &values, NULL, values.rows);
-  }
-  FjColumn days = values;
-  if ((values.seen & FJ_TEXT) && !fj_convert_dates(converter, &days)) return false;
-  const bool timed = tolerance && measure_domain(plan, key->condition, side) == FJ_DOMAIN_DATES;
-  for (uint32_t row = 0; row < values.rows; row++) {
-    const FjValue given = fj_column_value(&values, row);
-    FjValue value = skip_spaces(given);
-    FjDomain domain = FJ_DOMAIN_NUMBERS;
-    if ((passed && !passed[row].integer) || (value.type == FJ_TEXT && value.size == 0)) {
-      value = fj_null();
-    } else if (!tolerance && fj_starts_with_date(value) && days.types[row] == FJ_REAL) {
-      value = fj_integer(llround(days.cells[row].real * MILLISECONDS_PER_DAY));
-      domain = FJ_DOMAIN_DATES;
-    } else if (fj_is(value, FJ_STRINGS)) {
-      return measure_refuse(plan, side, key, given);
+static FjDomain measure_string(Measurer *measurer, uint32_t row, FjValue *value, FjSpelt *room) {
+  FjUnsorted unsorted = FJ_SORTS_AS_TEXT;
+  if (value->type == FJ_TEXT) {
+    const FjValue text = fj_trimmed(*value);
+    const FjReading reading = fj_iso8601_read(text);
+    if (reading.form != FJ_FORM_NONE) {
+      *value = fj_instant(reading.time, room);
+      return reading.form == FJ_FORM_TIME_OF_DAY ? FJ_DOMAIN_TIMES_OF_DAY : FJ_DOMAIN_INSTANTS;
     }
-    const bool news = !tolerance && value.type != FJ_NULL && domain != key->domain;
-    if ((news && !measure_note_domain(plan, key, domain, given)) ||
-        !fj_column_append(context, to, timed ? milliseconds_within(value) : value)) {
-      return false;
-    }
+    FjSpelling spelling;
+    fj_spelling_read(text, &spelling);
+    if (strcmp(spelling.shape, measurer->harmless) != 0) unsorted = fj_spelling_judge(&spelling);
+    memcpy(measurer->harmless, spelling.shape, strlen(spelling.shape) + 1);
   }
-  return true;
+  if (!measurer->key->takes_strings) {
+    measure_refuse(measurer, row, FJ_MISREAD_UNKNOWN, unsorted);
+  } else if (unsorted != FJ_SORTS_AS_TEXT) {
+    measure_refuse(measurer, row, FJ_MISREAD_ORDER, unsorted);
+  }
+  return FJ_DOMAIN_STRINGS;
 }
 
-bool fj_measure_settle(FjPlan *plan) {
-  for (uint32_t c = 0; c < plan->description->condition_count; c++) {
+static bool measure_note_domain(const Measurer *measurer, uint32_t row, FjDomain domain) {
+  FjKey *key = measurer->key;
+  if (domain == key->sample.domain) return true;
+  FjSample sample = measure_sample(measurer->batch, row);
+  sample.domain = domain;
+  if (key->sample.domain == FJ_DOMAIN_UNKNOWN) {
+    key->sample = sample;
+    return true;
+  }
+  FjScanner *scanner = measurer->batch->scanner;
+  return fj_misread_mixture((FjScanner *const[]){scanner, scanner}, key->condition,
+                            (const FjSample *const[]){&key->sample, &sample});
+}
+
+static bool measure_row(Measurer *measurer, uint32_t row, FjColumn *to) {
+  FjValue value = measure_plain_value(measurer, row);
+  FjSpelt room;
+  if (value.type != FJ_NULL && !measure_passed(measurer->batch, row)) {
+    /* Any key will do but NULL, which fjoin_summary would count. */
+    value = fj_integer(0);
+  } else if (value.type != FJ_NULL) {
+    const FjDomain domain = fj_is(value, FJ_NUMBERS) ? measure_number(measurer, row, &value, &room)
+                                                     : measure_string(measurer, row, &value, &room);
+    if (fj_ok(measurer->context)) measure_note_domain(measurer, row, domain);
+  }
+  return fj_ok(measurer->context) && fj_column_append(measurer->context, to, value);
+}
+
+/* Like fj_iso8601_append_run, for whole units since 1970. */
+static uint32_t measure_epoch_run(const FjColumn *values, uint32_t first, int64_t unit,
+                                  FjColumn *to) {
+  const int64_t limit = FJ_LAST_INSTANT / unit;
+  const FjColumn from = *values;
+  FjCell *restrict cells = to->cells + to->rows;
+  uint32_t row = first;
+  for (; row < from.rows && from.types[row] == FJ_INTEGER; row++) {
+    const int64_t count = from.cells[row].integer;
+    if (count < -limit || count > limit) break;
+    cells[row - first].integer = count * unit;
+  }
+  fj_column_claim(to, row - first, FJ_INSTANT);
+  return row;
+}
+
+/* Rewrites the strings from row `first` in the form that the key's collation compares. */
+static bool measure_collate(const FjBatch *batch, const FjKey *key, FjColumn *to, FjColumn before) {
+  FjColumn *copy = &batch->converter->scratch[1];
+  const FjColumn added = fj_column_slice(to, before.rows, batch->values.rows);
+  fj_column_clear(copy);
+  if (!fj_column_gather(&batch->scanner->plan->call->context, copy, &added, NULL, added.rows)) {
+    return false;
+  }
+  to->rows = before.rows;
+  to->bytes_used = before.bytes_used;
+  return fj_convert_collation(batch->converter, key->conversion.collation, *copy, to);
+}
+
+static bool measure_operands(Measurer *measurer, FjColumn *to) {
+  const FjColumn *values = &measurer->batch->values;
+  const FjKey *key = measurer->key;
+  const FjColumn before = *to;
+  if (key->sample.domain == FJ_DOMAIN_NUMBERS && !(values->seen & FJ_STRINGS)) {
+    return fj_column_gather(measurer->context, to, values, NULL, values->rows);
+  }
+  if (!fj_column_reserve(measurer->context, to, values->rows, 0)) return false;
+  const int64_t unit = fj_epoch_unit(measurer->epoch);
+  for (uint32_t row = 0; row < values->rows; row++) {
+    /* Once the domain is known, one more instant needs no check, even in a rejected row. */
+    if (key->sample.domain == FJ_DOMAIN_INSTANTS) {
+      row = values->types[row] == FJ_INTEGER && unit ? measure_epoch_run(values, row, unit, to)
+                                                     : fj_iso8601_append_run(values, row, to);
+    }
+    if (row < values->rows && !measure_row(measurer, row, to)) return false;
+  }
+  return key->sample.domain != FJ_DOMAIN_STRINGS ||
+         key->conversion.collation == FJ_COLLATE_BINARY ||
+         measure_collate(measurer->batch, key, to, before);
+}
+
+static const FjSample *measure_operand_sample(const FjPlan *plan, uint32_t condition, FjSide side) {
+  return &plan->sides[side].keys[plan->conditions[condition].measured[side]].sample;
+}
+
+static bool measure_is_timed(FjDomain domain) {
+  return domain == FJ_DOMAIN_INSTANTS || domain == FJ_DOMAIN_TIMES_OF_DAY;
+}
+
+/* While the operand's domain is unknown none of its rows can match, so the unit does not matter. */
+static bool measure_tolerances(Measurer *measurer, FjColumn *to) {
+  const FjScanner *scanner = measurer->batch->scanner;
+  const bool timed = measure_is_timed(
+      measure_operand_sample(scanner->plan, measurer->key->condition, scanner->side)->domain);
+  for (uint32_t row = 0; row < measurer->batch->values.rows; row++) {
+    FjValue value =
+        measure_passed(measurer->batch, row) ? measure_plain_value(measurer, row) : fj_null();
+    if (fj_is(value, FJ_STRINGS)) {
+      return measure_refuse(measurer, row, FJ_MISREAD_TOLERANCE, FJ_SORTS_AS_TEXT);
+    }
+    if (timed && value.type != FJ_NULL) {
+      value = fj_as_real(value) < 0 ? fj_null() : fj_duration(fj_time_of_number(value, FJ_SECOND));
+    }
+    if (!fj_column_append(measurer->context, to, value)) return false;
+  }
+  return fj_ok(measurer->context);
+}
+
+bool fj_measure(const FjBatch *batch, FjKey *key, FjColumn *to) {
+  const FjPlan *plan = batch->scanner->plan;
+  Measurer measurer = {batch, key, &plan->call->context, .epoch = plan->description->epoch};
+  return (key->kind == FJ_KEY_TOLERANCE ? measure_tolerances : measure_operands)(&measurer, to);
+}
+
+bool fj_measure_settle(FjScanner *const scanners[2]) {
+  FjPlan *plan = scanners[FJ_LEFT]->plan;
+  for (uint32_t c = 0; c < plan->description->condition_count && fj_ok(&plan->call->context); c++) {
     const FjCondition *condition = &plan->description->conditions[c];
     FjConditionPlan *planned = &plan->conditions[c];
     if (planned->measured[FJ_LEFT] == FJ_NO_COLUMN) continue;
-    const FjKey *left = &plan->sides[FJ_LEFT].keys[planned->measured[FJ_LEFT]];
-    const FjKey *right = &plan->sides[FJ_RIGHT].keys[planned->measured[FJ_RIGHT]];
-    const FjKey *known = left->domain == FJ_DOMAIN_UNKNOWN ? right : left;
-    if (right->domain != FJ_DOMAIN_UNKNOWN && right->domain != known->domain) {
-      return measure_clash(plan, c, left->example, right->example);
+    const FjSample *const samples[] = {measure_operand_sample(plan, c, FJ_LEFT),
+                                       measure_operand_sample(plan, c, FJ_RIGHT)};
+    const FjSide known = samples[FJ_LEFT]->domain == FJ_DOMAIN_UNKNOWN ? FJ_RIGHT : FJ_LEFT;
+    const FjDomain domain = samples[known]->domain;
+    if (samples[FJ_RIGHT]->domain != FJ_DOMAIN_UNKNOWN && samples[FJ_RIGHT]->domain != domain) {
+      return fj_misread_mixture(scanners, c, samples);
     }
     if (condition->kind != FJ_CONDITION_NEAR || condition->varying_tolerance) continue;
-    if (known->domain == FJ_DOMAIN_DATES) {
-      /* Only once, since other threads may be reading it by the next batch. */
-      if (!planned->timed) planned->tolerance = milliseconds_within(condition->tolerance);
+    /* Only once, since other threads may be reading the tolerance by the next batch. */
+    if (measure_is_timed(domain) && !planned->timed) {
+      planned->tolerance = fj_duration(condition->duration);
       planned->timed = true;
-    } else if (known->domain == FJ_DOMAIN_NUMBERS && condition->tolerance_has_unit) {
-      return fj_fail(
-          &plan->call->context, FJ_ERROR,
-          "on: %s: the tolerance is a time, but %s is a number and has no unit; give the "
-          "tolerance as a plain number",
-          condition->text, known->example);
+    } else if (domain == FJ_DOMAIN_NUMBERS && condition->tolerance.type == FJ_NULL) {
+      return fj_misread_value(scanners[known], c, samples[known], FJ_MISREAD_UNIT,
+                              FJ_SORTS_AS_TEXT);
     }
   }
   return fj_ok(&plan->call->context);
@@ -130,7 +234,7 @@ bool fj_measure_settle(FjPlan *plan) {
 FjValue fj_measure_distance(const FjPlan *plan, uint32_t condition, FjValue a, FjValue b) {
   if (a.type == FJ_NULL || b.type == FJ_NULL) return fj_null();
   const FjValue distance = fj_distance(a, b);
-  return measure_domain(plan, condition, FJ_LEFT) == FJ_DOMAIN_DATES
-             ? fj_real(fj_as_real(distance) / MILLISECONDS_PER_SECOND)
+  return measure_is_timed(measure_operand_sample(plan, condition, FJ_LEFT)->domain)
+             ? fj_real(fj_duration_seconds(distance))
              : distance;
 }

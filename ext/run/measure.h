@@ -1,21 +1,27 @@
-/* The values between which distances are taken: numbers, or dates as milliseconds. */
+/* How near, nearest and closest read their operands: as numbers, instants or times of day, whatever
+** the spelling. Each key holds one kind of value, its domain, which the first value decides, and
+** the two keys of a condition must agree. So a set of values is refused in any order or in none. */
 #ifndef FJ_MEASURE_H
 #define FJ_MEASURE_H
 
 #include "ext/run/convert.h"
+#include "ext/run/scanner.h"
 
-/* Appends a MEASURED or TOLERANCE key for each value. Where `passed`, if given, is 0 the key is
-** NULL and the value is not looked at. */
-bool fj_measure(FjPlan *plan, FjConverter *converter, FjSide side, FjKey *key, FjColumn values,
-                const FjCell *passed, FjColumn *to);
+/* The values of one operand in the rows that a scanner has just given. */
+typedef struct FjBatch {
+  FjScanner *scanner;
+  FjConverter *converter;
+  FjColumn values;
+  const FjCell *passed; /* 0 in the rows that the side's filters reject; NULL if it has none */
+} FjBatch;
+
+/* Appends a MEASURED or TOLERANCE key for each value. Those of rejected rows are not checked. */
+bool fj_measure(const FjBatch *batch, FjKey *key, FjColumn *to);
 
 /* Once a batch's keys are in: checks that the sides agree, and puts tolerances in their units. */
-bool fj_measure_settle(FjPlan *plan);
+bool fj_measure_settle(FjScanner *const scanners[2]);
 
 /* The .distance of two keys of a condition. */
 FjValue fj_measure_distance(const FjPlan *plan, uint32_t condition, FjValue a, FjValue b);
-
-/* Whether the value is text that starts with YYYY-MM-DD. */
-bool fj_starts_with_date(FjValue value);
 
 #endif

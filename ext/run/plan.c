@@ -37,20 +37,24 @@ static uint32_t plan_operand(FjPlan *plan, FjSide side, const FjNode *node) {
   return plan_add_raw(plan, side, FJ_NO_FIELD, node);
 }
 
+static bool plan_keys_agree(const FjKey *a, const FjKey *b) {
+  if (a->kind != b->kind || a->raw != b->raw) return false;
+  if (a->kind != FJ_KEY_COMPARED) return a->kind == FJ_KEY_MEASURED;
+  return a->conversion.affinity == b->conversion.affinity &&
+         a->conversion.collation == b->conversion.collation &&
+         a->conversion.collation != FJ_COLLATE_CUSTOM;
+}
+
 /* The index of the key. Those that depend on their condition are never shared. */
 static uint32_t plan_key(FjPlan *plan, FjSide side, FjKey key) {
   FjSidePlan *own = &plan->sides[side];
-  const bool shared = key.kind != FJ_KEY_TOLERANCE &&
-                      key.conversion.collation != FJ_COLLATE_CUSTOM &&
-                      (key.kind == FJ_KEY_MEASURED ||
-                       plan->description->conditions[key.condition].kind != FJ_CONDITION_CLOSEST);
-  for (uint32_t k = 0; shared && k < own->key_count; k++) {
-    const FjKey *other = &own->keys[k];
-    if (other->kind == key.kind && other->raw == key.raw &&
-        other->conversion.affinity == key.conversion.affinity &&
-        other->conversion.collation == key.conversion.collation) {
-      return k;
-    }
+  for (uint32_t k = 0; k < own->key_count; k++) {
+    FjKey *other = &own->keys[k];
+    if (!plan_keys_agree(other, &key)) continue;
+    /* There is only one closest, so any other use of its key needs a distance. */
+    if (other->takes_strings) other->condition = key.condition;
+    other->takes_strings = false;
+    return k;
   }
   if (!fj_arena_extend(&plan->arena, &own->keys, own->key_count, sizeof *own->keys)) return 0;
   key.column = own->width++;
@@ -58,8 +62,7 @@ static uint32_t plan_key(FjPlan *plan, FjSide side, FjKey key) {
   return own->key_count++;
 }
 
-static uint32_t plan_key_column(FjPlan *plan, FjSide side, FjKey key) {
-  const uint32_t k = plan_key(plan, side, key);
+static uint32_t plan_key_column(const FjPlan *plan, FjSide side, uint32_t k) {
   return plan_ok(plan) ? plan->sides[side].keys[k].column : 0;
 }
 
@@ -76,13 +79,25 @@ bool fj_plan_has_affinity(const FjPlan *plan, FjSide side, uint32_t raw, FjAffin
 static uint32_t plan_compared_column(FjPlan *plan, FjSide side, uint32_t c) {
   const FjConditionPlan *planned = &plan->conditions[c];
   const uint32_t raw = planned->operands[side];
-  const bool closest = plan->description->conditions[c].kind == FJ_CONDITION_CLOSEST;
-  if (plan_ok(plan) && planned->conversion.collation == FJ_COLLATE_BINARY && !closest &&
+  if (plan_ok(plan) && planned->conversion.collation == FJ_COLLATE_BINARY &&
       fj_plan_has_affinity(plan, side, raw, planned->conversion.affinity)) {
     return fj_plan_keep(plan, side, raw);
   }
-  return plan_key_column(plan, side,
-                         (FjKey){FJ_KEY_COMPARED, planned->conversion, raw, .condition = c});
+  const FjKey key = {FJ_KEY_COMPARED, planned->conversion, raw, .condition = c};
+  return plan_key_column(plan, side, plan_key(plan, side, key));
+}
+
+static bool plan_reads_values(const FjCondition *condition, FjCollation collation) {
+  if (condition->kind != FJ_CONDITION_CLOSEST) {
+    return condition->kind == FJ_CONDITION_NEAR || condition->kind == FJ_CONDITION_NEAREST;
+  }
+  return !condition->has_collate && collation != FJ_COLLATE_CUSTOM;
+}
+
+bool fj_condition_reads_values(FjCall *call, const FjCondition *condition) {
+  return plan_reads_values(condition, condition->kind == FJ_CONDITION_CLOSEST
+                                          ? fj_collation_named(call, condition->collation, FJ_EQ)
+                                          : FJ_COLLATE_BINARY);
 }
 
 static void plan_term(FjPlan *plan, uint32_t c, FjTerm *term) {
@@ -104,24 +119,29 @@ static void plan_term(FjPlan *plan, uint32_t c, FjTerm *term) {
     planned->conversion.collation =
         fj_collation_named(plan->call, condition->collation, condition->comparison);
   }
+  const bool reads = plan_reads_values(condition, planned->conversion.collation);
+  const bool distant = !compares || condition == plan->description->distance;
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    planned->operands[side] = plan_operand(plan, side, condition->operands[side]);
-    const FjKey measured = {
-        .kind = FJ_KEY_MEASURED, .raw = planned->operands[side], .condition = c};
-    term->columns[side] =
-        compares ? plan_compared_column(plan, side, c) : plan_key_column(plan, side, measured);
-    if (!compares || condition == plan->description->distance) {
-      planned->measured[side] = plan_key(plan, side, measured);
+    const uint32_t raw = planned->operands[side] =
+        plan_operand(plan, side, condition->operands[side]);
+    if (reads || distant) {
+      planned->measured[side] = plan_key(plan, side,
+                                         (FjKey){FJ_KEY_MEASURED, planned->conversion, raw,
+                                                 .condition = c, .takes_strings = !distant});
     }
+    term->columns[side] = reads ? plan_key_column(plan, side, planned->measured[side])
+                                : plan_compared_column(plan, side, c);
   }
   if (condition->kind != FJ_CONDITION_NEAR) return;
+  term->direction = condition->direction;
   planned->tolerance = condition->tolerance;
   term->tolerance = condition->varying_tolerance ? NULL : &planned->tolerance;
   if (term->tolerance) return;
   const uint32_t raw = plan_operand(plan, condition->side, condition->varying_tolerance);
   term->tolerance_side = condition->side;
-  term->tolerance_column = plan_key_column(
-      plan, condition->side, (FjKey){.kind = FJ_KEY_TOLERANCE, .raw = raw, .condition = c});
+  const FjKey key = {.kind = FJ_KEY_TOLERANCE, .raw = raw, .condition = c};
+  term->tolerance_column =
+      plan_key_column(plan, condition->side, plan_key(plan, condition->side, key));
 }
 
 bool fj_plan_init(FjPlan *plan, FjCall *call, const FjDescription *description) {

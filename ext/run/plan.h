@@ -23,19 +23,33 @@ typedef struct FjRaw {
 
 typedef enum FjKeyKind { FJ_KEY_COMPARED, FJ_KEY_MEASURED, FJ_KEY_TOLERANCE } FjKeyKind;
 
-/* Dates are measured in milliseconds. */
-typedef enum FjDomain { FJ_DOMAIN_UNKNOWN, FJ_DOMAIN_NUMBERS, FJ_DOMAIN_DATES } FjDomain;
+/* The kinds of value that near, nearest and closest tell apart. Only closest takes STRINGS, which
+** are blobs and any other text. */
+typedef enum FjDomain {
+  FJ_DOMAIN_UNKNOWN,
+  FJ_DOMAIN_NUMBERS,
+  FJ_DOMAIN_INSTANTS,
+  FJ_DOMAIN_TIMES_OF_DAY,
+  FJ_DOMAIN_STRINGS
+} FjDomain;
 
 enum { FJ_EXAMPLE_SIZE = 64 };
+
+/* A value to show in a message. */
+typedef struct FjSample {
+  FjDomain domain;
+  uint32_t row; /* among those that the scanner has given, or FJ_NO_ROW if it has started again */
+  char text[FJ_EXAMPLE_SIZE];
+} FjSample;
 
 /* A column derived from a raw value. */
 typedef struct FjKey {
   FjKeyKind kind;
   FjConversion conversion;
   uint32_t raw, column;
-  uint32_t condition; /* the first that uses it */
-  FjDomain domain;    /* MEASURED: of the values so far */
-  char example[FJ_EXAMPLE_SIZE];
+  uint32_t condition; /* one that uses it */
+  bool takes_strings; /* MEASURED: no distance is needed, so strings go by `conversion` */
+  FjSample sample;    /* MEASURED: the first value, whose domain the others must have */
 } FjKey;
 
 typedef struct FjSidePlan {
@@ -50,10 +64,10 @@ typedef struct FjSidePlan {
 typedef struct FjConditionPlan {
   FjTerm *term;         /* NULL for a filter or a theta condition */
   uint32_t operands[2]; /* raw values */
-  uint32_t measured[2]; /* keys, if a distance is needed; else FJ_NO_COLUMN */
+  uint32_t measured[2]; /* MEASURED keys, or FJ_NO_COLUMN */
   FjConversion conversion;
   FjValue tolerance;
-  bool timed; /* the tolerance has been put in milliseconds */
+  bool timed; /* the tolerance has become a duration */
 } FjConditionPlan;
 
 typedef struct FjPlan {
@@ -68,6 +82,10 @@ typedef struct FjPlan {
   void *observer;
 } FjPlan;
 
+/* Whether the condition reads its operands as measure.h says, as opposed to comparing them as SQLite
+** does. A closest does, unless a COLLATE or the application's own collation asks for an order. */
+bool fj_condition_reads_values(FjCall *call, const FjCondition *condition);
+
 /* Plans the conditions. Free the plan even if this fails. */
 bool fj_plan_init(FjPlan *plan, FjCall *call, const FjDescription *description);
 void fj_plan_free(FjPlan *plan);
@@ -79,6 +97,11 @@ bool fj_plan_has_affinity(const FjPlan *plan, FjSide side, uint32_t raw, FjAffin
 uint32_t fj_plan_raw_field(FjPlan *plan, FjSide side, uint32_t field);
 /* The column of the engine's table that holds a raw value. */
 uint32_t fj_plan_keep(FjPlan *plan, FjSide side, uint32_t raw);
+
+/* The column of a condition's operand, which has been kept. */
+static inline uint32_t fj_plan_operand_column(const FjPlan *plan, uint32_t condition, FjSide side) {
+  return plan->sides[side].raws[plan->conditions[condition].operands[side]].column;
+}
 
 static inline uint32_t fj_plan_keep_field(FjPlan *plan, FjSide side, uint32_t field) {
   return fj_plan_keep(plan, side, fj_plan_raw_field(plan, side, field));

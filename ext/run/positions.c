@@ -37,3 +37,21 @@ uint32_t fj_source_position(FjScanner *scanner, uint32_t number) {
   return number < scanner->positions.rows ? (uint32_t)scanner->positions.cells[number].integer
                                           : number;
 }
+
+void fj_write_row(sqlite3_str *text, FjScanner *scanner, uint32_t number) {
+  FjCall *call = scanner->plan->call;
+  const FjSource *source = fj_scanner_source(scanner);
+  if (source->kind != FJ_SOURCE_TABLE || !source->rowid) {
+    sqlite3_str_appendf(text, "row %u", fj_source_position(scanner, number) + 1);
+  } else if (scanner->rowids) {
+    sqlite3_str_appendf(text, "rowid %lld", (sqlite3_int64)scanner->rowids->cells[number].integer);
+  } else {
+    sqlite3_stmt *statement = fj_call_prepare(
+        call, source->label, "SELECT %s FROM %s %s LIMIT 1 OFFSET %u", source->rowid, source->from,
+        source->order_by, fj_source_position(scanner, number));
+    if (fj_call_step(call, source->label, statement)) {
+      sqlite3_str_appendf(text, "rowid %lld", sqlite3_column_int64(statement, 0));
+    }
+    sqlite3_finalize(statement);
+  }
+}

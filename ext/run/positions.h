@@ -8,4 +8,8 @@
 /* The position in the source of the scan's row with this number. */
 uint32_t fj_source_position(FjScanner *scanner, uint32_t number);
 
+/* Names the scan's row with that number for a message: by its rowid in a table that has them, and
+** otherwise by its position from 1. */
+void fj_write_row(sqlite3_str *text, FjScanner *scanner, uint32_t number);
+
 #endif

@@ -2,9 +2,10 @@
 
 #include "ext/run/measure.h"
 
-bool fj_reader_init(FjReader *reader, FjPlan *plan, FjSide side, FjConverter *converter,
-                    FjSpelling *spelling) {
-  *reader = (FjReader){.converter = converter, .spelling = spelling};
+bool fj_reader_init(FjReader readers[2], FjPlan *plan, FjSide side, FjConverter *converter) {
+  FjReader *reader = &readers[side];
+  *reader = (FjReader){.scanners = {&readers[FJ_LEFT].scanner, &readers[FJ_RIGHT].scanner},
+                       .converter = converter};
   fj_scanner_init(&reader->scanner, plan, side);
   const FjSidePlan *own = &plan->sides[side];
   reader->scratch = fj_arena_alloc(&plan->arena, own->raw_count, sizeof *reader->scratch);
@@ -33,14 +34,10 @@ static bool reader_derive(FjReader *reader, FjKey *key, uint32_t rows, FjColumn 
   const FjCell *passed = filter == FJ_NO_COLUMN ? NULL : reader_batch(reader, filter, rows).cells;
   FjColumn values = reader_batch(reader, key->raw, rows);
   if (key->kind != FJ_KEY_COMPARED) {
-    return fj_measure(plan, reader->converter, side, key, values, passed, to);
+    return fj_measure(&(FjBatch){&reader->scanner, reader->converter, values, passed}, key, to);
   }
-  const bool closest = plan->description->conditions[key->condition].kind == FJ_CONDITION_CLOSEST &&
-                       key->conversion.collation != FJ_COLLATE_CUSTOM;
   return (fj_plan_has_affinity(plan, side, key->raw, key->conversion.affinity) ||
           fj_convert_affinity(reader->converter, key->conversion.affinity, &values)) &&
-         (!closest ||
-          fj_spelling_check(plan, reader->spelling, key->condition, side, values, passed)) &&
          fj_convert_collation(reader->converter, key->conversion.collation, values, to);
 }
 
@@ -62,7 +59,7 @@ static bool reader_fetch(FjReader *reader, FjTable *table, uint32_t rows) {
   if (plan->observe && rows > 0) {
     plan->observe(plan->observer, reader->scanner.side, table, table->rows - rows);
   }
-  return fj_measure_settle(plan);
+  return fj_measure_settle(reader->scanners);
 }
 
 bool fj_reader_peek(FjReader *reader, uint32_t rows) {
@@ -79,6 +76,10 @@ bool fj_reader_peek(FjReader *reader, uint32_t rows) {
 void fj_reader_restart(FjReader *reader) {
   fj_table_clear(&reader->ahead);
   fj_scanner_restart(&reader->scanner);
+  const FjPlan *plan = reader->scanner.plan;
+  for (uint32_t k = 0; plan && k < plan->sides[reader->scanner.side].key_count; k++) {
+    plan->sides[reader->scanner.side].keys[k].sample.row = FJ_NO_ROW;
+  }
 }
 
 static bool reader_read(void *state, FjTable *table, uint32_t rows) {

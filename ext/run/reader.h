@@ -4,21 +4,20 @@
 
 #include "ext/run/convert.h"
 #include "ext/run/scanner.h"
-#include "ext/run/spelling.h"
 #include "src/relation.h"
 
 typedef struct FjReader {
   FjScanner scanner;
-  FjConverter *converter; /* these two are shared by both sides */
-  FjSpelling *spelling;
-  FjColumn *scratch; /* for each raw value that the engine does not keep */
+  FjScanner *scanners[2]; /* its own and the other side's, by FjSide */
+  FjConverter *converter; /* shared by both sides */
+  FjColumn *scratch;      /* for each raw value that the engine does not keep */
   FjColumn **columns;
   FjTable ahead; /* rows read early, to be served first */
   uint32_t served;
 } FjReader;
 
-bool fj_reader_init(FjReader *reader, FjPlan *plan, FjSide side, FjConverter *converter,
-                    FjSpelling *spelling);
+/* Sets up one of a pair of readers. */
+bool fj_reader_init(FjReader readers[2], FjPlan *plan, FjSide side, FjConverter *converter);
 void fj_reader_free(FjReader *reader);
 
 /* Reads into `ahead` until it has `rows` rows. Returns true if the source has no more than it then

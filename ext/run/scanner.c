@@ -54,6 +54,7 @@ void fj_scanner_restart(FjScanner *scanner) {
   sqlite3_finalize(scanner->statement);
   scanner->statement = NULL;
   scanner->started = scanner->finished = false;
+  scanner->rows_given = 0;
 }
 
 void fj_scanner_free(FjScanner *scanner) {
@@ -181,6 +182,7 @@ uint32_t fj_scanner_next(FjScanner *scanner, FjColumn *const *columns, uint32_t 
   rows = scanner_fetch_sql(scanner, rows);
 #endif
   scanner->started = true;
+  scanner->rows_given += rows;
   if (rows > 0 && scanner->derived.statement && fj_ok(context)) {
     scanner_derive(scanner, columns, rows);
   }

@@ -30,6 +30,7 @@ typedef struct FjScanner {
   uint32_t estimate;
 
   bool started, finished;
+  uint32_t rows_given;
   sqlite3_stmt *statement;
   FjFeed listed; /* runs the statement if there are `rowids` */
   void *file;    /* an fst file's reader */

@@ -1,183 +1,162 @@
 #include "ext/run/spelling.h"
 
-#include <string.h>
+#include "ext/host.h"
 
-#include "ext/run/measure.h"
-
-enum { DATE_LENGTH = 10, YEAR_DIGITS = 4, IRREGULAR = INT32_MAX };
-
-static void example_set(FjExample *example, FjValue value) {
-  if (!example->text[0]) fj_format_value(value, example->text);
+static bool spelling_is_digit(FjValue text, uint32_t at) {
+  return at < text.size && text.bytes[at] >= '0' && text.bytes[at] <= '9';
 }
 
-static uint32_t count_digits(FjValue text, uint32_t from) {
-  uint32_t at = from;
-  while (at < text.size && text.bytes[at] >= '0' && text.bytes[at] <= '9') at++;
-  return at - from;
+/* Bytes beyond ASCII count as letters. */
+static bool spelling_is_letter(FjValue text, uint32_t at) {
+  if (at == text.size) return false;
+  const uint8_t lower = text.bytes[at] | ('a' - 'A');
+  return (lower >= 'a' && lower <= 'z') || text.bytes[at] >= 0x80;
 }
 
-static bool byte_among(FjValue text, uint32_t at, const char *set) {
-  return at < text.size && text.bytes[at] && strchr(set, text.bytes[at]);
-}
-
-/* Notes an ISO date. False if its time is not written like the earlier ones. */
-static bool spelling_note_date(FjSpelling *spelling, FjSide side, FjValue text) {
-  uint32_t length = FJ_MIN(text.size, DATE_LENGTH + 1);
-  while (length < text.size && text.bytes[length] >= '.' && text.bytes[length] <= ':') length++;
-  uint32_t significant = length;
-  while (significant > DATE_LENGTH &&
-         (significant == DATE_LENGTH + 1 || byte_among(text, significant - 1, "0:."))) {
-    significant--;
+/* The word's mark in a shape, or 0 for one that dates and times merely contain. */
+static char spelling_mark(const char *word, size_t size) {
+  static const struct {
+    const char *word;
+    char mark;
+  } words[] = {{"january", 'M'},   {"february", 'M'}, {"march", 'M'},     {"april", 'M'},
+               {"may", 'M'},       {"june", 'M'},     {"july", 'M'},      {"august", 'M'},
+               {"september", 'M'}, {"october", 'M'},  {"november", 'M'},  {"december", 'M'},
+               {"monday", 'M'},    {"tuesday", 'M'},  {"wednesday", 'M'}, {"thursday", 'M'},
+               {"friday", 'M'},    {"saturday", 'M'}, {"sunday", 'M'},    {"am", 'P'},
+               {"pm", 'P'},        {"st", 0},         {"nd", 0},          {"rd", 0},
+               {"th", 0},          {"at", 0},         {"of", 0},          {"utc", 0},
+               {"gmt", 0},         {u8"\u00a0", ' '}, {u8"\u202f", ' '},  {u8"\u20ac", '$'},
+               {u8"\u00a3", '$'},  {u8"\u00a5", '$'}, {u8"\u20b9", '$'}};
+  for (size_t i = 0; i < FJ_COUNT(words); i++) {
+    const char *known = words[i].word;
+    if ((*known | ('a' - 'A')) != (*word | ('a' - 'A')) || sqlite3_strnicmp(known, word, (int)size))
+      continue;
+    /* Names may be cut short, as in Jan and Sept. */
+    if (!known[size] || size >= strlen("jan")) return words[i].mark;
   }
-  if (length < FJ_DATE_LENGTHS) {
-    const bool shortest = !(spelling->lengths[side] & ((2U << length) - 1));
-    spelling->lengths[side] |= 1U << length;
-    const uint32_t padded = (1U << length) - (1U << significant);
-    if (padded & ~spelling->padded[side]) {
-      fj_format_value(text, spelling->padded_example[side].text);
+  return 'w';
+}
+
+static uint32_t spelling_add_group(FjSpelling *spelling, FjValue text, uint32_t at) {
+  uint32_t width = 0;
+  double number = 0;
+  for (; spelling_is_digit(text, at + width); width++) {
+    number = number * 10 + (text.bytes[at + width] - '0');
+  }
+  if (spelling->group_count < FJ_MOST_DIGIT_GROUPS) {
+    spelling->widths[spelling->group_count] = width;
+    spelling->groups[spelling->group_count] = number;
+  }
+  spelling->group_count++;
+  return width;
+}
+
+void fj_spelling_read(FjValue text, FjSpelling *spelling) {
+  enum { LONGEST_VALUE = 64, WIDEST_MARK = 5 };
+  uint32_t length = 0;
+  bool digits = false;
+  spelling->group_count = 0;
+  for (uint32_t at = 0; at < text.size && text.size <= LONGEST_VALUE; at++) {
+    digits |= spelling_is_digit(text, at);
+  }
+  for (uint32_t at = 0, width = 0; digits && at < text.size; at += width) {
+    char mark = (char)(text.bytes[at] < ' ' ? '_' : text.bytes[at]);
+    for (width = 0; spelling_is_letter(text, at + width);) width++;
+    if (width > 0) {
+      mark = spelling_mark((const char *)text.bytes + at, width);
+    } else if (spelling_is_digit(text, at)) {
+      width = spelling_add_group(spelling, text, at);
+      mark = (char)('0' + FJ_MIN(width, WIDEST_MARK));
+    } else {
+      width = 1;
     }
-    if (shortest) fj_format_value(text, spelling->plain_example[side].text);
-    spelling->padded[side] |= padded;
+    if (mark && length < FJ_SHAPE_SIZE - 1) spelling->shape[length++] = mark;
   }
-  example_set(&spelling->date, text);
-  if (text.size == DATE_LENGTH) return true;
-  char zone[FJ_ZONE_SIZE] = "";
-  memcpy(zone, text.bytes + length, FJ_MIN(text.size - length, sizeof zone - 1));
-  if (!spelling->timed.text[0]) {
-    example_set(&spelling->timed, text);
-    spelling->separator = text.bytes[DATE_LENGTH];
-    spelling->timed_length = length;
-    memcpy(spelling->zone, zone, sizeof zone);
-  }
-  /* A Z sorts after the digits that a longer time has in its place. */
-  return spelling->separator == text.bytes[DATE_LENGTH] &&
-         !memcmp(zone, spelling->zone, sizeof zone) &&
-         (length == spelling->timed_length || zone[0] < '.');
+  spelling->shape[length] = 0;
 }
 
-/* Such as 17/05/2031 or 2031-5-17. Only with the year first and full width is text order right. */
-static bool is_local_date(FjValue text, bool *sorts) {
-  uint32_t widths[3];
-  uint32_t at = 0;
-  for (uint32_t part = 0; part < 3; at += widths[part++] + 1) {
-    widths[part] = count_digits(text, at);
-    if (widths[part] == 0 || (part < 2 && !byte_among(text, at + widths[part], "/-."))) {
-      return false;
-    }
+FjUnsorted fj_spelling_judge(const FjSpelling *spelling) {
+  /* The first pattern that matches decides. */
+  static const struct {
+    const char *pattern;
+    FjUnsorted verdict;
+  } rules[] = {
+      {"", FJ_SORTS_AS_TEXT},
+      {"*:*:*:*:*", FJ_SORTS_AS_TEXT},                        /* a hardware address */
+      {"*[12]:2*P*", FJ_UNSORTED_TIME},                       /* 1:30 PM */
+      {"*M*[12]:2*", FJ_UNSORTED_DATE},                       /* Wed Apr 5 10:30:00 EDT 2031 */
+      {"[124][-/.][12][-/.][124][ w]*:2*", FJ_UNSORTED_DATE}, /* 2031-04-05 10:30 EDT */
+      {"[123]:2w", FJ_UNSORTED_TIME},                         /* 9:30Z */
+      {"[123]:2:2*", FJ_UNSORTED_TIME},                       /* 100:30:00 */
+      {"*w*", FJ_SORTS_AS_TEXT},
+      {"[12]P", FJ_UNSORTED_TIME},
+      {"[12] P", FJ_UNSORTED_TIME},
+      {"[123]:2", FJ_UNSORTED_TIME},
+      {"[123]:2[-+ .]*", FJ_UNSORTED_TIME},
+      {"*M*", FJ_UNSORTED_DATE},
+      {"[12][-/.][12][-/.]4", FJ_UNSORTED_DATE},
+      {"[12][-/][12][-/]2", FJ_UNSORTED_DATE},
+      {"[12][-/]4", FJ_UNSORTED_DATE}, /* 4/2031 */
+      {"[12]/[12]", FJ_UNSORTED_DATE},
+      {"4[-/]1", FJ_UNSORTED_DATE},   /* 2031-4, though 2031-04 sorts */
+      {"*[1-5]-*", FJ_SORTS_AS_TEXT}, /* a telephone number or a code */
+      {"*[^-+1-5 ,.'$%()]*", FJ_SORTS_AS_TEXT},
+      {"3.3.3.3", FJ_SORTS_AS_TEXT},
+      {"*[1-5],[1-5]*", FJ_UNSORTED_NUMBER},
+      {"*[$%]*", FJ_UNSORTED_NUMBER},
+      {"[123][ ']3", FJ_UNSORTED_NUMBER},
+      {"[123][ ']3[ '.]*", FJ_UNSORTED_NUMBER},
+      {"[1-5].[1-5].[1-5]*", FJ_UNSORTED_ADDRESS}, /* 10.0.0.9, or the version 1.10.2 */
+  };
+  for (size_t r = 0; r < FJ_COUNT(rules); r++) {
+    if (sqlite3_strglob(rules[r].pattern, spelling->shape) == 0) return rules[r].verdict;
   }
-  *sorts = widths[0] == YEAR_DIGITS && widths[1] == 2 && widths[2] == 2;
-  return widths[1] <= 2 && FJ_MIN(widths[0], widths[2]) <= 2 &&
-         FJ_MAX(widths[0], widths[2]) == YEAR_DIGITS;
+  return FJ_SORTS_AS_TEXT;
 }
 
-/* Whether the text is a number. If so, sets the width of its whole part, or IRREGULAR if it has a
-** sign or an exponent. */
-static bool numeral_width(FjValue text, uint32_t *whole) {
-  uint32_t at = 0;
-  while (byte_among(text, at, " +-")) at++;
-  bool regular = at == 0;
-  const uint32_t width = count_digits(text, at);
-  uint32_t digits = width;
-  at += width;
-  if (byte_among(text, at, ".")) {
-    digits += count_digits(text, at + 1);
-    at += 1 + digits - width;
+static bool spelling_is_printable(uint8_t byte) {
+  return byte > ' ' && byte <= '~';
+}
+
+FjValue fj_trimmed(FjValue text) {
+  /* With the no-break space and the byte order mark, which spreadsheets leave in CSV files. */
+  static const char *const blanks[] = {" ", "\t", "\n", "\v", "\f", "\r", u8"\u00a0", u8"\ufeff"};
+  if (text.size > 0 && spelling_is_printable(text.bytes[0]) &&
+      spelling_is_printable(text.bytes[text.size - 1]))
+    return text;
+  for (size_t b = 0; b < FJ_COUNT(blanks);) {
+    const uint32_t size = (uint32_t)strlen(blanks[b]);
+    const bool leads = text.size >= size && !memcmp(text.bytes, blanks[b], size);
+    const bool trails =
+        text.size >= size && !memcmp(text.bytes + text.size - size, blanks[b], size);
+    if (leads) text.bytes += size;
+    if (leads || trails) text.size -= size;
+    b = leads || trails ? 0 : b + 1;
   }
-  if (byte_among(text, at, "eE")) {
-    const uint32_t exponent = at + 1 + byte_among(text, at + 1, "+-");
-    if (count_digits(text, exponent) > 0) at = exponent + count_digits(text, exponent);
-    regular = false;
+  return text;
+}
+
+/* Moves past the bytes of a set, but no more than `most`, and returns how many there were. */
+static uint32_t spelling_skip(FjValue text, uint32_t *at, const char *set, uint32_t most) {
+  const uint32_t from = *at;
+  while (*at < text.size && *at - from < most && text.bytes[*at] && strchr(set, text.bytes[*at])) {
+    ++*at;
   }
-  while (byte_among(text, at, " ")) at++;
-  *whole = regular ? width : IRREGULAR;
-  return digits > 0 && at == text.size;
+  return *at - from;
 }
 
 bool fj_is_numeral(FjValue value) {
-  uint32_t width = 0;
-  return value.type == FJ_TEXT && numeral_width(value, &width);
-}
-
-/* Numbers sort as text only if their whole parts are all as wide. */
-static void spelling_note_other(FjSpelling *spelling, FjSide side, FjValue text) {
-  uint32_t width = 0;
-  if (!numeral_width(text, &width)) {
-    spelling->words = true;
-    return;
+  static const char digits[] = "0123456789";
+  if (value.type != FJ_TEXT) return false;
+  uint32_t at = 0;
+  spelling_skip(value, &at, " ", UINT32_MAX);
+  spelling_skip(value, &at, "+-", 1);
+  uint32_t count = spelling_skip(value, &at, digits, UINT32_MAX);
+  if (spelling_skip(value, &at, ".", 1)) count += spelling_skip(value, &at, digits, UINT32_MAX);
+  if (count > 0 && spelling_skip(value, &at, "eE", 1)) {
+    spelling_skip(value, &at, "+-", 1);
+    count = spelling_skip(value, &at, digits, UINT32_MAX);
   }
-  spelling->numbers[side] = true;
-  if (!spelling->number.text[0]) spelling->width = width;
-  example_set(&spelling->number, text);
-  if (width == IRREGULAR || width != spelling->width) example_set(&spelling->misfit, text);
-}
-
-static void spelling_write_column(void *state, sqlite3_str *sql, FjReference column) {
-  const FjDescription *description = state;
-  const char *name = fj_source_field(&description->sources[column.side], column.field)->name;
-  sqlite3_str_appendf(sql, "%s.", fj_side_alias(column.side));
-  const bool plain =
-      sqlite3_strglob("[A-Za-z_]*", name) == 0 && sqlite3_strglob("*[^A-Za-z0-9_]*", name) != 0;
-  sqlite3_str_appendf(sql, plain ? "%s" : "\"%w\"", name);
-}
-
-static bool spelling_refuse(const FjPlan *plan, uint32_t c, bool dates, const char *a,
-                            const char *b) {
-  const FjCondition *condition = &plan->description->conditions[c];
-  sqlite3_str *cure = sqlite3_str_new(NULL);
-  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    if (side == FJ_RIGHT) {
-      sqlite3_str_appendf(cure, " %s ", fj_comparison_text(condition->comparison));
-    }
-    sqlite3_str_appendall(cure, dates ? "julianday(" : "CAST(");
-    fj_node_write(condition->operands[side], cure, spelling_write_column,
-                  (void *)plan->description);
-    sqlite3_str_appendall(cure, dates ? ")" : " AS NUMERIC)");
-  }
-  char *text = sqlite3_str_finish(cure);
-  FjContext *context = &plan->call->context;
-  if (!text) return fj_fail_memory(context);
-  const bool two = strcmp(a, b) != 0;
-  fj_fail(context, FJ_ERROR,
-          "on: %s would pick wrong rows, because it compares %s such as %s%s%s as "
-          "text; %s closest(%s)",
-          condition->text, dates ? "dates" : "numbers", a, two ? " and " : "", two ? b : "",
-          dates ? "with dates written year-month-day, use" : "use", text);
-  sqlite3_free(text);
-  return false;
-}
-
-bool fj_spelling_check(const FjPlan *plan, FjSpelling *spelling, uint32_t condition, FjSide side,
-                       FjColumn values, const FjCell *passed) {
-  FjExample odd = {""};
-  for (uint32_t row = 0; (values.seen & FJ_TEXT) && row < values.rows; row++) {
-    const FjValue text = fj_column_value(&values, row);
-    bool sorts = false;
-    if (text.type != FJ_TEXT || text.size == 0 || (passed && !passed[row].integer)) continue;
-    if (fj_starts_with_date(text)) {
-      if (spelling_note_date(spelling, side, text)) continue;
-      example_set(&odd, text);
-      return spelling_refuse(plan, condition, true, spelling->timed.text, odd.text);
-    }
-    if (!is_local_date(text, &sorts)) {
-      spelling_note_other(spelling, side, text);
-      continue;
-    }
-    example_set(sorts ? &spelling->local_date : &odd, text);
-    if (!sorts) return spelling_refuse(plan, condition, true, odd.text, odd.text);
-  }
-  if (spelling->date.text[0] && spelling->local_date.text[0]) {
-    return spelling_refuse(plan, condition, true, spelling->date.text, spelling->local_date.text);
-  }
-  /* Of two spellings of one moment the longer sorts later, which matters on one side only. */
-  const FjComparison comparison = plan->description->conditions[condition].comparison;
-  const FjSide longer = comparison == FJ_GE || comparison == FJ_LT ? FJ_RIGHT : FJ_LEFT;
-  if (spelling->padded[longer] & spelling->lengths[fj_other_side(longer)]) {
-    return spelling_refuse(plan, condition, true,
-                           spelling->plain_example[fj_other_side(longer)].text,
-                           spelling->padded_example[longer].text);
-  }
-  const bool numbers =
-      spelling->numbers[FJ_LEFT] && spelling->numbers[FJ_RIGHT] && !spelling->words;
-  return !numbers || !spelling->misfit.text[0] ||
-         spelling_refuse(plan, condition, false, spelling->number.text, spelling->misfit.text);
+  spelling_skip(value, &at, " ", UINT32_MAX);
+  return count > 0 && at == value.size;
 }

@@ -1,34 +1,38 @@
-/* `closest` compares text as text. This watches its operands for spellings under which that would
-** pick the wrong row: dates written in different ways, and numbers of different widths. */
+/* What text looks like to a person, when it is neither a number to SQLite nor a time to the reader
+** in src/iso8601.h. Nothing here finds a value for a join: it serves errors and hints alone. */
 #ifndef FJ_SPELLING_H
 #define FJ_SPELLING_H
 
-#include "ext/run/plan.h"
+#include "src/column.h"
 
-enum { FJ_ZONE_SIZE = 8, FJ_DATE_LENGTHS = 32 };
+enum { FJ_SHAPE_SIZE = 40, FJ_MOST_DIGIT_GROUPS = 6 };
 
-typedef struct FjExample {
-  char text[FJ_EXAMPLE_SIZE]; /* empty if there is none */
-} FjExample;
-
-/* Starts zeroed. Arrays of two are indexed by FjSide. */
 typedef struct FjSpelling {
-  FjExample date, timed, local_date; /* the first ISO date, with a time, and otherwise spelled */
-  uint8_t separator;
-  char zone[FJ_ZONE_SIZE];
-  uint32_t timed_length;
-  /* A bit for each length of date seen, and for each at which a longer one has only zeros left. */
-  uint32_t lengths[2], padded[2];
-  FjExample plain_example[2], padded_example[2];
-
-  bool numbers[2], words;
-  uint32_t width; /* of the first number's whole part */
-  FjExample number, misfit;
+  /* The text with each run of digits replaced by its width, up to 5, the name of a month or a
+  ** weekday by M, AM or PM by P, any other word by w and a currency sign by $. So '5 Apr 2031' has
+  ** the shape "1 M 4". Empty if the text is too long to be a value. */
+  char shape[FJ_SHAPE_SIZE];
+  uint32_t group_count; /* runs of digits, of which the first few follow */
+  uint32_t widths[FJ_MOST_DIGIT_GROUPS];
+  double groups[FJ_MOST_DIGIT_GROUPS];
 } FjSpelling;
 
-/* Looks at more of one side's values, but not those where `passed`, if given, is 0. */
-bool fj_spelling_check(const FjPlan *plan, FjSpelling *spelling, uint32_t condition, FjSide side,
-                       FjColumn values, const FjCell *passed);
+void fj_spelling_read(FjValue text, FjSpelling *spelling);
+
+/* A kind of value in a spelling whose order as text is not the order of the values. */
+typedef enum FjUnsorted {
+  FJ_SORTS_AS_TEXT,
+  FJ_UNSORTED_DATE,
+  FJ_UNSORTED_TIME,
+  FJ_UNSORTED_NUMBER,
+  FJ_UNSORTED_ADDRESS
+} FjUnsorted;
+
+/* The verdict depends on the shape alone. */
+FjUnsorted fj_spelling_judge(const FjSpelling *spelling);
+
+/* Text without the blanks at either end. */
+FjValue fj_trimmed(FjValue text);
 
 /* Whether the value is a number stored as text. */
 bool fj_is_numeral(FjValue value);

@@ -47,25 +47,6 @@ void fj_violation_plan(FjPlan *plan) {
   }
 }
 
-/* A table's row goes by its rowid, and any other by its place from 1. */
-static void violation_write_row(sqlite3_str *text, FjScanner *scanner, uint32_t number) {
-  FjCall *call = scanner->plan->call;
-  const FjSource *source = fj_scanner_source(scanner);
-  if (source->kind != FJ_SOURCE_TABLE || !source->rowid) {
-    sqlite3_str_appendf(text, "row %u", fj_source_position(scanner, number) + 1);
-  } else if (scanner->rowids) {
-    sqlite3_str_appendf(text, "rowid %lld", (sqlite3_int64)scanner->rowids->cells[number].integer);
-  } else {
-    sqlite3_stmt *statement = fj_call_prepare(
-        call, source->label, "SELECT %s FROM %s %s LIMIT 1 OFFSET %u", source->rowid, source->from,
-        source->order_by, fj_source_position(scanner, number));
-    if (fj_call_step(call, source->label, statement)) {
-      sqlite3_str_appendf(text, "rowid %lld", sqlite3_column_int64(statement, 0));
-    }
-    sqlite3_finalize(statement);
-  }
-}
-
 static void violation_write_keys(sqlite3_str *text, FjPlan *plan, const FjViolation *violation) {
   const FjSide side = violation->side;
   const Quoted quoted = violation_quoted(plan, side);
@@ -88,22 +69,19 @@ void fj_violation_report(FjReader readers[2], const FjViolation *violation) {
   const FjSource *sources = plan->description->sources;
   sqlite3_str *text = sqlite3_str_new(NULL);
   sqlite3_str_appendall(text, violation->partner_count > 0 ? "validate: " : "require: ");
-  violation_write_row(text, own, fj_table_position(violation->table, violation->row));
+  fj_write_row(text, own, fj_table_position(violation->table, violation->row));
   sqlite3_str_appendf(text, " of the %s", sources[side].label);
   violation_write_keys(text, plan, violation);
   if (violation->partner_count > 0) {
     sqlite3_str_appendf(text, " has more than one partner in the %s: ", sources[other->side].label);
-    violation_write_row(text, other, violation->partners[0]);
+    fj_write_row(text, other, violation->partners[0]);
     sqlite3_str_appendall(text, " and ");
-    violation_write_row(text, other, violation->partners[1]);
+    fj_write_row(text, other, violation->partners[1]);
     sqlite3_str_appendf(text, "; remove the duplicates, add a key, or keep one with mult.%c=first",
                         side == FJ_LEFT ? 'x' : 'y');
   } else {
     sqlite3_str_appendf(text, " has no partner in the %s; the option %s_anti lists all such rows",
                         sources[other->side].label, side == FJ_LEFT ? "left" : "right");
   }
-  char *message = sqlite3_str_finish(text);
-  if (message) fj_fail(&plan->call->context, FJ_ERROR, "%s", message);
-  fj_fail_memory(&plan->call->context);
-  sqlite3_free(message);
+  fj_call_fail_built(plan->call, text);
 }

@@ -2,11 +2,13 @@
 
 #include "ext/describe/lexer.h"
 #include "ext/describe/traits.h"
+#include "ext/iso8601.h"
 
 /* SQLite cuts the word "hidden" out of a column's type in place, and then takes the six bytes left
 ** over at the end of the type for the name of its collation. */
 static bool declare_fills_gap(const char *collation) {
-  return fj_same_name(collation, "NOCASE") || fj_same_name(collation, FJ_OPAQUE_COLLATION);
+  return fj_same_name(collation, "NOCASE") || fj_same_name(collation, FJ_OPAQUE_COLLATION) ||
+         fj_same_name(collation, FJ_ISO8601_ALIAS);
 }
 
 bool fj_collation_can_hide(const char *collation) {

@@ -1,7 +1,8 @@
-/* Dates and date-times as the text that SQLite's date functions read. */
+/* R's dates and date-times as the text that SQLite's date functions read. */
 #ifndef FJ_FST_CALENDAR_H
 #define FJ_FST_CALENDAR_H
 
+#include "src/calendar.h"
 #include "src/fst/format.h"
 
 /* A moment is in microseconds from the start of year 0, or is one of these. */
@@ -9,8 +10,18 @@ enum { FST_NO_MOMENT = -1, FST_DISTANT_PAST = -2, FST_DISTANT_FUTURE = -3 };
 
 /* From days or seconds since 1970. NaN is FST_NO_MOMENT. */
 int64_t fj_fst_moment(double value, FstMeaning meaning);
-uint32_t fj_fst_moment_length(int64_t moment, FstMeaning meaning);
-/* Returns the length. */
-uint32_t fj_fst_moment_write(int64_t moment, FstMeaning meaning, uint8_t *text);
+
+FJ_INLINE FjTime fj_fst_moment_time(int64_t moment) {
+  if (moment < 0)
+    return (FjTime){moment == FST_DISTANT_PAST ? FJ_INFINITE_PAST : FJ_INFINITE_FUTURE, 0};
+  const int64_t per_second = FJ_SECOND / FJ_MICROSECOND;
+  return (FjTime){FJ_YEAR_0 + moment / per_second, (int32_t)(moment % per_second * FJ_MICROSECOND)};
+}
+
+/* How much of a time's canonical spelling a column with this meaning shows. */
+FJ_INLINE uint32_t fj_fst_time_length(FjTime time, FstMeaning meaning) {
+  const uint32_t length = fj_calendar_shortest(time);
+  return length == FJ_SPELT_DATE && meaning == FST_SECONDS ? FJ_SPELT_SECONDS : length;
+}
 
 #endif

@@ -46,7 +46,7 @@ FJ_INLINE void cells_moments(FstCells *job, bool sparse) {
     job->cells[i].integer = null ? 0 : moment;
     job->types[i] = null ? FJ_NULL : FJ_TEXT;
     job->nulls += null;
-    job->bytes += null ? 0 : fj_fst_moment_length(moment, job->meaning);
+    job->bytes += null ? 0 : fj_fst_time_length(fj_fst_moment_time(moment), job->meaning);
   }
 }
 
@@ -145,7 +145,9 @@ void fj_fst_cells_write(const FstCells *cells, const uint8_t *text, uint8_t *byt
     if (cells->meaning == FST_PLAIN) {
       memcpy(bytes + offset, text + cell->span.offset, cell->span.size);
     } else {
-      cell->span.size = fj_fst_moment_write(cell->integer, cells->meaning, bytes + offset);
+      const FjTime time = fj_fst_moment_time(cell->integer);
+      cell->span.size =
+          fj_calendar_write(time, fj_fst_time_length(time, cells->meaning), bytes + offset);
     }
     cell->span.offset = offset;
     offset += cell->span.size;

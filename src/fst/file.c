@@ -265,8 +265,8 @@ uint32_t fj_fst_column_count(const FjFstFile *file) {
 
 FjFstField fj_fst_field(const FjFstFile *file, uint32_t field) {
   const FileClass *r_class = file->columns[field].r_class;
-  return (FjFstField){fj_column_value(&file->names, field), r_class->type,
-                      r_class->meaning != FST_PLAIN, r_class->name, file->columns[field].unit};
+  return (FjFstField){fj_column_value(&file->names, field), r_class->type, r_class->meaning,
+                      r_class->name, file->columns[field].unit};
 }
 
 FjValue fj_fst_timezone(FjFstFile *file, uint32_t field) {

@@ -4,14 +4,15 @@
 #define FJ_FST_FILE_H
 
 #include "src/column.h"
+#include "src/fst/format.h"
 #include "src/fst/input.h"
 
 typedef struct FjFstFile FjFstFile;
 
 typedef struct FjFstField {
-  FjValue name;  /* valid UTF-8, but it may be NULL, empty or a duplicate */
-  FjType type;   /* of every value but NULL */
-  bool calendar; /* the text is dates or date-times */
+  FjValue name;       /* valid UTF-8, but it may be NULL, empty or a duplicate */
+  FjType type;        /* of every value but NULL */
+  FstMeaning meaning; /* whether the text is dates or date-times */
   const char *r_class;
   const char *unit; /* of a difftime, as R spells it; else NULL */
 } FjFstField;

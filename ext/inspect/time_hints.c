@@ -1,0 +1,198 @@
+#include "ext/inspect/time_hints.h"
+
+#include "ext/describe/names.h"
+#include "ext/iso8601.h"
+#include "ext/run/convert.h"
+#include "ext/run/spelling.h"
+#include "src/iso8601.h"
+#include "src/value.h"
+
+/* What one operand of a plain comparison has held. */
+typedef struct OperandTimes {
+  uint64_t dates;
+  char date[FJ_EXAMPLE_SIZE], number[FJ_EXAMPLE_SIZE]; /* the first of each, or empty */
+} OperandTimes;
+
+typedef struct ComparedTimes {
+  OperandTimes operands[2];
+  /* The first date on either side, which the others are checked against. */
+  uint8_t model[FJ_EXAMPLE_SIZE];
+  uint32_t model_size;
+  int32_t model_zone;
+} ComparedTimes;
+
+/* A column that a condition uses in arithmetic. */
+typedef struct ArithmeticUse {
+  const FjCondition *condition;
+  FjSide side;
+  uint32_t column;
+} ArithmeticUse;
+
+struct FjTimeHints {
+  FjPlan *plan;
+  FjHint *hints;
+  ComparedTimes *compared; /* by condition */
+  ArithmeticUse *uses;
+  uint32_t use_count;
+  /* For each side, the first inequality that bounds the other side from below and the first that
+  ** bounds it from above. Their operands are taken for an interval's start and end. */
+  const FjCondition *bounds[2][2];
+};
+
+static void times_add_use(FjTimeHints *watch, const FjCondition *condition, FjReference column) {
+  FjPlan *plan = watch->plan;
+  const ArithmeticUse use = {condition, column.side,
+                             fj_plan_keep_field(plan, column.side, column.field)};
+  for (uint32_t u = 0; u < watch->use_count; u++) {
+    if (watch->uses[u].side == use.side && watch->uses[u].column == use.column) return;
+  }
+  if (fj_arena_extend(&plan->arena, &watch->uses, watch->use_count, sizeof use)) {
+    watch->uses[watch->use_count++] = use;
+  }
+}
+
+static void times_find_uses(FjTimeHints *watch, const FjCondition *condition, const FjNode *node) {
+  for (uint32_t i = 0; node && i < node->child_count; i++) {
+    const FjNode *child = fj_node_uncollated(node->children[i]);
+    if (fj_node_is_arithmetic(node) && child->kind == FJ_NODE_COLUMN) {
+      times_add_use(watch, condition, child->column);
+    }
+    times_find_uses(watch, condition, child);
+  }
+}
+
+static void times_note_bounds(FjTimeHints *watch, const FjCondition *condition) {
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    const bool left_is_greater = fj_condition_looks_back(condition);
+    const FjCondition **bound = &watch->bounds[side][left_is_greater == (side == FJ_LEFT)];
+    if (!*bound) *bound = condition;
+  }
+}
+
+FjTimeHints *fj_time_hints_new(FjPlan *plan, FjHint *hints) {
+  const FjDescription *description = plan->description;
+  FjTimeHints *watch = fj_arena_alloc(&plan->arena, 1, sizeof *watch);
+  ComparedTimes *compared =
+      fj_arena_alloc(&plan->arena, description->condition_count, sizeof *compared);
+  if (!fj_ok(&plan->call->context)) return NULL;
+  *watch = (FjTimeHints){plan, hints, .compared = compared};
+  for (uint32_t c = 0; c < description->condition_count; c++) {
+    const FjCondition *condition = &description->conditions[c];
+    times_find_uses(watch, condition, condition->operands[FJ_LEFT]);
+    times_find_uses(watch, condition, condition->operands[FJ_RIGHT]);
+    times_find_uses(watch, condition, condition->predicate);
+    if (condition->kind == FJ_CONDITION_COMPARE && condition->comparison != FJ_EQ) {
+      times_note_bounds(watch, condition);
+    }
+  }
+  return fj_ok(&plan->call->context) ? watch : NULL;
+}
+
+/* The infinities sort rightly as they are, so they do not count. */
+static bool times_read_date(FjValue value, FjReading *reading) {
+  if (value.type != FJ_TEXT || value.size > FJ_EXAMPLE_SIZE) return false;
+  *reading = fj_iso8601_read(value);
+  return reading->form == FJ_FORM_ISO && !fj_time_is_infinite(reading->time);
+}
+
+static bool times_spelt_alike(const ComparedTimes *compared, FjValue date, int32_t zone) {
+  bool alike = date.size == compared->model_size && zone == compared->model_zone;
+  for (uint32_t i = 0; alike && i < date.size; i++) {
+    const uint8_t own = date.bytes[i], model = compared->model[i];
+    alike = own == model || (own >= '0' && own <= '9' && model >= '0' && model <= '9');
+  }
+  return alike;
+}
+
+static void times_observe_operand(FjTimeHints *watch, uint32_t c, FjSide side, FjValue value) {
+  const FjCondition *condition = &watch->plan->description->conditions[c];
+  ComparedTimes *compared = &watch->compared[c];
+  OperandTimes *own = &compared->operands[side];
+  FjReading reading;
+  if (!times_read_date(value, &reading)) {
+    if (!own->number[0] && (fj_is(value, FJ_NUMBERS) || fj_is_numeral(value))) {
+      fj_format_value(value, own->number);
+    }
+    return;
+  }
+  if (own->dates++ == 0) fj_format_value(value, own->date);
+  if (compared->model_size == 0) {
+    memcpy(compared->model, value.bytes, value.size);
+    compared->model_size = value.size;
+    compared->model_zone = reading.zone;
+  } else if (!times_spelt_alike(compared, value, reading.zone) &&
+             !fj_same_name(condition->collation, FJ_ISO8601)) {
+    fj_hint_count_values(&watch->hints[FJ_HINT_DATE_SPELLINGS], condition,
+                         (FjValue){FJ_TEXT, compared->model_size, .bytes = compared->model}, value);
+  }
+}
+
+static void times_observe_use(const FjTimeHints *watch, const ArithmeticUse *use, FjValue value) {
+  FjReading reading;
+  if (!times_read_date(value, &reading)) return;
+  FjValue year = fj_trimmed(value);
+  year.size = strlen("YYYY");
+  fj_hint_count_values(&watch->hints[FJ_HINT_DATE_ARITHMETIC], use->condition, value, year);
+}
+
+static const FjColumn *times_operand(const FjTimeHints *watch, const FjCondition *condition,
+                                     FjSide side, const FjTable *table) {
+  const uint32_t c = (uint32_t)(condition - watch->plan->description->conditions);
+  return &table->columns[fj_plan_operand_column(watch->plan, c, side)];
+}
+
+static bool times_is_missing(FjValue value) {
+  return value.type == FJ_NULL || (value.type == FJ_TEXT && value.size == 0);
+}
+
+static void times_observe_intervals(const FjTimeHints *watch, FjSide side, const FjTable *table,
+                                    uint32_t first) {
+  const FjCondition *const *bounds = watch->bounds[side];
+  if (!bounds[0] || !bounds[1]) return;
+  const FjColumn *starts = times_operand(watch, bounds[0], side, table);
+  const FjColumn *ends = times_operand(watch, bounds[1], side, table);
+  const uint32_t filter = watch->plan->match.filters[side];
+  for (uint32_t row = first; row < table->rows; row++) {
+    const FjValue start = fj_column_value(starts, row), end = fj_column_value(ends, row);
+    const bool passed = filter == FJ_NO_COLUMN || table->columns[filter].cells[row].integer;
+    if (passed && times_is_missing(start) != times_is_missing(end)) {
+      fj_hint_count_values(&watch->hints[FJ_HINT_OPEN_END], bounds[times_is_missing(end)], start,
+                           end);
+    }
+  }
+}
+
+void fj_time_hints_observe(FjTimeHints *watch, FjSide side, const FjTable *table, uint32_t first) {
+  const FjDescription *description = watch->plan->description;
+  for (uint32_t c = 0; c < description->condition_count; c++) {
+    if (description->conditions[c].kind != FJ_CONDITION_COMPARE) continue;
+    const FjColumn *column = times_operand(watch, &description->conditions[c], side, table);
+    const char *number = watch->compared[c].operands[side].number;
+    for (uint32_t row = first; row < table->rows && ((column->seen & FJ_TEXT) || !*number); row++) {
+      times_observe_operand(watch, c, side, fj_column_value(column, row));
+    }
+  }
+  for (uint32_t u = 0; u < watch->use_count; u++) {
+    const ArithmeticUse *use = &watch->uses[u];
+    if (use->side != side || !(table->columns[use->column].seen & FJ_TEXT)) continue;
+    for (uint32_t row = first; row < table->rows; row++) {
+      times_observe_use(watch, use, fj_column_value(&table->columns[use->column], row));
+    }
+  }
+  times_observe_intervals(watch, side, table, first);
+}
+
+void fj_time_hints_conclude(const FjTimeHints *watch) {
+  const FjDescription *description = watch->plan->description;
+  /* Arithmetic turns dates into numbers, and has its own hint. */
+  if (watch->hints[FJ_HINT_DATE_ARITHMETIC].count > 0) return;
+  for (uint32_t c = 0; c < description->condition_count; c++) {
+    for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+      const OperandTimes *own = &watch->compared[c].operands[side];
+      const OperandTimes *other = &watch->compared[c].operands[fj_other_side(side)];
+      if (own->dates == 0 || !other->number[0]) continue;
+      fj_hint_count(&watch->hints[FJ_HINT_DATE_AND_NUMBER], own->dates, &description->conditions[c],
+                    own->date, other->number);
+    }
+  }
+}

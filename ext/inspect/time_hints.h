@@ -1,0 +1,19 @@
+/* The hints about dates under plain SQL, which compares them as text and does arithmetic on their
+** years, and about intervals that lack an end. */
+#ifndef FJ_TIME_HINTS_H
+#define FJ_TIME_HINTS_H
+
+#include "ext/inspect/hint.h"
+#include "ext/run/plan.h"
+
+typedef struct FjTimeHints FjTimeHints;
+
+/* Adds the columns that it needs to the plan, in whose arena it lives. Its findings go to `hints`,
+** which is indexed by FjHintKind. */
+FjTimeHints *fj_time_hints_new(FjPlan *plan, FjHint *hints);
+/* Looks at the table's rows from `first`. */
+void fj_time_hints_observe(FjTimeHints *watch, FjSide side, const FjTable *table, uint32_t first);
+/* Call once both sides have been read. */
+void fj_time_hints_conclude(const FjTimeHints *watch);
+
+#endif
