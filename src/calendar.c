@@ -32,7 +32,7 @@ FJ_INLINE uint8_t *calendar_triple(uint8_t *text, uint32_t value) {
   return calendar_part(text, (uint8_t)('0' + value / 100), value % 100);
 }
 
-/* The reverse of fj_calendar_days. */
+/* The reverse of fj_civil_time, for the date. */
 static uint8_t *calendar_date(uint8_t *text, int64_t days) {
   const uint32_t quarters = 4 * (uint32_t)(days + FJ_SHIFTED_DAY_OF_1970) + 3;
   const uint32_t centuries = quarters / FJ_DAYS_IN_400_YEARS;
@@ -71,10 +71,10 @@ uint32_t fj_calendar_write(FjTime time, uint32_t length, uint8_t *text) {
   return length;
 }
 
-static int32_t calendar_number(const uint8_t *text, uint32_t width) {
+static uint32_t calendar_number(const uint8_t *text, uint32_t width) {
   int32_t number = 0;
   for (uint32_t i = 0; i < width; i++) number = number * 10 + (text[i] - '0');
-  return number;
+  return (uint32_t)number;
 }
 
 FjTime fj_calendar_decode(const uint8_t *text, uint32_t size) {
@@ -82,10 +82,9 @@ FjTime fj_calendar_decode(const uint8_t *text, uint32_t size) {
     assert(text[size - 1] == 'f');
     return (FjTime){*text == '-' ? FJ_INFINITE_PAST : FJ_INFINITE_FUTURE, 0};
   }
-  const int64_t days =
-      fj_calendar_days(calendar_number(text, 4), (uint32_t)calendar_number(text + 5, 2),
-                       (uint32_t)calendar_number(text + 8, 2));
-  const int64_t hours = days * 24 + calendar_number(text + 11, 2);
-  const int64_t minutes = hours * 60 + calendar_number(text + 14, 2);
-  return (FjTime){minutes * 60 + calendar_number(text + 17, 2), calendar_number(text + 20, 9)};
+  const FjCivil civil = {calendar_number(text, 4),      calendar_number(text + 5, 2),
+                         calendar_number(text + 8, 2),  calendar_number(text + 11, 2),
+                         calendar_number(text + 14, 2), calendar_number(text + 17, 2),
+                         calendar_number(text + 20, 9)};
+  return fj_civil_time(civil, 0);
 }

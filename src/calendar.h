@@ -59,14 +59,30 @@ FJ_INLINE bool fj_time_is_infinite(FjTime time) {
 ** which keeps every number positive. Five months then take 153 days. */
 enum { FJ_DAYS_IN_400_YEARS = 146097, FJ_DAYS_IN_4_YEARS = 1461, FJ_SHIFTED_DAY_OF_1970 = 865565 };
 
-/* Days since 1970. */
-FJ_INLINE int64_t fj_calendar_days(int32_t year, uint32_t month, uint32_t day) {
-  const uint32_t years = (uint32_t)(year + 400) - (month <= 2);
-  const uint32_t months = month <= 2 ? month + 9 : month - 3;
+/* A date and a time of day, as they are written. */
+typedef struct FjCivil {
+  uint32_t year, month, day, hour, minute, second, nanosecond;
+} FjCivil;
+
+/* Whether it occurs in every year. This and the next have no branches, so loops over them can be
+** vectorised. */
+FJ_INLINE bool fj_civil_is_ordinary(FjCivil civil) {
+  /* Odd months are long until July, and even ones from August. */
+  const uint32_t days = civil.month == 2 ? 28 : 30 + ((civil.month ^ civil.month >> 3) & 1);
+  return (civil.month - 1 < 12) & (civil.day - 1 < days) & (civil.hour < 24) & (civil.minute < 60) &
+         (civil.second < 60);
+}
+
+/* `zone` is the seconds by which the civil time is ahead of UTC. The year -1 may be given modulo 2^32. */
+FJ_INLINE FjTime fj_civil_time(FjCivil civil, int32_t zone) {
+  const uint32_t years = civil.year + 400 - (civil.month <= 2);
+  const uint32_t months = civil.month <= 2 ? civil.month + 9 : civil.month - 3;
   const uint32_t centuries = years / 100;
-  const uint32_t days =
-      years * FJ_DAYS_IN_4_YEARS / 4 - centuries + centuries / 4 + (153 * months + 2) / 5 + day - 1;
-  return (int64_t)days - FJ_SHIFTED_DAY_OF_1970;
+  const uint32_t days = years * FJ_DAYS_IN_4_YEARS / 4 - centuries + centuries / 4 +
+                        (153 * months + 2) / 5 + civil.day - 1;
+  const int32_t clock = (int32_t)((civil.hour * 60 + civil.minute) * 60 + civil.second) - zone;
+  return (FjTime){((int64_t)days - FJ_SHIFTED_DAY_OF_1970) * FJ_SECONDS_PER_DAY + clock,
+                  (int32_t)civil.nanosecond};
 }
 
 /* The length of the canonical spelling without the groups of zeros at its end: a date alone for

@@ -39,26 +39,37 @@ bool fj_column_expect(FjContext *context, FjColumn *column, uint32_t rows) {
                            more * column->bytes_used / column->rows);
 }
 
-static FjCell column_add_bytes(FjColumn *column, const uint8_t *bytes, uint32_t size) {
-  const FjCell cell = {.span = {column->bytes_used, size}};
-  if (size > 0) memcpy(column->bytes + column->bytes_used, bytes, size);
-  column->bytes[column->bytes_used + size] = 0;
-  column->bytes_used += size + 1;
-  return cell;
+/* Stores a value, making room first for `rows` more rows and for its bytes. */
+FJ_INLINE bool column_put(FjContext *context, FjColumn *column, uint32_t row, uint32_t rows,
+                          FjValue value) {
+  const bool string = (FjTypeSet)value.type & FJ_STRINGS;
+  const uint64_t bytes = string ? (uint64_t)value.size + 1 : 0;
+  if ((row == column->capacity || column->bytes_used + bytes > column->bytes_capacity) &&
+      !fj_column_reserve(context, column, rows, bytes)) {
+    return false;
+  }
+  column->cells[row] = string ? fj_column_add_bytes(column, value.bytes, value.size)
+                              : (FjCell){value.type == FJ_NULL ? 0 : value.integer};
+  column->rows += rows;
+  column->seen |= (FjTypeSet)value.type;
+  column->types[row] = (uint8_t)value.type;
+  return true;
 }
 
 bool fj_column_append(FjContext *context, FjColumn *column, FjValue value) {
-  const bool string = (FjTypeSet)value.type & FJ_STRINGS;
-  const uint64_t bytes = string ? (uint64_t)value.size + 1 : 0;
-  if ((column->rows == column->capacity || column->bytes_used + bytes > column->bytes_capacity) &&
-      !fj_column_reserve(context, column, 1, bytes)) {
-    return false;
-  }
-  column->cells[column->rows] = string ? column_add_bytes(column, value.bytes, value.size)
-                                       : (FjCell){value.type == FJ_NULL ? 0 : value.integer};
-  column->types[column->rows++] = (uint8_t)value.type;
-  column->seen |= (FjTypeSet)value.type;
-  return true;
+  return column_put(context, column, column->rows, 1, value);
+}
+
+FjColumn fj_column_open_rows(FjContext *context, FjColumn *column, uint32_t count) {
+  if (count == 0 || !fj_column_reserve(context, column, count, 0)) return (FjColumn){0};
+  memset(column->types + column->rows, 0, count);
+  column->rows += count;
+  return fj_column_slice(column, column->rows - count, count);
+}
+
+bool fj_column_set(FjContext *context, FjColumn *column, uint32_t row, FjValue value) {
+  assert(row < column->rows);
+  return column_put(context, column, row, 0, value);
 }
 
 /* Copies the strings that the `count` cells past the column's end still locate in `from`. */
@@ -76,7 +87,8 @@ static bool column_adopt_strings(FjContext *context, FjColumn *column, const FjC
       __builtin_prefetch(from->bytes + cells[i + GATHER_LOOKAHEAD].span.offset);
     }
     if (types[i] & FJ_STRINGS) {
-      cells[i] = column_add_bytes(column, from->bytes + cells[i].span.offset, cells[i].span.size);
+      cells[i] =
+          fj_column_add_bytes(column, from->bytes + cells[i].span.offset, cells[i].span.size);
     }
   }
   return true;

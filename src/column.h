@@ -67,18 +67,33 @@ bool fj_column_gather(FjContext *context, FjColumn *column, const FjColumn *from
 /* Copies just the cells and types of the listed rows, and returns the set of those types. */
 FjTypeSet fj_column_gather_cells(FjCell *cells, uint8_t *types, const FjColumn *from,
                                  const uint32_t *rows, uint32_t count);
-/* Adds the rows whose cells the caller has written past the column's end. They are not strings. */
-FJ_INLINE void fj_column_claim(FjColumn *column, uint32_t count, FjType type) {
-  assert(column->rows + count <= column->capacity);
-  if (count == 0) return;
-  memset(column->types + column->rows, (int)type, count);
-  column->rows += count;
-  column->seen |= (FjTypeSet)type;
-}
-
+/* Adds `count` rows of type 0 and returns them, to be given their values in any order. Whoever writes
+** a cell and its type directly must add that type to `seen`. Empty on failure. */
+FjColumn fj_column_open_rows(FjContext *context, FjColumn *column, uint32_t count);
+bool fj_column_set(FjContext *context, FjColumn *column, uint32_t row, FjValue value);
 /* Empties the column and keeps its buffers. */
 void fj_column_clear(FjColumn *column);
 void fj_column_free(const FjContext *context, FjColumn *column);
+
+/* Copies a string, for which there is room with its terminator, and returns its cell. */
+FJ_INLINE FjCell fj_column_add_bytes(FjColumn *column, const uint8_t *bytes, uint32_t size) {
+  enum { SHORT = 8, LONG = 16 };
+  const FjCell cell = {.span = {column->bytes_used, size}};
+  uint8_t *to = column->bytes + column->bytes_used;
+  column->bytes_used += size + 1;
+  /* Two moves that may overlap are quicker than a call, for the sizes of most keys and times. */
+  if (size >= LONG && size <= 2 * LONG) {
+    memcpy(to, bytes, LONG);
+    memcpy(to + size - LONG, bytes + size - LONG, LONG);
+  } else if (size >= SHORT && size < LONG) {
+    memcpy(to, bytes, SHORT);
+    memcpy(to + size - SHORT, bytes + size - SHORT, SHORT);
+  } else if (size > 0) {
+    memcpy(to, bytes, size);
+  }
+  to[size] = 0;
+  return cell;
+}
 
 FJ_INLINE FjValue fj_cell_value(uint8_t type, FjCell cell, const uint8_t *bytes) {
   FjValue value = {.type = (FjType)type, .integer = cell.integer};
@@ -91,6 +106,13 @@ FJ_INLINE FjValue fj_cell_value(uint8_t type, FjCell cell, const uint8_t *bytes)
 
 FJ_INLINE FjValue fj_column_value(const FjColumn *column, uint32_t row) {
   return fj_cell_value(column->types[row], column->cells[row], column->bytes);
+}
+
+/* Among rows from fj_column_open_rows, the first from `row` that has no value yet, or their count. */
+static inline uint32_t fj_column_next_unset(const FjColumn *opened, uint32_t row) {
+  if (row == opened->rows || opened->types[row] == 0) return row;
+  const uint8_t *found = memchr(opened->types + row, 0, opened->rows - row);
+  return found ? (uint32_t)(found - opened->types) : opened->rows;
 }
 
 /* Whether a row's string is also a C string, as it is when appended here and free of NULs. */

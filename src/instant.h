@@ -28,7 +28,7 @@ typedef struct FjSpelt {
 } FjSpelt;
 
 FJ_INLINE bool fj_instant_is_narrow(FjTime time) {
-  return time.seconds >= -FJ_INSTANT_SECONDS && time.seconds < FJ_INSTANT_SECONDS;
+  return (uint64_t)(time.seconds + FJ_INSTANT_SECONDS) < 2 * FJ_INSTANT_SECONDS;
 }
 
 FJ_INLINE FjValue fj_narrow_instant(FjTime time) {

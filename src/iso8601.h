@@ -23,7 +23,8 @@ typedef enum FjTimeForm {
 
 typedef struct FjReading {
   FjTimeForm form;
-  int32_t zone; /* the seconds by which the text is ahead of UTC */
+  int32_t zone;  /* the seconds by which the text is ahead of UTC */
+  uint32_t tail; /* how many bytes follow the date and the clock */
   FjTime time;
 } FjReading;
 
@@ -36,9 +37,5 @@ static inline bool fj_form_is_instant(FjTimeForm form) {
 /* The value as the ISO8601 collation compares it: an instant if it is text of FJ_FORM_ISO, and
 ** otherwise unchanged. */
 FjValue fj_iso8601_key(FjValue value, FjSpelt *room);
-
-/* The same for the rows from `first`, for as long as each gives an FJ_INSTANT. Appends those to
-** `to`, which has room for them, and returns the row at which it stopped. */
-uint32_t fj_iso8601_append_run(const FjColumn *values, uint32_t first, FjColumn *to);
 
 #endif

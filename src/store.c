@@ -154,7 +154,9 @@ bool fj_store_append(FjStore *store, const FjTable *from, const uint32_t *rows, 
       for (uint32_t i = 0; i < piece; i++) {
         note->cells[note->rows + i].integer = notes[done + i];
       }
-      fj_column_claim(note, piece, FJ_INTEGER);
+      memset(note->types + note->rows, FJ_INTEGER, piece);
+      note->seen = FJ_INTEGER;
+      note->rows += piece;
     }
     fj_store_settle(store);
   }

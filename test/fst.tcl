@@ -28,7 +28,10 @@ proc create_fst {path {table temp.t}} {
 
 # Copies temp.t to the ordinary table `plain`, with its declared types and rowids.
 proc copy_to_plain {} {
-  execsql {DROP TABLE IF EXISTS plain; CREATE TABLE plain AS SELECT * FROM t}
+  set path [regsub {.*fst\((.*)\)} [db onecolumn {SELECT sql FROM sqlite_temp_schema WHERE name = 't'}] {\1}]
+  set columns [db onecolumn "SELECT group_concat(printf('\"%w\" %s COLLATE %s', name, type,
+    iif(r_class IN ('Date', 'IDate', 'POSIXct'), 'ISO8601', 'BINARY'))) FROM fst_columns($path)"]
+  execsql "DROP TABLE IF EXISTS plain; CREATE TABLE plain($columns); INSERT INTO plain SELECT * FROM t"
 }
 
 # Passes if the query gives the same on t as on plain. It names the table @.

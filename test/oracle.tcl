@@ -63,8 +63,21 @@ proc oracle::operand {condition side} {
 
 # Pairs
 
+# A closest compares as SQLite does if it has a COLLATE, or the application's own collation.
+proc oracle::reads_values {condition} {
+  switch [dict get $condition kind] {
+    near - nearest {return 1}
+    closest {
+      expr {![string match *COLLATE* [dict get $condition text]]
+        && ![string match *BYLENGTH [comparison_type [dict get $condition operands]]]}
+    }
+    default {return 0}
+  }
+}
+
 proc oracle::predicates {} {
   set predicates [lmap condition [conditions plain closest] {
+    if {[reads_values $condition]} continue
     regsub {^closest} [dict get $condition text] ""
   }]
   foreach condition [conditions compare] {
@@ -90,39 +103,56 @@ proc oracle::candidates {} {
   lmap {left right} $ids {list [dict get $position(x) $left] [dict get $position(y) $right]}
 }
 
-# Each row's value as a number, a date as its milliseconds, or "" if it matches nothing.
-proc oracle::measures {condition side} {
+# An SQL literal as {kind value}, or nothing if it is missing. A string has no value here.
+proc oracle::measure {literal} {
+  if {$literal eq "NULL" || [regexp {^'\s*'$} $literal]} return
+  if {![string is double $literal]} {
+    set time [times::read [string range $literal 1 end-1]]
+    return [expr {$time eq "" ? "string" : $time}]
+  }
+  set number [string map {9e999 Inf} $literal]
+  if {[option epoch] eq ""} {return [list number $number]}
+  set time [times::of_number $number [option epoch]]
+  expr {$time eq "" ? "unreadable" : [list instant $time]}
+}
+
+# The measure of each row's operand. Notes whether the join may refuse the values.
+proc oracle::measures {condition} {
   variable excuses
-  set value +[dict get [operand $condition $side] sql]
-  set measures [by_position $side "CASE
-    WHEN $value IS NULL OR $value = '' COLLATE BINARY THEN ''
-    WHEN $value = CAST($value AS NUMERIC) THEN $value + 0
-    WHEN $value GLOB '????-??-??*' THEN CAST(round(julianday($value) * 86400000) AS INTEGER)
-    END"]
-  dict map {row measure} $measures {
-    if {$measure eq "NULL"} {lappend excuses Inf}
-    expr {$measure in {NULL ''} ? "" : [string map {9e999 Inf} $measure]}
+  set kinds {}
+  set measures [lmap side {x y} {
+    set value +[dict get [operand $condition $side] sql]
+    dict map {row literal} [by_position $side "iif($value = CAST($value AS NUMERIC), $value + 0, $value)"] {
+      set measure [measure $literal]
+      if {$measure eq ""} continue
+      dict set kinds [lindex $measure 0] 1
+      set measure
+    }
+  }]
+  set strings_allowed [expr {[dict get $condition kind] eq "closest" && ![option distance false]}]
+  if {[dict size $kinds] > 1 || [dict exists $kinds unreadable]
+      || [dict exists $kinds string] && !$strings_allowed} {
+    lappend excuses {in row}
   }
+  return $measures
 }
 
-proc oracle::is_on_dates {condition} {
-  string match *dates [dict get [operand $condition x] domain]
+# For each pair whose values are of one kind: the pair, the kind and the two values.
+proc oracle::measured_pairs {condition pairs} {
+  lassign [measures $condition] lefts rights
+  concat {*}[lmap pair $pairs {
+    lassign $pair left right
+    if {![dict exists $lefts $left] || ![dict exists $rights $right]} continue
+    lassign [dict get $lefts $left] kind a
+    lassign [dict get $rights $right] other b
+    if {$kind ne $other || $kind eq "unreadable"} continue
+    list $pair $kind $a $b
+  }]
 }
 
-# The distance of each pair that has one. Tcl's integers never overflow.
-proc oracle::distances {condition pairs} {
-  set lefts [measures $condition x]
-  set rights [measures $condition y]
-  set on_dates [is_on_dates $condition]
-  set distances {}
-  foreach pair $pairs {
-    set a [dict get $lefts [lindex $pair 0]]
-    set b [dict get $rights [lindex $pair 1]]
-    if {$a eq "" || $b eq ""} continue
-    set distance [expr {abs($a) == Inf && $a == $b ? 0.0 : abs($a - $b)}]
-    dict set distances $pair [expr {$on_dates ? $distance / 1000.0 : $distance}]
-  }
-  return $distances
+# Tcl's integers never overflow.
+proc oracle::distance {a b} {
+  expr {abs($a) == Inf && $a == $b ? 0.0 : abs($a - $b)}
 }
 
 # Tcl 8.6 misorders the real 2^63 and the integers near it, so large reals are compared as integers.
@@ -130,13 +160,24 @@ proc oracle::comparable {number} {
   expr {abs($number) > 1e18 && abs($number) < Inf ? entier($number) : $number}
 }
 
+# Each of the condition's limits is {direction side tolerance}, where the direction is 1 if it limits
+# only right values above the left, -1 only those below, and 0 both.
 proc oracle::keep_near {condition pairs} {
-  set side [dict get $condition side]
-  set tolerances [by_position $side [dict get $condition tolerance]]
-  dict keys [dict filter [distances $condition $pairs] script {pair distance} {
-    set tolerance [dict get $tolerances [lindex $pair [expr {$side eq "y"}]]]
-    expr {$tolerance ne "NULL" && [comparable $distance] <= $tolerance}
-  }]
+  foreach limit [dict get $condition limits] {
+    lassign $limit direction side sql
+    set tolerances [by_position $side $sql]
+    set pairs [lmap {pair kind a b} [measured_pairs $condition $pairs] {
+      set tolerance [string map {9e999 Inf} [dict get $tolerances [lindex $pair [expr {$side eq "y"}]]]]
+      if {$tolerance eq "NULL" || $kind eq "string"} continue
+      if {$kind ne "number" && $tolerance < Inf} {
+        set tolerance [expr {round(min($tolerance, 1e12) * 1e9)}]
+      }
+      set order [expr {([comparable $b] > [comparable $a]) - ([comparable $b] < [comparable $a])}]
+      if {$order * $direction >= 0 && [comparable [distance $a $b]] > $tolerance} continue
+      set pair
+    }]
+  }
+  return $pairs
 }
 
 # As-of
@@ -154,42 +195,48 @@ proc oracle::comparison_type {operands} {
   return $type
 }
 
-# Each right row's place in the order that the comparison uses. Notes whether `closest` may refuse.
-proc oracle::right_ranks {condition} {
-  variable db; variable excuses
-  $db eval "DROP TABLE IF EXISTS compared; CREATE TEMP TABLE compared(side, [lindex [names y] 0],
-    value [comparison_type [dict get $condition operands]])"
+# The place of each side's rows in the order that the comparison uses.
+proc oracle::ranks {condition} {
+  variable db
+  set type [comparison_type [dict get $condition operands]]
+  if {[reads_values $condition]} {lset type 0 BLOB}
+  $db eval "DROP TABLE IF EXISTS compared; CREATE TEMP TABLE compared(side, id, value $type)"
   foreach side {x y} {
     $db eval "INSERT INTO compared
       SELECT '$side', [id $side], [dict get [operand $condition $side] sql] FROM [from $side]"
   }
-  if {[$db onecolumn {
-    WITH texts AS (SELECT side, value FROM compared WHERE typeof(value) = 'text')
-    SELECT (SELECT count(DISTINCT side) = 2 FROM texts WHERE +value = CAST(value AS NUMERIC))
-      OR EXISTS (SELECT 1 FROM texts
-        WHERE value GLOB '????-??-??*' AND value IS NOT datetime(value))
-  }]} {lappend excuses closest}
-  by_position y "dense_rank() OVER (ORDER BY value)" "compared AS y WHERE side = 'y'"
+  lmap side {x y} {
+    by_position $side rank "(SELECT side, id AS [lindex [names $side] 0],
+      dense_rank() OVER (ORDER BY value) AS rank FROM compared) AS $side WHERE side = '$side'"
+  }
 }
 
 # These two give each pair a score, of which the least wins, and the tie that is kept by default.
 proc oracle::score_closest {condition pairs} {
-  set ranks [right_ranks $condition]
-  set left_first [expr {[lindex [dict get $condition operands] 0] eq [operand $condition x]}]
-  set backward [expr {[string match >* [dict get $condition operator]] == $left_first}]
-  lmap pair $pairs {
-    set rank [dict get $ranks [lindex $pair 1]]
-    expr {$backward ? [list $pair 0 -$rank last] : [list $pair 0 $rank first]}
+  lassign [ranks $condition] left_ranks right_ranks
+  set operator [dict get $condition operator]
+  if {[lindex [dict get $condition operands] 0] ne [operand $condition x]} {
+    set operator [string map {< > > <} $operator]
+  }
+  set reads [reads_values $condition]
+  set measured [expr {$reads ? [measured_pairs $condition $pairs]
+    : [concat {*}[lmap pair $pairs {list $pair string {} {}}]]}]
+  lmap {pair kind a b} $measured {
+    if {$kind eq "string"} {
+      set a [dict get $left_ranks [lindex $pair 0]]
+      set b [dict get $right_ranks [lindex $pair 1]]
+    }
+    set b [comparable $b]
+    if {$reads && ![tcl::mathop::$operator [comparable $a] $b]} continue
+    expr {[string match >* $operator] ? [list $pair 0 [expr {-$b}] last] : [list $pair 0 $b first]}
   }
 }
 
 proc oracle::score_nearest {condition pairs} {
-  set lefts [measures $condition x]
-  set rights [measures $condition y]
-  lmap {pair distance} [distances $condition $pairs] {
-    set left [comparable [dict get $lefts [lindex $pair 0]]]
-    set right [comparable [dict get $rights [lindex $pair 1]]]
-    list $pair [comparable $distance] $right [expr {$right <= $left ? "last" : "first"}]
+  lmap {pair kind a b} [measured_pairs $condition $pairs] {
+    if {$kind eq "string"} continue
+    list $pair [comparable [distance $a $b]] [comparable $b] \
+      [expr {[comparable $b] <= [comparable $a] ? "last" : "first"}]
   }
 }
 
@@ -347,11 +394,15 @@ proc oracle::layout {} {
   return $layout
 }
 
-proc oracle::distance_literal {distances pair} {
-  if {![dict exists $distances $pair]} {return NULL}
-  set distance [dict get $distances $pair]
-  if {$distance >= 2 ** 63} {set distance [expr {double($distance)}]}
-  string map {Inf 9e999} $distance
+# The .distance of each pair that has one, as a literal.
+proc oracle::distances {condition pairs} {
+  concat {*}[lmap {pair kind a b} [measured_pairs $condition $pairs] {
+    if {$kind eq "string"} continue
+    set distance [distance $a $b]
+    if {$kind ne "number"} {set distance [times::seconds $distance]}
+    if {$distance >= 2 ** 63} {set distance [expr {double($distance)}]}
+    list $pair [string map {Inf 9e999} $distance]
+  }]
 }
 
 proc oracle::table {result pairs} {
@@ -380,7 +431,10 @@ proc oracle::table {result pairs} {
         lappend row NULL
       }
     }
-    if {$distance} {lappend row [distance_literal $distances $pair]}
+    if {$distance} {
+      if {![dict exists $distances $pair]} {dict set distances $pair NULL}
+      lappend row [dict get $distances $pair]
+    }
     set row
   }]
 }

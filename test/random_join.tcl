@@ -7,6 +7,8 @@
 #   conditions   each has `text` for fjoin and a `kind`; the rest is what oracle.tcl needs
 #   options      kind, order, mult.x, mult.y, validate, require, and flags that are on
 
+source [file dirname [info script]]/times.tcl
+
 proc seed_random {seed} {
   expr {srand(($seed * 6364136223846793005 + 1442695040888963407) ** 2 % 2147483647)}
 }
@@ -59,12 +61,19 @@ set edge_blobs {x'' x'00' x'0000' x'31' x'61' x'6100' x'41' x'ff' x'ff00' x'6162
 set domains {
   dense {INTEGER number} sparse {INTEGER number} edge_integers {INTEGER number}
   quarters {REAL number} edge_reals {REAL number} numbers {{} number} numerals {TEXT number}
-  dates {TEXT date} mixed_dates {TEXT date}
+  dates {TEXT date} mixed_dates {TEXT date} far_dates {TEXT date} clocks {TEXT date}
+  stamps {{} date}
   words {TEXT {}} edge_words {TEXT {}} blobs {BLOB {}} anything {{} {}}
 }
 
 proc draw_date {spread format} {
   clock format [expr {1924991000 + [below $spread] * 450}] -gmt 1 -format $format
+}
+
+# Instants a nanosecond to an hour apart, around one of the given seconds.
+proc draw_instant {spread origins} {
+  expr {[pick $origins] * 10 ** 9 + [below $spread] * [pick {1 1000 250000000 450000000000 450000000000}]
+    - [below 2] * 3600000000000}
 }
 
 # An SQL expression for one value. `spread` is roughly how many different ones there are.
@@ -80,10 +89,26 @@ proc draw_value {domain spread} {
     blobs {one_of {1 {pick $::edge_blobs} 1 {format x'%04x' [below $spread]}}}
     dates {sql_quote [draw_date $spread {%Y-%m-%d %H:%M:%S}]}
     mixed_dates {
-      sql_quote [draw_date $spread [pick {
-        %Y-%m-%d {%Y-%m-%d %H:%M} %Y-%m-%dT%H:%M:%S %Y-%m-%dT%H:%M:%SZ {%Y-%m-%d %H:%M:%S.250}
-        {%Y-%m-%d %H:%M:%S+01:00} %Y-%m-%dT%H:%M:%S.001-00:30 {}
-      }]]
+      one_of {1 {pick {'' {' '}}} 12 {sql_quote [times::spell [draw_instant $spread 1924992000]]}}
+    }
+    far_dates {
+      set origins {1924992000 4600000000 -4600000000 -30000000000 253370764800}
+      one_of {
+        1 {pick {'' 'Inf' '-Inf' 'infinity' '9999-12-31' {'9999-12-31 23:59:59.999999999'}}}
+        5 {sql_quote [times::spell [draw_instant $spread $origins]]}
+      }
+    }
+    clocks {
+      set clock [lindex [times::civil [draw_instant $spread 36000]] 1]
+      sql_quote [regsub -all [pick {{^0} {(:00)?\.0+$} {^$}}] $clock ""]
+    }
+    stamps {
+      set seconds [expr {1924992000 + [below $spread] * 450}]
+      one_of {
+        3 {set seconds}
+        1 {string cat $seconds .25}
+        2 {sql_quote [times::spell [expr {$seconds * 10 ** 9}]]}
+      }
     }
     anything {
       one_of {
@@ -95,12 +120,13 @@ proc draw_value {domain spread} {
 }
 
 proc draw_domain {} {
-  pick [concat [dict keys $::domains] dense dense dense quarters anything anything]
+  pick [concat [dict keys $::domains] dense dense dense quarters mixed_dates anything anything]
 }
 
 # Sources
 
-proc draw_collation {rows} {
+proc draw_collation {rows domain} {
+  if {[string match *dates $domain] && $rows < 100 && [chance 0.7]} {return ISO8601}
   pick [list BINARY NOCASE RTRIM [expr {$rows < 100 ? "BYLENGTH" : "NOCASE"}]]
 }
 
@@ -108,7 +134,7 @@ proc draw_column {domain rows} {
   set type [lindex [dict get $::domains $domain] 0]
   if {[chance 0.25]} {set type [pick {INTEGER REAL NUMERIC TEXT BLOB {}}]}
   dict create domain $domain type $type affinity [expr {$type eq "" ? "BLOB" : $type}] \
-    collation [expr {[chance 0.3] ? [draw_collation $rows] : "BINARY"}] nulls [pick {0 0 0 0.1 0.4}]
+    collation [expr {[chance 0.3] ? [draw_collation $rows $domain] : "BINARY"}] nulls [pick {0 0 0 0.1 0.4}]
 }
 
 proc draw_rows {columns rows spread} {
@@ -194,7 +220,7 @@ proc draw_operand {side slot} {
     16 {}
     1 {list sql +$column affinity NONE}
     1 {
-      set collation [draw_collation [dict get $::drawn rows]]
+      set collation [draw_collation [dict get $::drawn rows] [dict get $operand domain]]
       list sql "$column COLLATE $collation" collation $collation rank explicit
     }
     1 {
@@ -308,21 +334,32 @@ proc draw_measurable {} {
   }
 }
 
-proc draw_near {} {
-  lassign [draw_measurable] measure operands
-  if {$measure eq ""} {return [draw_comparison =]}
+# A tolerance as it is written, then the side and the SQL that give it as a number.
+proc draw_tolerance {measure} {
   lassign [pick [dict get {
     number {{0 0} {1 1} {2 2} {0.25 0.25} {1.5 1.5} {1000000007 1000000007} {9e999 9e999}
       {9223372036854775807 9223372036854775807}}
-    date {{0 0} {450 450} {0.25 0.25} {{'900 seconds'} 900} {{'15 minutes'} 900}
-      {{'2 hours'} 7200} {{'1 day'} 86400}}
+    date {{0 0} {450 450} {0.25 0.25} {{'900 seconds'} 900} {{'15 minutes'} 900} {'2ns' 2e-9} {'1us' 1e-6}
+      {'1h7m30s' 4050} {'PT2H' 7200} {{'1 day'} 86400} {9200000000 9200000000} {3e10 3e10} {9e999 9e999}}
   } $measure]] written tolerance
   set side [pick {x y}]
   if {[chance 0.2]} {
-    set written [set tolerance "nullif($side.[column_name $side 0] & 3, 2) * [pick {1 0.25 450}]"]
+    set written [set tolerance "nullif($side.[column_name $side 0] & 3, 2) * [pick {1 0.25 450 1e10}]"]
   }
-  list kind near text "near([join [sql_of $operands] {, }], $written)" operands $operands \
-    tolerance $tolerance side $side
+  list $written $side $tolerance
+}
+
+proc draw_near {} {
+  lassign [draw_measurable] measure operands
+  if {$measure eq ""} {return [draw_comparison =]}
+  set directions [expr {[chance 0.6] ? 0 : [string match x.* [lindex [sql_of $operands] 0]] ? "-1 1" : "1 -1"}]
+  set arguments [sql_of $operands]
+  set limits [lmap direction $directions {
+    set rest [lassign [draw_tolerance $measure] written]
+    lappend arguments $written
+    list $direction {*}$rest
+  }]
+  list kind near text "near([join $arguments {, }])" operands $operands limits $limits
 }
 
 proc draw_asof {} {
@@ -370,6 +407,9 @@ proc draw_options {conditions} {
       lappend choices 0.6 distance true
     }
   }
+  if {[regexp {kind near} $conditions] || [measures_closest $conditions]} {
+    lappend choices {*}[expr {[regexp {domain stamps} $conditions] ? "1 epoch s" : "0.1 epoch {s ms us}"}]
+  }
   foreach {probability name values} $choices {
     if {[chance $probability]} {dict set options $name [pick $values]}
   }
@@ -385,7 +425,7 @@ proc measures_closest {conditions} {
     if {[dict get $condition kind] ne "closest"} continue
     set operands [dict get $condition operands]
     set domains [lsort -unique [lmap operand $operands {dict get $operand domain}]]
-    return [expr {$domains in {dense sparse quarters edge_integers dates}
+    return [expr {![regexp BYLENGTH $operands] && $domains in {dense sparse quarters edge_integers dates mixed_dates far_dates clocks stamps}
       && [regexp {^[xy]\.\w+ [xy]\.\w+$} [sql_of $operands]]}]
   }
   return 0

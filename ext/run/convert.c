@@ -3,6 +3,7 @@
 #include "ext/run/loose.h"
 #include "ext/run/spelling.h"
 #include "src/iso8601.h"
+#include "src/iso8601_batch.h"
 #include "src/value.h"
 
 void fj_converter_init(FjConverter *converter, FjCall *call) {
@@ -68,10 +69,14 @@ bool fj_convert_numerals(FjConverter *converter, FjColumn *column) {
 }
 
 static bool convert_instants(FjContext *context, const FjColumn *column, FjColumn *to) {
-  if (!fj_column_reserve(context, to, column->rows, 0)) return false;
-  for (uint32_t row = 0; (row = fj_iso8601_append_run(column, row, to)) < column->rows; row++) {
+  const uint32_t first = to->rows;
+  const FjColumn keys = fj_column_open_rows(context, to, column->rows);
+  if (!fj_ok(context)) return false;
+  fj_iso8601_read_batch(context, column, to);
+  for (uint32_t row = 0; (row = fj_column_next_unset(&keys, row)) < keys.rows; row++) {
     FjSpelt room;
-    if (!fj_column_append(context, to, fj_iso8601_key(fj_column_value(column, row), &room))) {
+    if (!fj_column_set(context, to, first + row,
+                       fj_iso8601_key(fj_column_value(column, row), &room))) {
       return false;
     }
   }

@@ -2,6 +2,7 @@
 
 #include "ext/run/misread.h"
 #include "src/iso8601.h"
+#include "src/iso8601_batch.h"
 #include "src/value.h"
 
 #define MEASURE_JULIAN_DAY_OF_1970 2440587.5
@@ -108,6 +109,7 @@ static bool measure_note_domain(const Measurer *measurer, uint32_t row, FjDomain
 }
 
 static bool measure_row(Measurer *measurer, uint32_t row, FjColumn *to) {
+  const uint32_t first = to->rows - measurer->batch->values.rows;
   FjValue value = measure_plain_value(measurer, row);
   FjSpelt room;
   if (value.type != FJ_NULL && !measure_passed(measurer->batch, row)) {
@@ -118,26 +120,26 @@ static bool measure_row(Measurer *measurer, uint32_t row, FjColumn *to) {
                                                      : measure_string(measurer, row, &value, &room);
     if (fj_ok(measurer->context)) measure_note_domain(measurer, row, domain);
   }
-  return fj_ok(measurer->context) && fj_column_append(measurer->context, to, value);
+  return fj_ok(measurer->context) && fj_column_set(measurer->context, to, first + row, value);
 }
 
-/* Like fj_iso8601_append_run, for whole units since 1970. */
-static uint32_t measure_epoch_run(const FjColumn *values, uint32_t first, int64_t unit,
-                                  FjColumn *to) {
+/* Sets the keys of whole units since 1970 that make an FJ_INSTANT, and returns their types. */
+static FjTypeSet measure_epoch_batch(const FjColumn *values, int64_t unit, const FjColumn *keys) {
   const int64_t limit = FJ_LAST_INSTANT / unit;
   const FjColumn from = *values;
-  FjCell *restrict cells = to->cells + to->rows;
-  uint32_t row = first;
-  for (; row < from.rows && from.types[row] == FJ_INTEGER; row++) {
+  FjCell *restrict cells = keys->cells;
+  uint8_t *restrict types = keys->types;
+  FjTypeSet seen = 0;
+  for (uint32_t row = 0; row < from.rows; row++) {
     const int64_t count = from.cells[row].integer;
-    if (count < -limit || count > limit) break;
-    cells[row - first].integer = count * unit;
+    if (from.types[row] != FJ_INTEGER || count < -limit || count > limit) continue;
+    cells[row].integer = count * unit;
+    seen = types[row] = FJ_INSTANT;
   }
-  fj_column_claim(to, row - first, FJ_INSTANT);
-  return row;
+  return seen;
 }
 
-/* Rewrites the strings from row `first` in the form that the key's collation compares. */
+/* Rewrites the strings that `to` has gained since `before` in the form that the key's collation compares. */
 static bool measure_collate(const FjBatch *batch, const FjKey *key, FjColumn *to, FjColumn before) {
   FjColumn *copy = &batch->converter->scratch[1];
   const FjColumn added = fj_column_slice(to, before.rows, batch->values.rows);
@@ -157,15 +159,16 @@ static bool measure_operands(Measurer *measurer, FjColumn *to) {
   if (key->sample.domain == FJ_DOMAIN_NUMBERS && !(values->seen & FJ_STRINGS)) {
     return fj_column_gather(measurer->context, to, values, NULL, values->rows);
   }
-  if (!fj_column_reserve(measurer->context, to, values->rows, 0)) return false;
-  const int64_t unit = fj_epoch_unit(measurer->epoch);
-  for (uint32_t row = 0; row < values->rows; row++) {
-    /* Once the domain is known, one more instant needs no check, even in a rejected row. */
-    if (key->sample.domain == FJ_DOMAIN_INSTANTS) {
-      row = values->types[row] == FJ_INTEGER && unit ? measure_epoch_run(values, row, unit, to)
-                                                     : fj_iso8601_append_run(values, row, to);
-    }
-    if (row < values->rows && !measure_row(measurer, row, to)) return false;
+  const FjColumn keys = fj_column_open_rows(measurer->context, to, values->rows);
+  if (!fj_ok(measurer->context)) return false;
+  /* Once the domain is known, one more instant needs no check, even in a rejected row. */
+  if (key->sample.domain == FJ_DOMAIN_INSTANTS) {
+    const int64_t unit = fj_epoch_unit(measurer->epoch);
+    if (values->seen & FJ_TEXT) fj_iso8601_read_batch(measurer->context, values, to);
+    if (unit && (values->seen & FJ_INTEGER)) to->seen |= measure_epoch_batch(values, unit, &keys);
+  }
+  for (uint32_t row = 0; (row = fj_column_next_unset(&keys, row)) < keys.rows; row++) {
+    if (!measure_row(measurer, row, to)) return false;
   }
   return key->sample.domain != FJ_DOMAIN_STRINGS ||
          key->conversion.collation == FJ_COLLATE_BINARY ||

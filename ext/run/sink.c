@@ -48,15 +48,20 @@ static FjValue sink_coerce(FjCoercion coercion, sqlite3_value *from) {
 
 /* The rows have been reserved. Failure ends the batch. */
 FJ_INLINE void sink_add(FjSink *sink, FjColumn *column, FjValue value) {
+  FjCell cell = {value.integer};
   if ((FjTypeSet)value.type & FJ_STRINGS) {
     FjContext *context = &sink->call->context;
-    const bool added =
-        value.bytes ? fj_column_append(context, column, value) : fj_fail_memory(context);
-    sink->bytes_left = added ? sink->bytes_left - value.size : -1;
-    return;
+    if (!value.bytes) fj_fail_memory(context);
+    if (!value.bytes || (value.size >= column->bytes_capacity - column->bytes_used &&
+                         !fj_column_reserve(context, column, 1, (uint64_t)value.size + 1))) {
+      sink->bytes_left = -1;
+      return;
+    }
+    sink->bytes_left -= value.size;
+    cell = fj_column_add_bytes(column, value.bytes, value.size);
   }
   const uint32_t row = column->rows++;
-  column->cells[row].integer = value.integer;
+  column->cells[row] = cell;
   column->seen |= (FjTypeSet)value.type;
   column->types[row] = (uint8_t)value.type;
 }

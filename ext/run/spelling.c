@@ -88,6 +88,8 @@ FjUnsorted fj_spelling_judge(const FjSpelling *spelling) {
       {"[124][-/.][12][-/.][124][ w]*:2*", FJ_UNSORTED_DATE}, /* 2031-04-05 10:30 EDT */
       {"[123]:2w", FJ_UNSORTED_TIME},                         /* 9:30Z */
       {"[123]:2:2*", FJ_UNSORTED_TIME},                       /* 100:30:00 */
+      {"[12]:2 w.w*", FJ_UNSORTED_TIME},                      /* 1:30 p.m. */
+      {"[12] w.w.", FJ_UNSORTED_TIME},
       {"*w*", FJ_SORTS_AS_TEXT},
       {"[12]P", FJ_UNSORTED_TIME},
       {"[12] P", FJ_UNSORTED_TIME},

@@ -16,7 +16,7 @@ fconfigure stdout -encoding utf-8
 
 file mkdir $setting(OUT)/data
 write_file $setting(OUT)/commands.sh ""
-foreach section {workloads memory large shapes small spill interrupts calls} {
+foreach section {workloads times memory large shapes small spill interrupts calls} {
   source -encoding utf-8 $here/sections/$section.tcl
 }
 stop_peers
