@@ -1,4 +1,4 @@
-# make bench         the eight workloads, other projects' benchmarks, small calls and memory, in
+# make bench         the eight workloads, times, other projects' benchmarks, small calls and memory, in
 #                    about eight minutes
 # make bench-all     every section
 # make bench-peers   installs DuckDB, Polars and data.table in PEERS, after which both use them
@@ -9,7 +9,7 @@
 .PHONY: bench bench-all bench-peers bench-chart
 
 # Regular expressions: for rows, named as section/row, and for the columns to measure.
-ROWS ?= ^(workloads|memory|large|small)/
+ROWS ?= ^(workloads|times|memory|large|small)/
 ONLY ?= .
 # LIST=1 names the rows and runs nothing.
 LIST ?= 0

@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 #include <stdlib.h>
 
+#include "ext/fjoin.h"
 #include "ext/run/loose.h"
 #include "ext/run/spelling.h"
 #include "src/iso8601.h"
@@ -16,6 +17,8 @@ enum { LEAST_ROWS = 200 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+static sqlite3_stmt *julian;
+
 static void require(bool holds) {
   if (!holds) abort();
 }
@@ -25,12 +28,6 @@ static void *resize(void *block, uint64_t size) {
 }
 
 static void compare_with_sqlite(FjValue text, FjReading reading) {
-  static sqlite3 *db;
-  static sqlite3_stmt *julian;
-  if (!db) {
-    require(!sqlite3_open(":memory:", &db) &&
-            !sqlite3_prepare_v2(db, "SELECT julianday(?1) - 2440587.5", -1, &julian, NULL));
-  }
   sqlite3_bind_text(julian, 1, (const char *)text.bytes, (int)text.size, SQLITE_STATIC);
   require(sqlite3_step(julian) == SQLITE_ROW);
   const double theirs = sqlite3_column_double(julian, 0) * FJ_SECONDS_PER_DAY;
@@ -58,8 +55,17 @@ static void check_text(FjValue text, FjValue previous) {
   if (text.size < FJ_SPELT_IN_FULL * 2) compare_with_sqlite(text, reading);
 }
 
+/* Loading fjoin gives its code the functions of SQLite that it calls. */
+static void open_database(void) {
+  sqlite3 *db = NULL;
+  sqlite3_auto_extension((void (*)(void))sqlite3_fjoin_init);
+  require(!sqlite3_open(":memory:", &db) &&
+          !sqlite3_prepare_v2(db, "SELECT julianday(?1) - 2440587.5", -1, &julian, NULL));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static const FjHost host = {.resize = resize, .release = free};
+  if (!julian) open_database();
   FjContext context;
   fj_context_init(&context, &host);
   FjColumn values = {0}, keys = {0};
