@@ -34,8 +34,8 @@ set sample_joins {
   near        {l r {near(x.day, y.day, '1 hour'), hi > 2} distance}
   closest     {l r {name, closest(t >= lo)} {left, distance}}
   nearest     {l r {nearest(x.day, y.day)} {right, order=right}}
-  times       {l r {closest(x.day >= iif(serial % 4, y.day, '9999-12-31')), near(x.day, serial * 1e8 || '', '9d', lo * 1e9)} {left, epoch=s}}
-  collated    {l r {x.day < iif(serial % 3, y.day, 'NA') COLLATE ISO8601} semi}
+  times       {l r {closest(x.day >= CASE WHEN serial % 4 THEN y.day ELSE '9999-12-31' END), near(x.day, serial * 1e8 || '', '9d', lo * 1e9)} {left, epoch=s}}
+  collated    {l r {x.day < CASE WHEN serial % 3 THEN y.day ELSE 'NA' END COLLATE ISO8601} semi}
   theta       {l r {abs(t - lo) < 0.6} left}
   sql_theta   {l r {lower(x.name) = y.name, instr(x.day, y.serial)} anti}
   nested      {{SELECT id, t FROM pairs} v id {}}

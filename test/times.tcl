@@ -29,8 +29,8 @@ proc times::decimal {digits} {scan 0$digits %d}
 # it, and dates that are not ISO's, which distances.test covers.
 proc times::read {text} {
   variable second
-  set text [string toupper [string trim $text]]
-  if {[regexp {^([-+]?)INF(INITY)?$} $text -> sign]} {
+  set text [string trim $text]
+  if {[regexp -nocase {^([-+]?)INF(INITY)?$} $text -> sign]} {
     return [list instant [set ::times::[expr {$sign eq "-" ? "past" : "future"}]]]
   }
   set clock {([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:[.,](\d+))?)?}
@@ -38,7 +38,7 @@ proc times::read {text} {
   lassign {instant {} {} {}} kind sign zone_hours zone_minutes
   if {[regexp "^$clock$" $text -> hour minute seconds fraction]} {
     lassign {clock 1970-01-01} kind date
-  } elseif {![regexp "^(\\d{4}-\\d\\d-\\d\\d)(?:(?:T|\\s+)$clock)?$zone$" $text -> \
+  } elseif {![regexp -nocase "^(\\d{4}-\\d\\d-\\d\\d)(?:(?:T|\\s+)$clock)?$zone$" $text -> \
       date hour minute seconds fraction sign zone_hours zone_minutes] || [day_start $date] eq ""} {
     return
   }

@@ -4,55 +4,49 @@
 #include "ext/iso8601.h"
 #include "src/instant.h"
 
-/* These are templates over the operands' rows in fjoin_read. Numbers have no nanoseconds. */
-#define PLAIN_X "($X.whole, $X.nanos)"
-#define PLAIN_Y "($Y.whole, $Y.nanos)"
-#define PLAIN_NANOS_AHEAD "($X.nanos - $Y.nanos) * iif(" PLAIN_X " < " PLAIN_Y ", -1, 1)"
-/* The distance, as a whole part and nanoseconds. abs() would fail on the smallest integer, equal
-** infinities differ by NULL, and adding 0 turns -0.0 into 0.0. */
-#define PLAIN_GAP_WHOLE                                                                            \
-  "coalesce(max($X.whole - $Y.whole, $Y.whole - $X.whole) + 0, 0.0)\n      - (" PLAIN_NANOS_AHEAD  \
-  " < 0)"
-#define PLAIN_GAP_NANOS "(" PLAIN_NANOS_AHEAD " + 1000000000) % 1000000000"
-/* Ends a subquery in which those two are called gap and nanos. */
-#define PLAIN_FROM_GAP                                                                             \
-  "\n    FROM (SELECT " PLAIN_GAP_WHOLE " AS gap,\n      " PLAIN_GAP_NANOS " AS nanos))"
+/* Ends a subquery that has no row if a value is missing. The distance between the readings is
+** `gap`, and between times also `nanos`. abs() would fail on the smallest integer, equal infinities
+** differ by NULL, and adding 0 turns -0.0 into 0.0. */
+static const char plain_from_gap[] =
+    "\n      FROM (SELECT timed, iif(timed, s - (n < 0), coalesce(max($X - $Y, $Y - $X) + 0, 0.0)) "
+    "AS gap,\n"
+    "          (n + 1000000000) % 1000000000 AS nanos\n"
+    "        FROM (SELECT typeof(hi) = 'text' AS timed, substr(hi, 1, 13) - substr(lo, 1, 13) AS "
+    "s,\n"
+    "            substr(hi, 14) - substr(lo, 14) AS n\n"
+    "          FROM (SELECT max($X, $Y) AS hi, min($X, $Y) AS lo) WHERE hi NOTNULL)))";
 
 void fj_print_distance(const FjPrinter *printer, const FjCondition *condition) {
-  fj_print_template(
-      printer, condition,
-      "(SELECT CASE WHEN $X.timed + $Y.timed ISNULL THEN NULL WHEN NOT $X.timed THEN gap\n     ");
   sqlite3_str_appendf(
       printer->text,
-      " WHEN gap >= %lld THEN 9e999\n"
-      "      WHEN gap >= %lld THEN gap + nanos / 1e9 ELSE (gap * 1000000000 + nanos) / 1e9 END",
+      "(SELECT CASE WHEN NOT timed THEN gap WHEN gap >= %lld THEN 9e999\n"
+      "        WHEN gap >= %lld THEN gap + nanos / 1e9 ELSE (gap * 1000000000 + nanos) / 1e9 END",
       (sqlite3_int64)FJ_INFINITE_GAP, (sqlite3_int64)FJ_LONG_SECONDS);
-  fj_print_template(printer, condition, PLAIN_FROM_GAP);
+  fj_print_template(printer, condition, plain_from_gap);
 }
 
 static void plain_near(const FjPrinter *printer, const FjCondition *condition) {
   const bool one_way = condition->direction != FJ_BOTH_WAYS;
   if (one_way) {
     fj_print_template(printer, condition,
-                      condition->direction == FJ_BELOW ? "(" PLAIN_X " < " PLAIN_Y
-                                                       : "(" PLAIN_X " > " PLAIN_Y);
+                      condition->direction == FJ_BELOW ? "($X < $Y" : "($X > $Y");
     if (condition->varying_tolerance)
       fj_print_template(printer, condition, " AND 0 + nullif($t, '') >= 0");
-    fj_print(printer, "\n    OR ");
+    fj_print(printer, " OR ");
   }
   if (condition->varying_tolerance) {
+    fj_print(printer, "(SELECT iif(timed, gap * 1000000000 + nanos, gap)");
+    fj_print_template(printer, condition, plain_from_gap);
     fj_print_template(
         printer, condition,
-        "(SELECT iif($X.timed, gap * 1000000000 + nanos <= round(nullif($t, '') * 1e9),\n"
-        "      gap <= 0 + nullif($t, ''))");
+        "\n      <= iif(typeof($X) = 'text', round(nullif($t, '') * 1e9), 0 + nullif($t, ''))");
   } else {
-    fj_print_template(printer, condition, "(SELECT iif($X.timed, ");
-    sqlite3_str_appendf(printer->text, "(gap, nanos) <= (%lld, %d)",
+    sqlite3_str_appendf(printer->text, "(SELECT iif(timed, (gap, nanos) <= (%lld, %d), ",
                         (sqlite3_int64)condition->duration.seconds,
                         condition->duration.nanoseconds);
-    fj_print_template(printer, condition, ", gap <= $t)");
+    fj_print_template(printer, condition, "gap <= $t)");
+    fj_print_template(printer, condition, plain_from_gap);
   }
-  fj_print_template(printer, condition, PLAIN_FROM_GAP);
   if (one_way) fj_print(printer, ")");
 }
 
@@ -61,9 +55,9 @@ static void plain_collate(const FjPrinter *printer, const FjCondition *condition
   fj_print_name(printer, condition->collation);
 }
 
-/* The whole part of a value that closest has read. ISO8601 would leave any text there as it is. */
-static void plain_whole(const FjPrinter *printer, const FjCondition *condition, const char *whole) {
-  fj_print_template(printer, condition, whole);
+/* The right value as closest reads it. No text that ISO8601 would rewrite is left by then. */
+static void plain_read_key(const FjPrinter *printer, const FjCondition *condition) {
+  fj_print_template(printer, condition, "$Y");
   if (!fj_same_name(condition->collation, "BINARY") &&
       !fj_same_name(condition->collation, FJ_ISO8601)) {
     plain_collate(printer, condition);
@@ -71,10 +65,9 @@ static void plain_whole(const FjPrinter *printer, const FjCondition *condition, 
 }
 
 static void plain_closest(const FjPrinter *printer, const FjCondition *condition) {
-  plain_whole(printer, condition, "($X.whole");
-  fj_print_template(printer, condition, ", $X.nanos) ");
-  fj_print(printer, fj_comparison_text(condition->comparison));
-  fj_print_template(printer, condition, " " PLAIN_Y);
+  fj_print_template(printer, condition, "$X");
+  sqlite3_str_appendf(printer->text, " %s ", fj_comparison_text(condition->comparison));
+  plain_read_key(printer, condition);
 }
 
 static void plain_comparison(const FjPrinter *printer, const FjCondition *condition) {
@@ -102,7 +95,9 @@ void fj_print_condition(const FjPrinter *printer, const FjCondition *condition) 
     (printer->reads_closest ? plain_closest : plain_comparison)(printer, condition);
     break;
   case FJ_CONDITION_NEAR: plain_near(printer, condition); break;
-  case FJ_CONDITION_NEAREST: fj_print(printer, "true"); break;
+  case FJ_CONDITION_NEAREST:
+    fj_print_template(printer, condition, "$X NOTNULL AND $Y NOTNULL");
+    break;
   case FJ_CONDITION_FILTER:
   case FJ_CONDITION_THETA: fj_print_term(printer, condition->predicate); break;
   }
@@ -130,26 +125,19 @@ static void plain_sort_key(const FjPrinter *printer, const FjCondition *conditio
 void fj_print_closeness(const FjPrinter *printer, const FjCondition *condition,
                         const char *position) {
   const FjTies ties = printer->description->rules.ties;
-  const char *order = fj_condition_looks_back(condition) ? " DESC" : "";
-  if (condition->kind == FJ_CONDITION_NEAREST) {
+  if (condition->kind == FJ_CONDITION_CLOSEST) {
+    (printer->reads_closest ? plain_read_key : plain_sort_key)(printer, condition);
+    if (fj_condition_looks_back(condition)) fj_print(printer, " DESC");
+  } else {
+    fj_print(printer, "(SELECT iif(timed, printf('%013d%09d', gap, nanos), gap)");
+    fj_print_template(printer, condition, plain_from_gap);
     /* Integers too far below to subtract can round to one distance, and the larger is closer. */
     fj_print_template(printer, condition,
-                      PLAIN_GAP_WHOLE
-                      ",\n      " PLAIN_GAP_NANOS ",\n"
-                      "      iif(typeof($X.whole) || typeof($Y.whole) || typeof($X.whole - "
-                      "$Y.whole) = 'integerintegerreal'\n"
-                      "        AND $Y.whole < 0, ~$Y.whole, NULL),\n      $Y.whole, $Y.nanos");
-  } else if (printer->reads_closest) {
-    plain_whole(printer, condition, "$Y.whole");
-    fj_print(printer, order);
-    fj_print_template(printer, condition, ", $Y.nanos");
-    fj_print(printer, order);
-  } else {
-    plain_sort_key(printer, condition);
-    fj_print(printer, order);
+                      ",\n      iif(typeof($X) || typeof($Y) || typeof($X - $Y) = "
+                      "'integerintegerreal' AND $Y < 0, ~$Y, NULL), $Y");
   }
   if (ties == FJ_TIES_NATURAL) {
-    fj_print_template(printer, condition, ",\n      iif(" PLAIN_Y " <= " PLAIN_X);
+    fj_print_template(printer, condition, ",\n      iif($Y <= $X");
     sqlite3_str_appendf(printer->text, ", ~%s, %s)", position, position);
   } else if (ties != FJ_TIES_ALL) {
     sqlite3_str_appendf(printer->text, ", %s%s", position, ties == FJ_TIES_LAST ? " DESC" : "");

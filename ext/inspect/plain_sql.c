@@ -1,7 +1,7 @@
 /* Every row needs a position to sort by: its rowid, or else a number that a common table expression
-** gives it. Most joins are then a plain JOIN or EXISTS. One that chooses among partners, or
-** that reads numbers and times, first lists the pairs of positions, narrows them a step at a time,
-** and joins the sources through the result. */
+** gives it. A source whose values near, nearest or closest read gains a column for each reading. Most joins are then a plain JOIN or EXISTS. One that chooses among partners first lists
+** the pairs of positions, narrows them a step at a time, and joins the sources through the
+** result. */
 #include "ext/inspect/plain_sql.h"
 
 #include <string.h>
@@ -16,20 +16,60 @@ enum { PLAIN_NAME_SIZE = 32, PLAIN_LINE_WIDTH = 72 };
 typedef struct PlainWriter {
   FjPrinter printer;
   const FjRules *rules;
-  bool numbered[2];
+  const char *relations[2];  /* the common table expression that stands for a source, or NULL */
+  uint32_t last_readings[2]; /* the highest number among a side's readings; 0 if it has none */
   char positions[2][PLAIN_NAME_SIZE]; /* such as x.rowid */
   char rowids[2][PLAIN_NAME_SIZE];
-  const char *pairs;      /* the newest list of pairs; NULL if there is none */
-  uint32_t operand_count; /* that are read */
+  const char *pairs; /* the newest list of pairs; NULL if there is none */
   bool has_with;
 } PlainWriter;
 
+static bool plain_name_is_taken(const FjSource *source, const char *name) {
+  bool taken = false;
+  for (uint32_t i = 0; i < source->field_count; i++)
+    taken |= fj_same_name(source->fields[i].name, name);
+  return taken;
+}
+
 static void plain_free_name(const FjSource *source, const char *stem, char name[PLAIN_NAME_SIZE]) {
   sqlite3_snprintf(PLAIN_NAME_SIZE, name, "%s", stem);
-  for (uint32_t number = 1, i = 0; i < source->field_count;) {
-    if (!fj_same_name(source->fields[i++].name, name)) continue;
-    sqlite3_snprintf(PLAIN_NAME_SIZE, name, "%s%u", stem, ++number);
-    i = 0;
+  for (uint32_t number = 2; plain_name_is_taken(source, name); number++) {
+    sqlite3_snprintf(PLAIN_NAME_SIZE, name, "%s%u", stem, number);
+  }
+}
+
+static bool plain_same_operand(const FjNode *a, const FjNode *b) {
+  return a == b || (a->kind == FJ_NODE_COLUMN && b->kind == FJ_NODE_COLUMN &&
+                    a->column.field == b->column.field);
+}
+
+/* The number of an operand's reading: an earlier condition's, or else the next that is free. */
+static uint32_t plain_number_reading(PlainWriter *writer, uint32_t c, FjSide side) {
+  const FjDescription *description = writer->printer.description;
+  const FjCondition *conditions = description->conditions;
+  for (uint32_t earlier = 0; earlier < c; earlier++) {
+    const uint32_t number = writer->printer.readings[earlier][side];
+    if (number > 0 &&
+        plain_same_operand(conditions[earlier].operands[side], conditions[c].operands[side]))
+      return number;
+  }
+  char name[PLAIN_NAME_SIZE];
+  do {
+    sqlite3_snprintf(sizeof name, name, FJ_READING_NAME, ++writer->last_readings[side]);
+  } while (plain_name_is_taken(&description->sources[side], name));
+  return writer->last_readings[side];
+}
+
+static void plain_plan_readings(PlainWriter *writer, FjCall *call) {
+  FjPrinter *printer = &writer->printer;
+  const FjDescription *description = printer->description;
+  for (uint32_t c = 0; c < description->condition_count; c++) {
+    const FjCondition *condition = &description->conditions[c];
+    const bool reads = fj_condition_reads_values(call, condition);
+    printer->reads_closest |= reads && condition->kind == FJ_CONDITION_CLOSEST;
+    if (!reads && condition != description->distance) continue;
+    printer->readings[c][FJ_LEFT] = plain_number_reading(writer, c, FJ_LEFT);
+    printer->readings[c][FJ_RIGHT] = plain_number_reading(writer, c, FJ_RIGHT);
   }
 }
 
@@ -48,31 +88,43 @@ static void plain_begin_cte(PlainWriter *writer) {
   writer->has_with = true;
 }
 
+static void plain_fields(const PlainWriter *writer, const FjSource *source) {
+  for (uint32_t i = 0; i < source->field_count; i++) {
+    fj_print(&writer->printer, ", ");
+    fj_print_name(&writer->printer, source->fields[i].name);
+  }
+}
+
 static void plain_give_positions(PlainWriter *writer, FjSide side) {
   FjPrinter *printer = &writer->printer;
   const FjSource *source = &printer->description->sources[side];
   char position[PLAIN_NAME_SIZE];
   plain_free_name(source, "position", position);
-  writer->numbered[side] = !source->rowid || source->kind == FJ_SOURCE_VIRTUAL;
+  const bool numbered =
+      !source->rowid || source->kind == FJ_SOURCE_VIRTUAL || writer->last_readings[side] > 0;
   printer->rowids[side] = source->rowid;
   sqlite3_snprintf(PLAIN_NAME_SIZE, writer->positions[side], "%s.%s", fj_side_alias(side),
-                   writer->numbered[side] ? position : source->rowid);
-  if (!writer->numbered[side]) return;
+                   numbered ? position : source->rowid);
+  if (!numbered) return;
   plain_begin_cte(writer);
+  writer->relations[side] = side == FJ_LEFT ? "fjoin_left" : "fjoin_right";
   /* The columns are listed, because their names in a subquery depend on chance and on pragmas. */
-  sqlite3_str_appendf(printer->text, "fjoin_%s(%s", fj_side_name(side), position);
+  sqlite3_str_appendf(printer->text, "%s(%s", writer->relations[side], position);
   if (source->rowid) {
     plain_free_name(source, "row_id", writer->rowids[side]);
     printer->rowids[side] = writer->rowids[side];
     sqlite3_str_appendf(printer->text, ", %s", writer->rowids[side]);
   }
-  for (uint32_t i = 0; i < source->field_count; i++) {
-    fj_print(printer, ", ");
-    fj_print_name(printer, source->fields[i].name);
+  plain_fields(writer, source);
+  sqlite3_str_appendf(printer->text, ") AS MATERIALIZED (\n  SELECT row_number() OVER (%s)%s%s",
+                      source->order_by, source->rowid ? ", " : "", source->rowid);
+  /* A table that stands in for a mock may have more columns than the join mentions. */
+  if (source->kind == FJ_SOURCE_MOCK) {
+    plain_fields(writer, source);
+  } else {
+    fj_print(printer, ", *");
   }
-  sqlite3_str_appendf(printer->text,
-                      ") AS MATERIALIZED (\n  SELECT row_number() OVER (%s), %s%s* FROM ",
-                      source->order_by, source->rowid, source->rowid ? ", " : "");
+  fj_print(printer, " FROM ");
   plain_relation(writer, source);
   fj_print(printer, "\n)");
 }
@@ -81,14 +133,31 @@ static void plain_source(const PlainWriter *writer, const char *lead, FjSide sid
   const FjPrinter *printer = &writer->printer;
   const FjSource *source = &printer->description->sources[side];
   fj_print(printer, lead);
-  if (writer->numbered[side]) {
-    sqlite3_str_appendf(printer->text, "fjoin_%s", fj_side_name(side));
+  if (writer->relations[side]) {
+    fj_print(printer, writer->relations[side]);
   } else {
     plain_relation(writer, source);
   }
-  if (source->kind != FJ_SOURCE_MOCK) {
+  if (writer->relations[side] || source->kind != FJ_SOURCE_MOCK) {
     sqlite3_str_appendf(printer->text, " AS %s", fj_side_alias(side));
   }
+}
+
+static void plain_give_readings(PlainWriter *writer, FjSide side) {
+  const FjPrinter *printer = &writer->printer;
+  if (writer->last_readings[side] == 0) return;
+  const char *relation = side == FJ_LEFT ? "fjoin_left_read" : "fjoin_right_read";
+  sqlite3_str_appendf(printer->text, ", %s AS MATERIALIZED (\n  SELECT *", relation);
+  for (uint32_t c = 0, written = 0; c < printer->description->condition_count; c++) {
+    if (printer->readings[c][side] <= written) continue;
+    written = printer->readings[c][side];
+    fj_print(printer, ", ");
+    fj_print_reading(printer, printer->description->conditions[c].operands[side]);
+    sqlite3_str_appendf(printer->text, " AS " FJ_READING_NAME, written);
+  }
+  plain_source(writer, "\n  FROM ", side);
+  fj_print(printer, "\n)");
+  writer->relations[side] = relation;
 }
 
 static void plain_conditions(const PlainWriter *writer, const char *lead) {
@@ -96,78 +165,6 @@ static void plain_conditions(const PlainWriter *writer, const char *lead) {
   for (uint32_t i = 0; i < description->condition_count; i++) {
     fj_print(&writer->printer, i == 0 ? lead : "\n    AND ");
     fj_print_condition(&writer->printer, &description->conditions[i]);
-  }
-}
-
-static bool plain_same_operand(const FjNode *a, const FjNode *b) {
-  return a == b || (a->kind == FJ_NODE_COLUMN && b->kind == FJ_NODE_COLUMN &&
-                    a->column.field == b->column.field);
-}
-
-/* Numbers an operand that is read, and lists its values unless an earlier condition has. */
-static void plain_list_values(PlainWriter *writer, uint32_t c, FjSide side) {
-  const FjPrinter *printer = &writer->printer;
-  const FjCondition *conditions = printer->description->conditions;
-  const FjNode *operand = conditions[c].operands[side];
-  for (uint32_t earlier = 0; earlier < c; earlier++) {
-    const uint32_t number = printer->operands[earlier][side];
-    if (number > 0 && plain_same_operand(conditions[earlier].operands[side], operand)) {
-      printer->operands[c][side] = number;
-      return;
-    }
-  }
-  if (writer->operand_count == 0) plain_begin_cte(writer);
-  fj_print(printer, writer->operand_count == 0 ? "fjoin_value(operand, position, v) AS (\n  "
-                                               : "\n  UNION ALL ");
-  printer->operands[c][side] = ++writer->operand_count;
-  /* The plus sign drops the column's affinity, which a compound could apply to the other arms. */
-  sqlite3_str_appendf(printer->text, "SELECT %u, %s, +", writer->operand_count,
-                      writer->positions[side]);
-  fj_print_operand(printer, operand);
-  plain_source(writer, " FROM ", side);
-}
-
-static void plain_read_operands(PlainWriter *writer, FjCall *call) {
-  FjPrinter *printer = &writer->printer;
-  const FjDescription *description = printer->description;
-  for (uint32_t c = 0; c < description->condition_count; c++) {
-    const FjCondition *condition = &description->conditions[c];
-    const bool reads = fj_condition_reads_values(call, condition);
-    printer->reads_closest |= reads && condition->kind == FJ_CONDITION_CLOSEST;
-    if (!reads && condition != description->distance) continue;
-    plain_list_values(writer, c, FJ_LEFT);
-    plain_list_values(writer, c, FJ_RIGHT);
-  }
-  if (writer->operand_count == 0) return;
-  fj_print(printer, "\n)");
-  fj_print_reading(printer);
-}
-
-/* Joins one operand's row of fjoin_read, for the source's row at `position`. */
-static void plain_join_operand(const PlainWriter *writer, const char *join,
-                               const FjCondition *condition, FjSide side, const char *position) {
-  const FjPrinter *printer = &writer->printer;
-  fj_print(printer, join);
-  fj_print_template(printer, condition,
-                    side == FJ_LEFT ? "fjoin_read AS $X ON ($X.operand, $X.position)"
-                                    : "fjoin_read AS $Y ON ($Y.operand, $Y.position)");
-  sqlite3_str_appendf(printer->text, " = (%u, %s)", fj_printer_operand(printer, condition, side),
-                      position);
-}
-
-/* A missing value has no row in fjoin_read, which drops its pairs. But a closest that does not read
-** its operands leaves a blank one a partner, so its values are joined only for the distance. */
-static void plain_join_operands(const PlainWriter *writer) {
-  const FjPrinter *printer = &writer->printer;
-  bool joined[FJ_MAX_CONDITIONS * 2 + 1] = {true};
-  for (uint32_t c = 0; c < printer->description->condition_count; c++) {
-    const FjCondition *condition = &printer->description->conditions[c];
-    if (condition->kind == FJ_CONDITION_CLOSEST && !printer->reads_closest) continue;
-    for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-      if (joined[printer->operands[c][side]]) continue;
-      joined[printer->operands[c][side]] = true;
-      plain_join_operand(writer, "\n  JOIN ", condition, side, writer->positions[side]);
-    }
   }
 }
 
@@ -185,8 +182,7 @@ static void plain_list_pairs(PlainWriter *writer, const FjCondition *as_of) {
   }
   plain_source(writer, "\n  FROM ", FJ_LEFT);
   plain_source(writer, "\n  JOIN ", FJ_RIGHT);
-  plain_join_operands(writer);
-  plain_conditions(writer, writer->operand_count > 0 ? "\n  WHERE " : " ON ");
+  plain_conditions(writer, " ON ");
   fj_print(printer, "\n)");
   if (!as_of) return;
   writer->pairs = "fjoin_closest";
@@ -209,9 +205,7 @@ static void plain_apply_mult(PlainWriter *writer, FjSide side) {
 static void plain_choose_pairs(PlainWriter *writer) {
   const FjRules *rules = writer->rules;
   const FjCondition *as_of = writer->printer.description->as_of;
-  const bool chooses =
-      as_of || rules->mult[FJ_LEFT] != FJ_MULT_ALL || rules->mult[FJ_RIGHT] != FJ_MULT_ALL;
-  if (!chooses && writer->operand_count == 0) return;
+  if (!as_of && rules->mult[FJ_LEFT] == FJ_MULT_ALL && rules->mult[FJ_RIGHT] == FJ_MULT_ALL) return;
   const FjSide driver = fj_rules_driver(rules);
   plain_list_pairs(writer, as_of);
   plain_apply_mult(writer, driver);
@@ -293,11 +287,6 @@ static void plain_pairs_clauses(const PlainWriter *writer) {
   } else {
     plain_conditions(writer, " ON ");
   }
-  const FjCondition *distance = writer->printer.description->distance;
-  if (distance) {
-    plain_join_operand(writer, "\nLEFT JOIN ", distance, FJ_LEFT, "pair.x_row");
-    plain_join_operand(writer, "\nLEFT JOIN ", distance, FJ_RIGHT, "pair.y_row");
-  }
   sqlite3_str_appendf(text, "\nORDER BY %s%s, %s", writer->positions[driver],
                       keep[other] ? " NULLS LAST" : "", writer->positions[other]);
 }
@@ -319,8 +308,8 @@ static void plain_semi_clauses(const PlainWriter *writer) {
 }
 
 void fj_write_plain_sql(FjCall *call, const FjDescription *description, sqlite3_str *text) {
-  uint32_t operands[FJ_MAX_CONDITIONS][2] = {{0}};
-  PlainWriter writer = {.printer = {description, text, .operands = operands},
+  uint32_t readings[FJ_MAX_CONDITIONS][2] = {{0}};
+  PlainWriter writer = {.printer = {description, text, .readings = readings},
                         .rules = &description->rules};
   if (description->hides_alias) {
     fj_fail(&call->context, FJ_ERROR,
@@ -328,6 +317,7 @@ void fj_write_plain_sql(FjCall *call, const FjDescription *description, sqlite3_
             "table another alias");
     return;
   }
+  plain_plan_readings(&writer, call);
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     if (!description->sources[side].from) {
       fj_fail(&call->context, FJ_ERROR,
@@ -336,8 +326,8 @@ void fj_write_plain_sql(FjCall *call, const FjDescription *description, sqlite3_
       return;
     }
     plain_give_positions(&writer, side);
+    plain_give_readings(&writer, side);
   }
-  plain_read_operands(&writer, call);
   plain_choose_pairs(&writer);
   plain_select_list(&writer);
   (description->rules.yield == FJ_YIELD_PAIRS ? plain_pairs_clauses : plain_semi_clauses)(&writer);

@@ -75,8 +75,8 @@ void fj_print_template(const FjPrinter *printer, const FjCondition *condition,
     if (mark[1] == 't') {
       printer_write_tolerance(printer, condition);
     } else if (mark[1] == 'X' || mark[1] == 'Y') {
-      sqlite3_str_appendf(printer->text, "fjoin_%s%u", fj_side_alias(side),
-                          fj_printer_operand(printer, condition, side));
+      sqlite3_str_appendf(printer->text, "%s." FJ_READING_NAME, fj_side_alias(side),
+                          printer->readings[condition - printer->description->conditions][side]);
     } else {
       fj_print_operand(printer, condition->operands[side]);
     }

@@ -9,16 +9,13 @@ typedef struct FjPrinter {
   const FjDescription *description;
   sqlite3_str *text;
   const char *rowids[2]; /* the name of each side's rowid */
-  /* In plain SQL, for each condition and side, the number under which the operand is read (see
-  ** plain_reading.h), or 0. */
-  uint32_t (*operands)[2];
+  /* In plain SQL, for each condition and side, the number in the name of the column that has the
+  ** operand's reading (see plain_reading.h), or 0. */
+  uint32_t (*readings)[2];
   bool reads_closest; /* see fj_condition_reads_values */
 } FjPrinter;
 
-static inline uint32_t fj_printer_operand(const FjPrinter *printer, const FjCondition *condition,
-                                          FjSide side) {
-  return printer->operands[condition - printer->description->conditions][side];
-}
+#define FJ_READING_NAME "read%u"
 
 void fj_print(const FjPrinter *printer, const char *text);
 /* In quotes only if it needs them. */
@@ -29,7 +26,7 @@ void fj_print_operand(const FjPrinter *printer, const FjNode *node);
 /* In parentheses only if it could need them between ANDs. */
 void fj_print_term(const FjPrinter *printer, const FjNode *node);
 /* The template, with the left operand for each $x and the right one for each $y. $X and $Y give
-** the alias of the operand's row in fjoin_read, and $t the tolerance, as a number. */
+** their readings, and $t the tolerance, as a number. */
 void fj_print_template(const FjPrinter *printer, const FjCondition *condition,
                        const char *template);
 
