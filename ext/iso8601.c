@@ -1,7 +1,6 @@
 #include "ext/iso8601.h"
 
 #include "src/iso8601.h"
-#include "src/value.h"
 
 static FjValue iso8601_text(const void *bytes, int size) {
   return (FjValue){FJ_TEXT, (uint32_t)size, .bytes = size > 0 ? bytes : (const void *)""};
@@ -10,9 +9,7 @@ static FjValue iso8601_text(const void *bytes, int size) {
 /* SQLite's sorter may call this on threads of its own. */
 static int iso8601_collate(void *state, int a_size, const void *a, int b_size, const void *b) {
   (void)state;
-  FjSpelt a_room, b_room;
-  return fj_compare(fj_iso8601_key(iso8601_text(a, a_size), &a_room),
-                    fj_iso8601_key(iso8601_text(b, b_size), &b_room));
+  return fj_iso8601_compare(iso8601_text(a, a_size), iso8601_text(b, b_size));
 }
 
 /* Replacing an application's collation would corrupt the indexes that use it. The list also has

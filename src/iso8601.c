@@ -1,5 +1,7 @@
 #include "src/iso8601.h"
 
+#include "src/value.h"
+
 enum { FRACTION_DIGITS = 9 };
 
 /* The text that is still to be read. */
@@ -120,19 +122,20 @@ FJ_INLINE FjReading iso_read_instant(IsoCursor cursor, const uint8_t *end) {
   IsoCursor clock = cursor;
   iso_skip_blanks(&clock);
   if (clock.at > cursor.at ? iso_at_digit(&clock) : iso_take_word(&clock, "t")) {
-    if (!iso_read_clock(&clock, &civil)) return (FjReading){FJ_FORM_NONE};
+    if (!iso_read_clock(&clock, &civil)) return (FjReading){.form = FJ_FORM_NONE};
     cursor = clock;
   }
   reading.tail = (uint32_t)(end - cursor.at);
   if (!iso_read_zone(&cursor, &reading.zone) || !iso_is_valid(civil))
-    return (FjReading){FJ_FORM_NONE};
+    return (FjReading){.form = FJ_FORM_NONE};
   reading.time = fj_civil_time(civil, reading.zone);
   return reading;
 }
 
 static FjReading iso_read_time_of_day(IsoCursor cursor) {
   FjCivil civil = {.year = 1970, .month = 1, .day = 1};
-  if (!iso_read_clock(&cursor, &civil) || cursor.at < cursor.end) return (FjReading){FJ_FORM_NONE};
+  if (!iso_read_clock(&cursor, &civil) || cursor.at < cursor.end)
+    return (FjReading){.form = FJ_FORM_NONE};
   /* Timetables count the small hours as part of the day before, as in 25:10. */
   if (civil.hour >= 24) {
     civil.hour -= 24;
@@ -145,7 +148,7 @@ static FjReading iso_read_time_of_day(IsoCursor cursor) {
 static FjReading iso_read_infinity(IsoCursor cursor) {
   const bool past = iso_take(&cursor, '-');
   if (!past) iso_take(&cursor, '+');
-  if (!iso_take_word(&cursor, "inf")) return (FjReading){FJ_FORM_NONE};
+  if (!iso_take_word(&cursor, "inf")) return (FjReading){.form = FJ_FORM_NONE};
   iso_take_word(&cursor, "inity");
   return (FjReading){cursor.at == cursor.end ? FJ_FORM_ISO : FJ_FORM_NONE,
                      .time.seconds = past ? FJ_INFINITE_PAST : FJ_INFINITE_FUTURE};
@@ -170,4 +173,27 @@ FjValue fj_iso8601_key(FjValue value, FjSpelt *room) {
   if (value.type != FJ_TEXT) return value;
   const FjReading reading = fj_iso8601_read(value);
   return reading.form == FJ_FORM_ISO ? fj_instant(reading.time, room) : value;
+}
+
+/* Whether the text's key starts with the text itself, be it a valid instant or not. That is so if it
+** is a date, or a date and a clock with seconds in the canonical spelling. */
+FJ_INLINE bool iso_starts_own_key(FjValue text) {
+  const uint8_t *at = text.bytes;
+  if (text.size < FJ_SPELT_DATE || at[4] != '-' || at[7] != '-') return false;
+  if (text.size == FJ_SPELT_DATE) return true;
+  if (text.size < FJ_SPELT_SECONDS || text.size > FJ_SPELT_IN_FULL) return false;
+  bool canonical = at[10] == ' ' && at[11] >= '0' && (at[11] != '2' || at[12] != '4') &&
+                   at[13] == ':' && at[16] == ':';
+  for (uint32_t i = FJ_SPELT_SECONDS; i < text.size; i++) {
+    canonical &= i == FJ_SPELT_SECONDS ? at[i] == '.' : at[i] >= '0' && at[i] <= '9';
+  }
+  return canonical;
+}
+
+/* Most text is stored in the canonical spelling, and can then be sorted without being read. */
+int32_t fj_iso8601_compare(FjValue a, FjValue b) {
+  const int32_t order = memcmp(a.bytes, b.bytes, FJ_MIN(a.size, b.size));
+  if (order == 0 ? a.size == b.size : iso_starts_own_key(a) && iso_starts_own_key(b)) return order;
+  FjSpelt a_room, b_room;
+  return fj_compare(fj_iso8601_key(a, &a_room), fj_iso8601_key(b, &b_room));
 }

@@ -38,4 +38,7 @@ static inline bool fj_form_is_instant(FjTimeForm form) {
 ** otherwise unchanged. */
 FjValue fj_iso8601_key(FjValue value, FjSpelt *room);
 
+/* The collation's order of two texts: negative, zero or positive. */
+int32_t fj_iso8601_compare(FjValue a, FjValue b);
+
 #endif

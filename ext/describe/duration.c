@@ -107,7 +107,7 @@ FjDuration fj_duration_read(FjDescriber *describer, const char *text) {
   reader.at = text + reader.dated + strspn(text + reader.dated, " \t");
   do {
     if (reader.parts == MOST_PARTS || !duration_take_part(&reader)) {
-      return (FjDuration){FJ_NO_DURATION};
+      return (FjDuration){.kind = FJ_NO_DURATION};
     }
   } while (*reader.at);
   return reader.duration;

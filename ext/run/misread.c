@@ -21,8 +21,8 @@ static void misread_write_sample(sqlite3_str *text, FjScanner *scanner, const Fj
 
 static void misread_write_cure(sqlite3_str *text, const FjSample *sample, FjUnsorted spelling) {
   static const char *const cures[] = {
-      [FJ_UNSORTED_DATE] = "rewrite it with substr() or replace() as a valid "
-                           "'2031-05-17 09:30:00', with any zone as in '+02:00'",
+      [FJ_UNSORTED_DATE] =
+          "rewrite it with substr() as a valid '2031-05-17 09:30:00+02:00' or '2031-05-17'",
       [FJ_UNSORTED_TIME] = "rewrite it on the 24-hour clock, as in '13:30' or '2031-05-17 13:30'",
       [FJ_UNSORTED_NUMBER] = "rewrite it with replace() as a plain number such as 10500.25",
       [FJ_UNSORTED_ADDRESS] = "rewrite it as a number, or with parts of one width"};

@@ -48,6 +48,8 @@ static void check_text(FjValue text, FjValue previous) {
   const int32_t order = fj_compare(a, b),
                 spelt_order = fj_compare(spelt, fj_instant_spelt(b, &rooms[3]));
   require(FJ_SIGN_OF_DIFFERENCE(order, 0) == FJ_SIGN_OF_DIFFERENCE(spelt_order, 0));
+  const int32_t collated = fj_iso8601_compare(text, previous);
+  require(FJ_SIGN_OF_DIFFERENCE(order, 0) == FJ_SIGN_OF_DIFFERENCE(collated, 0));
   if (reading.form != FJ_FORM_ISO) return;
   const FjTime decoded = fj_calendar_decode(spelt.bytes, spelt.size);
   require(decoded.seconds == reading.time.seconds &&
