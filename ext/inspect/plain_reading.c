@@ -36,8 +36,8 @@ static const char reading_steps[] =
     "        END AS seconds, substr(substr(minutes, 7) || '000000000', 1, 9) AS nanos\n"
     "      FROM fjoin_clock LIMIT 1)\n";
 
-/* A number as fj_time_of_number reads it. The remainder is given two seconds more, so that it is
-** positive. */
+/* A number as measure.c reads it under an epoch, where the digits of a decimal in text are exact. The
+** remainder is given two seconds more, so that it is positive. */
 static void reading_print_epoch(const FjPrinter *printer) {
   const FjEpoch epoch = printer->description->epoch;
   const sqlite3_int64 unit = epoch == FJ_EPOCH_JULIAN ? FJ_MILLISECOND : fj_epoch_unit(epoch);
@@ -49,13 +49,17 @@ static void reading_print_epoch(const FjPrinter *printer) {
       "          ELSE units / %lld + remainder / 1000000000 - 2 + %lld END,\n"
       "          iif(n IN (-9e999, 9e999), 0, remainder %% 1000000000))\n"
       "        FROM (SELECT *, 2000000000 + units %% %lld * %lld\n"
-      "            + CAST(round((n - units) * (%lld / grain)) AS INT) * grain AS remainder\n"
-      "          FROM (SELECT n, CAST(n AS INT) AS units,\n"
-      "              iif(%lld > 1000 AND abs(n * %lld.0) >= 4503599627370496, 1000, 1) AS grain\n"
-      "            FROM (SELECT %s AS n))))",
+      "            + CAST(round(fraction * (%lld / grain)) AS INT) * grain AS remainder\n"
+      "          FROM (SELECT n, CAST(iif(exact, t, n) AS INT) AS units,\n"
+      "              iif(exact, substr(t, instr(t, '.')), n - CAST(n AS INT)) AS fraction,\n"
+      "              iif(NOT exact AND %lld > 1000 AND abs(n * %lld.0) >= 4503599627370496, 1000, "
+      "1) AS grain\n"
+      "            FROM (SELECT %s AS exact))))",
       (sqlite3_int64)(FJ_INFINITE_FUTURE - FJ_INFINITE_PAST), per_second,
       (sqlite3_int64)-FJ_INFINITE_PAST, per_second, unit, unit, unit, unit,
-      epoch == FJ_EPOCH_JULIAN ? "round(t * 86400000.0) - 210866760000000" : "t + 0");
+      epoch == FJ_EPOCH_JULIAN
+          ? "round(t * 86400000.0) - 210866760000000 AS n, 0"
+          : "t + 0 AS n, typeof(t) = 'text' AND t GLOB '*.*' AND t NOT GLOB '*[^0-9.]*'");
 }
 
 void fj_print_reading(const FjPrinter *printer, const FjNode *operand) {

@@ -49,8 +49,36 @@ static FjValue measure_plain_value(Measurer *measurer, uint32_t row) {
   return fj_column_value(&measurer->numbers, row);
 }
 
-static FjTime measure_epoch_time(FjEpoch epoch, FjValue number) {
-  if (epoch != FJ_EPOCH_JULIAN) return fj_time_of_number(number, fj_epoch_unit(epoch));
+/* Text such as '1930384800.123456789' has more digits than a real, so its whole part and its fraction
+** are read apart. False unless it is digits with one point, and a whole part that fits. */
+static bool measure_decimal_time(FjValue text, int64_t unit, FjTime *time) {
+  enum { MOST_WHOLE_DIGITS = 18 };
+  const uint8_t *point = memchr(text.bytes, '.', text.size);
+  if (!point || point - text.bytes > MOST_WHOLE_DIGITS) return false;
+  int64_t whole = 0;
+  int64_t tenths = 0, place = unit; /* of a nanosecond, so that the last digit is rounded */
+  for (const uint8_t *at = text.bytes; at < text.bytes + text.size; at++) {
+    if (at == point) continue;
+    if (*at < '0' || *at > '9') return false;
+    if (at < point) {
+      whole = whole * 10 + (*at - '0');
+    } else {
+      tenths += (*at - '0') * place;
+      place /= 10;
+    }
+  }
+  *time = fj_time_of_number(fj_integer(whole), unit);
+  *time = fj_time(time->seconds, time->nanoseconds + (tenths + 5) / 10);
+  return true;
+}
+
+/* `stored` is the number, or the text that spells it. */
+static FjTime measure_epoch_time(FjEpoch epoch, FjValue number, FjValue stored) {
+  const int64_t unit = fj_epoch_unit(epoch);
+  FjTime time;
+  if (unit && stored.type == FJ_TEXT && measure_decimal_time(fj_trimmed(stored), unit, &time))
+    return time;
+  if (unit) return fj_time_of_number(number, unit);
   const double per_day = (double)FJ_DAY / (double)FJ_MILLISECOND;
   const double milliseconds = floor(fj_as_real(number) * per_day + 0.5);
   return fj_time_of_number(fj_real(milliseconds - MEASURE_JULIAN_DAY_OF_1970 * per_day),
@@ -61,7 +89,8 @@ static FjTime measure_epoch_time(FjEpoch epoch, FjValue number) {
 static FjDomain measure_number(const Measurer *measurer, uint32_t row, FjValue *value,
                                FjSpelt *room) {
   if (measurer->epoch == FJ_NO_EPOCH) return FJ_DOMAIN_NUMBERS;
-  FjTime time = measure_epoch_time(measurer->epoch, *value);
+  FjTime time =
+      measure_epoch_time(measurer->epoch, *value, fj_column_value(&measurer->batch->values, row));
   if (isinf(fj_as_real(*value))) {
     time.seconds = value->real < 0 ? FJ_INFINITE_PAST : FJ_INFINITE_FUTURE;
   } else if (time.seconds < FJ_YEAR_0 || time.seconds >= FJ_YEAR_10000) {
