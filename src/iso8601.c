@@ -2,7 +2,9 @@
 
 #include "src/value.h"
 
-enum { FRACTION_DIGITS = 9 };
+enum { ISO_FRACTION_DIGITS = 9 };
+
+static const FjReading iso_no_time = {.form = FJ_FORM_NONE};
 
 /* The text that is still to be read. */
 typedef struct IsoCursor {
@@ -69,10 +71,10 @@ FJ_INLINE FjTimeForm iso_read_date(IsoCursor *cursor, FjCivil *civil) {
 }
 
 FJ_INLINE bool iso_read_fraction(IsoCursor *cursor, FjCivil *civil) {
-  static const uint32_t scales[FRACTION_DIGITS + 1] = {0,     100000000, 10000000, 1000000, 100000,
-                                                       10000, 1000,      100,      10,      1};
+  static const uint32_t scales[ISO_FRACTION_DIGITS + 1] = {
+      0, 100000000, 10000000, 1000000, 100000, 10000, 1000, 100, 10, 1};
   if (!iso_take(cursor, '.') && !iso_take(cursor, ',')) return true;
-  const uint32_t digits = iso_take_digits(cursor, FRACTION_DIGITS, &civil->nanosecond);
+  const uint32_t digits = iso_take_digits(cursor, ISO_FRACTION_DIGITS, &civil->nanosecond);
   civil->nanosecond *= scales[digits];
   while (iso_at_digit(cursor)) cursor->at++;
   return digits > 0;
@@ -122,20 +124,18 @@ FJ_INLINE FjReading iso_read_instant(IsoCursor cursor, const uint8_t *end) {
   IsoCursor clock = cursor;
   iso_skip_blanks(&clock);
   if (clock.at > cursor.at ? iso_at_digit(&clock) : iso_take_word(&clock, "t")) {
-    if (!iso_read_clock(&clock, &civil)) return (FjReading){.form = FJ_FORM_NONE};
+    if (!iso_read_clock(&clock, &civil)) return iso_no_time;
     cursor = clock;
   }
   reading.tail = (uint32_t)(end - cursor.at);
-  if (!iso_read_zone(&cursor, &reading.zone) || !iso_is_valid(civil))
-    return (FjReading){.form = FJ_FORM_NONE};
+  if (!iso_read_zone(&cursor, &reading.zone) || !iso_is_valid(civil)) return iso_no_time;
   reading.time = fj_civil_time(civil, reading.zone);
   return reading;
 }
 
 static FjReading iso_read_time_of_day(IsoCursor cursor) {
   FjCivil civil = {.year = 1970, .month = 1, .day = 1};
-  if (!iso_read_clock(&cursor, &civil) || cursor.at < cursor.end)
-    return (FjReading){.form = FJ_FORM_NONE};
+  if (!iso_read_clock(&cursor, &civil) || cursor.at < cursor.end) return iso_no_time;
   /* Timetables count the small hours as part of the day before, as in 25:10. */
   if (civil.hour >= 24) {
     civil.hour -= 24;
@@ -148,7 +148,7 @@ static FjReading iso_read_time_of_day(IsoCursor cursor) {
 static FjReading iso_read_infinity(IsoCursor cursor) {
   const bool past = iso_take(&cursor, '-');
   if (!past) iso_take(&cursor, '+');
-  if (!iso_take_word(&cursor, "inf")) return (FjReading){.form = FJ_FORM_NONE};
+  if (!iso_take_word(&cursor, "inf")) return iso_no_time;
   iso_take_word(&cursor, "inity");
   return (FjReading){cursor.at == cursor.end ? FJ_FORM_ISO : FJ_FORM_NONE,
                      .time.seconds = past ? FJ_INFINITE_PAST : FJ_INFINITE_FUTURE};

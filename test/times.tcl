@@ -81,8 +81,13 @@ proc times::collation_key {text} {
   variable keys
   if {![info exists keys($text)]} {
     lassign [read $text] kind time
-    set keys($text) [expr {$kind ne "instant" ? $text : $time == $::times::past ? "-Inf"
-      : $time == $::times::future ? "Inf" : [join [civil $time]]}]
+    if {$kind ne "instant"} {
+      set keys($text) $text
+    } elseif {$time in [list $::times::past $::times::future]} {
+      set keys($text) [lindex {-Inf Inf} [expr {$time > 0}]]
+    } else {
+      set keys($text) [join [civil $time]]
+    }
   }
   return $keys($text)
 }

@@ -82,33 +82,43 @@ FjUnsorted fj_spelling_judge(const FjSpelling *spelling) {
     FjUnsorted verdict;
   } rules[] = {
       {"", FJ_SORTS_AS_TEXT},
-      {"*:*:*:*:*", FJ_SORTS_AS_TEXT},                        /* a hardware address */
-      {"*[12]:2*P*", FJ_UNSORTED_TIME},                       /* 1:30 PM */
-      {"*M*[12]:2*", FJ_UNSORTED_DATE},                       /* Wed Apr 5 10:30:00 EDT 2031 */
-      {"[124][-/.][12][-/.][124][ w]*:2*", FJ_UNSORTED_DATE}, /* 2031-04-05 10:30 EDT */
-      {"[123]:2w", FJ_UNSORTED_TIME},                         /* 9:30Z */
-      {"[123]:2:2*", FJ_UNSORTED_TIME},                       /* 100:30:00 */
-      {"[12]:2 w.w*", FJ_UNSORTED_TIME},                      /* 1:30 p.m. */
-      {"[12] w.w.", FJ_UNSORTED_TIME},
+      {"*:*:*:*:*:*", FJ_SORTS_AS_TEXT}, /* a hardware address */
+      /* These may have other words in them. */
+      {"*[12]:2*P*", FJ_UNSORTED_TIME},                        /* 1:30 PM */
+      {"*M*[12]:2*", FJ_UNSORTED_DATE},                        /* Wed Apr 5 10:30:00 EDT 2031 */
+      {"[124][-/.][12][-/.][124][ ,w]*:2*", FJ_UNSORTED_DATE}, /* 2031-04-05 10:30 EDT */
+      {"[123]:2:2*", FJ_UNSORTED_TIME},                        /* 100:30:00 */
+      {"[123]:2w", FJ_UNSORTED_TIME},                          /* 9:30Z */
+      {"[12]:2 w", FJ_UNSORTED_TIME},                          /* 9:30 EDT */
+      {"[12]:2 w.w*", FJ_UNSORTED_TIME},                       /* 1:30 p.m. */
+      {"[12] w.w.", FJ_UNSORTED_TIME},                         /* 9 a.m. */
+      {"w1[-/ ]4", FJ_UNSORTED_DATE},                          /* Q1 2031 */
+      {"w[123].[123].[123]", FJ_UNSORTED_ADDRESS},             /* v1.10.2 */
       {"*w*", FJ_SORTS_AS_TEXT},
+      /* Times and dates. With the year first and two digits after it, a date sorts. */
       {"[12]P", FJ_UNSORTED_TIME},
       {"[12] P", FJ_UNSORTED_TIME},
       {"[123]:2", FJ_UNSORTED_TIME},
       {"[123]:2[-+ .]*", FJ_UNSORTED_TIME},
       {"*M*", FJ_UNSORTED_DATE},
-      {"[12][-/.][12][-/.]4", FJ_UNSORTED_DATE},
+      {"[12][-/. ][12][-/. ]4", FJ_UNSORTED_DATE},
       {"[12][-/][12][-/]2", FJ_UNSORTED_DATE},
-      {"[12][-/]4", FJ_UNSORTED_DATE}, /* 4/2031 */
+      {"[12][-/][12][-/][24] *", FJ_UNSORTED_DATE},
+      {"[12][-/]4", FJ_UNSORTED_DATE},
       {"[12]/[12]", FJ_UNSORTED_DATE},
-      {"4[-/]1", FJ_UNSORTED_DATE},   /* 2031-4, though 2031-04 sorts */
+      {"4[-/]1", FJ_UNSORTED_DATE},
+      {"4[-/]1[-/][12] *", FJ_UNSORTED_DATE},
+      {"4[-/]2[-/]1 *", FJ_UNSORTED_DATE},
+      /* Addresses and numbers. */
+      {"3.3.3.3", FJ_SORTS_AS_TEXT},
+      {"*[1-5].3,[1-5]", FJ_UNSORTED_NUMBER},
+      {"[1-5].[1-5].[1-5]*", FJ_UNSORTED_ADDRESS},
       {"*[1-5]-*", FJ_SORTS_AS_TEXT}, /* a telephone number or a code */
       {"*[^-+1-5 ,.'$%()]*", FJ_SORTS_AS_TEXT},
-      {"3.3.3.3", FJ_SORTS_AS_TEXT},
       {"*[1-5],[1-5]*", FJ_UNSORTED_NUMBER},
       {"*[$%]*", FJ_UNSORTED_NUMBER},
       {"[123][ ']3", FJ_UNSORTED_NUMBER},
       {"[123][ ']3[ '.]*", FJ_UNSORTED_NUMBER},
-      {"[1-5].[1-5].[1-5]*", FJ_UNSORTED_ADDRESS}, /* 10.0.0.9, or the version 1.10.2 */
   };
   for (size_t r = 0; r < FJ_COUNT(rules); r++) {
     if (sqlite3_strglob(rules[r].pattern, spelling->shape) == 0) return rules[r].verdict;
