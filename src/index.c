@@ -64,12 +64,12 @@ static void index_choose_axes(FjIndex *index) {
     const FjTerm *term = &index->terms[t];
     FjAxis *axis = term_bounds_an_axis(term) ? index_axis(index, term) : NULL;
     if (!axis) continue;
-    const bool near = term->kind == FJ_TERM_NEAR;
+    const bool is_near = term->kind == FJ_TERM_NEAR;
     const FjDirection direction = fj_term_direction(term, index->query.probe);
     const FjComparison comparison = fj_term_comparison(term, index->side);
-    axis->measured |= near;
-    axis->has_low |= near ? direction != FJ_ABOVE : comparison >= FJ_GT;
-    axis->has_high |= near ? direction != FJ_BELOW : comparison < FJ_GT;
+    axis->measured |= is_near;
+    axis->has_low |= is_near ? direction != FJ_ABOVE : comparison >= FJ_GT;
+    axis->has_high |= is_near ? direction != FJ_BELOW : comparison < FJ_GT;
   }
   fj_ranges_arrange(index->axes, index->axis_count, index_search(index->query.want));
 }

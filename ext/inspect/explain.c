@@ -65,10 +65,10 @@ static void explain_distance(const FjPrinter *printer, const FjCondition *condit
   static const char *const limits[] = {[FJ_BOTH_WAYS] = "distance from $x to $y at most $t",
                                        [FJ_BELOW] = "distance from $x down to $y at most $t",
                                        [FJ_ABOVE] = "distance from $x up to $y at most $t"};
-  const bool near = condition->kind == FJ_CONDITION_NEAR;
+  const bool is_near = condition->kind == FJ_CONDITION_NEAR;
   fj_print_template(printer, condition,
-                    near ? limits[condition->direction] : "distance from $x to $y");
-  fj_print(printer, near && !condition->varying_tolerance && condition->tolerance.type == FJ_NULL
+                    is_near ? limits[condition->direction] : "distance from $x to $y");
+  fj_print(printer, is_near && !condition->varying_tolerance && condition->tolerance.type == FJ_NULL
                         ? " seconds\n    measured between dates"
                         : "\n    measured between numbers, or dates in seconds");
   explain_epoch(printer);
