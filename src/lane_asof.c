@@ -43,8 +43,11 @@ static bool asof_search_reach(Asof *asof, bool strict) {
   for (uint32_t i = 0; i < asof->values.rows; i++) {
     const FjValue distance =
         picks->counts[i] > 0 ? asof_distance(asof, i, picks->rows[i][0]) : fj_null();
+    /* Integers that are too far apart have a real for a distance, but still no ties. */
+    const bool rounded = distance.type == FJ_REAL &&
+                         (asof->values.types[i] == FJ_REAL || (asof->axis->column->seen & FJ_REAL));
     const bool doubtful =
-        asof->disorderly ? distance.type != FJ_NULL : distance.type == FJ_REAL && asof->backward[i];
+        asof->disorderly ? distance.type != FJ_NULL : rounded && asof->backward[i];
     asof->reach.distances[i] = distance;
     asof_restore(asof, i, doubtful);
     if (!doubtful) continue;

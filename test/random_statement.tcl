@@ -36,6 +36,7 @@ set joins [dict merge $joins {
 set collations {
   texts {word NOCASE} plain {trimmed RTRIM} aliased {alias NOCASE} queried {label NOCASE}
   listed {name NOCASE} chosen {name NOCASE} checked {name NOCASE} named {name NOCASE} whole {name NOCASE}
+  typed {date ISO8601 idate ISO8601 time ISO8601 time_int ISO8601}
 }
 
 # Each name's function and arguments.
