@@ -86,7 +86,8 @@ bool fj_call_step(FjCall *call, const char *what, sqlite3_stmt *statement);
 
 /* NULL with the call still ok if the authorizer forbids the statement. */
 sqlite3_stmt *fj_call_prepare_if_allowed(FjCall *call, const char *what, const char *sql);
-/* The number that a PRAGMA statement gives, or -1 if the authorizer forbids it or the call fails. */
+/* The number that a PRAGMA statement gives, or -1 if the authorizer forbids it or the call
+** fails. */
 int fj_call_pragma(FjCall *call, const char *sql);
 
 /* Return the call's status. On failure they hand SQLite the message, after "`prefix`: ". */

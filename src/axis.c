@@ -14,7 +14,8 @@ FJ_INLINE FjValue axis_instant(int64_t code) {
   return (FjValue){FJ_INSTANT, .integer = code};
 }
 
-/* Tries FJ_CODING_INSTANT. It fails, leaving no dictionary, if some text sorts among the instants. */
+/* Tries FJ_CODING_INSTANT. It fails, leaving no dictionary, if some text sorts among the
+** instants. */
 static bool axis_code_instants(FjContext *context, FjAxis *axis, const uint32_t *rows,
                                uint32_t count) {
   const FjColumn *column = axis->column;

@@ -31,7 +31,8 @@ enum { FJ_SECONDS_PER_DAY = 86400 };
 #define FJ_INFINITE_PAST (-(INT64_C(1) << 41))
 #define FJ_INFINITE_FUTURE (INT64_C(1) << 42)
 
-/* The lengths of the canonical spelling, YYYY-MM-DD HH:MM:SS.fffffffff, up to the end of each part. */
+/* The lengths of the canonical spelling, YYYY-MM-DD HH:MM:SS.fffffffff, up to the end of each
+** part. */
 enum {
   FJ_SPELT_DATE = 10,
   FJ_SPELT_SECONDS = 19,
@@ -73,7 +74,8 @@ FJ_INLINE bool fj_civil_is_ordinary(FjCivil civil) {
          (civil.second < 60);
 }
 
-/* `zone` is the seconds by which the civil time is ahead of UTC. The year -1 may be given modulo 2^32. */
+/* `zone` is the seconds by which the civil time is ahead of UTC. The year -1 may be given modulo
+** 2^32. */
 FJ_INLINE FjTime fj_civil_time(FjCivil civil, int32_t zone) {
   const uint32_t years = civil.year + 400 - (civil.month <= 2);
   const uint32_t months = civil.month <= 2 ? civil.month + 9 : civil.month - 3;

@@ -67,8 +67,8 @@ bool fj_column_gather(FjContext *context, FjColumn *column, const FjColumn *from
 /* Copies just the cells and types of the listed rows, and returns the set of those types. */
 FjTypeSet fj_column_gather_cells(FjCell *cells, uint8_t *types, const FjColumn *from,
                                  const uint32_t *rows, uint32_t count);
-/* Adds `count` rows of type 0 and returns them, to be given their values in any order. Whoever writes
-** a cell and its type directly must add that type to `seen`. Empty on failure. */
+/* Adds `count` rows of type 0 and returns them, to be given their values in any order. Whoever
+** writes a cell and its type directly must add that type to `seen`. Empty on failure. */
 FjColumn fj_column_open_rows(FjContext *context, FjColumn *column, uint32_t count);
 bool fj_column_set(FjContext *context, FjColumn *column, uint32_t row, FjValue value);
 /* Empties the column and keeps its buffers. */
@@ -108,7 +108,8 @@ FJ_INLINE FjValue fj_column_value(const FjColumn *column, uint32_t row) {
   return fj_cell_value(column->types[row], column->cells[row], column->bytes);
 }
 
-/* Among rows from fj_column_open_rows, the first from `row` that has no value yet, or their count. */
+/* Among rows from fj_column_open_rows, the first from `row` that has no value yet, or their
+** count. */
 static inline uint32_t fj_column_next_unset(const FjColumn *opened, uint32_t row) {
   if (row == opened->rows || opened->types[row] == 0) return row;
   const uint8_t *found = memchr(opened->types + row, 0, opened->rows - row);

@@ -2,8 +2,8 @@
 **
 ** Nanoseconds over ten thousand years need 69 bits, so an instant has one of two forms. One in the
 ** years 1824 to 2115, as nearly all are, is an FJ_INSTANT: nanoseconds since 1970. Any other is
-** FJ_TEXT, in the canonical spelling. An FJ_INSTANT sorts among text as if it were spelt out too, so
-** the two forms can share a column, along with text that is no instant at all.
+** FJ_TEXT, in the canonical spelling. An FJ_INSTANT sorts among text as if it were spelt out too,
+** so the two forms can share a column, along with text that is no instant at all.
 **
 ** A duration is an FJ_INTEGER of nanoseconds, or past 292 years an FJ_LONG_DURATION. */
 #ifndef FJ_INSTANT_H

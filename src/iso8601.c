@@ -175,8 +175,8 @@ FjValue fj_iso8601_key(FjValue value, FjSpelt *room) {
   return reading.form == FJ_FORM_ISO ? fj_instant(reading.time, room) : value;
 }
 
-/* Whether the text's key starts with the text itself, be it a valid instant or not. That is so if it
-** is a date, or a date and a clock with seconds in the canonical spelling. */
+/* Whether the text's key starts with the text itself, be it a valid instant or not. That is so if
+** it is a date, or a date and a clock with seconds in the canonical spelling. */
 FJ_INLINE bool iso_starts_own_key(FjValue text) {
   const uint8_t *at = text.bytes;
   if (text.size < FJ_SPELT_DATE || at[4] != '-' || at[7] != '-') return false;

@@ -17,7 +17,7 @@
 typedef enum FjTimeForm {
   FJ_FORM_NONE,
   FJ_FORM_ISO,
-  FJ_FORM_YEAR_FIRST, /* an instant but for its date, which is written like 2031/3/4 or 2031.03.04 */
+  FJ_FORM_YEAR_FIRST, /* an instant whose date is written like 2031/3/4 or 2031.03.04 */
   FJ_FORM_TIME_OF_DAY /* as if on the first day of 1970 */
 } FjTimeForm;
 

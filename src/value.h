@@ -1,4 +1,5 @@
-/* SQLite's order of values under the BINARY collation, and distances between numbers or instants. */
+/* SQLite's order of values under the BINARY collation, and distances between numbers or
+** instants. */
 #ifndef FJ_VALUE_H
 #define FJ_VALUE_H
 

@@ -183,8 +183,8 @@ static bool fst_text_term_is_safe(FstCursor *cursor, FjFstConstraint constraint,
          fj_fst_field(cursor->scan.file, term.field).meaning != FST_PLAIN;
 }
 
-/* Respells the term's value so that comparing bytes with the column's text gives what ISO8601 gives.
-** False if the term must be left to SQLite. */
+/* Respells the term's value so that comparing bytes with the column's text gives what ISO8601
+** gives. False if the term must be left to SQLite. */
 static bool fst_respell_term(FstCursor *cursor, FjFstTerm *term, FjSpelt *room) {
   if (term->value.type != FJ_TEXT) return true;
   if (cursor->iso8601 == FJ_COLLATE_BINARY) {

@@ -8,11 +8,10 @@
 ** `gap`, and between times also `nanos`. abs() would fail on the smallest integer, equal infinities
 ** differ by NULL, and adding 0 turns -0.0 into 0.0. */
 static const char plain_from_gap[] =
-    "\n      FROM (SELECT timed, iif(timed, s - (n < 0), coalesce(max($X - $Y, $Y - $X) + 0, 0.0)) "
-    "AS gap,\n"
-    "          (n + 1000000000) % 1000000000 AS nanos\n"
-    "        FROM (SELECT typeof(hi) = 'text' AS timed, substr(hi, 1, 13) - substr(lo, 1, 13) AS "
-    "s,\n"
+    "\n      FROM (SELECT timed, (n + 1000000000) % 1000000000 AS nanos,\n"
+    "          iif(timed, s - (n < 0), coalesce(max($X - $Y, $Y - $X) + 0, 0.0)) AS gap\n"
+    "        FROM (SELECT typeof(hi) = 'text' AS timed,\n"
+    "            substr(hi, 1, 13) - substr(lo, 1, 13) AS s,\n"
     "            substr(hi, 14) - substr(lo, 14) AS n\n"
     "          FROM (SELECT max($X, $Y) AS hi, min($X, $Y) AS lo) WHERE hi NOTNULL)))";
 

@@ -9,35 +9,34 @@ static const char reading_steps[] =
     "      SELECT *, t = CAST(t AS NUMERIC) AS is_number,\n"
     "        t GLOB '[0-9][0-9][0-9][0-9][-/.][0-9]*[-/.][0-9]*' AS dated,\n"
     "        substr(ltrim(substr(t, 6), '0123456789'), 2) AS after_month\n"
-    "      FROM (SELECT *, iif(typeof(v) = 'text', upper(trim(v, blanks)), v) AS t FROM "
-    "fjoin_value)\n"
-    "      WHERE t <> '' LIMIT 1),\n"
+    "      FROM (SELECT *, iif(typeof(v) = 'text', upper(trim(v, blanks)), v) AS t\n"
+    "        FROM fjoin_value) WHERE t <> '' LIMIT 1),\n"
     "    fjoin_date AS (\n"
-    "      SELECT *, iif(dated, printf('%.4s-%02d-%02d', t, substr(t, 6), after_month), "
-    "'1970-01-01') AS day,\n"
+    "      SELECT *,\n"
+    "        iif(dated, printf('%.4s-%02d-%02d', t, substr(t, 6), after_month),\n"
+    "          '1970-01-01') AS day,\n"
     "        iif(dated, ltrim(ltrim(after_month, '0123456789'), 'T' || blanks), t) AS rest\n"
     "      FROM fjoin_text LIMIT 1),\n"
     "    fjoin_clock AS (\n"
     "      SELECT *, substr(clock, instr(clock, ':') + 1) AS minutes,\n"
     "        replace(trim(substr(rest, length(clock) + 1), blanks), ':', '') AS zone\n"
-    "      FROM (SELECT *, substr(rest, 1, length(rest) - length(ltrim(rest, '0123456789:.,'))) AS "
-    "clock\n"
+    "      FROM (SELECT *,\n"
+    "          substr(rest, 1, length(rest) - length(ltrim(rest, '0123456789:.,'))) AS clock\n"
     "        FROM fjoin_date) LIMIT 1),\n"
     "    fjoin_time AS (\n"
-    "      SELECT *, CASE WHEN typeof(t) = 'text' AND date(day, '+0 days') = day AND clock NOT "
-    "GLOB '*:*:*:*'\n"
+    "      SELECT *, CASE WHEN typeof(t) = 'text' AND date(day, '+0 days') = day\n"
     "          AND (clock || ':' GLOB '[0-9]*:[0-9][0-9]:*' OR dated AND clock = '')\n"
-    "          AND (zone IN ('', 'Z', 'UTC') OR zone GLOB '[-+][0-2][0-9]' OR zone GLOB "
-    "'[-+][0-2][0-9][0-5][0-9]')\n"
-    "        THEN unixepoch(day) + CAST(clock AS INT) * 3600 + CAST(minutes AS INT) * 60 + "
-    "CAST(substr(minutes, 4) AS INT)\n"
-    "          - iif(zone GLOB '-*', -60, 60) * (CAST(substr(zone, 2, 2) AS INT) * 60 + "
-    "CAST(substr(zone, 4) AS INT))\n"
+    "          AND clock NOT GLOB '*:*:*:*'\n"
+    "          AND (zone IN ('', 'Z', 'UTC') OR zone GLOB '[-+][0-2][0-9]'\n"
+    "            OR zone GLOB '[-+][0-2][0-9][0-5][0-9]')\n"
+    "        THEN unixepoch(day) + CAST(clock AS INT) * 3600 + CAST(minutes AS INT) * 60\n"
+    "          + CAST(substr(minutes, 4) AS INT) - iif(zone GLOB '-*', -60, 60)\n"
+    "          * (CAST(substr(zone, 2, 2) AS INT) * 60 + CAST(substr(zone, 4) AS INT))\n"
     "        END AS seconds, substr(substr(minutes, 7) || '000000000', 1, 9) AS nanos\n"
     "      FROM fjoin_clock LIMIT 1)\n";
 
-/* A number as measure.c reads it under an epoch, where the digits of a decimal in text are exact. The
-** remainder is given two seconds more, so that it is positive. */
+/* A number as measure.c reads it under an epoch, where the digits of a decimal in text are exact.
+** The remainder is given two seconds more, so that it is positive. */
 static void reading_print_epoch(const FjPrinter *printer) {
   const FjEpoch epoch = printer->description->epoch;
   const sqlite3_int64 unit = epoch == FJ_EPOCH_JULIAN ? FJ_MILLISECOND : fj_epoch_unit(epoch);
@@ -52,8 +51,8 @@ static void reading_print_epoch(const FjPrinter *printer) {
       "            + CAST(round(fraction * (%lld / grain)) AS INT) * grain AS remainder\n"
       "          FROM (SELECT n, CAST(iif(exact, t, n) AS INT) AS units,\n"
       "              iif(exact, substr(t, instr(t, '.')), n - CAST(n AS INT)) AS fraction,\n"
-      "              iif(NOT exact AND %lld > 1000 AND abs(n * %lld.0) >= 4503599627370496, 1000, "
-      "1) AS grain\n"
+      "              iif(NOT exact AND %lld > 1000 AND abs(n * %lld.0) >= 4503599627370496,\n"
+      "                1000, 1) AS grain\n"
       "            FROM (SELECT %s AS exact))))",
       (sqlite3_int64)(FJ_INFINITE_FUTURE - FJ_INFINITE_PAST), per_second,
       (sqlite3_int64)-FJ_INFINITE_PAST, per_second, unit, unit, unit, unit,

@@ -9,8 +9,8 @@ static bool collation_passes(FjCall *call, const char *test) {
   return passes;
 }
 
-/* Applications replace NOCASE and RTRIM with ones that know more than ASCII, or more kinds of blank.
-** No interface says so, but such a one orders some of these pairs differently. */
+/* Applications replace NOCASE and RTRIM with ones that know more than ASCII, or more kinds of
+** blank. No interface says so, but such a one orders some of these pairs differently. */
 static bool collation_is_built_in(FjCall *call, bool nocase) {
   static const struct {
     const char *a, *b;

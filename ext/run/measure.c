@@ -49,8 +49,8 @@ static FjValue measure_plain_value(Measurer *measurer, uint32_t row) {
   return fj_column_value(&measurer->numbers, row);
 }
 
-/* Text such as '1930384800.123456789' has more digits than a real, so its whole part and its fraction
-** are read apart. False unless it is digits with one point, and a whole part that fits. */
+/* Text such as '1930384800.123456789' has more digits than a real, so its whole part and its
+** fraction are read apart. False unless it is digits with one point, and a whole part that fits. */
 static bool measure_decimal_time(FjValue text, int64_t unit, FjTime *time) {
   enum { MOST_WHOLE_DIGITS = 18 };
   const uint8_t *point = memchr(text.bytes, '.', text.size);
@@ -168,7 +168,8 @@ static FjTypeSet measure_epoch_batch(const FjColumn *values, int64_t unit, const
   return seen;
 }
 
-/* Rewrites the strings that `to` has gained since `before` in the form that the key's collation compares. */
+/* Rewrites the strings that `to` has gained since `before` in the form that the key's collation
+** compares. */
 static bool measure_collate(const FjBatch *batch, const FjKey *key, FjColumn *to, FjColumn before) {
   FjColumn *copy = &batch->converter->scratch[1];
   const FjColumn added = fj_column_slice(to, before.rows, batch->values.rows);

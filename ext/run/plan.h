@@ -82,8 +82,9 @@ typedef struct FjPlan {
   void *observer;
 } FjPlan;
 
-/* Whether the condition reads its operands as measure.h says, as opposed to comparing them as SQLite
-** does. A closest does, unless a COLLATE or the application's own collation asks for an order. */
+/* Whether the condition reads its operands as measure.h says, as opposed to comparing them as
+** SQLite does. A closest does, unless a COLLATE or the application's own collation asks for an
+** order. */
 bool fj_condition_reads_values(FjCall *call, const FjCondition *condition);
 
 /* Plans the conditions. Free the plan even if this fails. */

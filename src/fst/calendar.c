@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-/* Text can keep its order only over four-digit years, so a moment beyond them overflows to infinity.
-** The end of 9999 is a common stand-in for "never", and west of Greenwich it is such a moment. */
+/* Text can keep its order only over four-digit years, so a moment beyond them overflows to
+** infinity. The end of 9999 is a common stand-in for "never", and west of Greenwich it is such a
+** moment. */
 int64_t fj_fst_moment(double value, FstMeaning meaning) {
   if (isnan(value)) return FST_NO_MOMENT;
   const int64_t second = FJ_SECOND / FJ_MICROSECOND;

@@ -1,5 +1,5 @@
-/* Fuzzes the reader of instants with texts, one to a line. Besides crashes it looks for a batch that
-** differs from single readings, an order that is not that of the canonical spellings, and an
+/* Fuzzes the reader of instants with texts, one to a line. Besides crashes it looks for a batch
+** that differs from single readings, an order that is not that of the canonical spellings, and an
 ** instant that SQLite reads differently. */
 #include <math.h>
 #include <sqlite3.h>

@@ -1,4 +1,5 @@
-/* Shows that ordinary times take the fast paths: the vector reader, and codes with no dictionary. */
+/* Shows that ordinary times take the fast paths: the vector reader, and codes with no
+** dictionary. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -18,8 +19,8 @@ static void *resize(void *block, uint64_t size) {
   return realloc(block, size);
 }
 
-/* Row `row` of a column of times that are cut to `length` bytes and end with one of two zones. Every
-** tenth is `outlier` instead, if that is given. */
+/* Row `row` of a column of times that are cut to `length` bytes and end with one of two zones.
+** Every tenth is `outlier` instead, if that is given. */
 static FjValue make_text(char *text, uint32_t row, int length, const char *const *zones,
                          const char *outlier) {
   uint8_t head[FJ_SPELT_IN_FULL];
