@@ -30,10 +30,6 @@ typedef struct FjReading {
 
 FjReading fj_iso8601_read(FjValue text);
 
-static inline bool fj_form_is_instant(FjTimeForm form) {
-  return form == FJ_FORM_ISO || form == FJ_FORM_YEAR_FIRST;
-}
-
 /* The value as the ISO8601 collation compares it: an instant if it is text of FJ_FORM_ISO, and
 ** otherwise unchanged. */
 FjValue fj_iso8601_key(FjValue value, FjSpelt *room);
