@@ -32,8 +32,8 @@ else
   FST_PACKAGES := liblz4-dev libzstd-dev libxxhash-dev
 endif
 
-SOURCES := $(filter-out $(LEFT_OUT),$(sort $(wildcard src/*.c src/*/*.c ext/*.c ext/*/*.c)))
-HEADERS := $(filter-out $(LEFT_OUT),$(sort $(wildcard src/*.h src/*/*.h ext/*.h ext/*/*.h)))
+SOURCES := $(filter-out $(LEFT_OUT),$(sort $(wildcard src/*/*.c ext/*.c ext/*/*.c ext/*/*/*.c)))
+HEADERS := $(filter-out $(LEFT_OUT),$(sort $(wildcard src/*/*.h ext/*.h ext/*/*.h ext/*/*/*.h)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 LIBRARY := $(BUILD)/fjoin.so
 
@@ -77,7 +77,7 @@ $(BUILD)/%.o: %.c Makefile
 	@echo "  CC $<"
 	@$(CC) $(FLAGS) -MMD -MP -c -o $@ $<
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
 
 clean:
 	rm -rf build fjoin.so

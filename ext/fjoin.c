@@ -1,15 +1,15 @@
 /* The entry point, which registers every module and function. */
-#include "ext/host.h"
+#include "ext/common/host.h"
 
-#include "ext/describe/probe.h"
+#include "ext/bind/trial.h"
+#include "ext/common/iso8601.h"
 #include "ext/fjoin.h"
-#include "ext/function/function.h"
 #include "ext/inspect/functions.h"
 #include "ext/inspect/summary.h"
-#include "ext/iso8601.h"
-#include "ext/module.h"
-#include "ext/run/feed.h"
-#include "ext/run/sieve.h"
+#include "ext/source/batch_table.h"
+#include "ext/source/semijoin_filter.h"
+#include "ext/vtab/function/function.h"
+#include "ext/vtab/module.h"
 #ifdef FJOIN_FST
 #include "ext/fst/register.h"
 #endif

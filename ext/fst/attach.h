@@ -2,7 +2,7 @@
 #ifndef FJ_FST_ATTACH_H
 #define FJ_FST_ATTACH_H
 
-#include "ext/host.h"
+#include "ext/common/host.h"
 
 int fj_fst_attach_register(FjConnection *connection);
 

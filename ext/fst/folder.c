@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "src/fst/input.h"
-#include "src/value.h"
+#include "src/storage/value.h"
 
 static const char folder_extension[] = ".fst";
 enum { FOLDER_EXTENSION_SIZE = sizeof folder_extension - 1 };

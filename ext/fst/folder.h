@@ -2,7 +2,7 @@
 #ifndef FJ_FST_FOLDER_H
 #define FJ_FST_FOLDER_H
 
-#include "ext/host.h"
+#include "ext/common/host.h"
 
 /* `name` is the file's, less its extension. */
 typedef void (*FjFstFileVisitor)(FjCall *call, void *state, const char *name, const char *path);

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "ext/describe/fields.h"
-#include "ext/fst/plan.h"
+#include "ext/bind/fields.h"
+#include "ext/fst/best_index.h"
 
 /* For estimates, where the statement does not have just one file. */
 enum { ASSUMED_FILE_ROWS = 1000000 };

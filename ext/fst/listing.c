@@ -1,11 +1,11 @@
 #include "ext/fst/listing.h"
 
-#include "ext/eponymous.h"
+#include "ext/common/eponymous.h"
+#include "ext/common/writer.h"
 #include "ext/fst/folder.h"
 #include "ext/fst/schema.h"
 #include "ext/fst/screen.h"
-#include "ext/run/writer.h"
-#include "src/value.h"
+#include "src/storage/value.h"
 
 /* Both have five columns to show, and the argument is the first hidden one. */
 enum { LISTING_ARGUMENT = 5 };

@@ -1,7 +1,7 @@
 /* EXPLAIN's output is no interface, but it is read only from versions that will not change. */
 #include "ext/fst/offset.h"
 
-#include "ext/fst/plan.h"
+#include "ext/fst/best_index.h"
 
 enum { OFFSET_MENDED_IN = 3046000, OFFSET_SLOW_TO_COUNT = 1000000 };
 enum { OFFSET_OPCODE = 1, OFFSET_P1 = 2, OFFSET_P4 = 5 };

@@ -5,7 +5,7 @@
 #ifndef FJ_FST_OFFSET_H
 #define FJ_FST_OFFSET_H
 
-#include "ext/host.h"
+#include "ext/common/host.h"
 
 /* `literal` is NULL unless the number is written in the query. */
 bool fj_fst_offset_is_worth_taking(sqlite3_value *literal);

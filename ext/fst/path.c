@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "ext/describe/lexer.h"
+#include "ext/bind/lexer.h"
 
 /* A path without quotes is not SQL, so anything but a name or a string goes a byte at a time. */
 static const char *path_token_end(const char *token) {

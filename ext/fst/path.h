@@ -2,7 +2,7 @@
 #ifndef FJ_FST_PATH_H
 #define FJ_FST_PATH_H
 
-#include "ext/host.h"
+#include "ext/common/host.h"
 
 /* From the module's argument, which may be in any of SQL's quotes or in none. */
 char *fj_fst_argument_path(FjContext *context, const char *argument, size_t size);

@@ -1,10 +1,10 @@
 #include "ext/fst/register.h"
 
 #include "ext/fst/attach.h"
+#include "ext/fst/best_index.h"
 #include "ext/fst/function.h"
 #include "ext/fst/listing.h"
-#include "ext/fst/plan.h"
-#include "ext/table/declare.h"
+#include "ext/vtab/declare.h"
 
 static int fst_module_connect(sqlite3 *db, void *state, int count, const char *const *arguments,
                               sqlite3_vtab **vtab, char **error) {

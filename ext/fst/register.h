@@ -2,7 +2,7 @@
 #ifndef FJ_FST_REGISTER_H
 #define FJ_FST_REGISTER_H
 
-#include "ext/host.h"
+#include "ext/common/host.h"
 
 int fj_fst_register(FjConnection *connection);
 

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "ext/iso8601.h"
-#include "src/value.h"
+#include "ext/common/iso8601.h"
+#include "src/storage/value.h"
 
 static int fst_name_order(const void *a, const void *b) {
   return sqlite3_stricmp((*(const FjField *const *)a)->name, (*(const FjField *const *)b)->name);

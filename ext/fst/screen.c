@@ -3,7 +3,7 @@
 ** look. */
 #include "ext/fst/screen.h"
 
-#include "ext/host.h"
+#include "ext/common/host.h"
 
 typedef enum ScreenVerdict { SCREEN_UNSEEN, SCREEN_FST, SCREEN_OTHER } ScreenVerdict;
 

@@ -2,7 +2,7 @@
 #ifndef FJ_FST_SOURCE_H
 #define FJ_FST_SOURCE_H
 
-#include "ext/describe/description.h"
+#include "ext/bind/bound_join.h"
 #include "ext/fst/screen.h"
 
 /* The field's strings are borrowed. Returning false stops the visit. */

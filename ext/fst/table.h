@@ -4,7 +4,7 @@
 
 #include "ext/fst/schema.h"
 #include "ext/fst/screen.h"
-#include "ext/function/function.h"
+#include "ext/vtab/function/function.h"
 #include "src/fst/zones.h"
 
 typedef struct FjFstTable {

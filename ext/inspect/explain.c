@@ -1,8 +1,8 @@
 #include "ext/inspect/explain.h"
 
-#include "ext/describe/describer.h"
+#include "ext/bind/binder.h"
+#include "ext/exec/theta.h"
 #include "ext/inspect/printer.h"
-#include "ext/run/theta.h"
 
 static void explain_kind(const FjPrinter *printer) {
   static const char *const kinds[2][2] = {{"inner", "right"}, {"left", "full"}};

@@ -2,7 +2,7 @@
 #ifndef FJ_EXPLAIN_H
 #define FJ_EXPLAIN_H
 
-#include "ext/describe/description.h"
+#include "ext/bind/bound_join.h"
 
 void fj_write_explanation(FjCall *call, const FjDescription *description, sqlite3_str *text);
 

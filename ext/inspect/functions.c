@@ -1,9 +1,9 @@
 #include "ext/inspect/functions.h"
 
-#include "ext/describe/sites.h"
+#include "ext/bind/sites.h"
 #include "ext/inspect/explain.h"
 #include "ext/inspect/plain_sql.h"
-#include "ext/table/arguments.h"
+#include "ext/vtab/arguments.h"
 
 typedef void (*Inspector)(FjCall *call, const FjDescription *description, sqlite3_str *text);
 

@@ -3,7 +3,7 @@
 #ifndef FJ_INSPECT_FUNCTIONS_H
 #define FJ_INSPECT_FUNCTIONS_H
 
-#include "ext/host.h"
+#include "ext/common/host.h"
 
 int fj_inspect_register(FjConnection *connection);
 

@@ -2,7 +2,7 @@
 #ifndef FJ_HINT_H
 #define FJ_HINT_H
 
-#include "ext/run/plan.h"
+#include "ext/plan/plan.h"
 
 typedef enum FjHintKind {
   FJ_HINT_CASE,

@@ -3,9 +3,9 @@
 ** mistake. */
 #include "ext/inspect/hints.h"
 
-#include "ext/run/loose.h"
-#include "ext/run/spelling.h"
-#include "src/value.h"
+#include "ext/common/spelling.h"
+#include "ext/source/near_miss.h"
+#include "src/storage/value.h"
 
 typedef struct FjKeyTraits {
   FjTypeSet seen;

@@ -2,8 +2,8 @@
 #ifndef FJ_HINTS_H
 #define FJ_HINTS_H
 
+#include "ext/exec/execution.h"
 #include "ext/inspect/time_hints.h"
-#include "ext/run/execution.h"
 
 /* Starts zeroed. */
 typedef struct FjHints {

@@ -1,8 +1,8 @@
 #include "ext/inspect/plain_condition.h"
 
-#include "ext/describe/names.h"
-#include "ext/iso8601.h"
-#include "src/instant.h"
+#include "ext/common/iso8601.h"
+#include "ext/common/names.h"
+#include "src/storage/instant.h"
 
 /* Ends a subquery that has no row if a value is missing. The distance between the readings is
 ** `gap`, and between times also `nanos`. abs() would fail on the smallest integer, equal infinities

@@ -6,10 +6,10 @@
 
 #include <string.h>
 
-#include "ext/describe/describer.h"
+#include "ext/bind/binder.h"
 #include "ext/inspect/plain_condition.h"
 #include "ext/inspect/plain_reading.h"
-#include "ext/run/plan.h"
+#include "ext/plan/plan.h"
 
 enum { PLAIN_NAME_SIZE = 32, PLAIN_LINE_WIDTH = 72 };
 

@@ -2,7 +2,7 @@
 #ifndef FJ_PLAIN_SQL_H
 #define FJ_PLAIN_SQL_H
 
-#include "ext/describe/description.h"
+#include "ext/bind/bound_join.h"
 
 void fj_write_plain_sql(FjCall *call, const FjDescription *description, sqlite3_str *text);
 

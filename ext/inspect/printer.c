@@ -3,7 +3,7 @@
 #include <float.h>
 #include <string.h>
 
-#include "ext/describe/node.h"
+#include "ext/bind/node.h"
 
 void fj_print(const FjPrinter *printer, const char *text) {
   sqlite3_str_appendall(printer->text, text);

@@ -3,7 +3,7 @@
 #ifndef FJ_PRINTER_H
 #define FJ_PRINTER_H
 
-#include "ext/describe/description.h"
+#include "ext/bind/bound_join.h"
 
 typedef struct FjPrinter {
   const FjDescription *description;

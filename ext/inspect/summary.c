@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "ext/describe/sites.h"
-#include "ext/eponymous.h"
+#include "ext/bind/sites.h"
+#include "ext/common/eponymous.h"
+#include "ext/common/writer.h"
 #include "ext/inspect/hints.h"
-#include "ext/run/writer.h"
-#include "ext/table/arguments.h"
+#include "ext/vtab/arguments.h"
 
 enum { SUMMARY_ITEM, SUMMARY_VALUE, SUMMARY_ARGUMENTS };
 

@@ -2,7 +2,7 @@
 #ifndef FJ_SUMMARY_H
 #define FJ_SUMMARY_H
 
-#include "ext/host.h"
+#include "ext/common/host.h"
 
 int fj_summary_register(FjConnection *connection);
 

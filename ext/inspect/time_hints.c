@@ -1,11 +1,11 @@
 #include "ext/inspect/time_hints.h"
 
-#include "ext/describe/names.h"
-#include "ext/iso8601.h"
-#include "ext/run/convert.h"
-#include "ext/run/spelling.h"
-#include "src/iso8601.h"
-#include "src/value.h"
+#include "ext/common/iso8601.h"
+#include "ext/common/names.h"
+#include "ext/common/spelling.h"
+#include "ext/source/convert.h"
+#include "src/storage/iso8601.h"
+#include "src/storage/value.h"
 
 /* What one operand of a plain comparison has held. */
 typedef struct OperandTimes {

@@ -4,7 +4,7 @@
 #define FJ_TIME_HINTS_H
 
 #include "ext/inspect/hint.h"
-#include "ext/run/plan.h"
+#include "ext/plan/plan.h"
 
 typedef struct FjTimeHints FjTimeHints;
 

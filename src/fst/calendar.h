@@ -2,7 +2,7 @@
 #ifndef FJ_FST_CALENDAR_H
 #define FJ_FST_CALENDAR_H
 
-#include "src/calendar.h"
+#include "src/base/calendar.h"
 #include "src/fst/format.h"
 
 /* A moment is in microseconds from the start of year 0, or is one of these. */

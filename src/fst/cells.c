@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "src/base/machine.h"
 #include "src/fst/calendar.h"
-#include "src/machine.h"
 
 /* The loops below are inlined with constants for `sparse` and `storage`, and keep what they need in
 ** locals because a store to `types` could otherwise alias anything. */

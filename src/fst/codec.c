@@ -2,7 +2,7 @@
 
 #include <lz4.h>
 
-#include "src/machine.h"
+#include "src/base/machine.h"
 
 typedef enum FstTransform {
   FST_UNCHANGED,

@@ -1,8 +1,8 @@
 #include "src/fst/decoder.h"
 
+#include "src/base/parallel.h"
 #include "src/fst/cells.h"
 #include "src/fst/latin1.h"
-#include "src/parallel.h"
 
 enum {
   DECODER_WAVE = 256,

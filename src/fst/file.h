@@ -3,9 +3,9 @@
 #ifndef FJ_FST_FILE_H
 #define FJ_FST_FILE_H
 
-#include "src/column.h"
 #include "src/fst/format.h"
 #include "src/fst/input.h"
+#include "src/storage/column.h"
 
 typedef struct FjFstFile FjFstFile;
 

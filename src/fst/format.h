@@ -2,7 +2,7 @@
 #ifndef FJ_FST_FORMAT_H
 #define FJ_FST_FORMAT_H
 
-#include "src/context.h"
+#include "src/base/context.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "build with FST=0 on this processor");
 

@@ -3,7 +3,7 @@
 #ifndef FJ_FST_INPUT_H
 #define FJ_FST_INPUT_H
 
-#include "src/column.h"
+#include "src/storage/column.h"
 
 /* Tells one state of a file from another. */
 typedef struct FjFstStamp {

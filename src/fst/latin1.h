@@ -2,7 +2,7 @@
 #ifndef FJ_FST_LATIN1_H
 #define FJ_FST_LATIN1_H
 
-#include "src/column.h"
+#include "src/storage/column.h"
 
 /* Converts the text of `count` rows, starting at `first`, to UTF-8. */
 bool fj_fst_convert_latin1(FjContext *context, FjColumn *column, uint32_t first, uint32_t count);

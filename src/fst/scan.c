@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "src/value.h"
+#include "src/storage/value.h"
 
 enum {
   SCAN_FIRST_SPAN = 64,

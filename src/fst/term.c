@@ -1,7 +1,7 @@
 #include "src/fst/term.h"
 
-#include "src/machine.h"
-#include "src/value.h"
+#include "src/base/machine.h"
+#include "src/storage/value.h"
 
 typedef struct TermJob {
   FjFstTerm term;

@@ -2,7 +2,7 @@
 #ifndef FJ_FST_TERM_H
 #define FJ_FST_TERM_H
 
-#include "src/column.h"
+#include "src/storage/column.h"
 
 /* How a row can stand to the value. An operator is the set of those that it accepts. */
 typedef uint8_t FjFstOutcomes;

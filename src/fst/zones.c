@@ -1,6 +1,6 @@
 #include "src/fst/zones.h"
 
-#include "src/value.h"
+#include "src/storage/value.h"
 
 enum { ZONES_AT_ONCE = 32, ZONES_BYTES_AT_ONCE = 16 << 20 };
 

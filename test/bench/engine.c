@@ -11,10 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ext/common/host.h"
 #include "ext/fjoin.h"
-#include "ext/host.h"
-#include "src/join.h"
-#include "src/machine.h"
+#include "src/base/machine.h"
+#include "src/exec/join.h"
 #include "test/bench/stopwatch.h"
 
 enum { MAX_WIDTH = 3, MAX_TERMS = 2 };

@@ -9,7 +9,7 @@
 #include "ext/fjoin.h"
 #include "src/fst/format.h"
 #include "src/fst/scan.h"
-#include "src/value.h"
+#include "src/storage/value.h"
 
 enum { MOST_ROWS = 9000, MOST_COLUMNS = 20, RANGE = 1500, STRIDE = 37 };
 

@@ -5,12 +5,12 @@
 #include <sqlite3.h>
 #include <stdlib.h>
 
+#include "ext/common/spelling.h"
 #include "ext/fjoin.h"
-#include "ext/run/loose.h"
-#include "ext/run/spelling.h"
-#include "src/iso8601.h"
-#include "src/iso8601_batch.h"
-#include "src/value.h"
+#include "ext/source/near_miss.h"
+#include "src/storage/iso8601.h"
+#include "src/storage/iso8601_batch.h"
+#include "src/storage/value.h"
 
 /* Enough copies of the lines that the batch reader learns from some and then reads the rest. */
 enum { LEAST_ROWS = 200 };

@@ -4,9 +4,9 @@
 #include <sched.h>
 #include <stdio.h>
 
-#include "src/cgroup.h"
-#include "src/machine.h"
-#include "src/parallel.h"
+#include "src/base/cgroup.h"
+#include "src/base/machine.h"
+#include "src/base/parallel.h"
 
 enum { CORES = 48 };
 

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "src/axis.h"
-#include "src/iso8601.h"
-#include "src/iso8601_batch.h"
+#include "src/index/dimension.h"
+#include "src/storage/iso8601.h"
+#include "src/storage/iso8601_batch.h"
 
 enum { ROWS = 4096, LEARNING_ROWS = 256, TEXT_SIZE = 64 };
 

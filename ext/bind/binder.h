@@ -1,0 +1,69 @@
+/* What the stages of fj_describe share. They run in the order options, sources, conditions, layout.
+** Each returns false or NULL on failure, with the reason in the call. */
+#ifndef FJ_BINDER_H
+#define FJ_BINDER_H
+
+#include "ext/bind/bound_join.h"
+#include "ext/common/names.h"
+
+/* A source's columns while they are being collected. */
+typedef struct FjFieldList {
+  FjField *fields;
+  uint32_t count;
+  FjNames names; /* to the index of each */
+} FjFieldList;
+
+/* The use of a private table for one call of a function form inside an argument. It must last as
+** long as any SQL that has the table's name. */
+typedef struct FjLease {
+  struct FjLease *next;
+  void (*end)(void *table);
+  void *table;
+} FjLease;
+
+struct FjDescriber {
+  FjCall *call;
+  FjArena arena; /* becomes the description's */
+  const FjArguments *arguments;
+  const char *subject; /* the argument being read, which starts each message */
+  FjDescription *description;
+  FjFieldList columns[2];
+  FjLease *leases;
+  FjNames random_ctes; /* that the arguments have named so far */
+
+  /* What is known so far about the rights of a stored join. */
+  FjNames trusted_tables;
+  FjNames unsafe_functions; /* to the argument counts with which each is unsafe */
+  bool functions_listed;
+};
+
+/* fj_describe, with other stages in place of a join's. */
+FjDescription *fj_describe_with(FjCall *call, const FjArguments *arguments,
+                                bool (*stages)(FjDescriber *describer));
+
+/* A describer with no arguments, as for reading other SQL. Its arena lasts until it is ended. */
+FjDescriber fj_describer_new(FjCall *call, const char *subject);
+void fj_describer_end(FjDescriber *describer);
+void fj_leases_end(FjLease *leases);
+
+static inline bool fj_describer_ok(const FjDescriber *describer) {
+  return fj_ok(&describer->call->context);
+}
+
+static inline const char *fj_side_name(FjSide side) {
+  return side == FJ_LEFT ? "left" : "right";
+}
+
+/* Fails with a message about the subject, from a format of sqlite3_mprintf's. Returns false. */
+bool fj_refuse(FjDescriber *describer, const char *format, ...);
+/* The text, on one line and cut short if need be, for a message. Never NULL. */
+const char *fj_excerpt(FjDescriber *describer, const char *text, size_t size);
+/* Prepares SQL that may well be wrong. NULL without a failure of the call means that SQLite found
+** a mistake in it, which sqlite3_errmsg tells. Any other trouble fails the call. */
+sqlite3_stmt *fj_try_prepare(FjDescriber *describer, const char *sql);
+/* What follows `start` in the connection's message, or NULL if that starts otherwise. */
+const char *fj_message_after(FjDescriber *describer, const char *start);
+/* A column of the statement's row as text that lasts until its next step; "" for NULL. */
+const char *fj_row_text(FjDescriber *describer, sqlite3_stmt *statement, int column);
+
+#endif

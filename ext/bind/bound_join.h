@@ -1,0 +1,260 @@
+/* The one description of a join: its four arguments, parsed and checked against the sources as they
+** are now. Both call forms, fjoin_sql, fjoin_explain and fjoin_summary work from it. Making one
+** reads no rows. It is immutable, and everything in it lives until fj_description_free. */
+#ifndef FJ_BOUND_JOIN_H
+#define FJ_BOUND_JOIN_H
+
+#include "ext/common/arena.h"
+#include "src/base/calendar.h"
+#include "src/base/rules.h"
+
+enum {
+  FJ_MAX_ARGUMENT_BYTES = 1000000,
+  FJ_MAX_EXPRESSION_DEPTH = 200,
+  FJ_MAX_CONDITIONS = 500,
+  FJ_MAX_OUTER_REFERENCES = 100, /* to the sources, from one subquery of a condition */
+  FJ_MAX_AFFIX_BYTES = 100,      /* of a prefix or suffix */
+  FJ_MAX_AFFIX_REPEATS = 64
+};
+
+typedef struct FjScope FjScope;
+
+typedef struct FjArguments {
+  const char *left, *right, *on, *options; /* any may be NULL */
+  const char *home; /* the database that stores the join and confines it; NULL if none does */
+  bool allow_mock;  /* two NULL sources stand for tables x and y */
+  /* The join was stored earlier, so a database name in its text is what `home` was called then. */
+  bool reopened;
+  const FjScope *scope; /* the CTEs that the arguments can name; it must outlive the description */
+  /* The description's SQL goes to the user, so it must not name tables that only fjoin can use. */
+  bool portable;
+  /* A table's columns are taken from SQLite's copy of the schema, without a look at the file. */
+  bool cached_schema;
+} FjArguments;
+
+static inline const char *fj_side_alias(FjSide side) {
+  return side == FJ_LEFT ? "x" : "y";
+}
+
+typedef enum FjAffinity {
+  FJ_AFFINITY_NONE, /* an expression */
+  FJ_AFFINITY_BLOB, /* an untyped column */
+  FJ_AFFINITY_TEXT,
+  FJ_AFFINITY_NUMERIC, /* this and the next two compare alike */
+  FJ_AFFINITY_INTEGER,
+  FJ_AFFINITY_REAL
+} FjAffinity;
+
+typedef struct FjField {
+  const char *name;
+  const char *type; /* a declared type with this affinity; "" for none */
+  FjAffinity affinity;
+  const char *collation; /* never NULL */
+} FjField;
+
+typedef enum FjSourceKind {
+  FJ_SOURCE_TABLE,   /* an ordinary table, whose values already have their columns' affinities */
+  FJ_SOURCE_VIRTUAL, /* a virtual table */
+  FJ_SOURCE_QUERY,   /* a query or a view */
+  FJ_SOURCE_FST,     /* a path or an fst table */
+  FJ_SOURCE_MOCK
+} FjSourceKind;
+
+typedef struct FjSource {
+  FjSourceKind kind;
+  const char *label;          /* for messages: "left source q" */
+  const char *schema, *table; /* unquoted; NULL for a query or a path */
+  const char *from;           /* quoted, for a FROM clause: a name or a (query); NULL for a path */
+  const char *query;          /* QUERY: the statement whose rows, in order, are the source */
+  const char *path;           /* FST: the file */
+  const char *rowid;          /* a name that gives the real rowid; NULL if the source has none */
+  /* These two clauses make a scan of a table go by position. Either may be empty. */
+  const char *indexed_by, *order_by;
+  uint32_t leading_field; /* TABLE: the field that those positions follow, or FJ_NO_FIELD */
+  uint32_t field_count;
+  const FjField *fields;
+} FjSource;
+
+/* Stands for the rowid where the index of a field is expected. */
+#define FJ_ROWID_FIELD (UINT32_MAX - 1)
+#define FJ_NO_FIELD UINT32_MAX
+
+/* The rowid's has no collation of its own. */
+static inline const FjField *fj_source_field(const FjSource *source, uint32_t field) {
+  static const FjField rowid = {"rowid", "INTEGER", FJ_AFFINITY_INTEGER, NULL};
+  return field == FJ_ROWID_FIELD ? &rowid : &source->fields[field];
+}
+
+typedef struct FjReference {
+  FjSide side;
+  uint32_t field; /* or FJ_ROWID_FIELD */
+} FjReference;
+
+/* The operators that the engine can evaluate have names. The rest are FJ_NODE_OTHER. */
+typedef enum FjNodeKind {
+  FJ_NODE_OTHER,
+  FJ_NODE_COLUMN,
+  FJ_NODE_LITERAL, /* a number with any minus sign, a string, a blob, NULL, TRUE or FALSE */
+  FJ_NODE_CALL,
+  FJ_NODE_NEGATE,
+  FJ_NODE_PLUS, /* unary */
+  FJ_NODE_NOT,
+  FJ_NODE_ADD,
+  FJ_NODE_SUBTRACT,
+  FJ_NODE_MULTIPLY,
+  FJ_NODE_DIVIDE,
+  FJ_NODE_REMAINDER,
+  FJ_NODE_EQ,
+  FJ_NODE_NE,
+  FJ_NODE_LT,
+  FJ_NODE_LE,
+  FJ_NODE_GT,
+  FJ_NODE_GE,
+  FJ_NODE_IS, /* but IS TRUE and IS FALSE are OTHER; ISNULL is IS with a NULL literal */
+  FJ_NODE_IS_NOT,
+  FJ_NODE_BETWEEN, /* NOT BETWEEN is NOT over this */
+  FJ_NODE_AND,
+  FJ_NODE_OR,
+  FJ_NODE_CAST,
+  FJ_NODE_COLLATE,
+  FJ_NODE_SUBQUERY /* its children are the columns of the sources that it mentions */
+} FjNodeKind;
+
+/* An SQL expression. Parentheses leave no node. */
+typedef struct FjNode FjNode;
+typedef struct FjToken FjToken;
+struct FjNode {
+  FjNodeKind kind;
+  FjReference column; /* COLUMN */
+  const char *name;   /* CALL: the function; CAST: the type; COLLATE: the collation */
+  uint32_t child_count;
+  FjNode **children; /* in the order written */
+
+  /* The rest is for ext/bind alone. */
+  const FjToken *first, *end; /* its text; NULL for a comparison or column that is only implied */
+  uint32_t height;
+  uint32_t undecided; /* how many of its columns could still belong to either side */
+  bool uses[2];       /* by FjSide, leaving out the undecided */
+  bool is_row_value, is_star, has_collate, has_subquery;
+  bool unchecked; /* only SQLite can tell whether it is valid */
+};
+
+static inline const FjNode *fj_node_uncollated(const FjNode *node) {
+  while (node->kind == FJ_NODE_COLLATE) node = node->children[0];
+  return node;
+}
+
+static inline bool fj_node_is_arithmetic(const FjNode *node) {
+  return node->kind == FJ_NODE_ADD || node->kind == FJ_NODE_SUBTRACT ||
+         node->kind == FJ_NODE_MULTIPLY || node->kind == FJ_NODE_DIVIDE ||
+         node->kind == FJ_NODE_REMAINDER;
+}
+
+/* Writes whatever stands for a column where an expression is to run. */
+typedef void (*FjColumnWriter)(void *state, sqlite3_str *sql, FjReference column);
+/* Appends the expression as SQL, in parentheses unless it is a column. */
+void fj_node_write(const FjNode *node, sqlite3_str *sql, FjColumnWriter writer, void *state);
+
+/* Has SQLite evaluate an expression without columns. Finalize the statement, which is on its row if
+** the call is still ok. */
+sqlite3_stmt *fj_node_evaluate(FjCall *call, const FjNode *node);
+
+typedef enum FjConditionKind {
+  FJ_CONDITION_COMPARE, /* left operand, comparison, right operand */
+  FJ_CONDITION_CLOSEST, /* likewise */
+  FJ_CONDITION_NEAR,
+  FJ_CONDITION_NEAREST,
+  FJ_CONDITION_FILTER, /* uses one side, or neither */
+  FJ_CONDITION_THETA   /* any other use of both sides */
+} FjConditionKind;
+
+/* BETWEEN, overlaps, within, `*` and row-value equalities have become single comparisons, and a
+** plain `true` has become nothing. A near with two tolerances has become one for each direction. */
+typedef struct FjCondition {
+  FjConditionKind kind;
+  const char *text; /* as the user wrote it, for messages */
+
+  /* COMPARE, CLOSEST, NEAR and NEAREST. Each operand uses its own side only. */
+  const FjNode *operands[2]; /* by FjSide, however they were written */
+  FjComparison comparison;
+  FjAffinity affinity;   /* what SQLite applies to both: NONE, TEXT or NUMERIC */
+  const char *collation; /* what SQLite compares text with */
+  bool loose;            /* for fjoin_summary's hints: overlook case, spaces and type */
+  bool null_matches;     /* IS, or match.na: NULL matches NULL, and nothing else */
+  bool has_collate;      /* an operand names the collation, so CLOSEST does not read the values */
+
+  /* NEAR. A constant tolerance is not negative. */
+  FjDirection direction; /* from the left value to the right ones that the tolerance limits */
+  FjValue tolerance;     /* between numbers; NULL if it came with a unit */
+  FjTime duration;       /* between instants or times of day */
+  const FjNode *varying_tolerance; /* instead, an expression over `side` */
+
+  /* For fjoin_sql: the comparison of COMPARE and CLOSEST, or a constant tolerance that is a
+  ** number. */
+  const FjNode *written;
+
+  const FjNode *predicate; /* FILTER and THETA */
+  FjSide side;             /* FILTER, where constants count as left; NEAR */
+} FjCondition;
+
+/* For CLOSEST: whether the right value is at or below the left one. */
+static inline bool fj_condition_looks_back(const FjCondition *condition) {
+  return condition->comparison == FJ_GE || condition->comparison == FJ_GT;
+}
+
+typedef enum FjOutputKind {
+  FJ_OUTPUT_FIELD,
+  FJ_OUTPUT_INDICATOR, /* .join */
+  FJ_OUTPUT_ROWID,     /* .left_rowid or .right_rowid: present even if the source has no rowid */
+  FJ_OUTPUT_DISTANCE
+} FjOutputKind;
+
+typedef struct FjOutput {
+  FjOutputKind kind;
+  FjField field; /* the result's name, type, affinity and collation */
+  bool hidden;
+  /* By FjSide: a field, FJ_ROWID_FIELD or FJ_NO_FIELD. A merged key has both, and the right one
+  ** serves in right-only rows. */
+  uint32_t from[2];
+} FjOutput;
+
+/* What near, nearest and closest take a number to be: itself, or an instant. */
+typedef enum FjEpoch {
+  FJ_NO_EPOCH,
+  FJ_EPOCH_SECONDS,
+  FJ_EPOCH_MILLISECONDS,
+  FJ_EPOCH_MICROSECONDS,
+  FJ_EPOCH_NANOSECONDS,
+  FJ_EPOCH_JULIAN
+} FjEpoch;
+
+/* In nanoseconds, or 0 if numbers do not count from 1970. */
+static inline int64_t fj_epoch_unit(FjEpoch epoch) {
+  static const int64_t units[] = {0, FJ_SECOND, FJ_MILLISECOND, FJ_MICROSECOND, 1, 0};
+  return units[epoch];
+}
+
+typedef struct FjDescription {
+  FjSource sources[2];
+  uint32_t condition_count;
+  const FjCondition *conditions;
+  const FjCondition *as_of;    /* the one CLOSEST or NEAREST, if there is one */
+  const FjCondition *distance; /* the condition that .distance measures, if it is shown */
+  FjEpoch epoch;
+  FjRules rules;
+  uint32_t output_count;
+  const FjOutput *outputs; /* the visible ones in order, then the hidden ones */
+  uint32_t threads;        /* 0 for the default */
+  uint64_t memory;         /* 0 for the default */
+  FjDebug debug;
+  /* A subquery has its own x or y, and so must know that side by another name. */
+  bool hides_alias;
+} FjDescription;
+
+/* NULL if the call fails. The description does not refer to the call or the arguments' texts. */
+FjDescription *fj_describe(FjCall *call, const FjArguments *arguments);
+/* Takes over an arena's blocks, such as those of its scope, and frees them with itself. */
+void fj_description_adopt(FjDescription *description, FjArenaBlock *blocks);
+void fj_description_free(FjDescription *description);
+
+#endif

@@ -1,0 +1,179 @@
+#include "ext/bind/expand.h"
+
+#include "ext/bind/sandbox.h"
+#include "ext/bind/sites.h"
+
+/* A CTE or a temp view, as a member of a new WITH clause. */
+typedef struct Definition {
+  const FjCte *cte;
+  const char *view;
+  const char *name; /* quoted, and unlike any name that the definitions use */
+  const char *sql;  /* [(columns)] AS (query) */
+} Definition;
+
+/* The WITH clause that one name in an argument needs: its own definition, and all that this
+** uses. */
+typedef struct Clause {
+  Definition *definitions;
+  uint32_t count;
+} Clause;
+
+static bool expand_tables(FjDescriber *describer, Clause *clause, const FjOutline *outline);
+
+static const FjOutline *expand_view(FjDescriber *describer, const char *schema, const char *name) {
+  return describer->arguments->portable ? NULL : fj_view_with_sites(describer, schema, name);
+}
+
+/* Whether anything but this argument may read the CTE: the statement, another call, or another of
+** this join's arguments. */
+static bool expand_cte_is_shared(FjDescriber *describer, const FjCte *cte) {
+  uint32_t calls = 0;
+  for (uint32_t i = 0; i < cte->outline->table_count; i++) {
+    const char *name = cte->outline->tables[i].name;
+    calls += fj_word_listed("fjoin fjoin_summary", name, strlen(name));
+  }
+  const bool again = fj_names_have(&describer->random_ctes, cte->name);
+  fj_names_put(&describer->arena, &describer->random_ctes, cte->name, 0);
+  return cte->reached || calls > 1 || again;
+}
+
+/* The statement's own tokens serve every call that names the CTE, so a copy is rewritten. */
+static const FjOutline *expand_copy_cte(FjDescriber *describer, const FjCte *cte) {
+  const FjToken *end = cte->body + cte->body->span + 1;
+  bool random = false;
+  for (const FjToken *token = cte->body; token < end; token++) {
+    random |= token[1].span && fj_token_is(token, "random randomblob");
+    if (token->kind != FJ_TOKEN_PARAMETER) continue;
+    fj_refuse(describer,
+              "the CTE %s has the parameter %s, which the join cannot see; put the value in the "
+              "text, move the test to the WHERE of the query over the join, or use a temp table",
+              cte->name, fj_tokens_excerpt(describer, token, token + 1));
+  }
+  if (random && expand_cte_is_shared(describer, cte)) {
+    fj_refuse(describer,
+              "the CTE %s is random and may be read more than once, but the join runs it "
+              "afresh and would get other rows; make it a temp table",
+              cte->name);
+  }
+  const char *start = cte->declared[1].text;
+  const char *text = fj_arena_text(&describer->arena, start, (size_t)(end[-1].text + 1 - start));
+  const FjOutline *copy =
+      fj_outline(describer, text ? fj_tokenize(describer, text) : NULL, cte->scope, cte);
+  if (!copy || !cte->scope->nested) return copy;
+  /* An outer query's column in double quotes would become a string, now that it is out of reach. */
+  for (FjToken *token = copy->first; token < copy->end; token++) fj_token_requote(describer, token);
+  return copy;
+}
+
+/* Turns CREATE VIEW name [(columns)] AS query into the like of a CTE. */
+static const FjOutline *expand_copy_view(FjDescriber *describer, const FjOutline *view) {
+  enum { TOKENS_BEFORE_COLUMNS = 3 };
+  const FjToken *columns = view->first + TOKENS_BEFORE_COLUMNS;
+  const FjToken *query = fj_tokens_find(columns, view->end, "AS") + 1;
+  const char *text =
+      fj_arena_format(&describer->arena, "%s (%s)", fj_tokens_text(describer, "", columns, query),
+                      fj_tokens_text(describer, "", query, view->end));
+  return fj_outline(describer, text ? fj_tokenize(describer, text) : NULL, NULL, NULL);
+}
+
+/* Adds the table's definition to the clause, and returns its name there. Returns NULL for a table
+** that needs none, or on failure. */
+static const char *expand_define(FjDescriber *describer, Clause *clause, const FjTableName *table) {
+  for (uint32_t i = 0; i < clause->count; i++) {
+    const Definition *known = &clause->definitions[i];
+    if (table->cte ? known->cte == table->cte
+                   : fj_same_name(known->view, table->name) &&
+                         (!table->schema || fj_same_name(table->schema, "temp"))) {
+      return known->name;
+    }
+  }
+  const FjOutline *view = table->cte ? NULL : expand_view(describer, table->schema, table->name);
+  if (!table->cte && !view) return NULL;
+  const FjOutline *copy =
+      view ? expand_copy_view(describer, view) : expand_copy_cte(describer, table->cte);
+  const uint32_t index = clause->count;
+  const char *name = fj_arena_format(&describer->arena, "\"fjoin source %u\"", index + 1);
+  if (!fj_arena_extend(&describer->arena, &clause->definitions, index, sizeof(Definition))) {
+    return NULL;
+  }
+  clause->definitions[clause->count++] =
+      (Definition){table->cte, view ? table->name : NULL, .name = name};
+  if (!expand_tables(describer, clause, copy)) return NULL;
+  clause->definitions[index].sql = fj_tokens_text(describer, "", copy->first, copy->end);
+  return name;
+}
+
+/* A subquery that stands for the table, or NULL if it needs none. */
+static const char *expand_to_subquery(FjDescriber *describer, const FjTableName *table) {
+  Clause clause = {0};
+  const char *name = expand_define(describer, &clause, table);
+  if (!name) return NULL;
+  sqlite3_str *sql = sqlite3_str_new(describer->call->db);
+  for (uint32_t i = 0; i < clause.count; i++) {
+    const Definition *definition = &clause.definitions[i];
+    sqlite3_str_appendf(sql, "%s%s %s", i ? ", " : "(WITH ", definition->name, definition->sql);
+  }
+  sqlite3_str_appendf(sql, " SELECT * FROM %s)", name);
+  const char *subquery = fj_arena_finish(&describer->arena, sql);
+  sqlite3_stmt *trial =
+      fj_try_prepare(describer, fj_arena_format(&describer->arena, "SELECT 1 FROM %s", subquery));
+  sqlite3_finalize(trial);
+  if (trial) return subquery;
+  const bool outer_column = table->cte && fj_message_after(describer, "no such column: ");
+  fj_refuse(describer, "%s, in %s%s", fj_message_after(describer, ""), table->name,
+            outer_column ? "; if that is an outer query's column, which the join cannot see, move "
+                           "the test to the WHERE of the query over the join"
+                         : "");
+  return NULL;
+}
+
+static const char *expand_call(FjDescriber *describer, const FjOutline *outline,
+                               const FjTableName *table) {
+  const FjSite *site = fj_site_at(describer, FJ_FUNCTION_FORMS, outline, table);
+  if (!site) return NULL;
+  if (!describer->arguments->portable) {
+    return describer->call->connection->lease_table(describer, site);
+  }
+  if (describer->arguments->scope) {
+    fj_refuse(describer,
+              "plain SQL cannot be written for a source that calls %s under a WITH "
+              "clause; make that call a table with CREATE VIRTUAL TABLE",
+              table->name);
+  }
+  return NULL;
+}
+
+/* `clause` is NULL for an argument itself, and otherwise has the definition being expanded. */
+static bool expand_tables(FjDescriber *describer, Clause *clause, const FjOutline *outline) {
+  bool has_subquery = false;
+  for (uint32_t i = 0; i < outline->table_count && fj_describer_ok(describer); i++) {
+    const FjTableName *table = &outline->tables[i];
+    if (!table->reached || (table->cte && table->cte->outline == outline)) continue;
+    const char *sql = NULL;
+    if (table->arguments) {
+      sql = expand_call(describer, outline, table);
+    } else if (clause) {
+      sql = expand_define(describer, clause, table);
+    } else {
+      sql = expand_to_subquery(describer, table);
+      has_subquery |= sql != NULL;
+    }
+    if (sql) fj_table_name_replace(describer, table, sql);
+  }
+  /* The argument's own CTEs must not hide tables from the definitions written inside it. */
+  if (has_subquery) fj_outline_rename_ctes(describer, outline);
+  return fj_describer_ok(describer);
+}
+
+bool fj_expand(FjDescriber *describer, FjToken *tokens) {
+  const FjOutline *outline = fj_outline(describer, tokens, describer->arguments->scope, NULL);
+  if (!outline) return false;
+  return describer->arguments->home ? fj_confine(describer, outline)
+                                    : expand_tables(describer, NULL, outline);
+}
+
+bool fj_expands(FjDescriber *describer, const char *schema, const char *name) {
+  if (describer->arguments->home) return false;
+  return (!schema && fj_scope_find(describer->arguments->scope, name)) ||
+         expand_view(describer, schema, name);
+}

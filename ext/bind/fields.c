@@ -1,0 +1,62 @@
+#include "ext/bind/fields.h"
+
+#include <string.h>
+
+#include "ext/bind/suggest.h"
+
+bool fj_fields_add(FjDescriber *describer, FjSide side, FjField field) {
+  FjArena *arena = &describer->arena;
+  FjFieldList *list = &describer->columns[side];
+  const int limit = sqlite3_limit(describer->call->db, SQLITE_LIMIT_COLUMN, -1);
+  if (list->count >= (uint32_t)limit) {
+    return fj_refuse(describer, "a source has too many columns; SQLite's limit is %d", limit);
+  }
+  field.name = fj_arena_text(arena, field.name, strlen(field.name));
+  field.type = fj_arena_text(arena, field.type, strlen(field.type));
+  field.collation = fj_arena_text(arena, field.collation, strlen(field.collation));
+  if (!fj_arena_extend(arena, &list->fields, list->count, sizeof field) ||
+      !fj_names_put(arena, &list->names, field.name, list->count)) {
+    return false;
+  }
+  list->fields[list->count++] = field;
+  describer->description->sources[side].fields = list->fields;
+  describer->description->sources[side].field_count = list->count;
+  return true;
+}
+
+static bool fields_is_rowid_name(const char *name) {
+  return fj_word_listed("rowid _rowid_ oid", name, strlen(name));
+}
+
+uint32_t fj_fields_find(FjDescriber *describer, FjSide side, const char *name) {
+  const FjSource *source = &describer->description->sources[side];
+  const uint32_t field = fj_names_find(&describer->columns[side].names, name);
+  if (field != FJ_NO_NAME) return field;
+  if (source->rowid && fields_is_rowid_name(name)) return FJ_ROWID_FIELD;
+  const bool added =
+      source->kind == FJ_SOURCE_MOCK &&
+      fj_fields_add(describer, side, (FjField){name, "", FJ_AFFINITY_BLOB, "BINARY"});
+  return added ? source->field_count - 1 : FJ_NO_FIELD;
+}
+
+bool fj_fields_refuse(FjDescriber *describer, const char *name, const bool searched[2]) {
+  const FjSource *sources = describer->description->sources;
+  const bool both = searched[FJ_LEFT] && searched[FJ_RIGHT];
+  FjSuggestion suggestion = {.describer = describer, .wrong = name};
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    for (uint32_t i = 0; searched[side] && i < sources[side].field_count; i++) {
+      const char *valid = sources[side].fields[i].name;
+      if (both && side == FJ_RIGHT && fj_names_have(&describer->columns[FJ_LEFT].names, valid)) {
+        continue;
+      }
+      fj_suggestion_offer(&suggestion, valid);
+    }
+  }
+  return fj_refuse(describer, "no such column: %s in the %s%s%s%s",
+                   fj_excerpt(describer, name, strlen(name)),
+                   sources[searched[FJ_LEFT] ? FJ_LEFT : FJ_RIGHT].label, both ? " or the " : "",
+                   both ? sources[FJ_RIGHT].label : "",
+                   fields_is_rowid_name(name)
+                       ? "; views, queries and WITHOUT ROWID tables have no rowid, so use a key"
+                       : fj_suggestion_text(&suggestion, "the columns are"));
+}

@@ -1,0 +1,283 @@
+#include "ext/bind/layout.h"
+
+#include <string.h>
+
+#include "ext/bind/advice.h"
+#include "ext/bind/fields.h"
+#include "ext/bind/naming.h"
+#include "ext/bind/traits.h"
+
+/* What the conditions and the select lists say about one field. */
+typedef struct FieldRole {
+  bool key;
+  bool entangled;     /* a key in more than one equality of two plain columns */
+  uint32_t partner;   /* otherwise, the other column of that equality */
+  bool listed;        /* under its own name */
+  const char *rename; /* of a field that keeps its place whatever a list says */
+} FieldRole;
+
+typedef struct Selected {
+  FjReference column;
+  const char *rename;
+} Selected;
+
+typedef struct Layout {
+  FjDescriber *describer;
+  const FjOptions *options;
+  bool returned[2];
+  FieldRole *roles[2];
+  Selected *selected;
+  uint32_t selected_count;
+  FjOutput *outputs;
+  uint32_t count;
+} Layout;
+
+typedef enum FieldGroup { GROUP_KEYS, GROUP_OTHERS, GROUP_ALL } FieldGroup;
+
+static void layout_mark_key(Layout *layout, FjReference column, uint32_t partner) {
+  if (column.field == FJ_ROWID_FIELD) return;
+  FieldRole *role = &layout->roles[column.side][column.field];
+  role->entangled |= partner >= FJ_ROWID_FIELD || (role->key && role->partner != partner);
+  role->key = true;
+  role->partner = partner;
+}
+
+static void layout_mark_keys_in(Layout *layout, const FjNode *node) {
+  if (!node) return;
+  if (node->kind == FJ_NODE_COLUMN) layout_mark_key(layout, node->column, FJ_NO_FIELD);
+  for (uint32_t i = 0; i < node->child_count; i++) layout_mark_keys_in(layout, node->children[i]);
+}
+
+static void layout_mark_keys(Layout *layout, const FjCondition *condition) {
+  const FjNode *left = condition->operands[FJ_LEFT], *right = condition->operands[FJ_RIGHT];
+  if (condition->kind == FJ_CONDITION_COMPARE && condition->comparison == FJ_EQ &&
+      left->kind == FJ_NODE_COLUMN && right->kind == FJ_NODE_COLUMN) {
+    layout_mark_key(layout, left->column, right->column.field);
+    layout_mark_key(layout, right->column, left->column.field);
+  } else if (condition->kind != FJ_CONDITION_FILTER) {
+    layout_mark_keys_in(layout, left);
+    layout_mark_keys_in(layout, right);
+    layout_mark_keys_in(layout, condition->varying_tolerance);
+    layout_mark_keys_in(layout, condition->predicate);
+  }
+}
+
+/* The other side's field that shares this one's column, or FJ_NO_FIELD. */
+static uint32_t layout_merged_with(const Layout *layout, FjSide side, uint32_t field) {
+  const FieldRole *role = &layout->roles[side][field];
+  const FjSide other = fj_other_side(side);
+  const bool merged = role->key && !role->entangled && !layout->options->both &&
+                      layout->returned[other] && !layout->roles[other][role->partner].entangled;
+  return merged ? role->partner : FJ_NO_FIELD;
+}
+
+/* Notes the columns that one item of a list names, among the sides that the list covers. */
+static bool layout_select_item(Layout *layout, FjListItem item, const bool covered[2]) {
+  FjDescriber *describer = layout->describer;
+  bool searched[2] = {covered[FJ_LEFT], covered[FJ_RIGHT]};
+  const char *name = item.name;
+  const bool exact = fj_names_have(&describer->columns[FJ_LEFT].names, name) ||
+                     fj_names_have(&describer->columns[FJ_RIGHT].names, name);
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && !exact; side++) {
+    if (covered[side] && sqlite3_strnicmp(item.name, side == FJ_LEFT ? "x." : "y.", 2) == 0) {
+      searched[fj_other_side(side)] = false;
+      name += 2;
+    }
+  }
+  const uint32_t before = layout->selected_count;
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    const uint32_t field = searched[side] ? fj_fields_find(describer, side, name) : FJ_NO_FIELD;
+    if (field == FJ_ROWID_FIELD) {
+      return fj_refuse(describer,
+                       "%s cannot be in a select list; every join has the hidden columns "
+                       "\".left_rowid\" and \".right_rowid\"",
+                       name);
+    }
+    if (field == FJ_NO_FIELD) continue;
+    if (!fj_arena_extend(&describer->arena, &layout->selected, layout->selected_count,
+                         sizeof(Selected))) {
+      return false;
+    }
+    layout->selected[layout->selected_count++] = (Selected){{side, field}, item.rename};
+  }
+  if (layout->selected_count > before) return true;
+  const char *advice = fj_advice_on_item(name);
+  if (!advice) return fj_fields_refuse(describer, name, searched);
+  return fj_refuse(describer, "no such column: %s; %s", fj_excerpt(describer, name, strlen(name)),
+                   advice);
+}
+
+static bool layout_select(Layout *layout, const FjSetting *list, bool left, bool right) {
+  const bool covered[2] = {left && layout->returned[FJ_LEFT], right && layout->returned[FJ_RIGHT]};
+  if (!list || list->item_count == 0) return true;
+  if (!covered[FJ_LEFT] && !covered[FJ_RIGHT]) {
+    return fj_refuse(layout->describer,
+                     "%s names columns that this semi or anti join does not return; "
+                     "remove it, or use inner or left",
+                     list->text);
+  }
+  for (uint32_t i = 0; i < list->item_count; i++) {
+    if (!layout_select_item(layout, list->items[i], covered)) return false;
+  }
+  return true;
+}
+
+static bool layout_add(Layout *layout, FjOutput output) {
+  FjDescriber *describer = layout->describer;
+  const int limit = sqlite3_limit(describer->call->db, SQLITE_LIMIT_COLUMN, -1);
+  if (layout->count >= (uint32_t)limit) {
+    return fj_refuse(describer,
+                     "the result has too many columns; SQLite's limit is %d, hidden ones "
+                     "included, so keep fewer with select=(...)",
+                     limit);
+  }
+  if (!fj_arena_extend(&describer->arena, &layout->outputs, layout->count, sizeof output)) {
+    return false;
+  }
+  layout->outputs[layout->count++] = output;
+  return true;
+}
+
+static void layout_add_field(Layout *layout, FjSide side, uint32_t field, const char *rename) {
+  FjOutput output = {
+      FJ_OUTPUT_FIELD, layout->describer->columns[side].fields[field], false, {0, 0}};
+  output.field.name = rename;
+  /* SQLite reads such a column, but would not let a virtual table declare it. */
+  if (!fj_collation_exists(layout->describer, output.field.collation)) {
+    output.field.collation = "BINARY";
+  }
+  output.from[side] = field;
+  output.from[fj_other_side(side)] = layout_merged_with(layout, side, field);
+  layout_add(layout, output);
+}
+
+static void layout_add_own(Layout *layout, FjOutputKind kind, const char *name, bool hidden) {
+  const FjField field = kind == FJ_OUTPUT_DISTANCE
+                            ? (FjField){name, "", FJ_AFFINITY_NONE, "BINARY"}
+                            : (FjField){name, "INTEGER", FJ_AFFINITY_INTEGER, "BINARY"};
+  layout_add(layout, (FjOutput){kind, field, hidden, {FJ_NO_FIELD, FJ_NO_FIELD}});
+}
+
+static bool layout_is_filtered(const Layout *layout, FjSide side) {
+  return layout->options->select || layout->options->side_select[side];
+}
+
+/* Adds some of a side's fields in table order. */
+static void layout_add_group(Layout *layout, FjSide side, FieldGroup group) {
+  const bool pairs = layout->returned[FJ_LEFT] && layout->returned[FJ_RIGHT];
+  for (uint32_t i = 0; layout->returned[side] && i < layout->describer->columns[side].count; i++) {
+    const FieldRole *role = &layout->roles[side][i];
+    const bool wanted = role->key
+                            ? group != GROUP_OTHERS
+                            : group != GROUP_KEYS && (!layout_is_filtered(layout, side) ||
+                                                      (!pairs && (role->listed || role->rename)));
+    if (wanted && (side == FJ_LEFT || layout_merged_with(layout, side, i) == FJ_NO_FIELD)) {
+      layout_add_field(layout, side, i, role->rename);
+    }
+  }
+}
+
+/* Adds the listed fields of the chosen sides that are not keys, in list order. */
+static void layout_add_selected(Layout *layout, bool left, bool right) {
+  for (uint32_t i = 0; i < layout->selected_count; i++) {
+    const Selected selected = layout->selected[i];
+    FieldRole *role = &layout->roles[selected.column.side][selected.column.field];
+    if (role->key || !(selected.column.side == FJ_LEFT ? left : right)) continue;
+    if (selected.rename || !role->listed) {
+      layout_add_field(layout, selected.column.side, selected.column.field, selected.rename);
+    }
+    role->listed |= !selected.rename;
+  }
+}
+
+static void layout_add_others(Layout *layout, FjSide side) {
+  layout_add_group(layout, side, GROUP_OTHERS);
+  layout_add_selected(layout, side == FJ_LEFT, side == FJ_RIGHT);
+}
+
+/* Applies the lists to the fields that keep their places: keys, and all of a semi or anti
+** join's. */
+static bool layout_select_in_place(Layout *layout, bool all) {
+  for (uint32_t i = 0; i < layout->selected_count; i++) {
+    const Selected selected = layout->selected[i];
+    FjReference column = selected.column;
+    const uint32_t merged = layout_merged_with(layout, column.side, column.field);
+    if (column.side == FJ_RIGHT && merged != FJ_NO_FIELD) column = (FjReference){FJ_LEFT, merged};
+    FieldRole *role = &layout->roles[column.side][column.field];
+    if (!all && !role->key) continue;
+    if (selected.rename && role->rename && !fj_same_name(selected.rename, role->rename)) {
+      return fj_refuse(layout->describer, "one column is renamed both %s and %s; keep one",
+                       role->rename, selected.rename);
+    }
+    role->listed = true;
+    if (selected.rename) role->rename = selected.rename;
+  }
+  return true;
+}
+
+static void layout_add_fields(Layout *layout) {
+  const FjOptions *options = layout->options;
+  const bool pairs = layout->returned[FJ_LEFT] && layout->returned[FJ_RIGHT];
+  const bool listed = layout_is_filtered(layout, FJ_LEFT) || layout_is_filtered(layout, FJ_RIGHT);
+  if (!layout_select_in_place(layout, !pairs)) return;
+  if (!pairs || (!listed && !options->on_first)) {
+    layout_add_group(layout, FJ_LEFT, GROUP_ALL);
+    layout_add_group(layout, FJ_RIGHT, GROUP_ALL);
+  } else if (options->select) {
+    layout_add_group(layout, FJ_LEFT, GROUP_KEYS);
+    layout_add_group(layout, FJ_RIGHT, GROUP_KEYS);
+    layout_add_selected(layout, true, true);
+  } else if (options->on_first) {
+    layout_add_group(layout, FJ_LEFT, GROUP_KEYS);
+    layout_add_group(layout, FJ_RIGHT, GROUP_KEYS);
+    layout_add_others(layout, FJ_LEFT);
+    layout_add_others(layout, FJ_RIGHT);
+  } else {
+    const bool untouched = options->lookup && !options->side_select[FJ_LEFT];
+    layout_add_group(layout, FJ_LEFT, untouched ? GROUP_ALL : GROUP_KEYS);
+    if (!untouched) layout_add_others(layout, FJ_LEFT);
+    layout_add_group(layout, FJ_RIGHT, GROUP_KEYS);
+    layout_add_others(layout, FJ_RIGHT);
+  }
+}
+
+bool fj_layout(FjDescriber *describer, const FjOptions *options) {
+  describer->subject = "options";
+  FjDescription *description = describer->description;
+  Layout layout = {.describer = describer, .options = options};
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    layout.returned[side] =
+        description->rules.yield == FJ_YIELD_PAIRS || description->rules.order == side;
+  }
+  /* The lists come first, because they add columns to mock sources. */
+  if (!layout_select(&layout, options->select, true, true) ||
+      !layout_select(&layout, options->side_select[FJ_LEFT], true, false) ||
+      !layout_select(&layout, options->side_select[FJ_RIGHT], false, true)) {
+    return false;
+  }
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    layout.roles[side] =
+        fj_arena_alloc(&describer->arena, describer->columns[side].count, sizeof(FieldRole));
+    if (!layout.roles[side]) return false;
+  }
+  for (uint32_t i = 0; i < description->condition_count; i++) {
+    layout_mark_keys(&layout, &description->conditions[i]);
+  }
+
+  if (options->indicate) layout_add_own(&layout, FJ_OUTPUT_INDICATOR, ".join", false);
+  layout_add_fields(&layout);
+  if (options->distance) layout_add_own(&layout, FJ_OUTPUT_DISTANCE, ".distance", false);
+  if (layout.count == 0) {
+    return fj_refuse(describer, "the result has no columns; select at least one");
+  }
+  if (!options->indicate) layout_add_own(&layout, FJ_OUTPUT_INDICATOR, ".join", true);
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    layout_add_own(&layout, FJ_OUTPUT_ROWID, side == FJ_LEFT ? ".left_rowid" : ".right_rowid",
+                   true);
+    if (!fj_describer_ok(describer)) return false;
+    layout.outputs[layout.count - 1].from[side] = FJ_ROWID_FIELD;
+  }
+  description->outputs = layout.outputs;
+  description->output_count = layout.count;
+  return fj_name_outputs(describer, options, layout.outputs, layout.count);
+}

@@ -1,0 +1,88 @@
+/* Splits SQL into tokens at the same places as SQLite. Text that passes has balanced
+** parentheses. */
+#ifndef FJ_LEXER_H
+#define FJ_LEXER_H
+
+#include "ext/bind/binder.h"
+
+typedef enum FjTokenKind {
+  FJ_TOKEN_END,
+  FJ_TOKEN_WORD, /* a keyword or a bare name */
+  FJ_TOKEN_QUOTED,
+  FJ_TOKEN_STRING,
+  FJ_TOKEN_NUMBER,
+  FJ_TOKEN_BLOB,
+  FJ_TOKEN_PARAMETER,
+  FJ_TOKEN_SYMBOL
+} FjTokenKind;
+
+struct FjToken {
+  const char *text;
+  const char *rewritten; /* what to write in its place, if anything */
+  FjNode *column;        /* the reference to a source's column that starts here */
+  uint32_t size;
+  uint32_t span; /* from an opening parenthesis to its partner, in tokens */
+  FjTokenKind kind;
+  bool names_table; /* set by fj_outline for the parts of a table's name */
+};
+
+/* The tokens of a copy of `text`, less final semicolons, between two of FJ_TOKEN_END. It refuses
+** parameters and a second statement, so what passes is safe inside parentheses in other SQL. */
+FjToken *fj_tokenize(FjDescriber *describer, const char *text);
+/* The same for the first statement of SQL that SQLite has parsed, which may have parameters, or for
+** a trigger as the schema stores it. */
+FjToken *fj_tokenize_statement(FjDescriber *describer, const char *text);
+
+/* Past any white space and comments. */
+const char *fj_skip_space(const char *text);
+/* Past the characters of a bare name. */
+const char *fj_skip_word(const char *text);
+/* Past the quoted name or string that starts here; `text` if none does, NULL if it never ends. */
+const char *fj_skip_quoted(const char *text);
+/* Past any white space, comments and semicolons. */
+const char *fj_skip_empty_statements(const char *text);
+/* To the semicolon that ends the statement, or else to the end of the text. */
+const char *fj_skip_statement(const char *text);
+/* Whether the text starts with one of these words, which have single spaces between them. */
+bool fj_starts_with_word(const char *text, const char *words);
+/* A name or string without its quotes, if it has any. */
+char *fj_unquote(FjArena *arena, const char *text, size_t size);
+
+/* Whether the token is one of these keywords or symbols, which have single spaces between them. */
+bool fj_token_is(const FjToken *token, const char *words);
+/* Whether a query starts here. */
+bool fj_token_starts_query(const FjToken *token);
+
+static inline bool fj_token_is_name(const FjToken *token) {
+  return token->kind == FJ_TOKEN_WORD || token->kind == FJ_TOKEN_QUOTED;
+}
+
+/* A name that cannot be a keyword. */
+static inline bool fj_token_is_identifier(const FjToken *token) {
+  return token->kind == FJ_TOKEN_QUOTED ||
+         (token->kind == FJ_TOKEN_WORD && !sqlite3_keyword_check(token->text, (int)token->size));
+}
+
+/* SQLite takes a string for a name where nothing else could stand. */
+static inline bool fj_token_can_name(const FjToken *token) {
+  return fj_token_is_name(token) || token->kind == FJ_TOKEN_STRING;
+}
+
+static inline char *fj_token_name(FjDescriber *describer, const FjToken *token) {
+  return fj_unquote(&describer->arena, token->text, token->size);
+}
+
+/* The first of these words from `first` up to `end` that is outside parentheses, or else `end`. */
+const FjToken *fj_tokens_find(const FjToken *first, const FjToken *end, const char *words);
+/* Whether any of these words is there, inside parentheses or not. */
+bool fj_tokens_have(const FjToken *first, const FjToken *end, const char *words);
+/* Has a name in double quotes written in backticks, in which SQLite never takes it for a string. */
+void fj_token_requote(FjDescriber *describer, FjToken *token);
+
+/* `lead`, then the text from `first` up to `end` with the tokens that have been rewritten. */
+const char *fj_tokens_text(FjDescriber *describer, const char *lead, const FjToken *first,
+                           const FjToken *end);
+/* The text from `first` up to `end`, for a message. */
+const char *fj_tokens_excerpt(FjDescriber *describer, const FjToken *first, const FjToken *end);
+
+#endif

@@ -1,0 +1,116 @@
+#include "ext/bind/node.h"
+
+FjNode *fj_node_new(FjDescriber *describer, FjNodeKind kind) {
+  FjNode *node = fj_arena_alloc(&describer->arena, 1, sizeof *node);
+  if (!node) return NULL;
+  node->kind = kind;
+  node->has_collate = kind == FJ_NODE_COLLATE;
+  node->has_subquery = kind == FJ_NODE_SUBQUERY;
+  node->unchecked = kind == FJ_NODE_OTHER || kind == FJ_NODE_CALL || kind == FJ_NODE_CAST ||
+                    node->has_collate || node->has_subquery;
+  return node;
+}
+
+bool fj_node_adopt(FjDescriber *describer, FjNode *parent, FjNode *child) {
+  if (!parent || !child ||
+      !fj_arena_extend(&describer->arena, &parent->children, parent->child_count,
+                       sizeof(FjNode *))) {
+    return false;
+  }
+  parent->children[parent->child_count++] = child;
+  parent->height = FJ_MAX(parent->height, child->height + 1);
+  parent->undecided += child->undecided;
+  parent->uses[FJ_LEFT] |= child->uses[FJ_LEFT];
+  parent->uses[FJ_RIGHT] |= child->uses[FJ_RIGHT];
+  parent->has_collate |= child->has_collate;
+  parent->has_subquery |= child->has_subquery;
+  parent->unchecked |= child->unchecked;
+  return parent->height <= FJ_MAX_EXPRESSION_DEPTH ||
+         fj_refuse(describer, "an expression is nested too deeply; the limit is %d",
+                   FJ_MAX_EXPRESSION_DEPTH);
+}
+
+FjNode *fj_node_over(FjDescriber *describer, FjNodeKind kind, FjNode *child) {
+  FjNode *node = fj_node_new(describer, kind);
+  return fj_node_adopt(describer, node, child) ? node : NULL;
+}
+
+FjNode *fj_node_pair(FjDescriber *describer, FjNodeKind kind, FjNode *left, FjNode *right) {
+  FjNode *node = fj_node_over(describer, kind, left);
+  return fj_node_adopt(describer, node, right) ? node : NULL;
+}
+
+const char *fj_node_operator(FjNodeKind kind) {
+  switch (kind) {
+  case FJ_NODE_EQ: return "=";
+  case FJ_NODE_IS: return "IS";
+  case FJ_NODE_LT: return "<";
+  case FJ_NODE_LE: return "<=";
+  case FJ_NODE_GT: return ">";
+  case FJ_NODE_GE: return ">=";
+  default: return NULL;
+  }
+}
+
+void fj_tokens_write(const FjToken *first, const FjToken *end, sqlite3_str *sql,
+                     FjColumnWriter writer, void *state) {
+  for (const FjToken *token = first; token < end; token++) {
+    /* What replaces a token need not end where a quote did, so it is kept apart from words. */
+    if (token > first && (token[-1].text + token[-1].size != token->text ||
+                          (token[-1].kind != FJ_TOKEN_SYMBOL && token->kind != FJ_TOKEN_SYMBOL))) {
+      sqlite3_str_appendchar(sql, 1, ' ');
+    }
+    if (token->column) {
+      writer(state, sql, token->column->column);
+      token = token->column->end - 1;
+    } else if (token->rewritten) {
+      sqlite3_str_appendall(sql, token->rewritten);
+    } else {
+      sqlite3_str_append(sql, token->text, (int)token->size);
+    }
+  }
+}
+
+void fj_node_write(const FjNode *node, sqlite3_str *sql, FjColumnWriter writer, void *state) {
+  if (node->kind == FJ_NODE_COLUMN) {
+    writer(state, sql, node->column);
+    return;
+  }
+  sqlite3_str_appendchar(sql, 1, '(');
+  fj_node_write_bare(node, sql, writer, state);
+  sqlite3_str_appendchar(sql, 1, ')');
+}
+
+void fj_column_as_null(void *state, sqlite3_str *sql, FjReference column) {
+  (void)state, (void)column;
+  sqlite3_str_appendall(sql, "(NULL)");
+}
+
+sqlite3_stmt *fj_node_evaluate(FjCall *call, const FjNode *node) {
+  sqlite3_str *sql = sqlite3_str_new(call->db);
+  sqlite3_str_appendall(sql, "SELECT ");
+  fj_node_write(node, sql, fj_column_as_null, NULL);
+  sqlite3_stmt *statement = fj_call_prepare_built(call, "on", sql);
+  fj_call_step(call, "on", statement);
+  return statement;
+}
+
+void fj_node_write_bare(const FjNode *node, sqlite3_str *sql, FjColumnWriter writer, void *state) {
+  if (node->kind == FJ_NODE_COLUMN) {
+    writer(state, sql, node->column);
+  } else if (node->first) {
+    fj_tokens_write(node->first, node->end, sql, writer, state);
+  } else if (node->kind == FJ_NODE_LITERAL) {
+    sqlite3_str_appendall(sql, "NULL"); /* of ISNULL or NOTNULL */
+  } else {
+    /* The BETWEEN under a NOT, or a comparison that a helper implies. */
+    const bool between = node->kind == FJ_NODE_BETWEEN;
+    for (uint32_t i = 0; i < node->child_count; i++) {
+      if (i == 1) {
+        sqlite3_str_appendf(sql, " %s ", between ? "BETWEEN" : fj_node_operator(node->kind));
+      }
+      if (i == 2) sqlite3_str_appendall(sql, " AND ");
+      fj_node_write(node->children[i], sql, writer, state);
+    }
+  }
+}

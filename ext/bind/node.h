@@ -1,0 +1,26 @@
+/* Makes the nodes of expressions. Given a NULL node, as after a failure, these return NULL or
+** false. */
+#ifndef FJ_NODE_H
+#define FJ_NODE_H
+
+#include "ext/bind/lexer.h"
+
+FjNode *fj_node_new(FjDescriber *describer, FjNodeKind kind);
+/* Adds a child, whose properties the parent takes on. */
+bool fj_node_adopt(FjDescriber *describer, FjNode *parent, FjNode *child);
+/* A new node over one child, or over two. */
+FjNode *fj_node_over(FjDescriber *describer, FjNodeKind kind, FjNode *child);
+FjNode *fj_node_pair(FjDescriber *describer, FjNodeKind kind, FjNode *left, FjNode *right);
+
+/* "=", "<" and so on for a comparison that conditions are made of; NULL for other kinds. */
+const char *fj_node_operator(FjNodeKind kind);
+/* Like fj_node_write, without the parentheses. */
+void fj_node_write_bare(const FjNode *node, sqlite3_str *sql, FjColumnWriter writer, void *state);
+/* Appends tokens as SQL, with `writer` in charge of the columns among them. */
+void fj_tokens_write(const FjToken *first, const FjToken *end, sqlite3_str *sql,
+                     FjColumnWriter writer, void *state);
+
+/* An FjColumnWriter. */
+void fj_column_as_null(void *state, sqlite3_str *sql, FjReference column);
+
+#endif

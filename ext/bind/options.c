@@ -1,0 +1,392 @@
+#include "ext/bind/options.h"
+
+#include <string.h>
+
+#include "ext/bind/advice.h"
+#include "ext/bind/suggest.h"
+
+enum { OPTION_NAME_SIZE = 32, LEAST_MEMORY = 1 << 20 };
+
+typedef enum JoinKind {
+  KIND_INNER,
+  KIND_LEFT,
+  KIND_RIGHT,
+  KIND_FULL,
+  KIND_LEFT_SEMI,
+  KIND_RIGHT_SEMI,
+  KIND_LEFT_ANTI,
+  KIND_RIGHT_ANTI,
+  KIND_CROSS,
+  KIND_LOOKUP,
+  KIND_EXACT,
+  KIND_UNKNOWN
+} JoinKind;
+
+/* In the order of option_names. */
+typedef enum OptionId {
+  OPTION_ORDER,
+  OPTION_MULT_X,
+  OPTION_MULT_Y,
+  OPTION_MATCH_NA,
+  OPTION_INDICATE,
+  OPTION_SELECT,
+  OPTION_SELECT_X,
+  OPTION_SELECT_Y,
+  OPTION_ON_FIRST,
+  OPTION_BOTH,
+  OPTION_PREFIX_Y,
+  OPTION_SUFFIXES,
+  OPTION_VALIDATE,
+  OPTION_REQUIRE,
+  OPTION_DISTANCE,
+  OPTION_EPOCH,
+  OPTION_THREADS,
+  OPTION_MEMORY,
+  OPTION_DEBUG,
+  OPTION_UNKNOWN
+} OptionId;
+
+static const char *const option_names[OPTION_UNKNOWN] = {
+    "order",    "mult.x",   "mult.y",  "match.na", "indicate", "select",   "select.x",
+    "select.y", "on.first", "both",    "prefix.y", "suffixes", "validate", "require",
+    "distance", "epoch",    "threads", "memory",   "debug"};
+
+typedef struct OptionReader {
+  FjDescriber *describer;
+  FjOptions *options;
+  JoinKind kind;
+  const char *kind_text;
+  const FjSetting *given[OPTION_UNKNOWN];
+  uint64_t values[OPTION_UNKNOWN]; /* of flags, choices and numbers; 0 if not given */
+} OptionReader;
+
+/* Adds a word to a dotted name, in which "_", "-" and spaces are dots too. */
+static void option_spell(char name[OPTION_NAME_SIZE], const char *word) {
+  const size_t used = strlen(name);
+  sqlite3_snprintf((int)(OPTION_NAME_SIZE - used), name + used, "%s%s", used ? "." : "", word);
+  for (char *at = name; (at = strpbrk(at, "_- ")) != NULL;) *at = '.';
+}
+
+static JoinKind option_kind(const char *name) {
+  static const char *const spellings[KIND_UNKNOWN] = {
+      "inner",      "left left.outer", "right right.outer", "full full.outer", "semi left.semi",
+      "right.semi", "anti left.anti",  "right.anti",        "cross",           "lookup",
+      "exact"};
+  size_t size = strlen(name);
+  if (sqlite3_strlike("%.join", name, 0) == 0) size -= strlen(".join");
+  JoinKind kind = KIND_INNER;
+  while (kind < KIND_UNKNOWN && !fj_word_listed(spellings[kind], name, size)) kind++;
+  return kind;
+}
+
+/* Reads a kind of one or more words, and returns how many settings it took. */
+static uint32_t option_read_kind(OptionReader *reader, const FjSetting *settings, uint32_t count) {
+  char name[OPTION_NAME_SIZE] = "";
+  JoinKind kind = KIND_UNKNOWN;
+  const char *text = NULL;
+  uint32_t taken = 0;
+  for (; taken < count && !settings[taken].has_value && (taken == 0 || settings[taken].after_space);
+       taken++) {
+    option_spell(name, settings[taken].name);
+    if (option_kind(name) == KIND_UNKNOWN) break;
+    kind = option_kind(name);
+    text = text ? fj_arena_format(&reader->describer->arena, "%s %s", text, settings[taken].text)
+                : settings[taken].text;
+  }
+  if (taken == 0) return 0;
+  if (reader->kind_text && reader->kind != kind) {
+    fj_refuse(reader->describer, "two kinds of join, %s and %s; keep one", reader->kind_text, text);
+  }
+  reader->kind = kind;
+  reader->kind_text = text;
+  return taken;
+}
+
+/* Another tool's option may have a value in that tool's syntax, so its name alone must tell. */
+static bool option_check_name(FjDescriber *describer, const char *written) {
+  char name[OPTION_NAME_SIZE] = "";
+  option_spell(name, written);
+  const char *advice = fj_advice_on_option(name);
+  return !advice || fj_refuse(describer, "unknown option %s; %s", written, advice);
+}
+
+static bool option_means_full(const char *name) {
+  return fj_word_listed("outer outer.join", name, strlen(name));
+}
+
+/* For a kind of join that has a value, as in left=true, or is one, as in how=left. */
+static const char *option_kind_advice(FjDescriber *describer, const FjSetting *setting,
+                                      const char *name) {
+  const char *kind = setting->item_count == 1 ? setting->items->name : "";
+  if (option_kind(name) != KIND_UNKNOWN) kind = setting->name;
+  char spelled[OPTION_NAME_SIZE] = "";
+  option_spell(spelled, kind);
+  if (option_means_full(spelled)) {
+    kind = "full";
+  } else if (option_kind(spelled) == KIND_UNKNOWN) {
+    return fj_word_listed("how kind type", name, strlen(name)) ? fj_advice_on_option(spelled)
+                                                               : NULL;
+  }
+  return fj_arena_format(&describer->arena, "write the kind of join on its own, as in '%s'", kind);
+}
+
+static bool option_refuse_unknown(FjDescriber *describer, const FjSetting *setting,
+                                  const char *name) {
+  static const char kinds[] = "inner left right full semi anti cross lookup exact left_semi "
+                              "right_semi left_anti right_anti";
+  const char *advice = option_kind_advice(describer, setting, name);
+  if (advice) return fj_refuse(describer, "unknown option %s; %s", setting->text, advice);
+  FjSuggestion suggestion = {.describer = describer, .wrong = name};
+  fj_suggestion_offer_words(&suggestion, kinds);
+  for (OptionId id = 0; id < OPTION_DEBUG; id++) fj_suggestion_offer(&suggestion, option_names[id]);
+  if (option_means_full(name)) suggestion.best = "full";
+  return fj_refuse(
+      describer, "unknown option %s%s", fj_excerpt(describer, setting->name, strlen(setting->name)),
+      suggestion.best
+          ? fj_suggestion_text(&suggestion, NULL)
+          : "; use a kind (inner, left, right, full, semi, anti, cross, lookup, exact) or "
+            "order, mult.x, mult.y, match.na, indicate, select, select.x, select.y, on.first, "
+            "both, prefix.y, suffixes, validate, require, distance, epoch, threads or memory");
+}
+
+static const char *option_single_value(const FjSetting *setting) {
+  return setting->item_count == 1 && !setting->items->rename ? setting->items->name : "";
+}
+
+/* The index of the choice that `value` names. Each choice lists its spellings, the usual one first,
+** and NULL follows the last. */
+static uint64_t option_choose(FjDescriber *describer, const FjSetting *setting, const char *value,
+                              const char *const *choices) {
+  for (uint32_t i = 0; choices[i]; i++) {
+    if (fj_word_listed(choices[i], value, strlen(value))) return i;
+  }
+  FjSuggestion suggestion = {.describer = describer, .wrong = value};
+  for (uint32_t i = 0; choices[i]; i++) {
+    fj_suggestion_offer(&suggestion,
+                        fj_arena_text(&describer->arena, choices[i], strcspn(choices[i], " ")));
+  }
+  fj_refuse(describer, "%s %s; it takes one of %s%s", setting->text,
+            setting->has_value ? "has an unknown value" : "needs a value", suggestion.listed,
+            fj_suggestion_text(&suggestion, NULL));
+  return 0;
+}
+
+/* Reads digits with an optional fraction, and returns what follows them. */
+static const char *option_number(const char *text, double *number) {
+  double scale = 0;
+  for (*number = 0; (*text >= '0' && *text <= '9') || (*text == '.' && scale == 0); text++) {
+    if (*text == '.') {
+      scale = 1;
+    } else {
+      *number = *number * 10 + (*text - '0');
+      scale *= 10;
+    }
+  }
+  if (scale > 0) *number /= scale;
+  return text;
+}
+
+static uint64_t option_threads(FjDescriber *describer, const FjSetting *setting) {
+  const char *value = option_single_value(setting);
+  double number = 0;
+  if (*option_number(value, &number) || strchr(value, '.') || number < 1) {
+    return fj_refuse(describer, "%s needs a whole number from 1 up, as in threads=4",
+                     setting->text);
+  }
+  return (uint64_t)FJ_MIN(number, FJ_MAX_THREADS);
+}
+
+static uint64_t option_memory(FjDescriber *describer, const FjSetting *setting) {
+  static const char *const units[] = {"B", "K KB KiB", "M MB MiB", "G GB GiB", "T TB TiB"};
+  double bytes = 0;
+  const char *unit = option_number(option_single_value(setting), &bytes);
+  unit += strspn(unit, " ");
+  size_t power = 0;
+  for (; *unit && power < FJ_COUNT(units) && !fj_word_listed(units[power], unit, strlen(unit));
+       power++) {
+    bytes *= 1024;
+  }
+  if (power < FJ_COUNT(units) && bytes >= LEAST_MEMORY) return (uint64_t)FJ_MIN(bytes, 0x1p60);
+  /* Without its space, SQLite would refuse the example as a bare argument of the table form. */
+  return fj_refuse(describer, "%s needs a size of 1MB or more, as in memory=512 MB or memory=2 GB",
+                   setting->text);
+}
+
+static void option_debug(FjDescriber *describer, const FjSetting *setting) {
+  static const char *const names[] = {"hash",   "ranks",  "sorted", "tiled",    "scalar",
+                                      "avx2",   "sqlite", "spill",  "parallel", "tiny",
+                                      "nopush", "sieve",  NULL};
+  FjDebug *debug = &describer->description->debug;
+  bool *const switches[] = {&debug->hash,     &debug->ranks, &debug->sorted, &debug->tiled,
+                            &debug->scalar,   &debug->avx2,  &debug->sqlite, &debug->spill,
+                            &debug->parallel, &debug->tiny,  &debug->nopush, &debug->sieve};
+  for (uint32_t i = 0; i < setting->item_count && fj_describer_ok(describer); i++) {
+    *switches[option_choose(describer, setting, setting->items[i].name, names)] = true;
+  }
+}
+
+static bool option_check_affixes(FjDescriber *describer, const FjSetting *setting, uint32_t count,
+                                 const char *wanted) {
+  bool valid = setting->item_count == count;
+  for (uint32_t i = 0; valid && i < count; i++) {
+    valid = !setting->items[i].rename;
+    if (strlen(setting->items[i].name) > FJ_MAX_AFFIX_BYTES) {
+      return fj_refuse(describer, "%s is too long; the limit is %d bytes", setting->text,
+                       FJ_MAX_AFFIX_BYTES);
+    }
+  }
+  if (valid && !fj_same_name(setting->items->name, count == 2 ? setting->items[1].name : "")) {
+    return true;
+  }
+  return fj_refuse(describer, "%s needs %s", setting->text, wanted);
+}
+
+/* Checks the setting and returns its value, if that is a number. For validate and require it has a
+** bit for each side. */
+static uint64_t option_value(FjDescriber *describer, OptionId id, const FjSetting *setting) {
+  static const char *const flags[] = {"false f 0 no off", "true t 1 yes on", NULL};
+  static const char *const orders[] = {"left x", "right y", NULL};
+  static const char *const mults[] = {"all", "first", "last", NULL};
+  static const char *const sides[] = {"left x", "right y", "both", NULL};
+  static const char *const relationships[] = {
+      "m:m many_to_many many-to-many", "m:1 n:1 many_to_one many-to-one",
+      "1:m 1:n one_to_many one-to-many", "1:1 one_to_one one-to-one", NULL};
+  static const char *const epochs[] = {"s sec secs second seconds",
+                                       "ms millisecond milliseconds",
+                                       u8"us \u00b5s \u03bcs microsecond microseconds",
+                                       "ns nanosecond nanoseconds",
+                                       "julian julianday",
+                                       NULL};
+  const char *value = option_single_value(setting);
+  switch (id) {
+  case OPTION_ORDER: return option_choose(describer, setting, value, orders);
+  case OPTION_MULT_X:
+  case OPTION_MULT_Y: return option_choose(describer, setting, value, mults);
+  case OPTION_VALIDATE: return option_choose(describer, setting, value, relationships);
+  case OPTION_REQUIRE: return option_choose(describer, setting, value, sides) + 1;
+  case OPTION_EPOCH: return option_choose(describer, setting, value, epochs) + FJ_EPOCH_SECONDS;
+  case OPTION_THREADS: return option_threads(describer, setting);
+  case OPTION_MEMORY: return option_memory(describer, setting);
+  case OPTION_PREFIX_Y:
+    return option_check_affixes(describer, setting, 1,
+                                "a prefix that is not empty, as in prefix.y='R.'");
+  case OPTION_SUFFIXES:
+    return option_check_affixes(describer, setting, 2, "two that differ, as in suffixes=(_x, _y)");
+  case OPTION_SELECT:
+  case OPTION_SELECT_X:
+  case OPTION_SELECT_Y:
+    return setting->has_value || fj_refuse(describer, "%s needs a list of columns, as in %s=(a, b)",
+                                           setting->text, option_names[id]);
+  case OPTION_DEBUG: option_debug(describer, setting); return 0;
+  default: return !setting->has_value || option_choose(describer, setting, value, flags);
+  }
+}
+
+static bool option_same_items(const FjSetting *a, const FjSetting *b) {
+  bool same = a->item_count == b->item_count;
+  for (uint32_t i = 0; same && i < a->item_count; i++) {
+    const FjListItem x = a->items[i], y = b->items[i];
+    same =
+        fj_same_name(x.name, y.name) && (x.rename == y.rename || fj_same_name(x.rename, y.rename));
+  }
+  return same;
+}
+
+static bool option_read(OptionReader *reader, const FjSetting *setting) {
+  FjDescriber *describer = reader->describer;
+  char name[OPTION_NAME_SIZE] = "";
+  option_spell(name, setting->name);
+  OptionId id = 0;
+  while (id < OPTION_UNKNOWN && !fj_same_name(option_names[id], name)) id++;
+  if (id == OPTION_UNKNOWN) return option_refuse_unknown(describer, setting, name);
+  const uint64_t value = option_value(describer, id, setting);
+  const FjSetting *earlier = reader->given[id];
+  const bool listed = (id >= OPTION_SELECT && id <= OPTION_SELECT_Y) || id == OPTION_PREFIX_Y ||
+                      id == OPTION_SUFFIXES;
+  if (earlier &&
+      (value != reader->values[id] || (listed && !option_same_items(earlier, setting)))) {
+    return fj_refuse(describer, "%s is given twice, as %s and %s; keep one", option_names[id],
+                     earlier->text, setting->text);
+  }
+  reader->given[id] = setting;
+  reader->values[id] = value;
+  return fj_describer_ok(describer);
+}
+
+static FjRules option_rules(const OptionReader *reader) {
+  const JoinKind kind = reader->kind;
+  const uint64_t *values = reader->values;
+  FjRules rules = {.order = (FjSide)values[OPTION_ORDER]};
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    rules.mult[side] = (FjMult)values[OPTION_MULT_X + side];
+    rules.at_most_one[side] = values[OPTION_VALIDATE] >> side & 1;
+    rules.at_least_one[side] = values[OPTION_REQUIRE] >> side & 1;
+  }
+  rules.keep_unmatched[FJ_LEFT] = kind == KIND_LEFT || kind == KIND_FULL || reader->options->lookup;
+  rules.keep_unmatched[FJ_RIGHT] = kind == KIND_RIGHT || kind == KIND_FULL;
+  rules.at_most_one[FJ_LEFT] |= reader->options->lookup;
+  rules.at_least_one[FJ_LEFT] |= kind == KIND_EXACT;
+  if (kind >= KIND_LEFT_SEMI && kind <= KIND_RIGHT_ANTI) {
+    rules.yield = kind <= KIND_RIGHT_SEMI ? FJ_YIELD_SEMI : FJ_YIELD_ANTI;
+    rules.order = kind == KIND_LEFT_SEMI || kind == KIND_LEFT_ANTI ? FJ_LEFT : FJ_RIGHT;
+  }
+  return rules;
+}
+
+static bool option_exclude(const OptionReader *reader, OptionId a, OptionId b) {
+  return !reader->given[a] || !reader->given[b] ||
+         fj_refuse(reader->describer, "%s and %s cannot be used together; keep one",
+                   option_names[a], option_names[b]);
+}
+
+static bool option_finish(const OptionReader *reader) {
+  FjOptions *options = reader->options;
+  FjDescription *description = reader->describer->description;
+  const FjSetting *const *given = reader->given;
+  const uint64_t *values = reader->values;
+  const bool outer = reader->kind >= KIND_LEFT && reader->kind <= KIND_FULL;
+  *options =
+      (FjOptions){.cross = reader->kind == KIND_CROSS,
+                  .lookup = reader->kind == KIND_LOOKUP || reader->kind == KIND_EXACT,
+                  .has_left_mult = given[OPTION_MULT_X] != NULL,
+                  .match_na = values[OPTION_MATCH_NA],
+                  .indicate = given[OPTION_INDICATE] ? values[OPTION_INDICATE] != 0 : outer,
+                  .on_first = values[OPTION_ON_FIRST],
+                  .both = values[OPTION_BOTH],
+                  .distance = values[OPTION_DISTANCE],
+                  .select = given[OPTION_SELECT],
+                  .side_select = {given[OPTION_SELECT_X], given[OPTION_SELECT_Y]},
+                  .prefix = given[OPTION_PREFIX_Y] ? given[OPTION_PREFIX_Y]->items->name : "R."};
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && given[OPTION_SUFFIXES]; side++) {
+    options->suffixes[side] = given[OPTION_SUFFIXES]->items[side].name;
+  }
+  description->rules = option_rules(reader);
+  description->epoch = (FjEpoch)values[OPTION_EPOCH];
+  description->threads = (uint32_t)values[OPTION_THREADS];
+  description->memory = values[OPTION_MEMORY];
+  if (options->distance && description->rules.yield != FJ_YIELD_PAIRS) {
+    return fj_refuse(reader->describer,
+                     "distance needs pairs of rows, which %s does not give; use "
+                     "inner or left",
+                     reader->kind_text);
+  }
+  return option_exclude(reader, OPTION_SELECT, OPTION_SELECT_X) &&
+         option_exclude(reader, OPTION_SELECT, OPTION_SELECT_Y) &&
+         option_exclude(reader, OPTION_PREFIX_Y, OPTION_SUFFIXES);
+}
+
+bool fj_options_read(FjDescriber *describer, FjOptions *options) {
+  describer->subject = "options";
+  const char *text = describer->arguments->options;
+  FjSetting *settings = NULL;
+  uint32_t count = 0;
+  if (!fj_settings_read(describer, text ? text : "", option_check_name, &settings, &count))
+    return false;
+  OptionReader reader = {.describer = describer, .options = options};
+  for (uint32_t i = 0; i < count && fj_describer_ok(describer);) {
+    const uint32_t taken = option_read_kind(&reader, settings + i, count - i);
+    if (taken == 0) option_read(&reader, settings + i);
+    i += FJ_MAX(taken, 1);
+  }
+  return fj_describer_ok(describer) && option_finish(&reader);
+}

@@ -1,0 +1,55 @@
+#include "ext/bind/schema.h"
+
+#include "ext/bind/trial.h"
+
+/* SQLite puts off freeing a schema for as long as any xBestIndex is running. It does not promise
+** this, so test/function/other_connections.test shows it, on a SQLite built under AddressSanitizer
+** too. */
+bool fj_schema_pin(FjCall *call, void (*work)(void *state), void *state) {
+  return fj_probe_while_planning(call, work, state);
+}
+
+/* Any statement on a database compares the version of its schema with the copy's. */
+static int schema_check(FjConnection *connection, const char *only) {
+  FjCall call;
+  fj_call_init(&call, connection);
+  const char *schema = NULL;
+  for (int i = 0; (schema = sqlite3_db_name(call.db, i)); i++) {
+    if (fj_same_name(schema, "temp") || (only && !fj_same_name(only, schema))) continue;
+    sqlite3_stmt *check =
+        fj_call_prepare(&call, NULL, "SELECT 1 FROM \"%w\".sqlite_schema LIMIT 0", schema);
+    fj_call_step(&call, NULL, check);
+    sqlite3_finalize(check);
+    /* A database that is locked or forbidden must not hide the state of the others. */
+    if (call.context.status == SQLITE_SCHEMA || call.context.status == FJ_NOMEM) break;
+    if (!fj_ok(&call.context)) fj_call_recover(&call);
+  }
+  fj_call_finish(&call);
+  return call.context.status;
+}
+
+bool fj_schema_is_stale(FjConnection *connection, const char *schema) {
+  return schema_check(connection, schema) == SQLITE_SCHEMA;
+}
+
+int fj_schema_refresh(FjConnection *connection) {
+  return schema_check(connection, NULL);
+}
+
+/* Merely preparing a DROP makes SQLite forget the columns of all that database's views. */
+int fj_schema_forget_views(FjConnection *connection) {
+  if (!fj_temp_is_open(connection->db)) return SQLITE_OK;
+  FjCall call;
+  fj_call_init(&call, connection);
+  sqlite3_stmt *view = fj_call_prepare(&call, NULL,
+                                       "SELECT name FROM temp.sqlite_schema WHERE type = 'view' AND"
+                                       " (instr(lower(sql), 'fjoin') OR instr(lower(sql), 'fst'))");
+  if (fj_call_step(&call, NULL, view)) {
+    const unsigned char *name = sqlite3_column_text(view, 0);
+    if (!name) fj_fail_memory(&call.context);
+    sqlite3_finalize(fj_call_prepare(&call, NULL, "DROP VIEW temp.\"%w\"", name));
+  }
+  sqlite3_finalize(view);
+  fj_call_finish(&call);
+  return call.context.status;
+}

@@ -1,0 +1,185 @@
+#include "ext/bind/sites.h"
+
+#include <string.h>
+
+#include "ext/bind/catalog.h"
+
+typedef struct SiteSearch {
+  FjDescriber *describer;
+  const char *functions;
+  FjSites sites;
+  FjNames visited;             /* the definitions of the views and triggers read so far */
+  const FjOutline *first_read; /* the first of those */
+} SiteSearch;
+
+/* Inside a CTE's own query, a source of its name is the table that the CTE hides, unless the CTE is
+** said to be recursive. A join could not read the rows of a CTE that is still being made. */
+static const FjScope *sites_scope(FjDescriber *describer, const FjTableName *table) {
+  const FjScope *scope = table->scope;
+  for (const FjCte *cte = table->inside; cte; cte = cte->inside) {
+    if (cte->scope->recursive) continue;
+    FjScope *narrower = fj_arena_alloc(&describer->arena, 1, sizeof *narrower);
+    if (!narrower) return NULL;
+    *narrower = (FjScope){.outer = scope, .hidden = cte};
+    scope = narrower;
+  }
+  return scope;
+}
+
+const FjSite *fj_site_at(FjDescriber *describer, const char *functions, const FjOutline *outline,
+                         const FjTableName *table) {
+  if (table->cte || !fj_word_listed(functions, table->name, strlen(table->name)) ||
+      fj_catalog_has_table(describer, table->schema, table->name)) {
+    return NULL;
+  }
+  const FjScope *scope = sites_scope(describer, table);
+  FjSite *site = fj_arena_alloc(&describer->arena, 1, sizeof *site);
+  if (site) *site = (FjSite){table, outline, .scope = scope};
+  return site;
+}
+
+static void sites_search(SiteSearch *search, const FjOutline *outline, const char *view);
+
+/* Searches the temp views or triggers, as `types` says, that belong to `table`, or else all. A row
+** whose columns the authorizer turns to NULL is selected too, so that it is noticed. */
+static void sites_search_temp(SiteSearch *search, const char *types, const char *table) {
+  enum { IS_VIEW, NAME, SQL };
+  FjDescriber *describer = search->describer;
+  if (!fj_temp_is_open(describer->call->db)) return;
+  sqlite3_stmt *rows = fj_call_prepare(
+      describer->call, describer->subject,
+      "SELECT type = 'view', name, sql FROM temp.sqlite_schema"
+      " WHERE (type IN (%s) AND tbl_name = coalesce(%Q, tbl_name) COLLATE NOCASE) IS NOT 0",
+      types, table);
+  while (fj_call_step(describer->call, describer->subject, rows)) {
+    const char *sql = fj_arena_format(&describer->arena, "%s", fj_row_text(describer, rows, SQL));
+    if (!sql || fj_names_have(&search->visited, sql)) continue;
+    if (!*sql) {
+      fj_fail(&describer->call->context, SQLITE_AUTH,
+              "the authorizer hides the temp views and triggers, which may have calls too");
+    }
+    fj_names_put(&describer->arena, &search->visited, sql, 0);
+    const char *view =
+        sqlite3_column_int(rows, IS_VIEW)
+            ? fj_arena_format(&describer->arena, "%s", fj_row_text(describer, rows, NAME))
+            : NULL;
+    const FjOutline *outline = fj_outline_statement(describer, sql);
+    if (!search->first_read) search->first_read = outline;
+    sites_search(search, outline, view);
+  }
+  sqlite3_finalize(rows);
+}
+
+static void sites_search_view(SiteSearch *search, const char *schema, const char *name) {
+  if ((!schema || fj_same_name(schema, "temp")) && fj_temp_is_open(search->describer->call->db) &&
+      !fj_catalog_has_table(search->describer, schema, name)) {
+    sites_search_temp(search, "'view'", name);
+  }
+}
+
+static void sites_search(SiteSearch *search, const FjOutline *outline, const char *view) {
+  FjDescriber *describer = search->describer;
+  FjSites *sites = &search->sites;
+  for (uint32_t i = 0; outline && i < outline->table_count && fj_describer_ok(describer); i++) {
+    const FjTableName *table = &outline->tables[i];
+    if (!table->reached || table->cte) continue;
+    const FjSite *site = fj_site_at(describer, search->functions, outline, table);
+    if (site && fj_arena_extend(&describer->arena, &sites->items, sites->count, sizeof *site)) {
+      sites->items[sites->count] = *site;
+      sites->items[sites->count++].view = view;
+    }
+    if (table->role == FJ_TABLE_TARGET) {
+      sites_search_temp(search, "'view', 'trigger'", table->name);
+    } else if (!table->arguments) {
+      sites_search_view(search, table->schema, table->name);
+    }
+  }
+}
+
+FjSites fj_sites_find(FjDescriber *describer, const char *functions, const char *sql) {
+  SiteSearch search = {describer, .functions = functions};
+  if (!sql || !*sql) {
+    sites_search_temp(&search, sql ? "'view', 'trigger'" : "'trigger'", NULL);
+    return search.sites;
+  }
+  const FjOutline *outline = search.sites.statement = fj_outline_statement(describer, sql);
+  sites_search(&search, outline, NULL);
+  /* PRAGMA table_info(v) has SQLite work out a view's columns. */
+  if (outline && fj_token_is(outline->first, "PRAGMA")) {
+    const char *name =
+        fj_token_name(describer, outline->end - 1 - fj_token_is(outline->end - 1, ")"));
+    if (name) sites_search_view(&search, NULL, name);
+  }
+  return search.sites;
+}
+
+const FjOutline *fj_view_with_sites(FjDescriber *describer, const char *schema, const char *name) {
+  SiteSearch search = {describer, .functions = FJ_FUNCTION_FORMS};
+  sites_search_view(&search, schema, name);
+  /* A call in a view that is not written in still works if the function's own table can serve
+  ** it. */
+  if (describer->call->context.status == SQLITE_AUTH) {
+    fj_call_recover(describer->call);
+    return NULL;
+  }
+  return search.sites.count > 0 && fj_describer_ok(describer) ? search.first_read : NULL;
+}
+
+/* Whether the text has the name, and not just as part of a longer word. A name with quotes in it
+** may be spelled in several ways, and is taken to be there. */
+static bool sites_text_has_name(const char *text, const char *name) {
+  const int size = (int)strlen(name);
+  if (text && strpbrk(name, "'\"`")) return true;
+  while (text && *text) {
+    if (sqlite3_strnicmp(text, name, size) == 0 && fj_skip_word(text + size) == text + size) {
+      return true;
+    }
+    text = FJ_MAX(fj_skip_word(text), text + 1);
+  }
+  return false;
+}
+
+/* Whether each CTE of `a` that the arguments name is what that name means in `b` too. */
+static bool sites_scope_within(const FjScope *a, const FjScope *b, const FjArguments *arguments) {
+  for (const FjScope *clause = a; clause; clause = clause->outer) {
+    for (uint32_t i = 0; i < clause->count; i++) {
+      const char *name = clause->ctes[i].name;
+      if (fj_scope_find(a, name) != fj_scope_find(b, name) &&
+          (sites_text_has_name(arguments->left, name) ||
+           sites_text_has_name(arguments->right, name) ||
+           sites_text_has_name(arguments->on, name))) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+bool fj_scopes_agree(const FjScope *a, const FjScope *b, const FjArguments *arguments) {
+  return a == b || (sites_scope_within(a, b, arguments) && sites_scope_within(b, a, arguments));
+}
+
+FjDescription *fj_describe_for_caller(FjCall *call, const char *function, FjArguments arguments) {
+  FjDescriber describer = fj_describer_new(call, function);
+  bool found = false, agreed = true;
+  for (sqlite3_stmt *at = NULL; fj_ok(&call->context) && (at = sqlite3_next_stmt(call->db, at));) {
+    const char *sql = sqlite3_stmt_busy(at) ? sqlite3_sql(at) : NULL;
+    const FjSites sites = sql ? fj_sites_find(&describer, function, sql) : (FjSites){0};
+    if (call->context.status == SQLITE_AUTH) fj_call_recover(call);
+    for (uint32_t i = 0; i < sites.count; i++, found = true) {
+      agreed &= !found || fj_scopes_agree(arguments.scope, sites.items[i].scope, &arguments);
+      arguments.scope = sites.items[i].scope;
+    }
+  }
+  if (!agreed) {
+    fj_refuse(&describer, "a source's name is a CTE for one call and not for another; rename the "
+                          "CTE, or make the calls in separate statements");
+  }
+  FjDescription *description = fj_describe(call, &arguments);
+  if (description) {
+    fj_description_adopt(description, describer.arena.blocks);
+  } else {
+    fj_describer_end(&describer);
+  }
+  return description;
+}

@@ -1,0 +1,26 @@
+/* Finds, among the valid names, the one that a mistaken name was most likely meant to be. */
+#ifndef FJ_SUGGEST_H
+#define FJ_SUGGEST_H
+
+#include "ext/bind/binder.h"
+
+/* Set the first two members and zero the rest. */
+typedef struct FjSuggestion {
+  FjDescriber *describer;
+  const char *wrong;
+  const char *best;
+  uint32_t distance;
+  const char *listed; /* the first few names offered */
+  uint32_t offered;
+} FjSuggestion;
+
+void fj_suggestion_offer(FjSuggestion *suggestion, const char *name);
+/* Offers each of a list of words with single spaces between them. */
+void fj_suggestion_offer_words(FjSuggestion *suggestion, const char *words);
+/* Offers the given column of each row of a query. One that is not allowed offers nothing. */
+void fj_suggestion_offer_rows(FjSuggestion *suggestion, const char *sql, int column);
+/* The end of a message: "; did you mean a?" if a name was near, else "; `lead` a, b, c". It is ""
+** if there is nothing to say, which a NULL `lead` allows. */
+const char *fj_suggestion_text(const FjSuggestion *suggestion, const char *lead);
+
+#endif

@@ -1,0 +1,25 @@
+/* Affinity and collation: what decides how SQLite compares two values. */
+#ifndef FJ_TRAITS_H
+#define FJ_TRAITS_H
+
+#include "ext/bind/binder.h"
+
+/* The affinity that a declared type gives a column. */
+FjAffinity fj_type_affinity(const char *type);
+/* The declared type if it has this affinity and is safe to declare again, else one that is. */
+const char *fj_type_for(const char *declared, FjAffinity affinity);
+/* A table may name a collation that this connection lacks. */
+bool fj_collation_exists(FjDescriber *describer, const char *name);
+
+/* A collation that orders text as BINARY does, though SQLite cannot know that. */
+#define FJ_OPAQUE_COLLATION "fjoin_"
+/* Defines it on the connection, unless that has been done. */
+bool fj_opaque_collation_define(FjCall *call);
+/* The collation's name, with BINARY for the opaque one and ISO8601 for its alias. */
+const char *fj_collation_plain(const char *collation);
+
+/* Sets the affinity and collation with which SQLite would compare these operands, in this order. */
+bool fj_traits_of_comparison(FjDescriber *describer, const FjNode *first, const FjNode *second,
+                             FjCondition *condition);
+
+#endif

@@ -1,0 +1,19 @@
+/* No interface tells the affinity or collation of a query's column, so these find out by watching
+** what SQLite does with it. They read no rows. `from` is a table or a query in parentheses, and
+** `fields` are all of its columns. */
+#ifndef FJ_TRIAL_H
+#define FJ_TRIAL_H
+
+#include "ext/bind/binder.h"
+
+/* Sets each field's affinity, and replaces a declared type that disagrees with it. */
+bool fj_probe_affinities(FjDescriber *describer, const char *from, FjField *fields, uint32_t count);
+bool fj_probe_collations(FjDescriber *describer, const char *from, FjField *fields, uint32_t count);
+
+/* Calls `work` once, from inside an xBestIndex. */
+bool fj_probe_while_planning(FjCall *call, void (*work)(void *state), void *state);
+
+/* Registers the virtual table that those two need. */
+int fj_probe_register(FjConnection *connection);
+
+#endif

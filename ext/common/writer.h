@@ -1,0 +1,14 @@
+/* What follows when the statement that runs a join also writes. */
+#ifndef FJ_WRITER_H
+#define FJ_WRITER_H
+
+#include "ext/common/host.h"
+
+/* If so, streaming a source could feed the statement on its own rows. */
+bool fj_statement_may_write_source(sqlite3 *db);
+
+/* fj_call_report, for the methods of a cursor. The message says if the statement's earlier changes
+** may remain. */
+int fj_call_report_running(const FjCall *call, const char *prefix, sqlite3_vtab *vtab);
+
+#endif

@@ -1,0 +1,150 @@
+#include "ext/exec/collation_ranks.h"
+
+#include "ext/common/temp_files.h"
+#include "ext/source/batch_table.h"
+#include "src/index/distinct.h"
+
+/* Sorting is by far the slowest step, so SQLite is given each value of a stretch of rows once. */
+enum { MOST_STRETCH_ROWS = 1 << 22, STRETCH_BYTES_PER_ROW = 48, STRETCH_MEMORY_SHARE = 4 };
+
+/* A sort this small stays in SQLite's memory at any size of page or cache. Each key counts for its
+** own bytes and for those that the sorter keeps with it. */
+enum { SMALL_SORT_BYTES = 100000, SORT_BYTES_PER_KEY = 64 };
+
+typedef struct Ranking {
+  FjCollator *collator;
+  const FjTerm *term;
+  FjSide side; /* being fed */
+  FjFeed feed;
+  uint32_t *numbers, *firsts; /* of the stretch; see fj_distinct_number */
+  uint32_t distinct;
+  uint64_t fed_bytes; /* counted until they are more than a small sort */
+} Ranking;
+
+static const FjTable *ranking_next_stretch(Ranking *ranking, FjSide side) {
+  FjRelation *relation = &ranking->collator->sides[side];
+  FjContext *context = relation->context;
+  const uint64_t fitting = context->memory / STRETCH_MEMORY_SHARE / STRETCH_BYTES_PER_ROW;
+  const FjTable *stretch =
+      fj_scan_next(&relation->scan, (uint32_t)FJ_MIN(fitting + 1, MOST_STRETCH_ROWS));
+  if (!stretch || !fj_resize(context, &ranking->numbers, stretch->rows, sizeof(uint32_t)) ||
+      !fj_resize(context, &ranking->firsts, stretch->rows, sizeof(uint32_t))) {
+    return NULL;
+  }
+  ranking->distinct = fj_distinct_number(context, stretch->columns[ranking->term->columns[side]],
+                                         ranking->numbers, ranking->firsts);
+  return fj_ok(context) ? stretch : NULL;
+}
+
+/* Fails the call once the keys are so many that SQLite might write an encrypted database's to a
+** file. */
+static bool ranking_keeps_secrets(Ranking *ranking, const FjColumn *keys) {
+  if (ranking->fed_bytes > SMALL_SORT_BYTES) return true;
+  for (uint32_t i = 0; i < ranking->distinct && ranking->fed_bytes <= SMALL_SORT_BYTES; i++) {
+    ranking->fed_bytes += SORT_BYTES_PER_KEY + fj_column_value(keys, ranking->firsts[i]).size;
+  }
+  FjCall *call = ranking->feed.call;
+  if (ranking->fed_bytes <= SMALL_SORT_BYTES || !fj_sorter_may_leak(call)) return true;
+  return fj_fail(&call->context, FJ_ERROR,
+                 "on: SQLite must sort the keys of an application's collation, and could write "
+                 "them in clear though a database looks encrypted; set PRAGMA temp_store = MEMORY");
+}
+
+static bool ranking_feed_more(void *state) {
+  Ranking *ranking = state;
+  while (true) {
+    const FjTable *stretch = ranking_next_stretch(ranking, ranking->side);
+    if (!stretch && ranking->side == FJ_RIGHT) return false;
+    if (!stretch) ranking->side = FJ_RIGHT;
+    if (!stretch || ranking->distinct == 0) continue;
+    const FjColumn *keys = &stretch->columns[ranking->term->columns[ranking->side]];
+    if (!ranking_keeps_secrets(ranking, keys) || !fj_feed_show(&ranking->feed, *keys)) return false;
+    ranking->feed.slots[0].rows = ranking->firsts;
+    ranking->feed.count = ranking->distinct;
+    return true;
+  }
+}
+
+/* Copies one side with the statement's next ranks in place of its keys. The statement has read both
+** sides to the end by the time that it has a row. */
+static void ranking_rewrite(Ranking *ranking, FjSide side, bool *copied) {
+  FjRelation *relation = &ranking->collator->sides[side];
+  FjContext *context = relation->context;
+  const uint32_t key = ranking->term->columns[side];
+  FjStore ranked;
+  fj_store_init(context, &ranked, &relation->file, fj_relation_shape(relation)->width,
+                relation->store.memory);
+  for (uint32_t c = 0; c < fj_relation_shape(relation)->width; c++) {
+    copied[c] = c != key && c < relation->input.width;
+  }
+  fj_relation_rewind(relation);
+  for (const FjTable *stretch = NULL; (stretch = ranking_next_stretch(ranking, side));) {
+    uint32_t *ranks = ranking->firsts;
+    for (uint32_t number = 0; number < ranking->distinct && fj_ok(context); number++) {
+      ranks[number] = (uint32_t)sqlite3_column_int64(ranking->feed.statement, 0);
+      fj_feed_step(&ranking->feed, "on", NULL);
+    }
+    for (uint32_t row = 0; row < stretch->rows && fj_tick(context, 0, 1); row++) {
+      const uint32_t number = ranking->numbers[row];
+      fj_column_append(context, &ranked.tail.columns[key],
+                       number == FJ_NO_ROW ? fj_null() : fj_integer(ranks[number]));
+    }
+    fj_table_gather(context, &ranked.tail, stretch, NULL, stretch->rows, copied);
+    fj_store_settle(&ranked);
+  }
+  if (fj_ok(context)) fj_relation_replace(relation, &ranked);
+  fj_store_free(&ranked);
+}
+
+static void collator_rank_term(FjCollator *collator, FjCall *call, const FjTerm *term,
+                               const char *collation) {
+  Ranking ranking = {.collator = collator, .term = term};
+  ranking.feed = (FjFeed){.call = call, .more = ranking_feed_more, .state = &ranking};
+  ranking.feed.statement =
+      fj_call_prepare(call, "on",
+                      "SELECT dense_rank() OVER (ORDER BY value COLLATE \"%w\") "
+                      "FROM (SELECT rowid AS position, b0 AS value FROM %s) ORDER BY position",
+                      collation, FJ_FEED_TABLE);
+  const uint32_t width = FJ_MAX(fj_relation_shape(&collator->sides[FJ_LEFT])->width,
+                                fj_relation_shape(&collator->sides[FJ_RIGHT])->width);
+  bool *copied = fj_alloc(&call->context, width, sizeof *copied);
+  if (copied && ranking_feed_more(&ranking) && fj_feed_step(&ranking.feed, "on", NULL)) {
+    ranking_rewrite(&ranking, FJ_LEFT, copied);
+    ranking_rewrite(&ranking, FJ_RIGHT, copied);
+  }
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) fj_relation_rewind(&collator->sides[side]);
+  fj_free(&call->context, copied);
+  fj_free(&call->context, ranking.numbers);
+  fj_free(&call->context, ranking.firsts);
+  fj_feed_free(&ranking.feed);
+}
+
+static bool collator_replay(void *state, FjTable *table, uint32_t rows) {
+  FjRelation *relation = state;
+  const FjTable *batch = fj_scan_next(&relation->scan, rows);
+  return batch ? fj_table_gather(relation->context, table, batch, NULL, batch->rows, NULL)
+               : fj_ok(relation->context);
+}
+
+bool fj_collator_rank(FjCollator *collator, FjPlan *plan, FjInput inputs[2]) {
+  FjContext *context = &plan->call->context;
+  for (uint32_t c = 0; c < plan->description->condition_count && fj_ok(context); c++) {
+    if (plan->conditions[c].conversion.collation != FJ_COLLATE_CUSTOM) continue;
+    for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && inputs[side].read != collator_replay; side++) {
+      FjRelation *relation = &collator->sides[side];
+      if (!fj_relation_init(context, relation, &inputs[side], false, context->memory / 8) ||
+          !fj_relation_keep(relation)) {
+        return false;
+      }
+      inputs[side] = (FjInput){inputs[side].width, collator_replay, .state = relation};
+    }
+    collator_rank_term(collator, plan->call, plan->conditions[c].term,
+                       plan->description->conditions[c].collation);
+  }
+  return fj_ok(context);
+}
+
+void fj_collator_free(FjCollator *collator) {
+  fj_relation_free(&collator->sides[FJ_LEFT]);
+  fj_relation_free(&collator->sides[FJ_RIGHT]);
+}

@@ -1,0 +1,25 @@
+/* Reading less of an ordinary table: only the rows that the outer query's WHERE clause allows, and
+** only those that can match a much smaller side. */
+#ifndef FJ_PUSHDOWN_H
+#define FJ_PUSHDOWN_H
+
+#include "ext/plan/outer_term.h"
+#include "ext/source/reader.h"
+
+/* What one side's scanner borrows. Starts zeroed. */
+typedef struct FjNarrowing {
+  FjRestriction *restrictions;
+  uint32_t restriction_count;
+  FjColumn rowids;
+} FjNarrowing;
+
+/* Narrows the readers as far as is safe, for which it may read a little. */
+bool fj_narrow(FjNarrowing narrowings[2], FjReader readers[2], const FjConstraint *constraints,
+               uint32_t count);
+/* That leaves out the constraints if `validate` or `require` must see every row. This applies them
+** to a side that has given the engine no rows yet, unless it has been read to the end. */
+void fj_narrow_by_constraints(FjNarrowing *narrowing, FjReader *reader,
+                              const FjConstraint *constraints, uint32_t count);
+void fj_narrow_free(const FjContext *context, FjNarrowing *narrowing);
+
+#endif

@@ -1,0 +1,174 @@
+#include "ext/plan/plan.h"
+
+#include <string.h>
+
+static bool plan_ok(const FjPlan *plan) {
+  return fj_ok(&plan->call->context);
+}
+
+static uint32_t plan_add_raw(FjPlan *plan, FjSide side, uint32_t field, const FjNode *expression) {
+  FjSidePlan *own = &plan->sides[side];
+  if (!fj_arena_extend(&plan->arena, &own->raws, own->raw_count, sizeof *own->raws)) return 0;
+  own->raws[own->raw_count] = (FjRaw){field, expression, FJ_NO_COLUMN};
+  return own->raw_count++;
+}
+
+uint32_t fj_plan_raw_field(FjPlan *plan, FjSide side, uint32_t field) {
+  if (!plan_ok(plan)) return 0;
+  const uint32_t fields = plan->description->sources[side].field_count;
+  uint32_t *known = &plan->sides[side].raws_of_fields[FJ_MIN(field, fields)];
+  if (*known == 0) *known = plan_add_raw(plan, side, field, NULL) + 1;
+  return *known - 1;
+}
+
+uint32_t fj_plan_keep(FjPlan *plan, FjSide side, uint32_t raw) {
+  if (!plan_ok(plan)) return 0;
+  FjSidePlan *own = &plan->sides[side];
+  if (own->raws[raw].column == FJ_NO_COLUMN) own->raws[raw].column = own->width++;
+  return own->raws[raw].column;
+}
+
+static uint32_t plan_operand(FjPlan *plan, FjSide side, const FjNode *node) {
+  const FjNode *bare = fj_node_uncollated(node);
+  if (bare->kind == FJ_NODE_COLUMN) return fj_plan_raw_field(plan, side, bare->column.field);
+  for (uint32_t r = 0; r < plan->sides[side].raw_count; r++) {
+    if (plan->sides[side].raws[r].expression == node) return r;
+  }
+  return plan_add_raw(plan, side, FJ_NO_FIELD, node);
+}
+
+static bool plan_keys_agree(const FjKey *a, const FjKey *b) {
+  if (a->kind != b->kind || a->raw != b->raw) return false;
+  if (a->kind != FJ_KEY_COMPARED) return a->kind == FJ_KEY_MEASURED;
+  return a->conversion.affinity == b->conversion.affinity &&
+         a->conversion.collation == b->conversion.collation &&
+         a->conversion.collation != FJ_COLLATE_CUSTOM;
+}
+
+/* The index of the key. Those that depend on their condition are never shared. */
+static uint32_t plan_key(FjPlan *plan, FjSide side, FjKey key) {
+  FjSidePlan *own = &plan->sides[side];
+  for (uint32_t k = 0; k < own->key_count; k++) {
+    FjKey *other = &own->keys[k];
+    if (!plan_keys_agree(other, &key)) continue;
+    /* There is only one closest, so any other use of its key needs a distance. */
+    if (other->takes_strings) other->condition = key.condition;
+    other->takes_strings = false;
+    return k;
+  }
+  if (!fj_arena_extend(&plan->arena, &own->keys, own->key_count, sizeof *own->keys)) return 0;
+  key.column = own->width++;
+  own->keys[own->key_count] = key;
+  return own->key_count++;
+}
+
+static uint32_t plan_key_column(const FjPlan *plan, FjSide side, uint32_t k) {
+  return plan_ok(plan) ? plan->sides[side].keys[k].column : 0;
+}
+
+bool fj_plan_has_affinity(const FjPlan *plan, FjSide side, uint32_t raw, FjAffinity affinity) {
+  const FjSource *source = &plan->description->sources[side];
+  const uint32_t field = plan->sides[side].raws[raw].field;
+  if (affinity == FJ_AFFINITY_NONE) return true;
+  if (field == FJ_NO_FIELD || (source->kind != FJ_SOURCE_TABLE && source->kind != FJ_SOURCE_FST)) {
+    return false;
+  }
+  return FJ_MIN(fj_source_field(source, field)->affinity, FJ_AFFINITY_NUMERIC) == affinity;
+}
+
+static uint32_t plan_compared_column(FjPlan *plan, FjSide side, uint32_t c) {
+  const FjConditionPlan *planned = &plan->conditions[c];
+  const uint32_t raw = planned->operands[side];
+  if (plan_ok(plan) && planned->conversion.collation == FJ_COLLATE_BINARY &&
+      fj_plan_has_affinity(plan, side, raw, planned->conversion.affinity)) {
+    return fj_plan_keep(plan, side, raw);
+  }
+  const FjKey key = {FJ_KEY_COMPARED, planned->conversion, raw, .condition = c};
+  return plan_key_column(plan, side, plan_key(plan, side, key));
+}
+
+static bool plan_reads_values(const FjCondition *condition, FjCollation collation) {
+  if (condition->kind != FJ_CONDITION_CLOSEST) {
+    return condition->kind == FJ_CONDITION_NEAR || condition->kind == FJ_CONDITION_NEAREST;
+  }
+  return !condition->has_collate && collation != FJ_COLLATE_CUSTOM;
+}
+
+bool fj_condition_reads_values(FjCall *call, const FjCondition *condition) {
+  return plan_reads_values(condition, condition->kind == FJ_CONDITION_CLOSEST
+                                          ? fj_collation_named(call, condition->collation, FJ_EQ)
+                                          : FJ_COLLATE_BINARY);
+}
+
+static void plan_term(FjPlan *plan, uint32_t c, FjTerm *term) {
+  static const FjTermKind kinds[] = {[FJ_CONDITION_COMPARE] = FJ_TERM_COMPARE,
+                                     [FJ_CONDITION_CLOSEST] = FJ_TERM_CLOSEST,
+                                     [FJ_CONDITION_NEAR] = FJ_TERM_NEAR,
+                                     [FJ_CONDITION_NEAREST] = FJ_TERM_NEAREST};
+  const FjCondition *condition = &plan->description->conditions[c];
+  FjConditionPlan *planned = &plan->conditions[c];
+  const bool compares =
+      condition->kind == FJ_CONDITION_COMPARE || condition->kind == FJ_CONDITION_CLOSEST;
+  planned->term = term;
+  *term = (FjTerm){.kind = kinds[condition->kind], .comparison = condition->comparison};
+  term->null_matches = condition->null_matches;
+  if (condition->loose) {
+    planned->conversion = (FjConversion){FJ_AFFINITY_NUMERIC, FJ_COLLATE_LOOSE};
+  } else if (compares) {
+    planned->conversion.affinity = condition->affinity;
+    planned->conversion.collation =
+        fj_collation_named(plan->call, condition->collation, condition->comparison);
+  }
+  const bool reads = plan_reads_values(condition, planned->conversion.collation);
+  const bool distant = !compares || condition == plan->description->distance;
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    const uint32_t raw = planned->operands[side] =
+        plan_operand(plan, side, condition->operands[side]);
+    if (reads || distant) {
+      planned->measured[side] = plan_key(plan, side,
+                                         (FjKey){FJ_KEY_MEASURED, planned->conversion, raw,
+                                                 .condition = c, .takes_strings = !distant});
+    }
+    term->columns[side] = reads ? plan_key_column(plan, side, planned->measured[side])
+                                : plan_compared_column(plan, side, c);
+  }
+  if (condition->kind != FJ_CONDITION_NEAR) return;
+  term->direction = condition->direction;
+  planned->tolerance = condition->tolerance;
+  term->tolerance = condition->varying_tolerance ? NULL : &planned->tolerance;
+  if (term->tolerance) return;
+  const uint32_t raw = plan_operand(plan, condition->side, condition->varying_tolerance);
+  term->tolerance_side = condition->side;
+  const FjKey key = {.kind = FJ_KEY_TOLERANCE, .raw = raw, .condition = c};
+  term->tolerance_column =
+      plan_key_column(plan, condition->side, plan_key(plan, condition->side, key));
+}
+
+bool fj_plan_init(FjPlan *plan, FjCall *call, const FjDescription *description) {
+  *plan = (FjPlan){.call = call, .description = description, .arena.context = &call->context};
+  FjTerm *terms = fj_arena_alloc(&plan->arena, description->condition_count, sizeof *terms);
+  plan->conditions =
+      fj_arena_alloc(&plan->arena, description->condition_count, sizeof *plan->conditions);
+  plan->match = (FjMatch){.terms = terms, .filters = {FJ_NO_COLUMN, FJ_NO_COLUMN}};
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    plan->sides[side].filter = FJ_NO_COLUMN;
+    plan->sides[side].raws_of_fields =
+        fj_arena_alloc(&plan->arena, description->sources[side].field_count + 1, sizeof(uint32_t));
+  }
+  for (uint32_t c = 0; c < description->condition_count && plan_ok(plan); c++) {
+    const FjCondition *condition = &description->conditions[c];
+    const FjSide side = condition->side;
+    plan->conditions[c].measured[FJ_LEFT] = plan->conditions[c].measured[FJ_RIGHT] = FJ_NO_COLUMN;
+    if (condition->kind < FJ_CONDITION_FILTER) {
+      plan_term(plan, c, &terms[plan->match.term_count++]);
+    } else if (condition->kind == FJ_CONDITION_FILTER && plan->sides[side].filter == FJ_NO_COLUMN) {
+      plan->sides[side].filter = plan_add_raw(plan, side, FJ_NO_FIELD, NULL);
+      plan->match.filters[side] = fj_plan_keep(plan, side, plan->sides[side].filter);
+    }
+  }
+  return plan_ok(plan);
+}
+
+void fj_plan_free(FjPlan *plan) {
+  fj_arena_free(plan->arena.blocks);
+}

@@ -1,0 +1,58 @@
+/* fjoin_feed, a table that shows SQLite rows held in columns, so that it can evaluate expressions
+** on them a batch at a time. */
+#ifndef FJ_BATCH_TABLE_H
+#define FJ_BATCH_TABLE_H
+
+#include "ext/bind/bound_join.h"
+#include "ext/source/sink.h"
+
+/* Slot n is the untyped column b<n>, and the rowid counts the rows from 0. */
+#define FJ_FEED_TABLE "temp.fjoin_feed"
+enum { FJ_FEED_SLOTS = 100 }; /* or fewer, under a low limit on columns */
+
+typedef struct FjFeedSlot {
+  FjReference reference; /* what it stands for in an expression */
+  FjColumn column;       /* borrowed */
+  const uint32_t *rows;  /* of the column, to show; NULL for all in order */
+} FjFeedSlot;
+
+/* Set `call` and zero the rest. */
+struct FjFeed {
+  FjCall *call;
+  sqlite3_stmt *statement;
+  FjFeedSlot *slots;
+  uint32_t width;
+  uint32_t count; /* rows in this batch */
+  /* Stop at the end of each batch and go on with the next, so that subqueries run only once. */
+  bool pauses;
+  bool resuming;      /* SQLite has handed over the row that makes a pause */
+  const FjSink *sink; /* during a step, the one that the statement calls for each row, if any */
+  /* This side's columns are parameters, for batches that have only one of its rows. That spares
+  ** SQLite fetching them, and it evaluates what depends on them alone once. */
+  bool binds[2];
+  bool (*more)(void *state); /* if set, loads the next batch; false at the end */
+  void *state;
+};
+
+int fj_feed_register(FjConnection *connection);
+void fj_feed_free(FjFeed *feed);
+
+/* Makes the batch all of one column, in slot 0. */
+bool fj_feed_show(FjFeed *feed, FjColumn column);
+
+/* Appends an expression, giving a slot to each of the columns in it. */
+void fj_feed_write(FjFeed *feed, sqlite3_str *sql, const FjNode *expression);
+/* Prepares to test a condition written that way, in which each column has the affinity and the
+** collation that it has in its source. Finishes `condition`. */
+bool fj_feed_prepare(FjFeed *feed, const FjDescription *description, const char *what,
+                     sqlite3_str *condition);
+/* Binds the first row of the slots that are parameters. False, with the call still ok, if a
+** parameter could not stand for one of the values. */
+bool fj_feed_bind(FjFeed *feed, const FjDescription *description);
+/* Sets keep[i], if given, for each row of the batch that passes. The condition may call `sink`. */
+bool fj_feed_test(FjFeed *feed, const char *what, FjSink *sink, uint8_t *keep);
+
+/* Steps the feed's statement, as fj_sink_step does. `sink` may be NULL. */
+bool fj_feed_step(FjFeed *feed, const char *what, FjSink *sink);
+
+#endif

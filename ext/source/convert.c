@@ -1,0 +1,148 @@
+#include "ext/source/convert.h"
+
+#include "ext/common/spelling.h"
+#include "ext/source/near_miss.h"
+#include "src/storage/iso8601.h"
+#include "src/storage/iso8601_batch.h"
+#include "src/storage/value.h"
+
+void fj_converter_init(FjConverter *converter, FjCall *call) {
+  *converter = (FjConverter){.values.call = call};
+}
+
+void fj_converter_free(FjConverter *converter) {
+  if (!converter->values.call) return;
+  fj_column_free(&converter->values.call->context, &converter->scratch[0]);
+  fj_column_free(&converter->values.call->context, &converter->scratch[1]);
+  fj_feed_free(&converter->values);
+}
+
+static bool convert_through(FjFeed *feed, FjCoercion coercion, FjColumn from, FjColumn *to) {
+  if (!feed->statement) {
+    feed->statement = fj_call_prepare(feed->call, "on", "SELECT rowid FROM %s WHERE fjoin_sink(b0)",
+                                      FJ_FEED_TABLE);
+  }
+  FjSink sink = {.call = feed->call, .columns = &to, .width = 1, .coercion = coercion};
+  return fj_sink_begin(&sink, from.rows, INT64_MAX) && fj_feed_show(feed, from) &&
+         fj_feed_test(feed, "on", &sink, NULL);
+}
+
+/* A number has a digit, and its first digits are never followed by a date's "-". */
+static bool may_have_numeral(FjColumn column) {
+  for (uint32_t row = 0; row < column.rows; row++) {
+    const FjValue value = fj_column_value(&column, row);
+    if (value.type != FJ_TEXT) continue;
+    uint32_t at = 0;
+    while (at < value.size && (value.bytes[at] < '0' || value.bytes[at] > '9')) at++;
+    if (at == value.size) continue;
+    while (at < value.size && value.bytes[at] >= '0' && value.bytes[at] <= '9') at++;
+    if (at == value.size || value.bytes[at] != '-') return true;
+  }
+  return false;
+}
+
+bool fj_convert_affinity(FjConverter *converter, FjAffinity affinity, FjColumn *column) {
+  const bool numeric = affinity == FJ_AFFINITY_NUMERIC;
+  const bool changes = numeric ? (column->seen & FJ_TEXT) && may_have_numeral(*column)
+                               : affinity == FJ_AFFINITY_TEXT && (column->seen & FJ_NUMBERS);
+  if (!changes) return true;
+  FjColumn *converted = &converter->scratch[0];
+  fj_column_clear(converted);
+  const bool done = convert_through(
+      &converter->values, numeric ? FJ_COERCE_NUMERIC : FJ_COERCE_TEXT, *column, converted);
+  *column = *converted;
+  return done;
+}
+
+bool fj_convert_numerals(FjConverter *converter, FjColumn *column) {
+  FjColumn *trimmed = &converter->scratch[1];
+  fj_column_clear(trimmed);
+  for (uint32_t row = 0; row < column->rows; row++) {
+    const FjValue value = fj_column_value(column, row);
+    if (!fj_column_append(&converter->values.call->context, trimmed,
+                          value.type == FJ_TEXT ? fj_trimmed(value) : value)) {
+      return false;
+    }
+  }
+  *column = *trimmed;
+  return fj_convert_affinity(converter, FJ_AFFINITY_NUMERIC, column);
+}
+
+static bool convert_instants(FjContext *context, const FjColumn *column, FjColumn *to) {
+  const uint32_t first = to->rows;
+  const FjColumn keys = fj_column_open_rows(context, to, column->rows);
+  if (!fj_ok(context)) return false;
+  fj_iso8601_read_batch(context, column, to);
+  for (uint32_t row = 0; (row = fj_column_next_unset(&keys, row)) < keys.rows; row++) {
+    FjSpelt room;
+    if (!fj_column_set(context, to, first + row,
+                       fj_iso8601_key(fj_column_value(column, row), &room))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/* NOCASE folds ASCII alone, and past a NUL it compares nothing but the lengths. */
+static void fold_case(uint8_t *text, uint32_t size) {
+  uint8_t live = UINT8_MAX;
+  for (uint32_t i = 0; i < size; i++) {
+    live = text[i] ? live : 0;
+    text[i] = live & (text[i] >= 'A' && text[i] <= 'Z' ? text[i] | ('a' - 'A') : text[i]);
+  }
+}
+
+bool fj_convert_collation(FjConverter *converter, FjCollation collation, FjColumn column,
+                          FjColumn *to) {
+  const bool text = column.seen & FJ_TEXT;
+  if (text && (collation == FJ_COLLATE_UTF16LE || collation == FJ_COLLATE_UTF16BE)) {
+    const FjCoercion bytes =
+        collation == FJ_COLLATE_UTF16LE ? FJ_COERCE_UTF16LE : FJ_COERCE_UTF16BE;
+    return convert_through(&converter->values, bytes, column, to);
+  }
+  if (text && collation == FJ_COLLATE_ISO8601) {
+    return convert_instants(&converter->values.call->context, &column, to);
+  }
+  const uint32_t first = to->rows;
+  if (!fj_column_gather(&converter->values.call->context, to, &column, NULL, column.rows)) {
+    return false;
+  }
+  for (uint32_t row = first; collation != FJ_COLLATE_BINARY && row < to->rows; row++) {
+    if (collation == FJ_COLLATE_LOOSE && (to->types[row] & FJ_STRINGS)) fj_loosen(to, row);
+    if (to->types[row] != FJ_TEXT) continue;
+    FjCell *cell = &to->cells[row];
+    uint8_t *bytes = to->bytes + cell->span.offset;
+    if (collation == FJ_COLLATE_NOCASE || collation == FJ_COLLATE_LOOSE) {
+      fold_case(bytes, cell->span.size);
+    }
+    while (collation == FJ_COLLATE_RTRIM && cell->span.size > 0 &&
+           bytes[cell->span.size - 1] == ' ') {
+      cell->span.size--;
+    }
+  }
+  return true;
+}
+
+bool fj_convert(FjConverter *converter, FjConversion conversion, FjColumn column, FjColumn *to) {
+  return fj_convert_affinity(converter, conversion.affinity, &column) &&
+         fj_convert_collation(converter, conversion.collation, column, to);
+}
+
+void fj_format_value(FjValue value, char text[FJ_EXAMPLE_SIZE]) {
+  enum { MOST_TEXT = 40, MOST_BLOB = 20, CONTINUATION_MASK = 0xc0, CONTINUATION = 0x80 };
+  uint32_t shown = FJ_MIN(value.size, value.type == FJ_TEXT ? MOST_TEXT : MOST_BLOB);
+  const char *rest = shown < value.size ? "..." : "";
+  if (value.type == FJ_TEXT) {
+    while (*rest && shown > 0 && (value.bytes[shown] & CONTINUATION_MASK) == CONTINUATION) shown--;
+    sqlite3_snprintf(FJ_EXAMPLE_SIZE, text, "'%.*q%s'", (int)shown, value.bytes, rest);
+  } else if (value.type == FJ_BLOB) {
+    char digits[MOST_BLOB * 2 + 1] = "";
+    for (size_t i = 0; i < shown; i++) sqlite3_snprintf(3, digits + i * 2, "%02x", value.bytes[i]);
+    sqlite3_snprintf(FJ_EXAMPLE_SIZE, text, "x'%s%s'", digits, rest);
+  } else if (value.type == FJ_REAL) {
+    sqlite3_snprintf(FJ_EXAMPLE_SIZE, text, "%!.15g", value.real);
+  } else {
+    sqlite3_snprintf(FJ_EXAMPLE_SIZE, text, value.type == FJ_NULL ? "NULL" : "%lld",
+                     (sqlite3_int64)value.integer);
+  }
+}

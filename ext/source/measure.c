@@ -1,0 +1,273 @@
+#include "ext/source/measure.h"
+
+#include "ext/source/misread.h"
+#include "src/storage/iso8601.h"
+#include "src/storage/iso8601_batch.h"
+#include "src/storage/value.h"
+
+#define MEASURE_JULIAN_DAY_OF_1970 2440587.5
+
+/* The reading of one batch. */
+typedef struct Measurer {
+  const FjBatch *batch;
+  FjKey *key;
+  FjContext *context;
+  FjEpoch epoch;
+  FjColumn numbers;             /* the batch under numeric affinity; empty until it is needed */
+  char harmless[FJ_SHAPE_SIZE]; /* the last shape that was found to sort */
+} Measurer;
+
+static bool measure_passed(const FjBatch *batch, uint32_t row) {
+  return !batch->passed || batch->passed[row].integer;
+}
+
+static FjSample measure_sample(const FjBatch *batch, uint32_t row) {
+  FjSample sample = {.row = batch->scanner->rows_given - batch->values.rows + row};
+  fj_format_value(fj_column_value(&batch->values, row), sample.text);
+  return sample;
+}
+
+static bool measure_refuse(const Measurer *measurer, uint32_t row, FjMisreading fault,
+                           FjUnsorted spelling) {
+  const FjSample sample = measure_sample(measurer->batch, row);
+  return fj_misread_value(measurer->batch->scanner, measurer->key->condition, &sample, fault,
+                          spelling);
+}
+
+/* A row's value, with blank text as NULL and a numeral as the number that SQLite makes of it. */
+static FjValue measure_plain_value(Measurer *measurer, uint32_t row) {
+  const FjBatch *batch = measurer->batch;
+  const FjValue value = fj_column_value(&batch->values, row);
+  if (value.type != FJ_TEXT) return value;
+  const FjValue text = fj_trimmed(value);
+  if (text.size == 0) return fj_null();
+  if (!fj_is_numeral(text)) return value;
+  if (measurer->numbers.rows == 0) {
+    measurer->numbers = batch->values;
+    if (!fj_convert_numerals(batch->converter, &measurer->numbers)) return fj_null();
+  }
+  return fj_column_value(&measurer->numbers, row);
+}
+
+/* Text such as '1930384800.123456789' has more digits than a real, so its whole part and its
+** fraction are read apart. False unless it is digits with one point, and a whole part that fits. */
+static bool measure_decimal_time(FjValue text, int64_t unit, FjTime *time) {
+  enum { MOST_WHOLE_DIGITS = 18 };
+  const uint8_t *point = memchr(text.bytes, '.', text.size);
+  if (!point || point - text.bytes > MOST_WHOLE_DIGITS) return false;
+  int64_t whole = 0;
+  int64_t tenths = 0, place = unit; /* of a nanosecond, so that the last digit is rounded */
+  for (const uint8_t *at = text.bytes; at < text.bytes + text.size; at++) {
+    if (at == point) continue;
+    if (*at < '0' || *at > '9') return false;
+    if (at < point) {
+      whole = whole * 10 + (*at - '0');
+    } else {
+      tenths += (*at - '0') * place;
+      place /= 10;
+    }
+  }
+  *time = fj_time_of_number(fj_integer(whole), unit);
+  *time = fj_time(time->seconds, time->nanoseconds + (tenths + 5) / 10);
+  return true;
+}
+
+/* `stored` is the number, or the text that spells it. */
+static FjTime measure_epoch_time(FjEpoch epoch, FjValue number, FjValue stored) {
+  const int64_t unit = fj_epoch_unit(epoch);
+  FjTime time;
+  if (unit && stored.type == FJ_TEXT && measure_decimal_time(fj_trimmed(stored), unit, &time))
+    return time;
+  if (unit) return fj_time_of_number(number, unit);
+  const double per_day = (double)FJ_DAY / (double)FJ_MILLISECOND;
+  const double milliseconds = floor(fj_as_real(number) * per_day + 0.5);
+  return fj_time_of_number(fj_real(milliseconds - MEASURE_JULIAN_DAY_OF_1970 * per_day),
+                           FJ_MILLISECOND);
+}
+
+/* These two replace `*value` with its key and give its domain, or fail the call. */
+static FjDomain measure_number(const Measurer *measurer, uint32_t row, FjValue *value,
+                               FjSpelt *room) {
+  if (measurer->epoch == FJ_NO_EPOCH) return FJ_DOMAIN_NUMBERS;
+  FjTime time =
+      measure_epoch_time(measurer->epoch, *value, fj_column_value(&measurer->batch->values, row));
+  if (isinf(fj_as_real(*value))) {
+    time.seconds = value->real < 0 ? FJ_INFINITE_PAST : FJ_INFINITE_FUTURE;
+  } else if (time.seconds < FJ_YEAR_0 || time.seconds >= FJ_YEAR_10000) {
+    measure_refuse(measurer, row, FJ_MISREAD_RANGE, FJ_SORTS_AS_TEXT);
+    return FJ_DOMAIN_UNKNOWN;
+  }
+  *value = fj_instant(time, room);
+  return FJ_DOMAIN_INSTANTS;
+}
+
+static FjDomain measure_string(Measurer *measurer, uint32_t row, FjValue *value, FjSpelt *room) {
+  FjUnsorted unsorted = FJ_SORTS_AS_TEXT;
+  if (value->type == FJ_TEXT) {
+    const FjValue text = fj_trimmed(*value);
+    const FjReading reading = fj_iso8601_read(text);
+    if (reading.form != FJ_FORM_NONE) {
+      *value = fj_instant(reading.time, room);
+      return reading.form == FJ_FORM_TIME_OF_DAY ? FJ_DOMAIN_TIMES_OF_DAY : FJ_DOMAIN_INSTANTS;
+    }
+    FjSpelling spelling;
+    fj_spelling_read(text, &spelling);
+    if (strcmp(spelling.shape, measurer->harmless) != 0) unsorted = fj_spelling_judge(&spelling);
+    memcpy(measurer->harmless, spelling.shape, strlen(spelling.shape) + 1);
+  }
+  if (!measurer->key->takes_strings) {
+    measure_refuse(measurer, row, FJ_MISREAD_UNKNOWN, unsorted);
+  } else if (unsorted != FJ_SORTS_AS_TEXT) {
+    measure_refuse(measurer, row, FJ_MISREAD_ORDER, unsorted);
+  }
+  return FJ_DOMAIN_STRINGS;
+}
+
+static bool measure_note_domain(const Measurer *measurer, uint32_t row, FjDomain domain) {
+  FjKey *key = measurer->key;
+  if (domain == key->sample.domain) return true;
+  FjSample sample = measure_sample(measurer->batch, row);
+  sample.domain = domain;
+  if (key->sample.domain == FJ_DOMAIN_UNKNOWN) {
+    key->sample = sample;
+    return true;
+  }
+  FjScanner *scanner = measurer->batch->scanner;
+  return fj_misread_mixture((FjScanner *const[]){scanner, scanner}, key->condition,
+                            (const FjSample *const[]){&key->sample, &sample});
+}
+
+static bool measure_row(Measurer *measurer, uint32_t row, FjColumn *to) {
+  const uint32_t first = to->rows - measurer->batch->values.rows;
+  FjValue value = measure_plain_value(measurer, row);
+  FjSpelt room;
+  if (value.type != FJ_NULL && !measure_passed(measurer->batch, row)) {
+    /* Any key will do but NULL, which fjoin_summary would count. */
+    value = fj_integer(0);
+  } else if (value.type != FJ_NULL) {
+    const FjDomain domain = fj_is(value, FJ_NUMBERS) ? measure_number(measurer, row, &value, &room)
+                                                     : measure_string(measurer, row, &value, &room);
+    if (fj_ok(measurer->context)) measure_note_domain(measurer, row, domain);
+  }
+  return fj_ok(measurer->context) && fj_column_set(measurer->context, to, first + row, value);
+}
+
+/* Sets the keys of whole units since 1970 that make an FJ_INSTANT, and returns their types. */
+static FjTypeSet measure_epoch_batch(const FjColumn *values, int64_t unit, const FjColumn *keys) {
+  const int64_t limit = FJ_LAST_INSTANT / unit;
+  const FjColumn from = *values;
+  FjCell *restrict cells = keys->cells;
+  uint8_t *restrict types = keys->types;
+  FjTypeSet seen = 0;
+  for (uint32_t row = 0; row < from.rows; row++) {
+    const int64_t count = from.cells[row].integer;
+    if (from.types[row] != FJ_INTEGER || count < -limit || count > limit) continue;
+    cells[row].integer = count * unit;
+    seen = types[row] = FJ_INSTANT;
+  }
+  return seen;
+}
+
+/* Rewrites the strings that `to` has gained since `before` in the form that the key's collation
+** compares. */
+static bool measure_collate(const FjBatch *batch, const FjKey *key, FjColumn *to, FjColumn before) {
+  FjColumn *copy = &batch->converter->scratch[1];
+  const FjColumn added = fj_column_slice(to, before.rows, batch->values.rows);
+  fj_column_clear(copy);
+  if (!fj_column_gather(&batch->scanner->plan->call->context, copy, &added, NULL, added.rows)) {
+    return false;
+  }
+  to->rows = before.rows;
+  to->bytes_used = before.bytes_used;
+  return fj_convert_collation(batch->converter, key->conversion.collation, *copy, to);
+}
+
+static bool measure_operands(Measurer *measurer, FjColumn *to) {
+  const FjColumn *values = &measurer->batch->values;
+  const FjKey *key = measurer->key;
+  const FjColumn before = *to;
+  if (key->sample.domain == FJ_DOMAIN_NUMBERS && !(values->seen & FJ_STRINGS)) {
+    return fj_column_gather(measurer->context, to, values, NULL, values->rows);
+  }
+  const FjColumn keys = fj_column_open_rows(measurer->context, to, values->rows);
+  if (!fj_ok(measurer->context)) return false;
+  /* Once the domain is known, one more instant needs no check, even in a rejected row. */
+  if (key->sample.domain == FJ_DOMAIN_INSTANTS) {
+    const int64_t unit = fj_epoch_unit(measurer->epoch);
+    if (values->seen & FJ_TEXT) fj_iso8601_read_batch(measurer->context, values, to);
+    if (unit && (values->seen & FJ_INTEGER)) to->seen |= measure_epoch_batch(values, unit, &keys);
+  }
+  for (uint32_t row = 0; (row = fj_column_next_unset(&keys, row)) < keys.rows; row++) {
+    if (!measure_row(measurer, row, to)) return false;
+  }
+  return key->sample.domain != FJ_DOMAIN_STRINGS ||
+         key->conversion.collation == FJ_COLLATE_BINARY ||
+         measure_collate(measurer->batch, key, to, before);
+}
+
+static const FjSample *measure_operand_sample(const FjPlan *plan, uint32_t condition, FjSide side) {
+  return &plan->sides[side].keys[plan->conditions[condition].measured[side]].sample;
+}
+
+static bool measure_is_timed(FjDomain domain) {
+  return domain == FJ_DOMAIN_INSTANTS || domain == FJ_DOMAIN_TIMES_OF_DAY;
+}
+
+/* While the operand's domain is unknown none of its rows can match, so the unit does not matter. */
+static bool measure_tolerances(Measurer *measurer, FjColumn *to) {
+  const FjScanner *scanner = measurer->batch->scanner;
+  const bool timed = measure_is_timed(
+      measure_operand_sample(scanner->plan, measurer->key->condition, scanner->side)->domain);
+  for (uint32_t row = 0; row < measurer->batch->values.rows; row++) {
+    FjValue value =
+        measure_passed(measurer->batch, row) ? measure_plain_value(measurer, row) : fj_null();
+    if (fj_is(value, FJ_STRINGS)) {
+      return measure_refuse(measurer, row, FJ_MISREAD_TOLERANCE, FJ_SORTS_AS_TEXT);
+    }
+    if (timed && value.type != FJ_NULL) {
+      value = fj_as_real(value) < 0 ? fj_null() : fj_duration(fj_time_of_number(value, FJ_SECOND));
+    }
+    if (!fj_column_append(measurer->context, to, value)) return false;
+  }
+  return fj_ok(measurer->context);
+}
+
+bool fj_measure(const FjBatch *batch, FjKey *key, FjColumn *to) {
+  const FjPlan *plan = batch->scanner->plan;
+  Measurer measurer = {batch, key, &plan->call->context, .epoch = plan->description->epoch};
+  return (key->kind == FJ_KEY_TOLERANCE ? measure_tolerances : measure_operands)(&measurer, to);
+}
+
+bool fj_measure_settle(FjScanner *const scanners[2]) {
+  FjPlan *plan = scanners[FJ_LEFT]->plan;
+  for (uint32_t c = 0; c < plan->description->condition_count && fj_ok(&plan->call->context); c++) {
+    const FjCondition *condition = &plan->description->conditions[c];
+    FjConditionPlan *planned = &plan->conditions[c];
+    if (planned->measured[FJ_LEFT] == FJ_NO_COLUMN) continue;
+    const FjSample *const samples[] = {measure_operand_sample(plan, c, FJ_LEFT),
+                                       measure_operand_sample(plan, c, FJ_RIGHT)};
+    const FjSide known = samples[FJ_LEFT]->domain == FJ_DOMAIN_UNKNOWN ? FJ_RIGHT : FJ_LEFT;
+    const FjDomain domain = samples[known]->domain;
+    if (samples[FJ_RIGHT]->domain != FJ_DOMAIN_UNKNOWN && samples[FJ_RIGHT]->domain != domain) {
+      return fj_misread_mixture(scanners, c, samples);
+    }
+    if (condition->kind != FJ_CONDITION_NEAR || condition->varying_tolerance) continue;
+    /* Only once, since other threads may be reading the tolerance by the next batch. */
+    if (measure_is_timed(domain) && !planned->timed) {
+      planned->tolerance = fj_duration(condition->duration);
+      planned->timed = true;
+    } else if (domain == FJ_DOMAIN_NUMBERS && condition->tolerance.type == FJ_NULL) {
+      return fj_misread_value(scanners[known], c, samples[known], FJ_MISREAD_UNIT,
+                              FJ_SORTS_AS_TEXT);
+    }
+  }
+  return fj_ok(&plan->call->context);
+}
+
+FjValue fj_measure_distance(const FjPlan *plan, uint32_t condition, FjValue a, FjValue b) {
+  if (a.type == FJ_NULL || b.type == FJ_NULL) return fj_null();
+  const FjValue distance = fj_distance(a, b);
+  return measure_is_timed(measure_operand_sample(plan, condition, FJ_LEFT)->domain)
+             ? fj_real(fj_duration_seconds(distance))
+             : distance;
+}

@@ -1,0 +1,173 @@
+/* The lookup is itself a join: of one row, the constraints' values, with the cached rows. It must
+** find every row that SQLite would accept, without knowing the affinity of the outer operand. For a
+** numeric column that makes no difference. For any other, only equalities are used, and both sides
+** are taken as numbers where they can be, which can only add rows. */
+#include "ext/vtab/cache.h"
+
+#include "src/exec/parallel_probe.h"
+#include "src/storage/row_store.h"
+
+enum { CACHE_BATCH_ROWS = 512, CACHE_MEMORY_SHARE = 4 };
+
+typedef struct CacheKey {
+  uint32_t constraint;
+  FjConversion conversion;
+  bool text; /* the column has text affinity */
+} CacheKey;
+
+struct FjCache {
+  FjContext *context;
+  FjFile file;
+  FjStore rows; /* the result's columns, then the place */
+  FjScan scan;
+  FjTable found; /* by the matcher */
+  const FjTable *batch;
+  FjConverter converter;
+  CacheKey *keys;
+  FjTerm *terms;
+  uint32_t key_count;
+  FjTable built, probe; /* the keys */
+  FjColumn sought;
+  FjMatcher *matcher;
+  bool scanning; /* through all rows, instead of the matcher's */
+  FjChunk chunk;
+  uint32_t next;
+};
+
+void fj_cache_free(FjCache *cache) {
+  if (!cache) return;
+  const FjContext *context = cache->context;
+  fj_matcher_close(cache->matcher);
+  fj_converter_free(&cache->converter);
+  fj_scan_free(&cache->scan);
+  fj_store_free(&cache->rows);
+  fj_file_close(context, &cache->file);
+  fj_table_free(context, &cache->found);
+  fj_table_free(context, &cache->built);
+  fj_table_free(context, &cache->probe);
+  fj_column_free(context, &cache->sought);
+  fj_free(context, cache->keys);
+  fj_free(context, cache->terms);
+  fj_free(context, cache);
+}
+
+/* Takes a row at a time, since a batch may repeat a very large value. */
+static bool cache_take_rows(FjCache *cache, FjResult *result, bool may_spill) {
+  FjContext *context = cache->context;
+  FjTable *rows = &cache->rows.tail;
+  for (uint32_t count = 0; (count = fj_result_next(result)) > 0;) {
+    for (uint32_t i = 0; i < count; i++) {
+      for (uint32_t c = 0; c < result->width; c++) {
+        fj_column_append(context, &rows->columns[c], fj_column_value(&result->values[c], i));
+      }
+      fj_column_append(context, &rows->columns[result->width],
+                       fj_integer(fj_result_place(result, i)));
+      rows->rows++;
+      if (fj_table_bytes(rows) > cache->rows.memory &&
+          !(may_spill && fj_store_settle(&cache->rows))) {
+        return false;
+      }
+    }
+  }
+  return fj_ok(context);
+}
+
+static void cache_add_key(FjCache *cache, const FjPlan *plan, const FjConstraint *constraints,
+                          uint32_t c, uint32_t column) {
+  const FjConstraint *constraint = &constraints[c];
+  const FjAffinity affinity = plan->description->outputs[constraint->output].field.affinity;
+  if ((affinity < FJ_AFFINITY_NUMERIC && constraint->comparison != FJ_EQ) ||
+      constraint->origin == FJ_ORIGIN_PREFIX) {
+    return;
+  }
+  /* Only a view can have a real in a TEXT column. SQLite compares it as text, which rounds it. */
+  if (affinity == FJ_AFFINITY_TEXT && (cache->rows.tail.columns[column].seen & FJ_REAL)) return;
+  const FjConversion conversion = {
+      FJ_AFFINITY_NUMERIC,
+      fj_collation_named(plan->call, constraint->collation, constraint->comparison)};
+  if (conversion.collation == FJ_COLLATE_CUSTOM) return;
+  const uint32_t k = cache->key_count++;
+  cache->keys[k] = (CacheKey){c, conversion, affinity == FJ_AFFINITY_TEXT};
+  cache->terms[k] = (FjTerm){.columns = {k, k}, .comparison = constraint->comparison};
+  fj_convert(&cache->converter, conversion, cache->rows.tail.columns[column],
+             &cache->built.columns[k]);
+}
+
+FjCache *fj_cache_fill(FjResult *result, const FjConstraint *constraints, const uint32_t *columns,
+                       uint32_t count, bool may_spill) {
+  const FjPlan *plan = &result->execution->plan;
+  FjContext *context = &plan->call->context;
+  FjCache *cache = fj_alloc_zeroed(context, 1, sizeof *cache);
+  if (!cache) return NULL;
+  cache->context = context;
+  fj_converter_init(&cache->converter, plan->call);
+  fj_store_init(context, &cache->rows, &cache->file, result->width + 1,
+                context->memory / CACHE_MEMORY_SHARE);
+  fj_scan_init(&cache->scan, &cache->rows);
+  fj_table_init(context, &cache->found, result->width + 1);
+  fj_table_init(context, &cache->built, count + FJ_ENGINE_COLUMNS);
+  fj_table_init(context, &cache->probe, count + FJ_ENGINE_COLUMNS);
+  cache->keys = fj_alloc(context, count, sizeof *cache->keys);
+  cache->terms = fj_alloc(context, count, sizeof *cache->terms);
+  const bool taken = fj_ok(context) && cache_take_rows(cache, result, may_spill);
+  for (uint32_t c = 0; taken && cache->rows.block_count == 0 && c < count; c++) {
+    if (columns[c] != FJ_NO_COLUMN) cache_add_key(cache, plan, constraints, c, columns[c]);
+  }
+  if (taken && cache->key_count > 0) {
+    const FjMatch match = {cache->terms, cache->key_count, .filters = {FJ_NO_COLUMN, FJ_NO_COLUMN}};
+    cache->built.rows = cache->rows.tail.rows;
+    cache->matcher = fj_matcher_open(context, &match, (FjQuery){.probe = FJ_RIGHT}, &cache->built);
+  }
+  if (taken && fj_ok(context)) return cache;
+  fj_cache_free(cache);
+  return NULL;
+}
+
+bool fj_cache_seek(FjCache *cache, const FjConstraint *constraints) {
+  if (cache->matcher) fj_matcher_abandon(cache->matcher);
+  cache->next = cache->chunk.pairs.count = 0;
+  cache->scanning = cache->key_count == 0;
+  fj_scan_rewind(&cache->scan);
+  fj_table_clear(&cache->probe);
+  for (uint32_t k = 0; k < cache->key_count; k++) {
+    const CacheKey *key = &cache->keys[k];
+    const FjValue value = fj_value_of(constraints[key->constraint].value);
+    if (fj_is(value, FJ_STRINGS) && !value.bytes) return fj_fail_memory(cache->context);
+    /* A real may be compared as text, which rounds it. */
+    cache->scanning |= key->text && value.type == FJ_REAL;
+    fj_column_clear(&cache->sought);
+    if (!fj_column_append(cache->context, &cache->sought, value) ||
+        !fj_convert(&cache->converter, key->conversion, cache->sought, &cache->probe.columns[k])) {
+      return false;
+    }
+  }
+  cache->probe.rows = 1;
+  if (!cache->scanning) fj_matcher_start(cache->matcher, &cache->probe, 0, 1);
+  return true;
+}
+
+static const FjTable *cache_next_found(FjCache *cache) {
+  const FjPairs *pairs = &cache->chunk.pairs;
+  while (cache->next == pairs->count) {
+    if (!fj_matcher_next(cache->matcher, &cache->chunk, false)) return NULL;
+    cache->next = 0;
+  }
+  const uint32_t *rows = pairs->rows[FJ_LEFT] + cache->next;
+  const uint32_t count = FJ_MIN(CACHE_BATCH_ROWS, pairs->count - cache->next);
+  cache->next += count;
+  fj_table_clear(&cache->found);
+  return fj_table_gather(cache->context, &cache->found, &cache->rows.tail, rows, count, NULL)
+             ? &cache->found
+             : NULL;
+}
+
+uint32_t fj_cache_next(FjCache *cache, const FjColumn **values) {
+  cache->batch = cache->scanning ? fj_scan_next(&cache->scan, UINT32_MAX) : cache_next_found(cache);
+  if (!cache->batch) return 0;
+  *values = cache->batch->columns;
+  return cache->batch->rows;
+}
+
+int64_t fj_cache_place(const FjCache *cache, uint32_t row) {
+  return cache->batch->columns[cache->batch->width - 1].cells[row].integer;
+}

@@ -1,0 +1,24 @@
+/* Declaring a virtual table's columns. */
+#ifndef FJ_DECLARE_H
+#define FJ_DECLARE_H
+
+#include "ext/bind/bound_join.h"
+
+/* In the mask of the columns that a query uses, this bit stands for all from it onward. */
+enum { FJ_LAST_USED_BIT = 63 };
+
+/* sqlite3_declare_vtab. It uses only the `field` and `hidden` of each column. */
+bool fj_declare_columns(FjCall *call, const FjOutput *columns, uint32_t count);
+/* Whether a hidden column can have this collation. */
+bool fj_collation_can_hide(const char *collation);
+
+/* What a call of the one method that a module has for both xCreate and xConnect is for. */
+typedef enum FjConnectReason {
+  FJ_CONNECT_CREATE,  /* CREATE VIRTUAL TABLE */
+  FJ_CONNECT_TABLE,   /* a table that was created earlier */
+  FJ_CONNECT_FUNCTION /* the module as a table-valued function */
+} FjConnectReason;
+
+FjConnectReason fj_connect_reason(sqlite3 *db, int argc, const char *const *argv);
+
+#endif

@@ -1,0 +1,183 @@
+#include "ext/vtab/function/binding.h"
+
+#include <stdarg.h>
+
+#include "ext/bind/expand.h"
+
+enum { MOST_QUOTED_BYTES = 500 };
+
+FjBinding fj_binding_new(FjCall *call, const FjFunction *function) {
+  return (FjBinding){fj_describer_new(call, "the statement"), .function = function};
+}
+
+void fj_binding_end(FjBinding *binding) {
+  for (uint32_t i = 0; i < binding->count; i++) {
+    if (binding->calls[i].owns_description) fj_description_free(binding->calls[i].description);
+  }
+  fj_describer_end(&binding->describer);
+}
+
+bool fj_binding_refuse(FjBinding *binding, const FjBoundCall *bound, const char *format, ...) {
+  sqlite3_str *text = sqlite3_str_new(NULL);
+  va_list values;
+  va_start(values, format);
+  sqlite3_str_vappendf(text, format, values);
+  va_end(values);
+  sqlite3_str_appendf(text, "run CREATE VIRTUAL TABLE temp.j USING %s(",
+                      binding->function->signature->name);
+  const char *list = NULL;
+  if (bound && (bound->literal || bound->description) &&
+      fj_scopes_agree(bound->site->scope, NULL, &bound->arguments)) {
+    for (uint32_t i = 0; i < bound->argument_count; i++) {
+      list = fj_arena_format(&binding->describer.arena, "%s%s%Q", list, list ? ", " : "",
+                             fj_argument(&bound->arguments, i));
+    }
+  }
+  sqlite3_str_appendf(text, "%s) and select from j",
+                      list && strlen(list) <= MOST_QUOTED_BYTES ? list : "...");
+  const char *message = fj_arena_finish(&binding->describer.arena, text);
+  return message && fj_fail(&binding->describer.call->context, FJ_ERROR, "%s", message);
+}
+
+static bool binding_read_arguments(FjBinding *binding, FjBoundCall *bound) {
+  const FjSignature *signature = binding->function->signature;
+  const FjToken *open = bound->site->table->arguments;
+  const FjToken *token = open ? open + 1 : NULL, *close = open ? open + open->span : NULL;
+  for (; open && token < close; bound->argument_count++) {
+    if (bound->argument_count == signature->count) {
+      return fj_fail(&binding->describer.call->context, FJ_ERROR, "%s", signature->too_many);
+    }
+    bound->starts[bound->argument_count] = token;
+    token = bound->starts[bound->argument_count + 1] = fj_tokens_find(token, close, ",") + 1;
+  }
+  bound->arguments.scope = bound->site->scope;
+  bound->literal = true;
+  for (uint32_t i = 0; i < signature->count; i++) {
+    const FjToken *first = bound->starts[i];
+    if (i >= bound->argument_count) {
+      /* A call that lacks the arguments that it needs may have them in WHERE. */
+      if (bound->argument_count < signature->required) bound->kinds[i] = FJ_ARGUMENT_UNKNOWN;
+    } else if (bound->starts[i + 1] == first + 2 && first->kind == FJ_TOKEN_STRING) {
+      fj_argument_set(&bound->arguments, i, fj_token_name(&binding->describer, first));
+    } else if (bound->starts[i + 1] != first + 2 || !fj_token_is(first, "NULL")) {
+      bound->kinds[i] = FJ_ARGUMENT_UNKNOWN;
+    }
+    bound->literal &= bound->kinds[i] == FJ_ARGUMENT_LITERAL;
+  }
+  return fj_describer_ok(&binding->describer);
+}
+
+bool fj_binding_read(FjBinding *binding, const FjSite *sites, uint32_t count) {
+  binding->calls = fj_arena_alloc(&binding->describer.arena, count, sizeof *binding->calls);
+  for (; binding->count < count && fj_describer_ok(&binding->describer); binding->count++) {
+    FjBoundCall *bound = &binding->calls[binding->count];
+    bound->site = &sites[binding->count];
+    if (binding_read_arguments(binding, bound)) {
+      fj_usage_read(&binding->describer, bound->site, &bound->usage);
+    }
+  }
+  return fj_describer_ok(&binding->describer);
+}
+
+const FjOutline *fj_binding_find(FjBinding *binding, const char *sql) {
+  const FjSites sites = fj_sites_find(&binding->describer, binding->function->signature->name, sql);
+  fj_binding_read(binding, sites.items, sites.count);
+  return sites.statement;
+}
+
+const FjOutput *fj_bound_call_output(const FjBoundCall *bound, const char *name) {
+  const uint32_t output = fj_names_find(&bound->outputs, name);
+  return output == FJ_NO_NAME ? NULL : &bound->description->outputs[output];
+}
+
+bool fj_bound_call_matches(const FjBoundCall *bound, const FjArguments *arguments) {
+  for (uint32_t i = 0; i < FJ_ARGUMENT_COUNT; i++) {
+    if (bound->kinds[i] == FJ_ARGUMENT_LITERAL &&
+        !fj_same_text(fj_argument(&bound->arguments, i), fj_argument(arguments, i))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/* An argument is constant if it compiles as a statement of its own, with no parameters. A name in
+** double quotes must not pass for a string there if it could be another table's column here. */
+static void binding_evaluate(FjBinding *binding, FjBoundCall *bound, uint32_t argument) {
+  FjCall *call = binding->describer.call;
+  const FjTableName *table = bound->site->table;
+  const FjSelect *select = table->select;
+  const bool has_neighbours = !select || select->nested || select->table_count > 1 ||
+                              table->role != FJ_TABLE_FROM || fj_token_is(select->first, "UPDATE");
+  const FjToken *first = bound->starts[argument], *end = bound->starts[argument + 1] - 1;
+  FjDescriber describer = fj_describer_new(call, "an argument");
+  describer.arguments = &(FjArguments){.scope = table->scope};
+  const char *text =
+      fj_arena_text(&describer.arena, first->text, (size_t)(end->text - first->text));
+  FjToken *tokens = text ? fj_tokenize(&describer, text) : NULL;
+  sqlite3_stmt *statement = NULL;
+  if (tokens && first < end && fj_expand(&describer, tokens)) {
+    FjToken *token = tokens;
+    for (; token->kind != FJ_TOKEN_END; token++) {
+      if (has_neighbours) fj_token_requote(&describer, token);
+    }
+    statement =
+        fj_call_prepare(call, NULL, "SELECT (%s)", fj_tokens_text(&describer, "", tokens, token));
+  }
+  const bool evaluated = fj_call_step(call, NULL, statement);
+  /* A mistake in the argument is left for SQLite to report. */
+  if (call->context.status == FJ_ERROR) fj_call_recover(call);
+  if (evaluated) {
+    text = fj_argument_text(call, binding->function->signature, argument,
+                            sqlite3_column_value(statement, 0));
+    fj_argument_set(&bound->arguments, argument,
+                    text ? fj_arena_text(&binding->describer.arena, text, strlen(text)) : NULL);
+    bound->kinds[argument] = FJ_ARGUMENT_EVALUATED;
+  }
+  sqlite3_finalize(statement);
+  fj_describer_end(&describer);
+}
+
+void fj_binding_use(FjBinding *binding, FjBoundCall *bound, FjDescription *description) {
+  bound->description = description;
+  for (uint32_t o = 0; description && o < description->output_count; o++) {
+    fj_names_put(&binding->describer.arena, &bound->outputs, description->outputs[o].field.name, o);
+  }
+}
+
+static void binding_describe_call(FjBinding *binding, FjBoundCall *bound) {
+  FjCall *call = binding->describer.call;
+  for (const FjBoundCall *earlier = binding->calls; earlier < bound; earlier++) {
+    if (!earlier->description || !fj_same_arguments(&earlier->arguments, &bound->arguments)) {
+      continue;
+    }
+    /* A cursor knows its call only by the arguments. */
+    if (!fj_scopes_agree(earlier->site->scope, bound->site->scope, &bound->arguments)) {
+      fj_binding_refuse(binding, NULL, FJ_SCOPES_DIFFER);
+    }
+    bound->description = earlier->description;
+    bound->outputs = earlier->outputs;
+    return;
+  }
+  bound->arguments.cached_schema = true;
+  bound->owns_description = true;
+  fj_binding_use(binding, bound, binding->function->describe(call, &bound->arguments));
+  /* An expression may have a better value by the time that the statement runs. */
+  if (call->context.status == FJ_ERROR && !bound->literal && !bound->usage.star) {
+    fj_call_recover(call);
+  }
+}
+
+bool fj_binding_describe(FjBinding *binding) {
+  for (uint32_t c = 0; c < binding->count && fj_describer_ok(&binding->describer); c++) {
+    FjBoundCall *bound = &binding->calls[c];
+    bool known = true;
+    for (uint32_t i = 0; i < FJ_ARGUMENT_COUNT && fj_describer_ok(&binding->describer); i++) {
+      if (bound->kinds[i] == FJ_ARGUMENT_UNKNOWN && i < bound->argument_count) {
+        binding_evaluate(binding, bound, i);
+      }
+      known &= bound->kinds[i] != FJ_ARGUMENT_UNKNOWN;
+    }
+    if (known && fj_describer_ok(&binding->describer)) binding_describe_call(binding, bound);
+  }
+  return fj_describer_ok(&binding->describer);
+}

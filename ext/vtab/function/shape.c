@@ -1,0 +1,189 @@
+#include "ext/vtab/function/shape.h"
+
+#include "ext/bind/traits.h"
+#include "ext/common/collation.h"
+#include "ext/common/iso8601.h"
+#include "ext/vtab/declare.h"
+#include "ext/vtab/function/guess.h"
+
+typedef struct ShapeBuilder {
+  FjBinding *binding;
+  FjShape *shape;
+  FjUse *uses; /* the most demanding of each column so far */
+  bool starred;
+} ShapeBuilder;
+
+static void shape_set_traits(FjArena *arena, FjField *field, FjField from) {
+  field->type = fj_arena_text(arena, from.type, strlen(from.type));
+  field->collation = fj_arena_text(arena, from.collation, strlen(from.collation));
+  field->affinity = fj_type_affinity(from.type);
+}
+
+/* Adds the column, or reconciles it with another call's of the same name. */
+static void shape_add(ShapeBuilder *builder, FjField field, bool hidden, FjUse use) {
+  FjShape *shape = builder->shape;
+  FjDescriber *describer = &builder->binding->describer;
+  FjArena *arena = &describer->arena;
+  if (!fj_describer_ok(describer)) return;
+  const uint32_t at = fj_names_find(&shape->names, field.name);
+  if (at != FJ_NO_NAME && at >= shape->own) {
+    assert(builder->uses);
+    FjField *declared = &shape->columns[at].field;
+    const bool disagree = declared->affinity != fj_type_affinity(field.type);
+    if (use > builder->uses[at]) shape_set_traits(arena, declared, field);
+    builder->uses[at] = FJ_MAX(builder->uses[at], use);
+    if (disagree && builder->uses[at] != FJ_USE_COMPARED) {
+      *declared = (FjField){declared->name, "", FJ_AFFINITY_BLOB, declared->collation};
+    }
+    return;
+  }
+  if (at != FJ_NO_NAME ||
+      shape->count >= (uint32_t)sqlite3_limit(describer->call->db, SQLITE_LIMIT_COLUMN, -1)) {
+    fj_binding_refuse(builder->binding, builder->binding->calls,
+                      "the function form has no room for the column \"%.100s\" beside its own "
+                      "arguments; ",
+                      field.name);
+  }
+  FjOutput column = {.field.name = fj_arena_text(arena, field.name, strlen(field.name)),
+                     .hidden = hidden};
+  shape_set_traits(arena, &column.field, field);
+  if (fj_arena_extend(arena, &shape->columns, shape->count, sizeof column) &&
+      fj_arena_extend(arena, &builder->uses, shape->count, sizeof use) &&
+      fj_names_put(arena, &shape->names, column.field.name, shape->count)) {
+    builder->uses[shape->count] = use;
+    shape->columns[shape->count++] = column;
+  }
+}
+
+/* Beside a `*` the other calls' columns are hidden, and few collations survive that. */
+static void shape_add_mentioned(ShapeBuilder *builder, FjField field, FjUse use) {
+  if (builder->starred && !fj_collation_can_hide(field.collation)) {
+    const bool iso8601 = fj_collation_named(builder->binding->describer.call, field.collation,
+                                            FJ_EQ) == FJ_COLLATE_ISO8601;
+    field.collation = iso8601 ? FJ_ISO8601_ALIAS : "BINARY";
+  }
+  shape_add(builder, field, builder->starred, use);
+}
+
+static void shape_add_guesses(ShapeBuilder *builder, const FjBoundCall *bound, bool blind) {
+  FjBinding *binding = builder->binding;
+  FjShape *shape = builder->shape;
+  FjDescription *sources = blind ? NULL : fj_guess_sources(binding, bound);
+  for (uint32_t i = 0; i < bound->usage.count && fj_describer_ok(&binding->describer); i++) {
+    const FjMention *mention = &bound->usage.mentions[i];
+    if (fj_mention_is_foreign(mention) ||
+        fj_names_find(&shape->names, mention->name) < shape->own) {
+      continue;
+    }
+    const FjField untyped = {mention->name, "", FJ_AFFINITY_BLOB, "BINARY"};
+    shape_add_mentioned(builder, blind ? untyped : fj_guess_field(binding, sources, mention),
+                        mention->use);
+    const uint32_t at = fj_names_find(&shape->names, mention->name);
+    if (at == FJ_NO_NAME || !fj_mention_is_foldable(mention)) continue;
+    /* A test that SQLite settled from a wrong guess might keep the join from being run and checked.
+    ** It settles none on a column with a collation of its own. */
+    FjField *field = &shape->columns[at].field;
+    if (fj_same_name(field->collation, "BINARY") &&
+        fj_opaque_collation_define(binding->describer.call)) {
+      field->collation = FJ_OPAQUE_COLLATION;
+    }
+  }
+  fj_description_free(sources);
+}
+
+/* The call whose columns are all declared: the first under a `*`, or else the only join. */
+static const FjBoundCall *shape_whole_call(ShapeBuilder *builder) {
+  const FjBinding *binding = builder->binding;
+  bool one_join = binding->count > 0;
+  for (const FjBoundCall *bound = binding->calls; bound < binding->calls + binding->count;
+       bound++) {
+    builder->starred = bound->usage.star && bound->description;
+    if (builder->starred) return bound;
+    one_join &= bound->description && bound->description == binding->calls->description;
+  }
+  return one_join ? binding->calls : NULL;
+}
+
+static void shape_note_calls(FjShape *shape, const FjBinding *binding) {
+  shape->only_call = shape->calls = binding->calls;
+  shape->call_count = binding->count;
+  for (uint32_t i = 0; i < binding->count; i++) {
+    const FjBoundCall *bound = &binding->calls[i];
+    const FjScope *scope = bound->site->scope;
+    shape->uses_ctes |=
+        scope && !(bound->literal && fj_scopes_agree(scope, NULL, &bound->arguments));
+    if (!bound->literal || bound->description != binding->calls->description) {
+      shape->only_call = NULL;
+    }
+  }
+  if (binding->count == 0 || !binding->calls->description) shape->only_call = NULL;
+  /* A private table is declared once, for all the joins that have its columns. */
+  if (!shape->only_call || !shape->sql) return;
+  shape->order = fj_order_of(shape->only_call->description);
+  for (uint32_t i = 0; i < shape->order.count; i++) shape->order.outputs[i] += shape->own;
+}
+
+static void shape_add_all(ShapeBuilder *builder, bool blind) {
+  const FjBinding *binding = builder->binding;
+  FjField untyped = {NULL, "", FJ_AFFINITY_BLOB, "BINARY"};
+  for (uint32_t i = 0; i < builder->shape->own; i++) {
+    untyped.name = binding->function->signature->columns[i];
+    shape_add(builder, untyped, true, FJ_USE_COMPARED);
+  }
+  const FjBoundCall *whole = shape_whole_call(builder);
+  for (uint32_t o = 0; whole && o < whole->description->output_count; o++) {
+    const FjOutput *output = &whole->description->outputs[o];
+    shape_add(builder, output->field, output->hidden, FJ_USE_COMPARED);
+  }
+  assert(binding->calls || binding->count == 0);
+  for (uint32_t c = 0; c < binding->count; c++) {
+    const FjBoundCall *bound = &binding->calls[c];
+    for (uint32_t i = 0; i < bound->usage.count; i++) {
+      const FjOutput *real = fj_bound_call_output(bound, bound->usage.mentions[i].name);
+      if (real) shape_add_mentioned(builder, real->field, bound->usage.mentions[i].use);
+    }
+  }
+  for (uint32_t c = 0; c < binding->count; c++) {
+    if (!binding->calls[c].description) shape_add_guesses(builder, &binding->calls[c], blind);
+  }
+  /* EXISTS (SELECT * ...) needs some visible column, though it reads none. */
+  untyped.name = ".none";
+  if (builder->shape->count == builder->shape->own) {
+    shape_add(builder, untyped, false, FJ_USE_SHOWN);
+  }
+}
+
+FjShape *fj_shape_new(FjBinding *binding, const char *sql, bool blind, bool checked) {
+  FjArena *arena = &binding->describer.arena;
+  FjShape *shape = fj_arena_alloc(arena, 1, sizeof *shape);
+  if (shape) {
+    shape->own = binding->function->signature->count + 1;
+    if (sql) shape->sql = fj_arena_text(arena, sql, (size_t)(fj_skip_statement(sql) - sql));
+    shape_add_all(&(ShapeBuilder){binding, .shape = shape}, blind);
+    shape_note_calls(shape, binding);
+  }
+  const bool made =
+      shape && fj_ok(arena->context) && (!checked || fj_shape_check(shape, binding, false));
+  if (made) {
+    shape->blocks = arena->blocks;
+    arena->blocks = NULL;
+  }
+  fj_binding_end(binding);
+  return made ? shape : NULL;
+}
+
+void fj_shape_free(FjShape *shape) {
+  if (shape) fj_arena_free(shape->blocks);
+}
+
+bool fj_shape_equals(const FjShape *a, const FjShape *b) {
+  for (uint32_t i = 0; i < a->count && a->count == b->count; i++) {
+    const FjField *first = &a->columns[i].field, *second = &b->columns[i].field;
+    if (a->columns[i].hidden != b->columns[i].hidden || strcmp(first->name, second->name) != 0 ||
+        strcmp(first->type, second->type) != 0 ||
+        strcmp(first->collation, second->collation) != 0) {
+      return false;
+    }
+  }
+  return a->count == b->count;
+}

@@ -1,0 +1,42 @@
+/* The columns that a function form's table is declared with, and the proof that a statement means
+** the same over them as it would over the table form.
+**
+** All the calls in a statement share one table. If they describe one join, the table has just that
+** join's columns. Otherwise it has those of the join that is under a `*`, and those that the
+** statement names. A call whose arguments are not yet known gets every name that could be its. */
+#ifndef FJ_SHAPE_H
+#define FJ_SHAPE_H
+
+#include "ext/vtab/function/binding.h"
+#include "ext/vtab/order.h"
+
+typedef struct FjShape {
+  FjOutput *columns; /* the hidden arguments come first */
+  uint32_t count, own;
+  FjNames names;   /* to the index of each column */
+  const char *sql; /* the statement that it was made for; NULL for a trigger or a private table */
+  const FjBoundCall *calls; /* those that it was made for, whose descriptions are gone */
+  uint32_t call_count;
+  const FjBoundCall *only_call; /* the first, if all have the same literal arguments */
+  FjOrder order;                /* of that call's rows */
+  bool uses_ctes;               /* a call has a CTE for a source, or may have */
+  FjArenaBlock *blocks;
+} FjShape;
+
+/* The shape for these calls, or NULL on failure. It ends the binding. With `blind`, the database is
+** not asked for the types of columns, and with `checked`, the calls must fit the shape. */
+FjShape *fj_shape_new(FjBinding *binding, const char *sql, bool blind, bool checked);
+void fj_shape_free(FjShape *shape);
+bool fj_shape_equals(const FjShape *a, const FjShape *b);
+
+/* At prepare. With `exact`, even a difference that cannot change a value fails the call. */
+bool fj_shape_check(const FjShape *shape, FjBinding *binding, bool exact);
+/* When a cursor starts, for a call with the description of the join that it is about to run. `used`
+** has a bit for each column that SQLite will read. */
+bool fj_shape_check_run(const FjShape *shape, FjBinding *binding, const FjBoundCall *bound,
+                        uint64_t used);
+/* The same where the call is not known, but was found to fit exactly. */
+bool fj_shape_check_used(const FjShape *shape, FjBinding *binding, const FjBoundCall *bound,
+                         uint64_t used);
+
+#endif

@@ -1,0 +1,171 @@
+/* xBestIndex and xFilter, as far as they make sure that a table's columns suit a statement. */
+#include "ext/vtab/function/function.h"
+
+#include "ext/bind/compiler.h"
+#include "ext/vtab/function/expiry.h"
+
+/* In idxNum. The statement's calls are not those that the table was made for, but fit it
+** exactly. */
+enum { PLAN_BORROWS = 1 << FJ_ARGUMENT_PLAN_BITS };
+
+static bool verify_is_made_for(const FjShape *shape, const char *sql) {
+  if (!sql || !shape->sql) return sql == shape->sql;
+  const size_t size = strlen(shape->sql);
+  return strncmp(sql, shape->sql, size) == 0 && (!sql[size] || sql[size] == ';');
+}
+
+/* Whether the shape has a call at the same place in the same text. */
+static bool verify_has_site(const FjShape *shape, const FjSite *site) {
+  const FjToken *first = site->outline->first;
+  for (const FjBoundCall *own = shape->calls; own < shape->calls + shape->call_count; own++) {
+    const FjToken *own_first = own->site->outline->first;
+    if (own->site->table->first - own_first == site->table->first - first &&
+        strcmp(own_first->text, first->text) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* A borrower's cursor knows only what SQLite tells it, which in a RIGHT JOIN may be no
+** arguments. */
+static bool verify_can_borrow(const FjShape *shape, const FjBoundCall *bound) {
+  const FjSelect *select = bound->site->table->select;
+  return bound->literal && !bound->usage.unread_star && !shape->uses_ctes &&
+         fj_scopes_agree(bound->site->scope, NULL, &bound->arguments) &&
+         !(select && fj_tokens_have(select->first, select->end, "RIGHT"));
+}
+
+static const char *verify_misfit(FjConnection *connection, bool in_trigger) {
+  if (fj_disconnecting_expires() && !fj_expiry_spares_running(connection, false)) {
+    return "before SQLite 3.45.1 the function form cannot change its columns while a statement is "
+           "running that may yet open a table; finish that one first, or ";
+  }
+  return in_trigger ? "a trigger's call needs other columns than this statement's or an earlier "
+                      "one's; run this statement again, or "
+                    : "the function form still had an earlier statement's columns; run this "
+                      "statement again, or ";
+}
+
+/* Checks the calls that have met a table left by an earlier statement, or by an earlier run of this
+** one. Returns whether they borrow it. SQLite pins the schemas for xBestIndex. */
+static bool verify_leftover(FjCall *call, const FjRegistration *registration, const char *sql) {
+  const FjShape *shape = registration->shape;
+  FjBinding binding = fj_binding_new(call, registration->function);
+  fj_binding_find(&binding, sql);
+  bool fits = fj_binding_describe(&binding) && binding.count > 0, borrows = false;
+  for (uint32_t i = 0; i < binding.count; i++) {
+    borrows |= !verify_has_site(shape, binding.calls[i].site);
+  }
+  for (uint32_t i = 0; borrows && i < binding.count; i++) {
+    fits &= verify_can_borrow(shape, &binding.calls[i]);
+  }
+  if (fj_ok(&call->context) && !(fits && fj_shape_check(shape, &binding, borrows))) {
+    if (call->context.status == FJ_ERROR) fj_call_recover(call);
+    fj_binding_refuse(&binding, binding.count == 1 ? binding.calls : NULL, "%s",
+                      verify_misfit(call->connection, !sql));
+  }
+  fj_binding_end(&binding);
+  return borrows;
+}
+
+/* Returns whether the statement borrows the table. */
+static bool verify_statement(FjCall *call, FjRegistration *registration) {
+  const char *sql = fj_compiler_text(call->db);
+  const bool made_for = verify_is_made_for(registration->shape, sql);
+  if (!registration->current) {
+    return fj_fail(&call->context, FJ_ERROR,
+                   "the function's table has been replaced; run the statement again");
+  }
+  if (fj_registry_is_rehearsed(registration, made_for)) return false;
+  const bool leftover = !made_for || !registration->fresh;
+  if (leftover) fj_registry_hold(registration);
+  const bool borrows = leftover && verify_leftover(call, registration, sql);
+  fj_registry_planned(call, registration, sql);
+  return borrows;
+}
+
+int fj_function_best_index(FjRegistration *registration, sqlite3_vtab *vtab,
+                           sqlite3_index_info *info, bool *borrows) {
+  const FjSignature *signature = registration->function->signature;
+  FjCall call;
+  fj_call_init(&call, registration->connection);
+  *borrows = !registration->number && verify_statement(&call, registration);
+  if (registration->number && !registration->leased) {
+    fj_fail(&call.context, FJ_ERROR, "this table is for fjoin's own use");
+  }
+  int code = fj_call_report_planning(&call, signature->name, vtab);
+  fj_call_finish(&call);
+  if (code != SQLITE_OK) return code;
+  code = fj_arguments_best_index(signature, vtab, info, 0);
+  if (*borrows) info->idxNum |= PLAN_BORROWS;
+  return code;
+}
+
+/* Some releases of SQLite keep the arguments of a call in a RIGHT JOIN to themselves, and test them
+** on each row. If all calls have the same literals, those must be the ones. */
+bool fj_function_hold(FjCall *call, const FjRegistration *registration, FjHeldArguments *held,
+                      int plan, sqlite3_value **values) {
+  const FjSignature *signature = registration->function->signature;
+  const FjBoundCall *only = registration->shape->only_call;
+  if (fj_arguments_taken(plan) > 0 || (plan & PLAN_BORROWS) || !only) {
+    return fj_arguments_hold(call, signature, held, plan, values);
+  }
+  return fj_arguments_hold_texts(call, signature, held, &only->arguments, only->argument_count);
+}
+
+/* A statement that was prepared for other columns would fail in the same way each time. Changing
+** any of the connection's flags has SQLite compile it again. */
+static void verify_expire_statements(FjConnection *connection) {
+  int on = 0;
+  if (!fj_expiry_spares_running(connection, true)) return;
+  sqlite3_db_config(connection->db, SQLITE_DBCONFIG_TRIGGER_EQP, -1, &on);
+  sqlite3_db_config(connection->db, SQLITE_DBCONFIG_TRIGGER_EQP, !on, NULL);
+  sqlite3_db_config(connection->db, SQLITE_DBCONFIG_TRIGGER_EQP, on, NULL);
+}
+
+/* SQLite does not say which of a statement's calls a cursor is for, so the join is checked against
+** each that could have these arguments. */
+FjDescription *fj_function_describe(FjCall *call, const FjRegistration *registration,
+                                    const FjArguments *given, int plan, uint64_t used) {
+  const FjShape *shape = registration->shape;
+  const FjBoundCall *end = shape->calls + (plan & PLAN_BORROWS ? 0 : shape->call_count);
+  const uint32_t taken = (uint32_t)fj_arguments_taken(plan);
+  FjBinding binding = fj_binding_new(call, registration->function);
+  FjArguments arguments = *given;
+  bool found = plan & PLAN_BORROWS, literal = false;
+  if (registration->number && !registration->leased) end = shape->calls;
+  for (const FjBoundCall *bound = shape->calls; bound < end; bound++) {
+    if (!fj_bound_call_matches(bound, given) || (taken > 0 && taken < bound->argument_count)) {
+      continue;
+    }
+    if (found && !fj_scopes_agree(arguments.scope, bound->site->scope, given)) {
+      fj_binding_refuse(&binding, NULL, FJ_SCOPES_DIFFER);
+    }
+    arguments.scope = bound->site->scope;
+    found = true;
+    literal |= bound->literal;
+  }
+  if (!found) {
+    fj_binding_refuse(&binding, NULL,
+                      "the arguments are not those between the call's parentheses; ");
+  }
+  FjBoundCall run = {0};
+  fj_binding_use(&binding, &run,
+                 fj_ok(&call->context) ? registration->function->describe(call, &arguments) : NULL);
+  if (run.description && (plan & PLAN_BORROWS)) fj_shape_check_used(shape, &binding, &run, used);
+  for (const FjBoundCall *bound = shape->calls; run.description && bound < end; bound++) {
+    run.usage = bound->usage;
+    run.literal = bound->literal;
+    /* If a call has these very literals, another's `*` is over some other join. */
+    run.usage.star &= bound->literal || !literal;
+    if (fj_bound_call_matches(bound, given)) fj_shape_check_run(shape, &binding, &run, used);
+  }
+  if (run.description && call->context.status == FJ_ERROR) {
+    verify_expire_statements(call->connection);
+  }
+  fj_binding_end(&binding);
+  if (fj_ok(&call->context)) return run.description;
+  fj_description_free(run.description);
+  return NULL;
+}

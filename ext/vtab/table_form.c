@@ -1,0 +1,166 @@
+/* The table form: CREATE VIRTUAL TABLE j USING fjoin(left, right, on, options).
+**
+** SQLite splits the arguments at their top-level commas and stores them as written. Database files
+** keep these statements, so the way they are read must never change:
+**
+**   - an argument that is one quoted string or name ('', "", `` or []) stands for its contents;
+**   - NULL is NULL;
+**   - anything else stands for itself;
+**   - the arguments after the third are joined with commas to make the options. */
+#include "ext/vtab/table_form.h"
+
+#include <string.h>
+
+#include "ext/bind/lexer.h"
+#include "ext/bind/schema.h"
+#include "ext/vtab/declare.h"
+#include "ext/vtab/function/registry.h"
+
+/* Where the parts of the statement are in xConnect's argv. */
+enum { TABLE_SCHEMA = 1, TABLE_NAME, TABLE_LEFT, TABLE_RIGHT, TABLE_ON, TABLE_OPTIONS };
+
+typedef struct JoinTable {
+  FjVtab vtab;
+  FjArguments arguments;
+  FjArenaBlock *texts; /* what those point to */
+  bool has_columns;    /* false if the join could not be described when the table was connected */
+} JoinTable;
+
+/* What argv[from] to argv[to - 1] stand for, joined with commas. NULL if there are only NULLs. */
+static const char *table_argument(FjArena *arena, const char *const *argv, int from, int to) {
+  const char *joined = NULL;
+  for (int i = from; i < to; i++) {
+    if (fj_same_name(argv[i], "NULL")) continue;
+    const size_t size = strlen(argv[i]);
+    const bool quoted = fj_skip_quoted(argv[i]) == argv[i] + size;
+    const char *part = quoted ? fj_unquote(arena, argv[i], size) : argv[i];
+    joined = fj_arena_format(arena, "%s%s%s", joined, joined ? ", " : "", part);
+  }
+  return joined;
+}
+
+static JoinTable *table_new(FjCall *call, int argc, const char *const *argv) {
+  JoinTable *table = fj_alloc_zeroed(&call->context, 1, sizeof *table);
+  if (!table) return NULL;
+  table->vtab.connection = fj_connection_retain(call->connection);
+  FjArena arena = {.context = &call->context};
+  FjArguments *arguments = &table->arguments;
+  arguments->left = table_argument(&arena, argv, TABLE_LEFT, FJ_MIN(argc, TABLE_RIGHT));
+  arguments->right = table_argument(&arena, argv, TABLE_RIGHT, FJ_MIN(argc, TABLE_ON));
+  arguments->on = table_argument(&arena, argv, TABLE_ON, FJ_MIN(argc, TABLE_OPTIONS));
+  arguments->options = table_argument(&arena, argv, TABLE_OPTIONS, argc);
+  if (!fj_same_name(argv[TABLE_SCHEMA], "temp")) {
+    arguments->home = fj_arena_text(&arena, argv[TABLE_SCHEMA], strlen(argv[TABLE_SCHEMA]));
+  }
+  table->texts = arena.blocks;
+  return table;
+}
+
+/* Whether a failure is the moment's and not the schema's, so that trying again may work. */
+static bool table_failure_is_passing(FjStatus status) {
+  const int code = status & 0xff;
+  return code == SQLITE_NOMEM || code == SQLITE_INTERRUPT || code == SQLITE_BUSY ||
+         code == SQLITE_SCHEMA || code == SQLITE_IOERR;
+}
+
+typedef struct TempCreation {
+  FjCall *call;
+  const FjArguments *arguments;
+  FjDescription *description;
+} TempCreation;
+
+static void table_describe_pinned(void *state) {
+  TempCreation *creation = state;
+  creation->description = fj_describe(creation->call, creation->arguments);
+}
+
+static void table_declare(FjCall *call, JoinTable *table, bool creating) {
+  table->arguments.reopened = !creating;
+  TempCreation creation = {call, .arguments = &table->arguments};
+  /* Finding that another connection has changed a database makes SQLite discard the temp schema
+  ** too, and with it the table that is being created. So that is put off until the next statement,
+  ** which connects the table again and gives it its columns. */
+  const bool pinned = creating && !table->arguments.home;
+  if (pinned) {
+    fj_schema_pin(call, table_describe_pinned, &creation);
+  } else {
+    creation.description = fj_describe(call, &table->arguments);
+  }
+  const FjStatus status = call->context.status;
+  const FjOutput *columns = NULL;
+  uint32_t count = 1;
+  if (creation.description) {
+    table->has_columns = true;
+    table->vtab.order = fj_order_of(creation.description);
+    columns = creation.description->outputs;
+    count = creation.description->output_count;
+  } else if (creating ? pinned && status == SQLITE_SCHEMA : !table_failure_is_passing(status)) {
+    /* SQLite also connects to a table in order to drop it, so a broken join must connect too. */
+    static const FjOutput stand_in = {
+        .field = {"fjoin: unavailable", "", FJ_AFFINITY_BLOB, "BINARY"}};
+    fj_call_recover(call);
+    if (!creating || fj_registry_refresh_soon(call)) columns = &stand_in;
+  }
+  if (columns && fj_declare_columns(call, columns, count)) {
+    fj_vtab_keep_columns(call, &table->vtab, columns, count, 0);
+  }
+  fj_description_free(creation.description);
+}
+
+int fj_table_form_connect(FjConnection *connection, bool creating, int argc,
+                          const char *const *argv, sqlite3_vtab **vtab, char **error) {
+  FjCall call;
+  fj_call_init(&call, connection);
+  if (creating && argc <= TABLE_RIGHT) {
+    fj_fail(&call.context, FJ_ERROR,
+            "the arguments (left, right, on, options) are missing; write, for example, "
+            "CREATE VIRTUAL TABLE temp.j USING fjoin('q', 'p', 'id', 'left')");
+  }
+  JoinTable *table = table_new(&call, argc, argv);
+  if (table && fj_ok(&call.context)) table_declare(&call, table, creating);
+  const int code = fj_call_report(&call, "fjoin", error);
+  fj_call_finish(&call);
+  if (!table) return code;
+  if (code != SQLITE_OK) {
+    fj_table_form_disconnect(&table->vtab.base);
+    return code;
+  }
+  /* A stored join can do no more than a stored view. Any other may read files. */
+  sqlite3_vtab_config(connection->db,
+                      table->arguments.home ? SQLITE_VTAB_INNOCUOUS : SQLITE_VTAB_DIRECTONLY);
+  *vtab = &table->vtab.base;
+  return SQLITE_OK;
+}
+
+void fj_table_form_disconnect(sqlite3_vtab *vtab) {
+  JoinTable *table = (JoinTable *)vtab;
+  FjConnection *connection = table->vtab.connection;
+  fj_vtab_clear(&table->vtab);
+  fj_arena_free(table->texts);
+  fj_host_free(table);
+  fj_connection_release(connection);
+}
+
+/* A table without its columns fails while the query is planned. Waiting for xFilter would let
+** WHERE "a" = 1, in which "a" has become a string, pass for a query with no rows. */
+static int table_refuse(JoinTable *table) {
+  FjCall call;
+  fj_call_init(&call, table->vtab.connection);
+  fj_description_free(fj_describe(&call, &table->arguments));
+  fj_fail(&call.context, FJ_ERROR,
+          "this join's sources could not be read when it was first used, so it has no columns; "
+          "open the database again, or drop the table and create it again");
+  const int code = fj_call_report_planning(&call, "fjoin", &table->vtab.base);
+  fj_call_finish(&call);
+  return code;
+}
+
+int fj_table_form_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
+  JoinTable *table = (JoinTable *)vtab;
+  return table->has_columns ? fj_vtab_best_index(&table->vtab, info, 0, true) : table_refuse(table);
+}
+
+int fj_table_form_filter(sqlite3_vtab_cursor *cursor, const char *plan, sqlite3_value **values) {
+  const JoinTable *table = (JoinTable *)cursor->pVtab;
+  return fj_cursor_filter(cursor, &table->arguments, NULL, plan, values);
+}

@@ -1,0 +1,15 @@
+/* CREATE VIRTUAL TABLE j USING fjoin(...). Each of these has the duties of the method that it is
+** named for. */
+#ifndef FJ_TABLE_FORM_H
+#define FJ_TABLE_FORM_H
+
+#include "ext/vtab/cursor.h"
+
+/* `creating` tells xCreate from xConnect. */
+int fj_table_form_connect(FjConnection *connection, bool creating, int argc,
+                          const char *const *argv, sqlite3_vtab **vtab, char **error);
+void fj_table_form_disconnect(sqlite3_vtab *vtab);
+int fj_table_form_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
+int fj_table_form_filter(sqlite3_vtab_cursor *cursor, const char *plan, sqlite3_value **values);
+
+#endif

@@ -1,0 +1,42 @@
+#include "src/expr/match.h"
+
+#include <string.h>
+
+const FjTerm *fj_match_asof(const FjMatch *match) {
+  for (uint32_t t = 0; t < match->term_count; t++) {
+    if (fj_term_is_asof(&match->terms[t])) return &match->terms[t];
+  }
+  return NULL;
+}
+
+bool fj_match_screen(const FjMatch *match, FjSide side, const FjTable *table, uint32_t first,
+                     uint32_t count, uint8_t *restrict eligible) {
+  bool screened = match->filters[side] != FJ_NO_COLUMN;
+  if (screened) {
+    const FjCell *passed = table->columns[match->filters[side]].cells + first;
+    for (uint32_t i = 0; i < count; i++) eligible[i] = passed[i].integer != 0;
+  }
+  for (uint32_t t = 0; t < match->term_count; t++) {
+    const FjColumn *column = &table->columns[match->terms[t].columns[side]];
+    if (match->terms[t].null_matches || !(column->seen & FJ_NULL)) continue;
+    if (!screened) memset(eligible, 1, count);
+    screened = true;
+    const uint8_t *types = column->types + first;
+    for (uint32_t i = 0; i < count; i++) eligible[i] &= types[i] != FJ_NULL;
+  }
+  return screened;
+}
+
+void fj_match_columns(const FjMatch *match, FjSide side, uint32_t width, bool *wanted) {
+  for (uint32_t c = 0; match->test && c < width - FJ_ENGINE_COLUMNS; c++) {
+    wanted[c] |= match->tested[side][c];
+  }
+  if (match->filters[side] != FJ_NO_COLUMN) wanted[match->filters[side]] = true;
+  for (uint32_t t = 0; t < match->term_count; t++) {
+    const FjTerm *term = &match->terms[t];
+    wanted[term->columns[side]] = true;
+    if (term->kind == FJ_TERM_NEAR && !term->tolerance && term->tolerance_side == side) {
+      wanted[term->tolerance_column] = true;
+    }
+  }
+}

@@ -1,0 +1,360 @@
+/* Vectors that are all integers or all reals go through plain loops, which the compiler turns into
+** vector instructions. Anything else, an overflow included, goes value by value. */
+#include "src/expr/program.h"
+
+#include "src/base/machine.h"
+#include "src/storage/value.h"
+
+typedef enum VectorForm {
+  FORM_INTEGERS,
+  FORM_REALS,  /* NaN stands for NULL, which is what SQLite makes of a NaN */
+  FORM_TRUTHS, /* a Truth each */
+  FORM_MIXED   /* see `types` */
+} VectorForm;
+
+/* In this order AND is the minimum and OR the maximum. */
+typedef enum Truth { TRUTH_FALSE, TRUTH_NULL, TRUTH_TRUE } Truth;
+
+/* Loops take a stride at a time and leave no remainder, because the last pair is repeated to fill
+** the last stride. A value that all the pairs share fills one stride, which is read over and over. */
+enum { STRIDE = 32, CACHE_LINE = 64, EXACT_BITS = 53, SAFE_BITS = 62 };
+
+typedef struct Vector {
+  const FjCell *cells; /* `room`, or a stretch of a column */
+  FjCell *room;
+  VectorForm form;
+  uint32_t count;
+  uint32_t mask; /* takes a pair's number to its cell */
+  uint8_t types[FJ_VECTOR];
+} Vector;
+
+struct FjStack {
+  FjCell *spare; /* where a step puts its result, so that loops never write what they read */
+  Vector vectors[];
+};
+
+typedef struct ProgramRun {
+  const FjProgram *program;
+  FjStack *stack;
+  const FjPairs *pairs;
+  uint8_t *keep;
+  bool settled;
+} ProgramRun;
+
+FjStack *fj_program_stack(FjContext *context, const FjProgram *program) {
+  size_t depth = 0;
+  size_t deepest = 0;
+  for (uint32_t s = 0; s < program->step_count; s++) {
+    const FjOperation operation = program->steps[s].operation;
+    if (operation <= FJ_OP_CONSTANT) depth++;
+    if (operation >= FJ_OP_ADD) depth--;
+    deepest = FJ_MAX(deepest, depth);
+  }
+  const size_t head = sizeof(FjStack) + deepest * sizeof(Vector) + CACHE_LINE;
+  FjStack *stack = fj_alloc(context, head + (deepest + 1) * FJ_VECTOR * sizeof(FjCell), 1);
+  if (!stack) return NULL;
+  uint8_t *rooms = (uint8_t *)stack + head;
+  stack->spare = (void *)(rooms - (uintptr_t)rooms % CACHE_LINE);
+  for (size_t v = 0; v < deepest; v++) stack->vectors[v].room = stack->spare + (v + 1) * FJ_VECTOR;
+  return stack;
+}
+
+FJ_INLINE FjValue vector_get(const Vector *vector, uint32_t i) {
+  const FjCell cell = vector->cells[i & vector->mask];
+  switch (vector->form) {
+  case FORM_INTEGERS: return fj_integer(cell.integer);
+  case FORM_REALS: return fj_real(cell.real);
+  case FORM_TRUTHS:
+    return cell.integer == TRUTH_NULL ? fj_null() : fj_integer(cell.integer == TRUTH_TRUE);
+  default: return (FjValue){(FjType)vector->types[i & vector->mask], .integer = cell.integer};
+  }
+}
+
+/* Gives `a` the result of a step on it and `b`, which has been put in the spare room. */
+FJ_INLINE void vector_adopt(FjStack *stack, Vector *a, const Vector *b, VectorForm form) {
+  FjCell *result = stack->spare;
+  stack->spare = a->room;
+  a->cells = a->room = result;
+  a->form = form;
+  a->count = FJ_MAX(a->count, b->count);
+  a->mask |= b->mask;
+}
+
+FJ_INLINE VectorForm form_of_types(FjTypeSet seen) {
+  return seen == FJ_INTEGER ? FORM_INTEGERS : seen == FJ_REAL ? FORM_REALS : FORM_MIXED;
+}
+
+static FjValue scalar_arithmetic(FjOperation operation, FjValue a, FjValue b) {
+  const bool integers = a.type == FJ_INTEGER && b.type == FJ_INTEGER;
+  const double x = fj_as_real(a);
+  const double y = fj_as_real(b);
+  int64_t exact = 0;
+  switch (operation) {
+  case FJ_OP_ADD:
+    if (integers && !__builtin_add_overflow(a.integer, b.integer, &exact)) break;
+    return fj_real(x + y);
+  case FJ_OP_SUBTRACT:
+    if (integers && !__builtin_sub_overflow(a.integer, b.integer, &exact)) break;
+    return fj_real(x - y);
+  case FJ_OP_MULTIPLY:
+    if (integers && !__builtin_mul_overflow(a.integer, b.integer, &exact)) break;
+    return fj_real(x * y);
+  case FJ_OP_DIVIDE:
+    if (y == 0) return fj_null();
+    if (!integers || (a.integer == INT64_MIN && b.integer == -1)) return fj_real(x / y);
+    return fj_integer(a.integer / b.integer);
+  default: {
+    const int64_t divisor = fj_as_integer(b);
+    if (divisor == 0) return fj_null();
+    exact = divisor == -1 ? 0 : fj_as_integer(a) % divisor;
+    if (!integers) return fj_real((double)exact);
+  }
+  }
+  return fj_integer(exact);
+}
+
+/* For abs(), `b` is `a`. Returns false on the overflow that SQLite reports as an error. */
+static bool vector_by_value(FjStack *stack, const FjStep *step, Vector *a, const Vector *b) {
+  const bool logical = step->operation == FJ_OP_COMPARE || step->operation == FJ_OP_IS;
+  FjTypeSet seen = 0;
+  /* Backwards, since a shared value's types are needed to the last. */
+  for (uint32_t i = FJ_MAX(a->count, b->count); i-- > 0;) {
+    const FjValue x = vector_get(a, i);
+    const FjValue y = vector_get(b, i);
+    const bool null = x.type == FJ_NULL || y.type == FJ_NULL;
+    FjValue result = fj_null();
+    if (logical) {
+      result.integer = fj_holds(step->comparison, fj_compare(x, y)) ? TRUTH_TRUE : TRUTH_FALSE;
+      if (null && step->operation == FJ_OP_COMPARE) result.integer = TRUTH_NULL;
+    } else if (!null && step->operation != FJ_OP_ABS) {
+      result = scalar_arithmetic(step->operation, x, y);
+    } else if (x.type == FJ_REAL && !null) {
+      result = fj_real(fabs(x.real));
+    } else if (!null) {
+      if (x.integer == INT64_MIN) return false;
+      result = fj_integer(x.integer < 0 ? -x.integer : x.integer);
+    }
+    stack->spare[i].integer = result.integer;
+    seen |= a->types[i] = (uint8_t)result.type;
+  }
+  vector_adopt(stack, a, b, logical ? FORM_TRUTHS : form_of_types(seen));
+  return true;
+}
+
+/* No integer in the vector is larger in magnitude than 2 to this power. */
+FJ_INLINE int32_t vector_bits(const Vector *vector) {
+  uint64_t any = 1;
+  for (uint32_t i = 0; i < vector->count; i++) {
+    const int64_t integer = vector->cells[i].integer;
+    any |= (uint64_t)(integer < 0 ? ~integer : integer);
+  }
+  return 64 - __builtin_clzll(any);
+}
+
+FJ_INLINE void vector_share(Vector *vector, FjValue value) {
+  if (value.type == FJ_NULL) value.real = NAN;
+  FjCell *room = vector->room;
+  for (uint32_t i = 0; i < STRIDE; i++) room[i].integer = value.integer;
+  vector->cells = room;
+  vector->form = value.type == FJ_INTEGER ? FORM_INTEGERS : FORM_REALS;
+  vector->count = STRIDE;
+  vector->mask = STRIDE - 1;
+}
+
+/* A nested loop holds one row still and walks through the others. */
+typedef enum Motion { MOTION_STILL, MOTION_STEADY, MOTION_SCATTERED } Motion;
+
+FJ_INLINE Motion motion_of(const uint32_t *rows, uint32_t count) {
+  const uint32_t step = rows[count - 1] != rows[0];
+  uint32_t strays = 0;
+  for (uint32_t i = 0, expected = rows[0]; i < count; i++, expected += step) {
+    strays |= rows[i] ^ expected;
+  }
+  return strays ? MOTION_SCATTERED : step ? MOTION_STEADY : MOTION_STILL;
+}
+
+FJ_INLINE bool vector_load(Vector *restrict vector, const FjColumn *column, const uint32_t *rows,
+                           Motion motion, uint32_t count) {
+  if (motion == MOTION_STILL) {
+    const FjValue value = fj_column_value(column, rows[0]);
+    vector_share(vector, value);
+    return !fj_is(value, FJ_STRINGS);
+  }
+  const uint32_t padded = (count + STRIDE - 1) / STRIDE * STRIDE;
+  FjCell *restrict room = vector->room;
+  vector->count = padded;
+  vector->mask = FJ_VECTOR - 1;
+  vector->form = form_of_types(column->seen);
+  if (motion == MOTION_STEADY && padded == count && vector->form != FORM_MIXED) {
+    vector->cells = column->cells + rows[0];
+    return true;
+  }
+  vector->cells = room;
+  if (motion == MOTION_STEADY) {
+    memcpy(room, column->cells + rows[0], count * sizeof *room);
+  } else {
+    for (uint32_t i = 0; i < count; i++) room[i] = column->cells[rows[i]];
+  }
+  for (uint32_t i = count; i < padded; i++) room[i] = room[count - 1];
+  if (vector->form != FORM_MIXED) return true;
+  FjTypeSet seen = 0;
+  for (uint32_t i = 0; i < count; i++) seen |= vector->types[i] = column->types[rows[i]];
+  memset(vector->types + count, vector->types[count - 1], padded - count);
+  if (seen == (FJ_REAL | FJ_NULL)) {
+    for (uint32_t i = 0; i < padded; i++) {
+      room[i].real = vector->types[i] == FJ_NULL ? NAN : room[i].real;
+    }
+    seen = FJ_REAL;
+  }
+  vector->form = form_of_types(seen);
+  return !(seen & FJ_STRINGS);
+}
+
+typedef struct Extent {
+  size_t count, x_mask, y_mask;
+} Extent;
+
+/* Sets `to` in each result to an expression in x and y, which are `from` in the operands. */
+#define VECTOR_MAP(Type, from, to, expression)                                                     \
+  for (size_t at = 0; at < extent.count; at += STRIDE) {                                           \
+    for (size_t i = 0; i < STRIDE; i++) {                                                          \
+      const Type x = xs[(at & extent.x_mask) + i].from;                                            \
+      const Type y = ys[(at & extent.y_mask) + i].from;                                            \
+      (void)y;                                                                                     \
+      results[at + i].to = (expression);                                                           \
+    }                                                                                              \
+  }
+
+#define VECTOR_COMPARE(Type, from, unordered)                                                      \
+  switch (step->comparison) {                                                                      \
+  case FJ_EQ: VECTOR_MAP(Type, from, integer, (int64_t)(x == y) * 2 + (unordered)) break;          \
+  case FJ_LT: VECTOR_MAP(Type, from, integer, (int64_t)(x < y) * 2 + (unordered)) break;           \
+  case FJ_LE: VECTOR_MAP(Type, from, integer, (int64_t)(x <= y) * 2 + (unordered)) break;          \
+  case FJ_GT: VECTOR_MAP(Type, from, integer, (int64_t)(x > y) * 2 + (unordered)) break;           \
+  case FJ_GE: VECTOR_MAP(Type, from, integer, (int64_t)(x >= y) * 2 + (unordered)) break;          \
+  }
+
+/* Also for truths. Arithmetic must be known not to overflow. */
+FJ_INLINE void map_integers(const FjStep *step, Extent extent, const FjCell *restrict xs,
+                            const FjCell *restrict ys, FjCell *restrict results) {
+  switch (step->operation) {
+  case FJ_OP_ABS: VECTOR_MAP(int64_t, integer, integer, FJ_MAX(x, -x)) break;
+  case FJ_OP_NOT: VECTOR_MAP(int64_t, integer, integer, TRUTH_TRUE - x) break;
+  case FJ_OP_ADD: VECTOR_MAP(int64_t, integer, integer, x + y) break;
+  case FJ_OP_SUBTRACT: VECTOR_MAP(int64_t, integer, integer, x - y) break;
+  case FJ_OP_MULTIPLY: VECTOR_MAP(int64_t, integer, integer, x * y) break;
+  case FJ_OP_AND: VECTOR_MAP(int64_t, integer, integer, FJ_MIN(x, y)) break;
+  case FJ_OP_OR: VECTOR_MAP(int64_t, integer, integer, FJ_MAX(x, y)) break;
+  default: VECTOR_COMPARE(int64_t, integer, 0)
+  }
+}
+
+FJ_INLINE void map_reals(const FjStep *step, Extent extent, const FjCell *restrict xs,
+                         const FjCell *restrict ys, FjCell *restrict results) {
+  switch (step->operation) {
+  case FJ_OP_ABS: VECTOR_MAP(double, real, real, fabs(x)) break;
+  case FJ_OP_ADD: VECTOR_MAP(double, real, real, x + y) break;
+  case FJ_OP_SUBTRACT: VECTOR_MAP(double, real, real, x - y) break;
+  case FJ_OP_MULTIPLY: VECTOR_MAP(double, real, real, x *y) break;
+  case FJ_OP_DIVIDE: VECTOR_MAP(double, real, real, x / (y == 0 ? NAN : y)) break;
+  default: VECTOR_COMPARE(double, real, (int64_t)isunordered(x, y))
+  }
+}
+
+FJ_INLINE void vector_to_truths(FjStack *stack, Vector *vector) {
+  if (vector->form == FORM_TRUTHS) return;
+  for (uint32_t i = 0; i < vector->count; i++) {
+    const FjValue value = vector_get(vector, i);
+    const Truth truth = fj_as_real(value) != 0 ? TRUTH_TRUE : TRUTH_FALSE;
+    stack->spare[i].integer = value.type == FJ_NULL ? TRUTH_NULL : truth;
+  }
+  vector_adopt(stack, vector, vector, FORM_TRUTHS);
+}
+
+/* Arithmetic converts an integer opposite a real, but a comparison must stay exact. */
+FJ_INLINE bool vector_to_reals(FjStack *stack, Vector *vector, FjOperation operation) {
+  if (vector->form != FORM_INTEGERS) return vector->form == FORM_REALS;
+  if (operation == FJ_OP_COMPARE && vector_bits(vector) > EXACT_BITS) return false;
+  const FjCell *integers = vector->cells;
+  FjCell *reals = stack->spare;
+  for (uint32_t i = 0, count = vector->count; i < count; i++) {
+    reals[i].real = (double)integers[i].integer;
+  }
+  vector_adopt(stack, vector, vector, FORM_REALS);
+  return true;
+}
+
+FJ_INLINE bool vectors_stay_integers(FjOperation operation, const Vector *a, const Vector *b) {
+  if (a->form != FORM_INTEGERS || b->form != FORM_INTEGERS || operation == FJ_OP_DIVIDE) {
+    return false;
+  }
+  if (operation == FJ_OP_COMPARE) return true;
+  const int32_t a_bits = vector_bits(a);
+  const int32_t b_bits = vector_bits(b);
+  return (operation == FJ_OP_MULTIPLY ? a_bits + b_bits : FJ_MAX(a_bits, b_bits)) <= SAFE_BITS;
+}
+
+/* Leaves the result in `a`, which for one operand is also `b`. False as for vector_by_value. */
+FJ_INLINE bool vector_apply(FjStack *stack, const FjStep *step, Vector *a, Vector *b) {
+  const FjOperation operation = step->operation;
+  const bool logical = operation == FJ_OP_NOT || operation == FJ_OP_AND || operation == FJ_OP_OR;
+  const bool mapped = operation != FJ_OP_REMAINDER && operation != FJ_OP_IS;
+  if (logical) {
+    vector_to_truths(stack, a);
+    vector_to_truths(stack, b);
+  }
+  const bool reals = mapped && (a->form == FORM_REALS || b->form == FORM_REALS) &&
+                     vector_to_reals(stack, a, operation) && vector_to_reals(stack, b, operation);
+  const Extent extent = {FJ_MAX(a->count, b->count), a->mask, b->mask};
+  if (reals) {
+    map_reals(step, extent, a->cells, b->cells, stack->spare);
+  } else if (logical || (mapped && vectors_stay_integers(operation, a, b))) {
+    map_integers(step, extent, a->cells, b->cells, stack->spare);
+  } else {
+    return vector_by_value(stack, step, a, b);
+  }
+  vector_adopt(stack, a, b, operation == FJ_OP_COMPARE ? FORM_TRUTHS : a->form);
+  return true;
+}
+
+FJ_INLINE void program_run_body(ProgramRun *run) {
+  const FjPairs *pairs = run->pairs;
+  const uint32_t count = pairs->count;
+  const Motion motions[2] = {motion_of(pairs->rows[FJ_LEFT], count),
+                             motion_of(pairs->rows[FJ_RIGHT], count)};
+  FjStack *stack = run->stack;
+  Vector *unused = stack->vectors;
+  for (uint32_t s = 0; s < run->program->step_count; s++) {
+    const FjStep *step = &run->program->steps[s];
+    if (step->operation == FJ_OP_COLUMN) {
+      const FjColumn *column = &pairs->tables[step->side]->columns[step->column];
+      if (!vector_load(unused++, column, pairs->rows[step->side], motions[step->side], count)) {
+        return;
+      }
+    } else if (step->operation == FJ_OP_CONSTANT) {
+      vector_share(unused++, step->constant);
+    } else {
+      Vector *last = unused - 1;
+      if (step->operation >= FJ_OP_ADD) unused--;
+      if (!vector_apply(stack, step, unused - 1, last)) return;
+    }
+  }
+  vector_to_truths(stack, stack->vectors);
+  const FjCell *truths = stack->vectors->cells;
+  uint8_t *restrict keep = run->keep;
+  if (stack->vectors->count < count) {
+    memset(keep, truths->integer == TRUTH_TRUE, count);
+  } else {
+    for (uint32_t i = 0; i < count; i++) keep[i] = (uint8_t)truths[i].integer == TRUTH_TRUE;
+  }
+  run->settled = true;
+}
+
+FJ_VECTORISED(program_run_vectorised, program_run_body, ProgramRun)
+
+bool fj_program_run(const FjContext *context, const FjProgram *program, FjStack *stack,
+                    const FjPairs *pairs, uint8_t *keep) {
+  ProgramRun run = {program, stack, pairs, keep, false};
+  program_run_vectorised(context, &run);
+  return run.settled;
+}

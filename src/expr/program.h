@@ -1,0 +1,50 @@
+/* Arithmetic and logic over pairs of rows, a vector at a time, with exactly SQLite's results. */
+#ifndef FJ_PROGRAM_H
+#define FJ_PROGRAM_H
+
+#include "src/base/rules.h"
+#include "src/storage/batch.h"
+
+enum { FJ_VECTOR = 1024, FJ_MAX_STEPS = 256 };
+
+typedef enum FjOperation {
+  FJ_OP_COLUMN,
+  FJ_OP_CONSTANT,
+  FJ_OP_ABS,
+  FJ_OP_NOT,
+  FJ_OP_ADD, /* from here on, two operands */
+  FJ_OP_SUBTRACT,
+  FJ_OP_MULTIPLY,
+  FJ_OP_DIVIDE,
+  FJ_OP_REMAINDER,
+  FJ_OP_COMPARE,
+  FJ_OP_IS,
+  FJ_OP_AND,
+  FJ_OP_OR
+} FjOperation;
+
+typedef struct FjStep {
+  FjOperation operation;
+  FjComparison comparison; /* COMPARE */
+  FjSide side;             /* COLUMN */
+  uint32_t column;
+  FjValue constant; /* CONSTANT: a number or NULL */
+} FjStep;
+
+/* Steps of a stack machine, which leave one value. */
+typedef struct FjProgram {
+  uint32_t step_count;
+  FjStep steps[FJ_MAX_STEPS];
+} FjProgram;
+
+typedef struct FjStack FjStack;
+
+/* The scratch space for one thread. Free it with fj_free. */
+FjStack *fj_program_stack(FjContext *context, const FjProgram *program);
+
+/* Sets keep[i] to whether the program is true of pair i, for up to FJ_VECTOR pairs. Returns false
+** where only SQLite can tell: on text and blobs, and on an overflow in abs(). */
+bool fj_program_run(const FjContext *context, const FjProgram *program, FjStack *stack,
+                    const FjPairs *pairs, uint8_t *keep);
+
+#endif

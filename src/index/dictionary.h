@@ -1,0 +1,26 @@
+/* The distinct values of a column in order, so that values of any type can be handled as ranks. */
+#ifndef FJ_DICTIONARY_H
+#define FJ_DICTIONARY_H
+
+#include "src/index/search_tree.h"
+#include "src/storage/column.h"
+
+typedef struct FjDictionary {
+  FjColumn values;
+  int64_t
+      *abbreviations; /* of each value: equal where they cannot tell, never in the wrong order */
+  FjLadder ladder;    /* over those */
+  uint32_t skipped;   /* leading bytes that all values share */
+  uint32_t *ranks;    /* of each row of the column that was listed */
+} FjDictionary;
+
+bool fj_dictionary_build(FjContext *context, FjDictionary *dictionary, const FjColumn *column,
+                         const uint32_t *rows, uint32_t count);
+void fj_dictionary_free(const FjContext *context, FjDictionary *dictionary);
+
+/* For each of up to FJ_MOST_SEARCHES rows of `column`, counts the values below it, or with
+** `inclusive` not above it. Safe on any thread. */
+void fj_dictionary_count(const FjDictionary *dictionary, const FjColumn *column, bool inclusive,
+                         uint32_t *counts);
+
+#endif

@@ -1,0 +1,10 @@
+/* Lists the members of each group. It is for hash_index.c alone. */
+#ifndef FJ_GROUP_LIST_H
+#define FJ_GROUP_LIST_H
+
+#include "src/index/hash_index.h"
+
+/* `known` has each row's group, or is NULL if finding it is cheap. */
+void fj_groups_list(FjGroups *groups, const uint32_t *known);
+
+#endif

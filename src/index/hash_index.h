@@ -1,0 +1,53 @@
+/* The equality index: finds the built rows whose keys equal a probe row's.
+**
+** A group is named by one of its rows, its leader. So where keys are unique, as they mostly are,
+** one lookup gives the partner itself and there is nothing else to store. Dense integers index an
+** array of leaders, or if the groups are listed name them directly. Other keys go through an
+** open-addressed table whose slots hold a leader and 32 bits of its hash; the keys themselves stay
+** in the built table. */
+#ifndef FJ_HASH_INDEX_H
+#define FJ_HASH_INDEX_H
+
+#include "src/expr/match.h"
+
+/* Members are loaded a vector at a time, so there is room after them. */
+enum { FJ_MEMBER_PADDING = 16 };
+
+typedef struct FjGroups {
+  FjContext *context;
+  const FjMatch *match;
+  FjSide side; /* the built one */
+  const FjTable *table;
+  uint32_t key_count;
+  const FjTerm *key; /* the first */
+
+  int64_t least;
+  uint32_t span;             /* of dense keys, from `least`; otherwise 0 */
+  _Atomic(uint32_t) *direct; /* leader + 1 for each of those, and a last entry of 0 */
+  _Atomic(uint64_t) *slots;  /* hash << 32 | (leader + 1) */
+  uint32_t shift;            /* takes a hash to its first slot */
+
+  /* If listed: group g has members[starts[g]] up to members[starts[g + 1]], in order. With no keys
+  ** there is one group, 0. */
+  uint32_t *starts, *members;
+  uint32_t group_limit; /* above every group's name */
+  uint32_t largest;     /* rows in a group */
+} FjGroups;
+
+/* Leaves out the rows that fj_match_screen does. Lists the members if keys repeat or `listed`. */
+bool fj_groups_build(FjContext *context, FjGroups *groups, const FjMatch *match, FjSide side,
+                     const FjTable *table, bool listed);
+void fj_groups_free(FjGroups *groups);
+
+static inline uint32_t fj_groups_listed(const FjGroups *groups) {
+  return groups->starts ? groups->starts[groups->group_limit] : 0;
+}
+
+/* Sets the group, or FJ_NO_ROW, of up to FJ_BLOCK rows. A listed group may be empty. Safe on any
+** thread. */
+void fj_groups_find(const FjGroups *groups, FjSide side, const FjTable *table, uint32_t first,
+                    uint32_t count, uint32_t *found);
+/* Whether some row has this as its one key, which is not NULL. */
+bool fj_groups_have(const FjGroups *groups, FjValue key);
+
+#endif

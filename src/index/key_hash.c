@@ -1,0 +1,116 @@
+/* Each word is mixed in by a 128-bit multiplication, folded to 64 bits, in which both factors
+** depend on the context's random seed. */
+#include "src/index/key_hash.h"
+
+#include "src/base/machine.h"
+#include "src/storage/value.h"
+
+enum { STRING_LOOKAHEAD = 4096 };
+
+#define HASH_ODD_BITS UINT64_C(0x9e3779b97f4a7c15)
+#define HASH_MOST_OF_TAG UINT64_C(0x7fffffff)
+
+FJ_INLINE uint64_t hash_fold(uint64_t a, uint64_t b) {
+#if defined(__SIZEOF_INT128__)
+  return a * b ^ (uint64_t)((__uint128_t)a * b >> 64);
+#else
+  return a * b ^ ((a >> 32) * (b >> 32) + ((a >> 32) * (uint32_t)b >> 32));
+#endif
+}
+
+FJ_INLINE uint64_t hash_string(uint64_t hash, uint64_t secret, const uint8_t *bytes,
+                               uint32_t size) {
+  const uint8_t *end = bytes + size;
+  uint64_t head = 0;
+  uint64_t tail = 0;
+  hash += size * secret;
+  for (; end - bytes > 16; bytes += 16) {
+    hash = hash_fold(hash ^ fj_load_word(bytes, 8), secret ^ fj_load_word(bytes + 8, 8));
+  }
+  /* Two loads that may overlap cover the rest without reading past the end. */
+  if (size >= 8) {
+    head = fj_load_word(FJ_MIN(bytes, end - 8), 8);
+    tail = fj_load_word(end - 8, 8);
+  } else if (size >= 4) {
+    head = fj_load_word(bytes, 4);
+    tail = fj_load_word(end - 4, 4);
+  } else if (size > 0) {
+    head = bytes[0] | (uint64_t)bytes[size / 2] << 8;
+    tail = end[-1];
+  }
+  return hash_fold(hash ^ head, secret ^ tail);
+}
+
+FJ_INLINE uint64_t hash_value(uint64_t hash, uint64_t secret, FjValue value) {
+  if (value.type == FJ_REAL && !fj_compare_integer_with_real(fj_as_integer(value), value.real)) {
+    value = fj_integer(fj_as_integer(value));
+  }
+  if (value.type != FJ_INTEGER) hash += secret * value.type;
+  return fj_is(value, FJ_STRINGS) ? hash_string(hash, secret, value.bytes, value.size)
+                                  : hash_fold(hash ^ (uint64_t)value.integer, secret);
+}
+
+FJ_INLINE uint64_t hash_secret(const FjContext *context) {
+  return hash_fold(context->seed ^ HASH_ODD_BITS, HASH_ODD_BITS) | 1;
+}
+
+/* One round leaves patterns in evenly spaced keys, in the top bits that pick a slot. */
+FJ_INLINE uint64_t hash_key(uint64_t hash, uint64_t secret, FjValue value) {
+  return hash_value(hash, secret, value) * HASH_ODD_BITS;
+}
+
+/* Fewer bits make tags collide, as they otherwise almost never do. */
+uint64_t fj_hash_key(const FjContext *context, FjValue key) {
+  const uint64_t hash = hash_key(context->seed, hash_secret(context), key);
+  return context->debug.hash ? hash & ~HASH_MOST_OF_TAG : hash;
+}
+
+typedef struct Hashing {
+  const FjContext *context;
+  FjColumn column;
+  bool nullness;
+  uint64_t *hashes;
+} Hashing;
+
+FJ_INLINE void hash_column_body(const Hashing *hashing) {
+  const uint64_t secret = hash_secret(hashing->context);
+  const FjColumn column = hashing->column;
+  uint64_t *restrict hashes = hashing->hashes;
+  if (hashing->nullness) {
+    for (uint32_t i = 0; i < column.rows; i++) {
+      hashes[i] = hash_key(hashes[i], secret, fj_integer(column.types[i] == FJ_NULL));
+    }
+  } else if (column.seen == FJ_INTEGER) {
+    for (uint32_t i = 0; i < column.rows; i++) {
+      hashes[i] = hash_key(hashes[i], secret, fj_integer(column.cells[i].integer));
+    }
+  } else if (column.seen == FJ_INSTANT) {
+    for (uint32_t i = 0; i < column.rows; i++) {
+      hashes[i] = hash_key(hashes[i], secret, fj_cell_value(FJ_INSTANT, column.cells[i], NULL));
+    }
+  } else if (column.seen == FJ_TEXT) {
+    for (uint32_t i = 0; i < column.rows; i++) {
+      const FjValue text = fj_cell_value(FJ_TEXT, column.cells[i], column.bytes);
+      __builtin_prefetch(text.bytes +
+                         FJ_MIN(STRING_LOOKAHEAD, column.bytes_used - column.cells[i].span.offset));
+      hashes[i] = hash_key(hashes[i], secret, text);
+    }
+  } else {
+    for (uint32_t i = 0; i < column.rows; i++) {
+      hashes[i] = hash_key(hashes[i], secret, fj_column_value(&column, i));
+    }
+  }
+}
+
+FJ_VECTORISED(hash_column, hash_column_body, Hashing)
+
+void fj_hash_keys(const FjContext *context, const FjMatch *match, FjSide side, const FjTable *table,
+                  uint32_t first, uint32_t count, uint64_t *restrict hashes) {
+  for (uint32_t i = 0; i < count; i++) hashes[i] = context->seed;
+  for (const FjTerm *term = match->terms; term < match->terms + match->term_count; term++) {
+    if (!fj_term_is_key(term)) continue;
+    const FjColumn column = fj_column_slice(&table->columns[term->columns[side]], first, count);
+    hash_column(context, &(Hashing){context, column, term->kind == FJ_TERM_NULLNESS, hashes});
+  }
+  for (uint32_t i = 0; context->debug.hash && i < count; i++) hashes[i] &= ~HASH_MOST_OF_TAG;
+}

@@ -1,0 +1,123 @@
+/* The inequality index: finds the rows of a group whose codes lie in a box.
+**
+** The rows stand in one array, group by group. Over it is a tree in which each node has the
+** bounding box of 16 consecutive nodes below it. A search skips the nodes that miss its box, and a
+** search for the best rows also skips those that cannot beat what it has. The order inside a group
+** decides how tight the boxes are:
+**
+** - Sorted by the first axis, a search settles that axis and any that rise with it. It also suits
+**   one more with a single bound, where a node that meets the box must hold a match.
+** - Tiled, the group is split on each axis in turn, as in a k-d tree.
+**
+** For intervals (start <= a, end >= b) the running maximum of the ends gives a second search, which
+** mostly leaves so few rows that the tree is not needed. */
+#ifndef FJ_RANGE_INDEX_H
+#define FJ_RANGE_INDEX_H
+
+#include "src/base/sort.h"
+#include "src/index/dimension.h"
+#include "src/index/hash_index.h"
+#include "src/index/wavelet.h"
+
+enum { FJ_MAX_AXES = 6, FJ_FANOUT_BITS = 4, FJ_FANOUT = 1 << FJ_FANOUT_BITS, FJ_TREE_LEVELS = 8 };
+
+/* What the index will be asked. */
+typedef enum FjSearch {
+  FJ_SEARCH_LIST,
+  FJ_SEARCH_COUNT,
+  FJ_SEARCH_BY_POSITION, /* the best rows, by position */
+  FJ_SEARCH_BY_VALUE     /* the best rows, by the first axis and then by position */
+} FjSearch;
+
+/* A search for each of a block of probe rows. */
+typedef struct FjBoxes {
+  uint32_t count;
+  uint32_t begin[FJ_BLOCK], end[FJ_BLOCK]; /* in the array of rows */
+  int64_t low[FJ_MAX_AXES][FJ_BLOCK], high[FJ_MAX_AXES][FJ_BLOCK];
+} FjBoxes;
+
+static inline FjBounds fj_boxes_bounds(FjBoxes *boxes, uint32_t axis) {
+  return (FjBounds){boxes->low[axis], boxes->high[axis]};
+}
+
+typedef struct FjRanges {
+  FjContext *context;
+  FjSearch search;
+  uint32_t axis_count;
+  uint32_t settled; /* leading axes that are sorted, and so settled by a search */
+  uint32_t *rows;   /* the groups' members, reordered */
+  uint32_t count;
+  /* By level and axis. Level 0 has the rows' codes. Positions are one more axis if searched by. */
+  int64_t *least[FJ_TREE_LEVELS][FJ_MAX_AXES + 1], *most[FJ_TREE_LEVELS][FJ_MAX_AXES + 1];
+  int64_t *reach; /* the running maximum, in each group, of the first axis not settled */
+  FjLadder ladders[FJ_MAX_AXES]; /* over the settled axes, and then `reach` */
+  FjWavelet wavelet;
+} FjRanges;
+
+/* Puts the axes in the best order, bar the first when searching by value. */
+void fj_ranges_arrange(FjAxis *axes, uint32_t axis_count, FjSearch search);
+
+/* The groups must be listed. With no axes this only borrows their members. */
+bool fj_ranges_build(FjContext *context, FjRanges *ranges, const FjGroups *groups,
+                     const FjAxis *axes, uint32_t axis_count, FjSearch search);
+void fj_ranges_free(FjRanges *ranges);
+
+/* The rest is safe on any thread. First, narrows each begin and end as far as the sorted axes
+** can. */
+void fj_ranges_narrow(const FjRanges *ranges, FjBoxes *boxes);
+
+/* Whether narrowing leaves just the matches, in the order that the search wants. */
+static inline bool fj_ranges_in_order(const FjRanges *ranges) {
+  return ranges->axis_count == 0 ||
+         (ranges->axis_count == ranges->settled && ranges->search == FJ_SEARCH_BY_VALUE);
+}
+
+/* A bit for each of the 16 nodes from `first` that meets box i, or with `inside` lies within it. */
+FJ_INLINE uint32_t fj_ranges_test(const FjRanges *ranges, const FjBoxes *boxes, uint32_t i,
+                                  uint32_t level, uint32_t first, bool inside) {
+  enum { QUAD = 4 };
+  FjQuad missed = {0};
+  for (uint32_t a = ranges->settled; a < ranges->axis_count; a++) {
+    const FjQuad *lower =
+        (const FjQuad *)((inside ? ranges->least : ranges->most)[level][a] + first);
+    const FjQuad *upper =
+        (const FjQuad *)((inside ? ranges->most : ranges->least)[level][a] + first);
+    for (uint32_t q = 0; q < FJ_FANOUT / QUAD; q++) {
+      missed |= ((lower[q] < boxes->low[a][i]) | (upper[q] > boxes->high[a][i])) &
+                ((FjQuad){1, 2, 4, 8} << (q * QUAD));
+    }
+  }
+  return ~(uint32_t)(missed[0] | missed[1] | missed[2] | missed[3]);
+}
+
+/* Writes the matches of a box narrowed to at most `octets` times 8 rows, in order and without a
+** branch, to room for that many. Returns how many. */
+FJ_INLINE uint32_t fj_ranges_list_few(const FjRanges *ranges, const FjBoxes *boxes, uint32_t i,
+                                      uint32_t octets, uint32_t *sorted) {
+  const uint32_t begin = boxes->begin[i];
+  const uint32_t matches =
+      fj_ranges_test(ranges, boxes, i, 0, begin, false) & ((1U << (boxes->end[i] - begin)) - 1);
+  FjOctet rows[FJ_FANOUT / 8];
+  FjOctet smaller[FJ_FANOUT / 8] = {{0}};
+  for (uint32_t o = 0; o < octets; o++) {
+    const FjOctet bits = (FjOctet){1, 2, 4, 8, 16, 32, 64, 128} << (o * 8);
+    rows[o] = ((const FjOctet *)(ranges->rows + begin))[o] | (FjOctet)((bits & matches) == 0);
+  }
+  for (uint32_t k = 0; k < octets * 8; k++) {
+    for (uint32_t o = 0; o < octets; o++) smaller[o] -= (FjOctet)(rows[k / 8][k % 8] < rows[o]);
+  }
+  for (uint32_t k = 0; k < octets * 8; k++) sorted[smaller[k / 8][k % 8]] = rows[k / 8][k % 8];
+  return (uint32_t)__builtin_popcount(matches);
+}
+
+/* Writes the matches of box i in no special order, and may stop at `enough`. Returns how many.
+** `found` has room for the group and FJ_SEARCH_SLACK more. */
+enum { FJ_SEARCH_SLACK = 16 };
+uint32_t fj_ranges_list(const FjRanges *ranges, const FjBoxes *boxes, uint32_t i, uint32_t enough,
+                        uint32_t *found);
+/* Writes the rows of the best `wanted` matches of box i to `best`, best first. */
+uint32_t fj_ranges_best(const FjRanges *ranges, const FjBoxes *boxes, uint32_t i, bool descending,
+                        uint32_t wanted, FjItem *best);
+void fj_ranges_count(const FjRanges *ranges, const FjBoxes *boxes, uint32_t *counts);
+
+#endif

@@ -1,0 +1,231 @@
+/* Searching the inequality index. */
+#include "src/base/machine.h"
+#include "src/index/range_index.h"
+
+/* A range this short is quicker to scan than to find in the tree. */
+enum { SCANNED_ROWS = 4 * FJ_FANOUT };
+
+/* A bit for each child of a node. */
+typedef uint32_t Children;
+
+typedef struct Walk {
+  const FjRanges *ranges;
+  const FjBoxes *boxes;
+  uint32_t box;
+  uint32_t wanted, found;
+  uint32_t *rows; /* where listed rows go; NULL to count them */
+  FjItem *best;
+  int64_t mirror; /* xor with -1 turns a search for the greatest into one for the least */
+} Walk;
+
+void fj_ranges_narrow(const FjRanges *ranges, FjBoxes *boxes) {
+  const uint32_t count = boxes->count;
+  uint32_t *begin = boxes->begin;
+  uint32_t *end = boxes->end;
+  for (uint32_t a = 0; a < ranges->axis_count; a++) {
+    for (uint32_t i = 0; i < count; i++) {
+      end[i] = boxes->low[a][i] > boxes->high[a][i] ? begin[i] : end[i];
+    }
+  }
+  const uint32_t settled = ranges->settled;
+  for (uint32_t a = 0; a < settled; a++) {
+    if (fj_any_but(boxes->low[a], count, INT64_MIN)) {
+      fj_ladder_search(&ranges->ladders[a], begin, end, boxes->low[a], false, count, begin);
+    }
+    if (fj_any_but(boxes->high[a], count, INT64_MAX)) {
+      fj_ladder_search(&ranges->ladders[a], begin, end, boxes->high[a], true, count, end);
+    }
+  }
+  if (ranges->reach) {
+    fj_ladder_search(&ranges->ladders[settled], begin, end, boxes->low[settled], false, count,
+                     begin);
+  }
+  for (uint32_t i = 0; ranges->count > 0 && i < count; i++) {
+    __builtin_prefetch(&ranges->rows[begin[i]]);
+    __builtin_prefetch(&ranges->rows[FJ_MAX(end[i], 1) - 1]);
+    if (settled < ranges->axis_count) __builtin_prefetch(&ranges->least[0][settled][begin[i]]);
+  }
+}
+
+/* Which of the 16 nodes from `first` are numbered from `begin` up to `end`. */
+FJ_INLINE Children children_between(uint32_t first, uint32_t begin, uint32_t end) {
+  const uint32_t skipped = FJ_MIN(FJ_MAX(begin, first) - first, FJ_FANOUT);
+  const uint32_t taken = FJ_MIN(FJ_MAX(end, first) - first, FJ_FANOUT);
+  return ((1U << taken) - 1) & ~((1U << skipped) - 1);
+}
+
+FJ_INLINE Children walk_children(const Walk *walk, uint32_t level, uint32_t first, bool inside) {
+  const uint32_t shift = level * FJ_FANOUT_BITS;
+  const uint32_t partial = (1U << shift) - 1;
+  const uint32_t begin = (walk->boxes->begin[walk->box] + (inside ? partial : 0)) >> shift;
+  const uint32_t end = (walk->boxes->end[walk->box] + (inside ? 0 : partial)) >> shift;
+  return fj_ranges_test(walk->ranges, walk->boxes, walk->box, level, first, inside) &
+         children_between(first, begin, end);
+}
+
+/* The lowest level at which 16 sibling nodes cover the range. */
+FJ_INLINE uint32_t walk_top(const Walk *walk, uint32_t *first) {
+  const uint32_t begin = walk->boxes->begin[walk->box];
+  const uint32_t differing = begin ^ (walk->boxes->end[walk->box] - 1);
+  const uint32_t level = (uint32_t)(31 - __builtin_clz(differing | 1)) / FJ_FANOUT_BITS;
+  *first = begin >> (level * FJ_FANOUT_BITS) & ~(uint32_t)(FJ_FANOUT - 1);
+  return level;
+}
+
+FJ_INLINE void walk_take(Walk *walk, uint32_t first, Children matches) {
+  if (!walk->rows) walk->found += (uint32_t)__builtin_popcount(matches);
+  for (; walk->rows && matches; matches &= matches - 1) {
+    walk->rows[walk->found++] = walk->ranges->rows[first + (uint32_t)__builtin_ctz(matches)];
+  }
+}
+
+FJ_INLINE void walk_all_body(Walk *shared) {
+  Walk local = *shared;
+  Walk *walk = &local;
+  const uint32_t begin = walk->boxes->begin[walk->box];
+  const uint32_t end = walk->boxes->end[walk->box];
+  if (end - begin <= SCANNED_ROWS) {
+    for (uint32_t first = begin; first < end && walk->found < walk->wanted; first += FJ_FANOUT) {
+      walk_take(walk, first, walk_children(walk, 0, first, false));
+    }
+    shared->found = walk->found;
+    return;
+  }
+  uint32_t firsts[FJ_TREE_LEVELS];
+  Children pending[FJ_TREE_LEVELS];
+  uint32_t first = 0;
+  const uint32_t top = walk_top(walk, &first);
+  for (uint32_t level = top; walk->found < walk->wanted;) {
+    firsts[level] = first;
+    pending[level] = walk_children(walk, level, first, false);
+    if (level == 0) {
+      walk_take(walk, first, pending[0]);
+      level++;
+    } else if (!walk->rows) {
+      const Children whole = pending[level] & walk_children(walk, level, first, true);
+      walk->found += (uint32_t)__builtin_popcount(whole) << (level * FJ_FANOUT_BITS);
+      pending[level] &= ~whole;
+    }
+    while (level <= top && !pending[level]) level++;
+    if (level > top) break;
+    first = (firsts[level] + (uint32_t)__builtin_ctz(pending[level])) * FJ_FANOUT;
+    pending[level] &= pending[level] - 1;
+    level--;
+  }
+  shared->found = walk->found;
+}
+
+FJ_VECTORISED(walk_all, walk_all_body, Walk)
+
+uint32_t fj_ranges_list(const FjRanges *ranges, const FjBoxes *boxes, uint32_t i, uint32_t enough,
+                        uint32_t *found) {
+  if (ranges->settled == ranges->axis_count) {
+    const uint32_t count = FJ_MIN(enough, boxes->end[i] - boxes->begin[i]);
+    for (uint32_t k = 0; k < count; k++) found[k] = ranges->rows[boxes->begin[i] + k];
+    return count;
+  }
+  Walk walk = {.ranges = ranges, .boxes = boxes, .box = i, .wanted = enough, .rows = found};
+  walk_all(ranges->context, &walk);
+  return FJ_MIN(walk.found, enough);
+}
+
+void fj_ranges_count(const FjRanges *ranges, const FjBoxes *boxes, uint32_t *counts) {
+  if (ranges->wavelet.codes) {
+    fj_wavelet_count(ranges->context, &ranges->wavelet, boxes->begin, boxes->end,
+                     boxes->low[ranges->settled], boxes->high[ranges->settled], boxes->count,
+                     counts);
+    return;
+  }
+  for (uint32_t i = 0; i < boxes->count; i++) {
+    counts[i] = boxes->end[i] - boxes->begin[i];
+    if (ranges->settled == ranges->axis_count) continue;
+    Walk walk = {.ranges = ranges, .boxes = boxes, .box = i, .wanted = UINT32_MAX};
+    walk_all(ranges->context, &walk);
+    counts[i] = walk.found;
+  }
+}
+
+FJ_INLINE bool item_before(FjItem a, FjItem b) {
+  return (a.key < b.key) | ((a.key == b.key) & (a.row < b.row));
+}
+
+/* No row under the node comes before this, in the mirrored order. */
+FJ_INLINE FjItem walk_hope(const Walk *walk, uint32_t level, uint32_t node) {
+  const FjRanges *ranges = walk->ranges;
+  int64_t *const *bounds = walk->mirror ? ranges->most[level] : ranges->least[level];
+  const int64_t key = ranges->search == FJ_SEARCH_BY_VALUE ? bounds[0][node] : 0;
+  return (FjItem){key ^ walk->mirror, (uint32_t)(bounds[ranges->axis_count][node] ^ walk->mirror)};
+}
+
+/* The best rows so far are a heap with the worst on top. This replaces the top. */
+static void best_sink(FjItem *heap, uint32_t count, FjItem item) {
+  uint32_t at = 0;
+  for (uint32_t child = 1; child < count; at = child, child = child * 2 + 1) {
+    if (child + 1 < count && item_before(heap[child], heap[child + 1])) child++;
+    if (!item_before(item, heap[child])) break;
+    heap[at] = heap[child];
+  }
+  heap[at] = item;
+}
+
+FJ_INLINE void walk_offer(Walk *walk, FjItem item) {
+  FjItem *heap = walk->best;
+  if (walk->found == walk->wanted) {
+    best_sink(heap, walk->found, item);
+    return;
+  }
+  uint32_t at = walk->found++;
+  for (; at > 0 && item_before(heap[(at - 1) / 2], item); at = (at - 1) / 2) {
+    heap[at] = heap[(at - 1) / 2];
+  }
+  heap[at] = item;
+}
+
+FJ_INLINE void walk_best_body(Walk *walk) {
+  uint32_t firsts[FJ_TREE_LEVELS];
+  Children pending[FJ_TREE_LEVELS];
+  uint32_t first = 0;
+  const uint32_t top = walk_top(walk, &first);
+  firsts[top] = first;
+  pending[top] = walk_children(walk, top, first, false);
+  for (uint32_t level = top; level <= top;) {
+    FjItem hope = {INT64_MAX, UINT32_MAX};
+    uint32_t chosen = 0;
+    for (Children rest = pending[level]; rest; rest &= rest - 1) {
+      const uint32_t child = (uint32_t)__builtin_ctz(rest);
+      const FjItem item = walk_hope(walk, level, firsts[level] + child);
+      const bool better = !item_before(hope, item);
+      chosen = better ? child : chosen;
+      hope.key = better ? item.key : hope.key;
+      hope.row = better ? item.row : hope.row;
+    }
+    if (!pending[level] || (walk->found == walk->wanted && !item_before(hope, walk->best[0]))) {
+      level++;
+      continue;
+    }
+    pending[level] &= ~(1U << chosen);
+    if (level == 0) {
+      walk_offer(walk, hope);
+    } else {
+      first = (firsts[level] + chosen) * FJ_FANOUT;
+      firsts[--level] = first;
+      pending[level] = walk_children(walk, level, first, false);
+    }
+  }
+}
+
+FJ_VECTORISED(walk_best, walk_best_body, Walk)
+
+uint32_t fj_ranges_best(const FjRanges *ranges, const FjBoxes *boxes, uint32_t i, bool descending,
+                        uint32_t wanted, FjItem *best) {
+  if (boxes->begin[i] == boxes->end[i]) return 0;
+  Walk walk = {.ranges = ranges, .boxes = boxes, .box = i, .wanted = wanted, .best = best};
+  walk.mirror = descending ? -1 : 0;
+  walk_best(ranges->context, &walk);
+  for (uint32_t left = walk.found; left-- > 0;) {
+    const FjItem worst = best[0];
+    best_sink(best, left, best[left]);
+    best[left] = (FjItem){worst.key, worst.row ^ (uint32_t)walk.mirror};
+  }
+  return walk.found;
+}
