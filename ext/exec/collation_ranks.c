@@ -21,12 +21,12 @@ typedef struct Ranking {
   uint64_t fed_bytes; /* counted until they are more than a small sort */
 } Ranking;
 
-static const FjTable *ranking_next_stretch(Ranking *ranking, FjSide side) {
+static const FjBatch *ranking_next_stretch(Ranking *ranking, FjSide side) {
   FjRelation *relation = &ranking->collator->sides[side];
   FjContext *context = relation->context;
   const uint64_t fitting = context->memory / STRETCH_MEMORY_SHARE / STRETCH_BYTES_PER_ROW;
-  const FjTable *stretch =
-      fj_scan_next(&relation->scan, (uint32_t)FJ_MIN(fitting + 1, MOST_STRETCH_ROWS));
+  const FjBatch *stretch =
+      fj_row_scan_next(&relation->scan, (uint32_t)FJ_MIN(fitting + 1, MOST_STRETCH_ROWS));
   if (!stretch || !fj_resize(context, &ranking->numbers, stretch->rows, sizeof(uint32_t)) ||
       !fj_resize(context, &ranking->firsts, stretch->rows, sizeof(uint32_t))) {
     return NULL;
@@ -53,7 +53,7 @@ static bool ranking_keeps_secrets(Ranking *ranking, const FjColumn *keys) {
 static bool ranking_feed_more(void *state) {
   Ranking *ranking = state;
   while (true) {
-    const FjTable *stretch = ranking_next_stretch(ranking, ranking->side);
+    const FjBatch *stretch = ranking_next_stretch(ranking, ranking->side);
     if (!stretch && ranking->side == FJ_RIGHT) return false;
     if (!stretch) ranking->side = FJ_RIGHT;
     if (!stretch || ranking->distinct == 0) continue;
@@ -71,14 +71,14 @@ static void ranking_rewrite(Ranking *ranking, FjSide side, bool *copied) {
   FjRelation *relation = &ranking->collator->sides[side];
   FjContext *context = relation->context;
   const uint32_t key = ranking->term->columns[side];
-  FjStore ranked;
-  fj_store_init(context, &ranked, &relation->file, fj_relation_shape(relation)->width,
-                relation->store.memory);
+  FjRowStore ranked;
+  fj_row_store_init(context, &ranked, &relation->file, fj_relation_shape(relation)->width,
+                    relation->store.memory);
   for (uint32_t c = 0; c < fj_relation_shape(relation)->width; c++) {
     copied[c] = c != key && c < relation->input.width;
   }
   fj_relation_rewind(relation);
-  for (const FjTable *stretch = NULL; (stretch = ranking_next_stretch(ranking, side));) {
+  for (const FjBatch *stretch = NULL; (stretch = ranking_next_stretch(ranking, side));) {
     uint32_t *ranks = ranking->firsts;
     for (uint32_t number = 0; number < ranking->distinct && fj_ok(context); number++) {
       ranks[number] = (uint32_t)sqlite3_column_int64(ranking->feed.statement, 0);
@@ -89,11 +89,11 @@ static void ranking_rewrite(Ranking *ranking, FjSide side, bool *copied) {
       fj_column_append(context, &ranked.tail.columns[key],
                        number == FJ_NO_ROW ? fj_null() : fj_integer(ranks[number]));
     }
-    fj_table_gather(context, &ranked.tail, stretch, NULL, stretch->rows, copied);
-    fj_store_settle(&ranked);
+    fj_batch_gather(context, &ranked.tail, stretch, NULL, stretch->rows, copied);
+    fj_row_store_spill_if_full(&ranked);
   }
   if (fj_ok(context)) fj_relation_replace(relation, &ranked);
-  fj_store_free(&ranked);
+  fj_row_store_free(&ranked);
 }
 
 static void collator_rank_term(FjCollator *collator, FjCall *call, const FjTerm *term,
@@ -119,11 +119,11 @@ static void collator_rank_term(FjCollator *collator, FjCall *call, const FjTerm 
   fj_feed_free(&ranking.feed);
 }
 
-static bool collator_replay(void *state, FjTable *table, uint32_t rows) {
+static bool collator_replay(void *state, FjBatch *batch, uint32_t rows) {
   FjRelation *relation = state;
-  const FjTable *batch = fj_scan_next(&relation->scan, rows);
-  return batch ? fj_table_gather(relation->context, table, batch, NULL, batch->rows, NULL)
-               : fj_ok(relation->context);
+  const FjBatch *rest = fj_row_scan_next(&relation->scan, rows);
+  return rest ? fj_batch_gather(relation->context, batch, rest, NULL, rest->rows, NULL)
+              : fj_ok(relation->context);
 }
 
 bool fj_collator_rank(FjCollator *collator, FjPlan *plan, FjInput inputs[2]) {

@@ -94,7 +94,7 @@ int64_t fj_execution_place(const FjPairs *pairs, uint32_t i) {
   int64_t place = 0;
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     const uint32_t row = pairs->rows[side][i];
-    place = place << 32 | (row == FJ_NO_ROW ? 0 : fj_table_position(pairs->tables[side], row) + 1);
+    place = place << 32 | (row == FJ_NO_ROW ? 0 : fj_batch_position(pairs->batches[side], row) + 1);
   }
   return place;
 }
@@ -110,8 +110,8 @@ int64_t fj_execution_rowid(FjExecution *execution, int64_t place) {
   return rowid;
 }
 
-bool fj_execution_census(FjExecution *execution, FjCensus *census) {
+bool fj_execution_statistics(FjExecution *execution, FjStatistics *statistics) {
   if (!execution_open(execution, false)) return false;
-  if (fj_call_enter(execution->plan.call)) fj_join_census(execution->join, census);
+  if (fj_call_enter(execution->plan.call)) fj_join_statistics(execution->join, statistics);
   return fj_call_leave(execution->plan.call);
 }

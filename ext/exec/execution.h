@@ -37,6 +37,6 @@ int64_t fj_execution_place(const FjPairs *pairs, uint32_t i);
 int64_t fj_execution_rowid(FjExecution *execution, int64_t place);
 
 /* Instead of starting. */
-bool fj_execution_census(FjExecution *execution, FjCensus *census);
+bool fj_execution_statistics(FjExecution *execution, FjStatistics *statistics);
 
 #endif

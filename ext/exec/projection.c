@@ -106,7 +106,7 @@ static uint32_t result_row(const FjResult *result, FjSide side, uint32_t i) {
 
 /* Copies the cells and leaves the strings where they are, since a large one may repeat. */
 static FjColumn result_borrow(const FjResult *result, FjResultColumn *column, FjSide side) {
-  const FjColumn *from = &result->pairs->tables[side]->columns[column->from[side]];
+  const FjColumn *from = &result->pairs->batches[side]->columns[column->from[side]];
   const uint32_t *rows = result->pairs->rows[side] + result->first;
   /* The next batch's cells can load while SQLite takes this one. */
   const uint32_t coming = FJ_MIN(result->count + RESULT_ROWS, result->pairs->count - result->first);
@@ -159,8 +159,8 @@ static FjValue result_value(const FjResult *result, const FjResultColumn *column
 static int32_t result_lone_side(const FjResult *result, const FjResultColumn *column) {
   const FjRules *rules = &result->execution->plan.description->rules;
   if (column->kind == FJ_OUTPUT_INDICATOR || column->kind == FJ_OUTPUT_DISTANCE) return -1;
-  const bool left = column->from[FJ_LEFT] != FJ_NO_COLUMN && result->pairs->tables[FJ_LEFT];
-  const bool right = column->from[FJ_RIGHT] != FJ_NO_COLUMN && result->pairs->tables[FJ_RIGHT];
+  const bool left = column->from[FJ_LEFT] != FJ_NO_COLUMN && result->pairs->batches[FJ_LEFT];
+  const bool right = column->from[FJ_RIGHT] != FJ_NO_COLUMN && result->pairs->batches[FJ_RIGHT];
   if (left) return !right || rules->order == FJ_LEFT ? FJ_LEFT : -1;
   return right ? FJ_RIGHT : -1;
 }
@@ -180,8 +180,9 @@ static bool result_apply_tests(FjResult *result) {
     if (side < 0) continue;
     const uint32_t count =
         fj_pair_test_apply(&test->test, pairs, (FjSide)side, test->column->from[side], rows);
-    result->passed = (FjPairs){
-        {pairs->tables[FJ_LEFT], pairs->tables[FJ_RIGHT]}, {rows[FJ_LEFT], rows[FJ_RIGHT]}, count};
+    result->passed = (FjPairs){{pairs->batches[FJ_LEFT], pairs->batches[FJ_RIGHT]},
+                               {rows[FJ_LEFT], rows[FJ_RIGHT]},
+                               count};
     result->pairs = &result->passed;
   }
   return true;

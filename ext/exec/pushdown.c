@@ -112,19 +112,19 @@ static uint32_t narrow_key_field(const FjScanner *scanner, uint32_t condition) {
 
 /* What a row that is dropped unread saves. */
 static uint32_t narrow_row_cost(const FjScanner *scanner) {
-  const bool built = scanner->side != scanner->plan->description->rules.order;
-  return scanner->direct + (built ? BUILD_COST : 0);
+  const bool build = scanner->side != scanner->plan->description->rules.order;
+  return scanner->direct + (build ? BUILD_COST : 0);
 }
 
 /* Reads all of the small side if it is small enough. A table without rowids tells no size, and is
 ** taken to be large if the other side has to be read anyway. */
 static bool narrow_outweighs(FjReader *large, FjReader *small) {
   if (fj_reader_peek(small, FIRST_LOOK / SIEVED_SHARE)) return true;
-  const bool streamed = large->scanner.side == large->scanner.plan->description->rules.order;
+  const bool probe = large->scanner.side == large->scanner.plan->description->rules.order;
   const uint32_t size = fj_scanner_source_size(&large->scanner);
-  const uint32_t most = (size == 0 && streamed ? FJ_MAX_ROWS : size) / SIEVED_SHARE;
+  const uint32_t most = (size == 0 && probe ? FJ_MAX_ROWS : size) / SIEVED_SHARE;
   const uint32_t fitting =
-      (uint32_t)(fj_batch_bytes(&large->scanner.plan->call->context) /
+      (uint32_t)(fj_most_batch_bytes(&large->scanner.plan->call->context) /
                  ((uint64_t)(small->ahead.width - FJ_ENGINE_COLUMNS) * FJ_BYTES_PER_VALUE));
   return fj_scanner_estimate(&small->scanner) <= FJ_MIN(most, fitting) &&
          fj_reader_peek(small, most);
@@ -136,9 +136,9 @@ static bool narrow_sieve_is_promising(FjReader *large, FjReader *small) {
   if (description->debug.sieve) return fj_reader_peek(small, UINT32_MAX);
   /* The first rows of an ordered table may be just those that match, so the sample comes after as
   ** many. A streamed side may be under a LIMIT, and is not read so far. */
-  const bool streamed = large->scanner.side == description->rules.order;
+  const bool probe = large->scanner.side == description->rules.order;
   return narrow_row_cost(&large->scanner) > SIEVE_COST && narrow_outweighs(large, small) &&
-         !fj_reader_peek(large, streamed ? 0 : small->ahead.rows * 2);
+         !fj_reader_peek(large, probe ? 0 : small->ahead.rows * 2);
 }
 
 static bool narrow_sieve_pays(const FjSieve *sieve, const FjScanner *scanner,
@@ -198,13 +198,13 @@ static bool narrow_by_keys(FjNarrowing *narrowing, FjReader *large, FjReader *sm
 bool fj_narrow(FjNarrowing narrowings[2], FjReader readers[2], const FjConstraint *constraints,
                uint32_t count) {
   const FjPlan *plan = readers[FJ_LEFT].scanner.plan;
-  const FjSide streamed = plan->description->rules.order;
-  const FjSide built = fj_other_side(streamed);
+  const FjSide probe = plan->description->rules.order;
+  const FjSide build = fj_other_side(probe);
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && !rules_check(&plan->description->rules); side++) {
     fj_narrow_by_constraints(&narrowings[side], &readers[side], constraints, count);
   }
-  if (!narrow_by_keys(&narrowings[built], &readers[built], &readers[streamed])) {
-    narrow_by_keys(&narrowings[streamed], &readers[streamed], &readers[built]);
+  if (!narrow_by_keys(&narrowings[build], &readers[build], &readers[probe])) {
+    narrow_by_keys(&narrowings[probe], &readers[probe], &readers[build]);
   }
   return fj_ok(&plan->call->context);
 }

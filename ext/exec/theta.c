@@ -176,7 +176,7 @@ static FjFeed *theta_feed(FjTheta *theta, const FjPairs *pairs, bool everything,
   for (FjFeedSlot *slot = feed->slots; slot < feed->slots + feed->width; slot++) {
     const FjSide side = slot->reference.side;
     const uint32_t column = fj_plan_keep_field(theta->plan, side, slot->reference.field);
-    slot->column = pairs->tables[side]->columns[column];
+    slot->column = pairs->batches[side]->columns[column];
     slot->rows = pairs->rows[side];
   }
   feed->count = pairs->count;

@@ -53,7 +53,7 @@ static void violation_write_keys(sqlite3_str *text, FjPlan *plan, const FjViolat
   for (uint32_t q = 0; q < quoted.count && fj_ok(&plan->call->context); q++) {
     const FjRaw *raw = &plan->sides[side].raws[quoted.raws[q]];
     char value[FJ_EXAMPLE_SIZE];
-    fj_format_value(fj_column_value(&violation->table->columns[raw->column], violation->row),
+    fj_format_value(fj_column_value(&violation->batch->columns[raw->column], violation->row),
                     value);
     sqlite3_str_appendf(text, "%s%.64s = %s%s", q == 0 ? " (" : ", ",
                         fj_source_field(&plan->description->sources[side], raw->field)->name, value,
@@ -69,7 +69,7 @@ void fj_violation_report(FjReader readers[2], const FjViolation *violation) {
   const FjSource *sources = plan->description->sources;
   sqlite3_str *text = sqlite3_str_new(NULL);
   sqlite3_str_appendall(text, violation->partner_count > 0 ? "validate: " : "require: ");
-  fj_write_row(text, own, fj_table_position(violation->table, violation->row));
+  fj_write_row(text, own, fj_batch_position(violation->batch, violation->row));
   sqlite3_str_appendf(text, " of the %s", sources[side].label);
   violation_write_keys(text, plan, violation);
   if (violation->partner_count > 0) {

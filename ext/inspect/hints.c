@@ -25,19 +25,19 @@ static void keep_operands(FjPlan *plan, uint32_t c) {
   }
 }
 
-static void hints_observe(void *state, FjSide side, const FjTable *table, uint32_t first) {
+static void hints_observe(void *state, FjSide side, const FjBatch *batch, uint32_t first) {
   FjHints *hints = state;
   const FjDescription *description = hints->plan->description;
-  fj_time_hints_observe(hints->times, side, table, first);
+  fj_time_hints_observe(hints->times, side, batch, first);
   for (uint32_t c = 0; c < description->condition_count; c++) {
     if (description->conditions[c].kind != FJ_CONDITION_COMPARE) continue;
-    const FjColumn *column = &table->columns[hints->plan->conditions[c].term->columns[side]];
-    const FjColumn *stored = &table->columns[fj_plan_operand_column(hints->plan, c, side)];
+    const FjColumn *column = &batch->columns[hints->plan->conditions[c].term->columns[side]];
+    const FjColumn *stored = &batch->columns[fj_plan_operand_column(hints->plan, c, side)];
     const bool equality = is_equality(&description->conditions[c]);
     FjKeyTraits *traits = &hints->traits[c * 2 + side];
     traits->seen |= column->seen;
     hints->text |= equality && (column->seen & FJ_STRINGS);
-    for (uint32_t row = first; row < table->rows; row++) {
+    for (uint32_t row = first; row < batch->rows; row++) {
       const FjValue value = fj_column_value(column, row);
       if (!traits->first[0] && value.type != FJ_NULL)
         fj_format_value(fj_column_value(stored, row), traits->first);
@@ -65,7 +65,7 @@ bool fj_hints_watch(FjHints *hints, FjExecution *execution) {
   return hints->times != NULL;
 }
 
-void fj_hints_conclude(FjHints *hints, const FjCensus *census) {
+void fj_hints_conclude(FjHints *hints, const FjStatistics *statistics) {
   const FjDescription *description = hints->plan->description;
   fj_time_hints_conclude(hints->times);
   const bool explained = hints->hints[FJ_HINT_DATE_SPELLINGS].count > 0 ||
@@ -81,9 +81,9 @@ void fj_hints_conclude(FjHints *hints, const FjCensus *census) {
                     right->numerals ? right->numeral : right->first);
     }
     FjHint *nothing = &hints->hints[FJ_HINT_NOTHING_ALIKE];
-    if (census->pairs == 0 && description->condition_count == 1 && is_equality(condition) &&
+    if (statistics->pairs == 0 && description->condition_count == 1 && is_equality(condition) &&
         left->first[0] && right->first[0] && !explained) {
-      fj_hint_count(nothing, census->rows[FJ_LEFT], condition, left->first, right->first);
+      fj_hint_count(nothing, statistics->rows[FJ_LEFT], condition, left->first, right->first);
     }
   }
 }
@@ -175,7 +175,7 @@ static void inquiry_run(Inquiry *inquiry, FjCall *call, const FjDescription *des
   const bool started = fj_execution_start(execution, NULL, 0);
   for (const FjPairs *pairs = NULL; started && (pairs = fj_execution_next(execution));) {
     for (uint32_t i = 0; i < pairs->count; i++) {
-      const uint32_t position = fj_table_position(pairs->tables[FJ_LEFT], pairs->rows[FJ_LEFT][i]);
+      const uint32_t position = fj_batch_position(pairs->batches[FJ_LEFT], pairs->rows[FJ_LEFT][i]);
       if (position >= inquiry->rows) break; /* a source that differs on each reading */
       uint8_t *marks = &inquiry->alone[position / 8];
       const uint8_t mark = (uint8_t)(1U << position % 8);
@@ -190,11 +190,11 @@ static void inquiry_run(Inquiry *inquiry, FjCall *call, const FjDescription *des
 }
 
 bool fj_hints_investigate(FjHints *hints, FjCall *call, const FjDescription *description,
-                          const FjCensus *census) {
+                          const FjStatistics *statistics) {
   FjContext *context = &call->context;
-  const bool misses = hints->text && census->matched[FJ_LEFT] < census->rows[FJ_LEFT];
+  const bool misses = hints->text && statistics->matched[FJ_LEFT] < statistics->rows[FJ_LEFT];
   if (!misses && !(hints->empty[FJ_LEFT] && hints->empty[FJ_RIGHT])) return fj_ok(context);
-  Inquiry inquiry = {.hints = hints, .asked = description, .rows = census->rows[FJ_LEFT]};
+  Inquiry inquiry = {.hints = hints, .asked = description, .rows = statistics->rows[FJ_LEFT]};
   inquiry.alone = fj_alloc_zeroed(context, inquiry.rows / 8 + 1, 1);
   FjCondition *conditions = fj_alloc(context, description->condition_count, sizeof *conditions);
   FjDescription variant = *description;

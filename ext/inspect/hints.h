@@ -17,9 +17,9 @@ typedef struct FjHints {
 /* Has the hints watch the values that an execution reads. */
 bool fj_hints_watch(FjHints *hints, FjExecution *execution);
 /* Call after the census, before the execution is freed. */
-void fj_hints_conclude(FjHints *hints, const FjCensus *census);
+void fj_hints_conclude(FjHints *hints, const FjStatistics *statistics);
 /* Reads the sources again, if what was seen gives cause, to find the keys that nearly match. */
 bool fj_hints_investigate(FjHints *hints, FjCall *call, const FjDescription *description,
-                          const FjCensus *census);
+                          const FjStatistics *statistics);
 
 #endif

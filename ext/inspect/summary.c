@@ -65,34 +65,40 @@ static int summary_close(sqlite3_vtab_cursor *base) {
 }
 
 static void summary_set_counts(SummaryCursor *cursor, const FjRules *rules,
-                               const FjCensus *census) {
-  const uint64_t *rows = census->rows;
-  const uint64_t *matched = census->matched;
+                               const FjStatistics *statistics) {
+  const uint64_t *rows = statistics->rows;
+  const uint64_t *matched = statistics->matched;
   const uint64_t only[2] = {rows[FJ_LEFT] - matched[FJ_LEFT], rows[FJ_RIGHT] - matched[FJ_RIGHT]};
   uint64_t result = rules->yield == FJ_YIELD_SEMI ? matched[rules->order] : only[rules->order];
   if (rules->yield == FJ_YIELD_PAIRS) {
-    result = census->pairs + (rules->keep_unmatched[FJ_LEFT] ? only[FJ_LEFT] : 0) +
+    result = statistics->pairs + (rules->keep_unmatched[FJ_LEFT] ? only[FJ_LEFT] : 0) +
              (rules->keep_unmatched[FJ_RIGHT] ? only[FJ_RIGHT] : 0);
   }
-  const uint64_t counts[SUMMARY_COUNTS] = {
-      rows[FJ_LEFT], rows[FJ_RIGHT], matched[FJ_LEFT],           matched[FJ_RIGHT],
-      only[FJ_LEFT], only[FJ_RIGHT], census->null_keys[FJ_LEFT], census->null_keys[FJ_RIGHT],
-      census->pairs, result};
+  const uint64_t counts[SUMMARY_COUNTS] = {rows[FJ_LEFT],
+                                           rows[FJ_RIGHT],
+                                           matched[FJ_LEFT],
+                                           matched[FJ_RIGHT],
+                                           only[FJ_LEFT],
+                                           only[FJ_RIGHT],
+                                           statistics->null_keys[FJ_LEFT],
+                                           statistics->null_keys[FJ_RIGHT],
+                                           statistics->pairs,
+                                           result};
   memcpy(cursor->counts, counts, sizeof counts);
   sqlite3_snprintf(sizeof cursor->relationship, cursor->relationship, "%c:%c",
-                   census->many[FJ_RIGHT] ? 'm' : '1', census->many[FJ_LEFT] ? 'm' : '1');
+                   statistics->many[FJ_RIGHT] ? 'm' : '1', statistics->many[FJ_LEFT] ? 'm' : '1');
 }
 
 static void summary_compute(SummaryCursor *cursor, FjCall *call, const FjDescription *description) {
   FjHints hints = {0};
-  FjCensus census;
+  FjStatistics statistics;
   FjExecution *execution = fj_execution_new(call, description);
-  const bool counted =
-      execution && fj_hints_watch(&hints, execution) && fj_execution_census(execution, &census);
-  if (counted) fj_hints_conclude(&hints, &census);
+  const bool counted = execution && fj_hints_watch(&hints, execution) &&
+                       fj_execution_statistics(execution, &statistics);
+  if (counted) fj_hints_conclude(&hints, &statistics);
   fj_execution_free(execution);
-  if (!counted || !fj_hints_investigate(&hints, call, description, &census)) return;
-  summary_set_counts(cursor, &description->rules, &census);
+  if (!counted || !fj_hints_investigate(&hints, call, description, &statistics)) return;
+  summary_set_counts(cursor, &description->rules, &statistics);
   uint32_t given = 0;
   for (FjHintKind kind = 0; kind < FJ_HINT_KINDS; kind++) {
     if (hints.hints[kind].count == 0) continue;

@@ -136,25 +136,25 @@ static void times_observe_use(const FjTimeHints *watch, const ArithmeticUse *use
 }
 
 static const FjColumn *times_operand(const FjTimeHints *watch, const FjCondition *condition,
-                                     FjSide side, const FjTable *table) {
+                                     FjSide side, const FjBatch *batch) {
   const uint32_t c = (uint32_t)(condition - watch->plan->description->conditions);
-  return &table->columns[fj_plan_operand_column(watch->plan, c, side)];
+  return &batch->columns[fj_plan_operand_column(watch->plan, c, side)];
 }
 
 static bool times_is_missing(FjValue value) {
   return value.type == FJ_NULL || (value.type == FJ_TEXT && value.size == 0);
 }
 
-static void times_observe_intervals(const FjTimeHints *watch, FjSide side, const FjTable *table,
+static void times_observe_intervals(const FjTimeHints *watch, FjSide side, const FjBatch *batch,
                                     uint32_t first) {
   const FjCondition *const *bounds = watch->bounds[side];
   if (!bounds[0] || !bounds[1]) return;
-  const FjColumn *starts = times_operand(watch, bounds[0], side, table);
-  const FjColumn *ends = times_operand(watch, bounds[1], side, table);
+  const FjColumn *starts = times_operand(watch, bounds[0], side, batch);
+  const FjColumn *ends = times_operand(watch, bounds[1], side, batch);
   const uint32_t filter = watch->plan->match.filters[side];
-  for (uint32_t row = first; row < table->rows; row++) {
+  for (uint32_t row = first; row < batch->rows; row++) {
     const FjValue start = fj_column_value(starts, row), end = fj_column_value(ends, row);
-    const bool passed = filter == FJ_NO_COLUMN || table->columns[filter].cells[row].integer;
+    const bool passed = filter == FJ_NO_COLUMN || batch->columns[filter].cells[row].integer;
     if (passed && times_is_missing(start) != times_is_missing(end)) {
       fj_hint_count_values(&watch->hints[FJ_HINT_OPEN_END], bounds[times_is_missing(end)], start,
                            end);
@@ -162,24 +162,24 @@ static void times_observe_intervals(const FjTimeHints *watch, FjSide side, const
   }
 }
 
-void fj_time_hints_observe(FjTimeHints *watch, FjSide side, const FjTable *table, uint32_t first) {
+void fj_time_hints_observe(FjTimeHints *watch, FjSide side, const FjBatch *batch, uint32_t first) {
   const FjDescription *description = watch->plan->description;
   for (uint32_t c = 0; c < description->condition_count; c++) {
     if (description->conditions[c].kind != FJ_CONDITION_COMPARE) continue;
-    const FjColumn *column = times_operand(watch, &description->conditions[c], side, table);
+    const FjColumn *column = times_operand(watch, &description->conditions[c], side, batch);
     const char *number = watch->compared[c].operands[side].number;
-    for (uint32_t row = first; row < table->rows && ((column->seen & FJ_TEXT) || !*number); row++) {
+    for (uint32_t row = first; row < batch->rows && ((column->seen & FJ_TEXT) || !*number); row++) {
       times_observe_operand(watch, c, side, fj_column_value(column, row));
     }
   }
   for (uint32_t u = 0; u < watch->use_count; u++) {
     const ArithmeticUse *use = &watch->uses[u];
-    if (use->side != side || !(table->columns[use->column].seen & FJ_TEXT)) continue;
-    for (uint32_t row = first; row < table->rows; row++) {
-      times_observe_use(watch, use, fj_column_value(&table->columns[use->column], row));
+    if (use->side != side || !(batch->columns[use->column].seen & FJ_TEXT)) continue;
+    for (uint32_t row = first; row < batch->rows; row++) {
+      times_observe_use(watch, use, fj_column_value(&batch->columns[use->column], row));
     }
   }
-  times_observe_intervals(watch, side, table, first);
+  times_observe_intervals(watch, side, batch, first);
 }
 
 void fj_time_hints_conclude(const FjTimeHints *watch) {

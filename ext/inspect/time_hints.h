@@ -12,7 +12,7 @@ typedef struct FjTimeHints FjTimeHints;
 ** which is indexed by FjHintKind. */
 FjTimeHints *fj_time_hints_new(FjPlan *plan, FjHint *hints);
 /* Looks at the table's rows from `first`. */
-void fj_time_hints_observe(FjTimeHints *watch, FjSide side, const FjTable *table, uint32_t first);
+void fj_time_hints_observe(FjTimeHints *watch, FjSide side, const FjBatch *batch, uint32_t first);
 /* Call once both sides have been read. */
 void fj_time_hints_conclude(const FjTimeHints *watch);
 

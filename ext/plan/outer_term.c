@@ -41,7 +41,7 @@ FJ_INLINE int32_t constraint_order(FjValue a, FjValue b) {
 
 uint32_t fj_pair_test_apply(const FjPairTest *test, const FjPairs *pairs, FjSide side,
                             uint32_t column, uint32_t *const kept[2]) {
-  const FjColumn *from = &pairs->tables[side]->columns[column];
+  const FjColumn *from = &pairs->batches[side]->columns[column];
   const FjValue bound = fj_column_value(&test->value, 0);
   const bool passes[] = {fj_holds(test->comparison, -1), fj_holds(test->comparison, 0),
                          fj_holds(test->comparison, 1)};

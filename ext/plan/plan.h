@@ -78,7 +78,7 @@ typedef struct FjPlan {
   FjConditionPlan *conditions;
   FjMatch match; /* but for its theta conditions */
   /* If set, is shown each batch as it is read: the table's rows from `first`. */
-  void (*observe)(void *observer, FjSide side, const FjTable *table, uint32_t first);
+  void (*observe)(void *observer, FjSide side, const FjBatch *batch, uint32_t first);
   void *observer;
 } FjPlan;
 

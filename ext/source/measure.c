@@ -9,7 +9,7 @@
 
 /* The reading of one batch. */
 typedef struct Measurer {
-  const FjBatch *batch;
+  const FjOperandBatch *batch;
   FjKey *key;
   FjContext *context;
   FjEpoch epoch;
@@ -17,11 +17,11 @@ typedef struct Measurer {
   char harmless[FJ_SHAPE_SIZE]; /* the last shape that was found to sort */
 } Measurer;
 
-static bool measure_passed(const FjBatch *batch, uint32_t row) {
+static bool measure_passed(const FjOperandBatch *batch, uint32_t row) {
   return !batch->passed || batch->passed[row].integer;
 }
 
-static FjSample measure_sample(const FjBatch *batch, uint32_t row) {
+static FjSample measure_sample(const FjOperandBatch *batch, uint32_t row) {
   FjSample sample = {.row = batch->scanner->rows_given - batch->values.rows + row};
   fj_format_value(fj_column_value(&batch->values, row), sample.text);
   return sample;
@@ -36,7 +36,7 @@ static bool measure_refuse(const Measurer *measurer, uint32_t row, FjMisreading 
 
 /* A row's value, with blank text as NULL and a numeral as the number that SQLite makes of it. */
 static FjValue measure_plain_value(Measurer *measurer, uint32_t row) {
-  const FjBatch *batch = measurer->batch;
+  const FjOperandBatch *batch = measurer->batch;
   const FjValue value = fj_column_value(&batch->values, row);
   if (value.type != FJ_TEXT) return value;
   const FjValue text = fj_trimmed(value);
@@ -170,7 +170,8 @@ static FjTypeSet measure_epoch_batch(const FjColumn *values, int64_t unit, const
 
 /* Rewrites the strings that `to` has gained since `before` in the form that the key's collation
 ** compares. */
-static bool measure_collate(const FjBatch *batch, const FjKey *key, FjColumn *to, FjColumn before) {
+static bool measure_collate(const FjOperandBatch *batch, const FjKey *key, FjColumn *to,
+                            FjColumn before) {
   FjColumn *copy = &batch->converter->scratch[1];
   const FjColumn added = fj_column_slice(to, before.rows, batch->values.rows);
   fj_column_clear(copy);
@@ -232,7 +233,7 @@ static bool measure_tolerances(Measurer *measurer, FjColumn *to) {
   return fj_ok(measurer->context);
 }
 
-bool fj_measure(const FjBatch *batch, FjKey *key, FjColumn *to) {
+bool fj_measure(const FjOperandBatch *batch, FjKey *key, FjColumn *to) {
   const FjPlan *plan = batch->scanner->plan;
   Measurer measurer = {batch, key, &plan->call->context, .epoch = plan->description->epoch};
   return (key->kind == FJ_KEY_TOLERANCE ? measure_tolerances : measure_operands)(&measurer, to);

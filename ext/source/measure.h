@@ -8,15 +8,15 @@
 #include "ext/source/scanner.h"
 
 /* The values of one operand in the rows that a scanner has just given. */
-typedef struct FjBatch {
+typedef struct FjOperandBatch {
   FjScanner *scanner;
   FjConverter *converter;
   FjColumn values;
   const FjCell *passed; /* 0 in the rows that the side's filters reject; NULL if it has none */
-} FjBatch;
+} FjOperandBatch;
 
 /* Appends a MEASURED or TOLERANCE key for each value. Those of rejected rows are not checked. */
-bool fj_measure(const FjBatch *batch, FjKey *key, FjColumn *to);
+bool fj_measure(const FjOperandBatch *batch, FjKey *key, FjColumn *to);
 
 /* Once a batch's keys are in: checks that the sides agree, and puts tolerances in their units. */
 bool fj_measure_settle(FjScanner *const scanners[2]);

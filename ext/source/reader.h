@@ -12,7 +12,7 @@ typedef struct FjReader {
   FjConverter *converter; /* shared by both sides */
   FjColumn *scratch;      /* for each raw value that the engine does not keep */
   FjColumn **columns;
-  FjTable ahead; /* rows read early, to be served first */
+  FjBatch ahead; /* rows read early, to be served first */
   uint32_t served;
 } FjReader;
 

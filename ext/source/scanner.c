@@ -116,7 +116,7 @@ static uint32_t scanner_fetch_sql(FjScanner *scanner, uint32_t rows) {
     scanner->statement = fj_call_prepare(call, source->label, "%s", source->query);
   }
   FjSink sink = {.call = call, .columns = scanner->columns, .width = scanner->direct};
-  if (!fj_sink_begin(&sink, rows, (int64_t)fj_batch_bytes(&call->context))) return 0;
+  if (!fj_sink_begin(&sink, rows, (int64_t)fj_most_batch_bytes(&call->context))) return 0;
   FjFeed *const outer = call->connection->feed;
   call->connection->feed = scanner->rowids && !scanner->started ? &scanner->listed : NULL;
   const bool sunk = fj_scanner_reads_table(scanner);

@@ -17,13 +17,14 @@ FjSieve *fj_sieve_new(FjContext *context, const FjColumn *keys, uint32_t field,
 
 void fj_sieve_free(FjSieve *sieve) {
   if (!sieve) return;
-  fj_groups_free(&sieve->index.groups);
+  fj_hash_index_free(&sieve->index.groups);
   fj_column_free(sieve->context, &sieve->keys);
   fj_free(sieve->context, sieve);
 }
 
 bool fj_sieve_drops(const FjSieve *sieve, FjValue key) {
-  return (key.type != FJ_NULL && fj_groups_have(&sieve->index.groups, key)) == sieve->drops_matches;
+  return (key.type != FJ_NULL && fj_hash_index_have(&sieve->index.groups, key)) ==
+         sieve->drops_matches;
 }
 
 void fj_sieve_bind(FjSieve *sieve, sqlite3_stmt *statement, int parameter) {

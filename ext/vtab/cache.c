@@ -18,17 +18,17 @@ typedef struct CacheKey {
 struct FjCache {
   FjContext *context;
   FjFile file;
-  FjStore rows; /* the result's columns, then the place */
-  FjScan scan;
-  FjTable found; /* by the matcher */
-  const FjTable *batch;
+  FjRowStore rows; /* the result's columns, then the place */
+  FjRowScan scan;
+  FjBatch found; /* by the matcher */
+  const FjBatch *batch;
   FjConverter converter;
   CacheKey *keys;
   FjTerm *terms;
   uint32_t key_count;
-  FjTable built, probe; /* the keys */
+  FjBatch build, probe; /* the keys */
   FjColumn sought;
-  FjMatcher *matcher;
+  FjParallelProbe *parallel;
   bool scanning; /* through all rows, instead of the matcher's */
   FjChunk chunk;
   uint32_t next;
@@ -37,14 +37,14 @@ struct FjCache {
 void fj_cache_free(FjCache *cache) {
   if (!cache) return;
   const FjContext *context = cache->context;
-  fj_matcher_close(cache->matcher);
+  fj_parallel_probe_close(cache->parallel);
   fj_converter_free(&cache->converter);
-  fj_scan_free(&cache->scan);
-  fj_store_free(&cache->rows);
+  fj_row_scan_free(&cache->scan);
+  fj_row_store_free(&cache->rows);
   fj_file_close(context, &cache->file);
-  fj_table_free(context, &cache->found);
-  fj_table_free(context, &cache->built);
-  fj_table_free(context, &cache->probe);
+  fj_batch_free(context, &cache->found);
+  fj_batch_free(context, &cache->build);
+  fj_batch_free(context, &cache->probe);
   fj_column_free(context, &cache->sought);
   fj_free(context, cache->keys);
   fj_free(context, cache->terms);
@@ -54,7 +54,7 @@ void fj_cache_free(FjCache *cache) {
 /* Takes a row at a time, since a batch may repeat a very large value. */
 static bool cache_take_rows(FjCache *cache, FjResult *result, bool may_spill) {
   FjContext *context = cache->context;
-  FjTable *rows = &cache->rows.tail;
+  FjBatch *rows = &cache->rows.tail;
   for (uint32_t count = 0; (count = fj_result_next(result)) > 0;) {
     for (uint32_t i = 0; i < count; i++) {
       for (uint32_t c = 0; c < result->width; c++) {
@@ -63,8 +63,8 @@ static bool cache_take_rows(FjCache *cache, FjResult *result, bool may_spill) {
       fj_column_append(context, &rows->columns[result->width],
                        fj_integer(fj_result_place(result, i)));
       rows->rows++;
-      if (fj_table_bytes(rows) > cache->rows.memory &&
-          !(may_spill && fj_store_settle(&cache->rows))) {
+      if (fj_batch_bytes(rows) > cache->rows.memory &&
+          !(may_spill && fj_row_store_spill_if_full(&cache->rows))) {
         return false;
       }
     }
@@ -90,7 +90,7 @@ static void cache_add_key(FjCache *cache, const FjPlan *plan, const FjConstraint
   cache->keys[k] = (CacheKey){c, conversion, affinity == FJ_AFFINITY_TEXT};
   cache->terms[k] = (FjTerm){.columns = {k, k}, .comparison = constraint->comparison};
   fj_convert(&cache->converter, conversion, cache->rows.tail.columns[column],
-             &cache->built.columns[k]);
+             &cache->build.columns[k]);
 }
 
 FjCache *fj_cache_fill(FjResult *result, const FjConstraint *constraints, const uint32_t *columns,
@@ -101,12 +101,12 @@ FjCache *fj_cache_fill(FjResult *result, const FjConstraint *constraints, const 
   if (!cache) return NULL;
   cache->context = context;
   fj_converter_init(&cache->converter, plan->call);
-  fj_store_init(context, &cache->rows, &cache->file, result->width + 1,
-                context->memory / CACHE_MEMORY_SHARE);
-  fj_scan_init(&cache->scan, &cache->rows);
-  fj_table_init(context, &cache->found, result->width + 1);
-  fj_table_init(context, &cache->built, count + FJ_ENGINE_COLUMNS);
-  fj_table_init(context, &cache->probe, count + FJ_ENGINE_COLUMNS);
+  fj_row_store_init(context, &cache->rows, &cache->file, result->width + 1,
+                    context->memory / CACHE_MEMORY_SHARE);
+  fj_row_scan_init(&cache->scan, &cache->rows);
+  fj_batch_init(context, &cache->found, result->width + 1);
+  fj_batch_init(context, &cache->build, count + FJ_ENGINE_COLUMNS);
+  fj_batch_init(context, &cache->probe, count + FJ_ENGINE_COLUMNS);
   cache->keys = fj_alloc(context, count, sizeof *cache->keys);
   cache->terms = fj_alloc(context, count, sizeof *cache->terms);
   const bool taken = fj_ok(context) && cache_take_rows(cache, result, may_spill);
@@ -115,8 +115,9 @@ FjCache *fj_cache_fill(FjResult *result, const FjConstraint *constraints, const 
   }
   if (taken && cache->key_count > 0) {
     const FjMatch match = {cache->terms, cache->key_count, .filters = {FJ_NO_COLUMN, FJ_NO_COLUMN}};
-    cache->built.rows = cache->rows.tail.rows;
-    cache->matcher = fj_matcher_open(context, &match, (FjQuery){.probe = FJ_RIGHT}, &cache->built);
+    cache->build.rows = cache->rows.tail.rows;
+    cache->parallel =
+        fj_parallel_probe_open(context, &match, (FjProbeSpec){.probe = FJ_RIGHT}, &cache->build);
   }
   if (taken && fj_ok(context)) return cache;
   fj_cache_free(cache);
@@ -124,11 +125,11 @@ FjCache *fj_cache_fill(FjResult *result, const FjConstraint *constraints, const 
 }
 
 bool fj_cache_seek(FjCache *cache, const FjConstraint *constraints) {
-  if (cache->matcher) fj_matcher_abandon(cache->matcher);
+  if (cache->parallel) fj_parallel_probe_abandon(cache->parallel);
   cache->next = cache->chunk.pairs.count = 0;
   cache->scanning = cache->key_count == 0;
-  fj_scan_rewind(&cache->scan);
-  fj_table_clear(&cache->probe);
+  fj_row_scan_rewind(&cache->scan);
+  fj_batch_clear(&cache->probe);
   for (uint32_t k = 0; k < cache->key_count; k++) {
     const CacheKey *key = &cache->keys[k];
     const FjValue value = fj_value_of(constraints[key->constraint].value);
@@ -142,27 +143,28 @@ bool fj_cache_seek(FjCache *cache, const FjConstraint *constraints) {
     }
   }
   cache->probe.rows = 1;
-  if (!cache->scanning) fj_matcher_start(cache->matcher, &cache->probe, 0, 1);
+  if (!cache->scanning) fj_parallel_probe_start(cache->parallel, &cache->probe, 0, 1);
   return true;
 }
 
-static const FjTable *cache_next_found(FjCache *cache) {
+static const FjBatch *cache_next_found(FjCache *cache) {
   const FjPairs *pairs = &cache->chunk.pairs;
   while (cache->next == pairs->count) {
-    if (!fj_matcher_next(cache->matcher, &cache->chunk, false)) return NULL;
+    if (!fj_parallel_probe_next(cache->parallel, &cache->chunk, false)) return NULL;
     cache->next = 0;
   }
   const uint32_t *rows = pairs->rows[FJ_LEFT] + cache->next;
   const uint32_t count = FJ_MIN(CACHE_BATCH_ROWS, pairs->count - cache->next);
   cache->next += count;
-  fj_table_clear(&cache->found);
-  return fj_table_gather(cache->context, &cache->found, &cache->rows.tail, rows, count, NULL)
+  fj_batch_clear(&cache->found);
+  return fj_batch_gather(cache->context, &cache->found, &cache->rows.tail, rows, count, NULL)
              ? &cache->found
              : NULL;
 }
 
 uint32_t fj_cache_next(FjCache *cache, const FjColumn **values) {
-  cache->batch = cache->scanning ? fj_scan_next(&cache->scan, UINT32_MAX) : cache_next_found(cache);
+  cache->batch =
+      cache->scanning ? fj_row_scan_next(&cache->scan, UINT32_MAX) : cache_next_found(cache);
   if (!cache->batch) return 0;
   *values = cache->batch->columns;
   return cache->batch->rows;

@@ -13,7 +13,7 @@
 /* A row that breaks `validate` (two partners) or `require` (none). */
 typedef struct FjViolation {
   FjSide side;
-  const FjTable *table;
+  const FjBatch *batch;
   uint32_t row;
   uint32_t partner_count;
   uint32_t partners[2]; /* their positions */
@@ -40,13 +40,13 @@ const FjPairs *fj_join_next(FjJoin *join);
 void fj_join_close(FjJoin *join);
 
 /* The arrays are indexed by FjSide. All but `null_keys` count the pairs left after `mult`. */
-typedef struct FjCensus {
+typedef struct FjStatistics {
   uint64_t rows[2], matched[2], null_keys[2];
   bool many[2]; /* some row of this side has two partners */
   uint64_t pairs;
-} FjCensus;
+} FjStatistics;
 
 /* Instead of fj_join_next: counts without listing the pairs, unless there is a theta condition. */
-bool fj_join_census(FjJoin *join, FjCensus *census);
+bool fj_join_statistics(FjJoin *join, FjStatistics *statistics);
 
 #endif

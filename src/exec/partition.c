@@ -14,8 +14,8 @@ typedef struct Router {
   FjContext *context;
   FjPartition *partition;
   const FjMatch *match;
-  FjQuery query;
-  FjSide built;
+  FjProbeSpec spec;
+  FjSide build;
   const FjTerm *cut_term; /* NULL if there are only equalities */
   bool lone_asof;         /* nothing else decides whether the closest value is a partner */
   FjTypeSet cut_types;    /* of its built values */
@@ -29,29 +29,29 @@ typedef struct Router {
   uint32_t routed_count, routed_capacity;
 } Router;
 
-typedef void (*RowVisitor)(Router *router, const FjTable *table, uint32_t row, int64_t hash);
+typedef void (*RowVisitor)(Router *router, const FjBatch *batch, uint32_t row, int64_t hash);
 
-static FjValue router_value(const FjTerm *term, FjSide side, const FjTable *table, uint32_t row) {
-  return fj_column_value(&table->columns[term->columns[side]], row);
+static FjValue router_value(const FjTerm *term, FjSide side, const FjBatch *batch, uint32_t row) {
+  return fj_column_value(&batch->columns[term->columns[side]], row);
 }
 
 /* Calls the visitor for the rows that can match, from `first`. Returns where it stopped. */
-FJ_INLINE uint32_t router_visit(Router *router, FjSide side, const FjTable *table, uint32_t first,
+FJ_INLINE uint32_t router_visit(Router *router, FjSide side, const FjBatch *batch, uint32_t first,
                                 RowVisitor visit) {
-  const uint32_t count = FJ_MIN(FJ_BLOCK, table->rows - first);
+  const uint32_t count = FJ_MIN(FJ_BLOCK, batch->rows - first);
   uint64_t hashes[FJ_BLOCK];
   uint8_t eligible[FJ_BLOCK];
-  fj_hash_keys(router->context, router->match, side, table, first, count, hashes);
-  const bool screened = fj_match_screen(router->match, side, table, first, count, eligible);
+  fj_hash_keys(router->context, router->match, side, batch, first, count, hashes);
+  const bool screened = fj_match_screen(router->match, side, batch, first, count, eligible);
   for (uint32_t i = 0; i < count; i++) {
-    if (!screened || eligible[i]) visit(router, table, first + i, (int64_t)hashes[i]);
+    if (!screened || eligible[i]) visit(router, batch, first + i, (int64_t)hashes[i]);
   }
   return first + count;
 }
 
 static void router_choose_term(Router *router) {
   const FjMatch *match = router->match;
-  const FjTerm *asof = router->query.want == FJ_WANT_ASOF ? fj_match_asof(match) : NULL;
+  const FjTerm *asof = router->spec.mode == FJ_PROBE_ASOF ? fj_match_asof(match) : NULL;
   router->cut_term = asof;
   router->lone_asof = asof && !match->test;
   for (const FjTerm *term = match->terms; term < match->terms + match->term_count; term++) {
@@ -62,12 +62,12 @@ static void router_choose_term(Router *router) {
   }
 }
 
-static void router_take_sample(Router *router, const FjTable *table, uint32_t row, int64_t hash) {
+static void router_take_sample(Router *router, const FjBatch *batch, uint32_t row, int64_t hash) {
   /* A hash of the position cannot fall in step with a pattern in the rows. */
-  const uint64_t draw = (table->first + row) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+  const uint64_t draw = (batch->first + row) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
   if (draw >= router->sample_odds || router->routed_count == router->routed_capacity) return;
   if (fj_column_append(router->context, &router->sample,
-                       router_value(router->cut_term, router->built, table, row))) {
+                       router_value(router->cut_term, router->build, batch, row))) {
     router->routed[router->routed_count] = (FjItem){hash, router->routed_count};
     router->routed_count++;
   }
@@ -118,21 +118,21 @@ static bool router_reserve(Router *router, uint32_t capacity) {
          fj_resize(router->context, &router->rows, capacity, sizeof *router->rows);
 }
 
-static bool router_plan(Router *router, FjRelation *built, uint32_t wanted) {
+static bool router_plan(Router *router, FjRelation *build, uint32_t wanted) {
   FjContext *context = router->context;
   router->hashed_count = wanted;
   router_choose_term(router);
   if (!router->cut_term) return true;
-  const uint64_t row_bytes = fj_store_bytes(&built->store) / built->rows + sizeof(FjItem) * 4;
+  const uint64_t row_bytes = fj_row_store_bytes(&build->store) / build->rows + sizeof(FjItem) * 4;
   const uint64_t affordable = context->memory / 8 / row_bytes + 2;
   const uint32_t samples = (uint32_t)FJ_MIN((uint64_t)wanted * SAMPLES_PER_PART, affordable);
-  router->sample_odds = ((uint64_t)samples << 32) / built->rows;
+  router->sample_odds = ((uint64_t)samples << 32) / build->rows;
   if (!router_reserve(router, samples * 2)) return false;
-  fj_relation_rewind(built);
-  for (const FjTable *batch = NULL; (batch = fj_relation_next(built));) {
-    router->cut_types |= batch->columns[router->cut_term->columns[router->built]].seen;
+  fj_relation_rewind(build);
+  for (const FjBatch *batch = NULL; (batch = fj_relation_next(build));) {
+    router->cut_types |= batch->columns[router->cut_term->columns[router->build]].seen;
     for (uint32_t row = 0; row < batch->rows;) {
-      row = router_visit(router, router->built, batch, row, router_take_sample);
+      row = router_visit(router, router->build, batch, row, router_take_sample);
     }
   }
   router->cuts = fj_alloc(context, (size_t)wanted * 2 + 1, sizeof *router->cuts);
@@ -158,11 +158,11 @@ FJ_INLINE uint32_t router_cuts_through(const Router *router, int64_t hash, FjVal
 }
 
 /* The part that a built row with this row's keys and value belongs to. */
-FJ_INLINE uint32_t router_home(const Router *router, FjSide side, const FjTable *table,
+FJ_INLINE uint32_t router_home(const Router *router, FjSide side, const FjBatch *batch,
                                uint32_t row, int64_t hash) {
   if (router->cut_count > 0) {
     const uint32_t through =
-        router_cuts_through(router, hash, router_value(router->cut_term, side, table, row));
+        router_cuts_through(router, hash, router_value(router->cut_term, side, batch, row));
     if (through > 0 && router->cuts[through - 1].hash == hash) return through - 1;
   }
   /* Not the top bits, which the part's own hash table uses. */
@@ -178,13 +178,13 @@ static FjColumn *router_extent(const Router *router, uint32_t part, const FjTerm
   return &router->extents[((size_t)part * router->match->term_count + t) * 2];
 }
 
-static void router_route_built(Router *router, const FjTable *table, uint32_t row, int64_t hash) {
-  const uint32_t part = router_home(router, router->built, table, row, hash);
+static void router_route_build(Router *router, const FjBatch *batch, uint32_t row, int64_t hash) {
+  const uint32_t part = router_home(router, router->build, batch, row, hash);
   router_send(router, part, row);
   for (uint32_t t = 0; part < router->cut_count && t < router->match->term_count; t++) {
     const FjTerm *term = &router->match->terms[t];
     FjColumn *extent = router_extent(router, part, term);
-    const FjValue value = router_value(term, router->built, table, row);
+    const FjValue value = router_value(term, router->build, batch, row);
     for (int32_t sign = -1; sign <= 1 && !fj_term_is_key(term); sign += 2, extent++) {
       if (extent->rows > 0 && fj_compare(value, fj_column_value(extent, 0)) * (int64_t)sign <= 0) {
         continue;
@@ -195,23 +195,23 @@ static void router_route_built(Router *router, const FjTable *table, uint32_t ro
   }
 }
 
-static bool router_may_match(const Router *router, uint32_t part, const FjTable *table,
+static bool router_may_match(const Router *router, uint32_t part, const FjBatch *batch,
                              uint32_t row) {
   const FjMatch *match = router->match;
-  const FjSide probe = router->query.probe;
+  const FjSide probe = router->spec.probe;
   for (const FjTerm *term = match->terms; term < match->terms + match->term_count; term++) {
     if (fj_term_is_key(term)) continue;
     const FjColumn *extent = router_extent(router, part, term);
     if (extent->rows == 0) return false;
-    const FjValue value = router_value(term, probe, table, row);
+    const FjValue value = router_value(term, probe, batch, row);
     if (term->kind == FJ_TERM_COMPARE || term->kind == FJ_TERM_CLOSEST) {
-      const FjComparison comparison = fj_term_comparison(term, router->built);
+      const FjComparison comparison = fj_term_comparison(term, router->build);
       const FjValue best = fj_column_value(&extent[comparison >= FJ_GT], 0);
       if (!fj_holds(comparison, fj_compare(best, value))) return false;
     } else if (term->kind == FJ_TERM_NEAR && (term->tolerance || term->tolerance_side == probe)) {
       const bool under = fj_compare(value, fj_column_value(&extent[0], 0)) < 0;
       const FjValue edge = fj_column_value(&extent[!under], 0);
-      const FjValue tolerance = fj_generous(fj_term_tolerance(term, table, row));
+      const FjValue tolerance = fj_generous(fj_term_tolerance(term, batch, row));
       if ((under || fj_compare(value, edge) > 0) &&
           !fj_near_towards(value, edge, tolerance, fj_term_direction(term, probe))) {
         return false;
@@ -230,8 +230,8 @@ static bool router_may_tie_below(const Router *router, uint32_t part, FjValue va
          fj_near(value, fj_column_value(&below[1], 0), fj_distance(value, fj_column_value(own, 0)));
 }
 
-static void router_route_probe(Router *router, const FjTable *table, uint32_t row, int64_t hash) {
-  const uint32_t home = router_home(router, router->query.probe, table, row, hash);
+static void router_route_probe(Router *router, const FjBatch *batch, uint32_t row, int64_t hash) {
+  const uint32_t home = router_home(router, router->spec.probe, batch, row, hash);
   if (home >= router->cut_count) {
     router_send(router, home, row);
     return;
@@ -243,7 +243,7 @@ static void router_route_probe(Router *router, const FjTable *table, uint32_t ro
   /* The closest value is at home, or next door if the probe value is at an end of home's. */
   const FjColumn *extent = router_extent(router, home, router->cut_term);
   if (router->lone_asof && extent->rows > 0) {
-    const FjValue value = router_value(router->cut_term, router->query.probe, table, row);
+    const FjValue value = router_value(router->cut_term, router->spec.probe, batch, row);
     const bool lowest = fj_compare(value, fj_column_value(&extent[0], 0)) <= 0;
     const bool highest = fj_compare(value, fj_column_value(&extent[1], 0)) >= 0;
     const FjValue least = fj_column_value(&extent[0], 0);
@@ -256,11 +256,11 @@ static void router_route_probe(Router *router, const FjTable *table, uint32_t ro
     last = orderly ? FJ_MIN(last, home + highest) : last;
   }
   for (uint32_t part = first; part <= last; part++) {
-    if (router_may_match(router, part, table, row)) router_send(router, part, row);
+    if (router_may_match(router, part, batch, row)) router_send(router, part, row);
   }
 }
 
-static void router_flush(Router *router, FjSide side, const FjTable *table, const bool *columns) {
+static void router_flush(Router *router, FjSide side, const FjBatch *batch, const bool *columns) {
   const FjItem *routed = router->routed;
   fj_sort(router->context, router->routed, router->routed_count);
   for (uint32_t first = 0, end = 0; first < router->routed_count; first = end) {
@@ -269,8 +269,8 @@ static void router_flush(Router *router, FjSide side, const FjTable *table, cons
     }
     if (!fj_ok(router->context)) break;
     FjPart *part = &router->partition->parts[routed[first].key];
-    fj_store_append(side == router->built ? &part->built : &part->probe, table,
-                    router->rows + first, end - first, columns, NULL);
+    fj_row_store_append(side == router->build ? &part->build : &part->probe, batch,
+                        router->rows + first, end - first, columns, NULL);
   }
   router->routed_count = 0;
 }
@@ -282,14 +282,14 @@ FJ_INLINE void router_route(Router *router, FjSide side, FjRelation *relation, c
   const uint32_t width = fj_relation_shape(relation)->width;
   const uint64_t buffer = FJ_MAX(SMALLEST_BLOCK, context->memory / 4 / partition->count);
   for (FjPart *part = partition->parts; part < partition->parts + partition->count; part++) {
-    fj_store_init(context, side == router->built ? &part->built : &part->probe, &partition->file,
-                  width, FJ_MIN(buffer, fj_batch_bytes(context)));
+    fj_row_store_init(context, side == router->build ? &part->build : &part->probe,
+                      &partition->file, width, FJ_MIN(buffer, fj_most_batch_bytes(context)));
   }
-  const uint32_t enough = fj_batch_rows(context, width);
+  const uint32_t enough = fj_most_batch_rows(context, width);
   router->routed_count = 0;
   router_reserve(router, enough + FJ_BLOCK * (router->cut_count + 1));
   fj_relation_rewind(relation);
-  for (const FjTable *batch = NULL; (batch = fj_relation_next(relation));) {
+  for (const FjBatch *batch = NULL; (batch = fj_relation_next(relation));) {
     for (uint32_t row = 0; row < batch->rows && fj_tick(context, 0, FJ_BLOCK);) {
       row = router_visit(router, side, batch, row, route);
       if (router->routed_count >= enough || row == batch->rows) {
@@ -298,24 +298,26 @@ FJ_INLINE void router_route(Router *router, FjSide side, FjRelation *relation, c
     }
   }
   for (uint32_t p = 0; p < partition->count && fj_ok(context); p++) {
-    fj_store_spill(side == router->built ? &partition->parts[p].built : &partition->parts[p].probe);
+    fj_row_store_spill(side == router->build ? &partition->parts[p].build
+                                             : &partition->parts[p].probe);
   }
 }
 
-bool fj_partition(FjContext *context, FjPartition *partition, const FjMatch *match, FjQuery query,
-                  FjRelation *probe, FjRelation *built, const bool *columns, uint32_t wanted) {
-  Router router = {.context = context, .partition = partition, .match = match, .query = query};
-  router.built = fj_other_side(query.probe);
-  router_plan(&router, built, wanted);
+bool fj_partition(FjContext *context, FjPartition *partition, const FjMatch *match,
+                  FjProbeSpec spec, FjRelation *probe, FjRelation *build, const bool *columns,
+                  uint32_t wanted) {
+  Router router = {.context = context, .partition = partition, .match = match, .spec = spec};
+  router.build = fj_other_side(spec.probe);
+  router_plan(&router, build, wanted);
   const uint32_t count = router.cut_count + router.hashed_count;
   partition->parts = fj_alloc_zeroed(context, count, sizeof *partition->parts);
   bool *keys = fj_alloc_zeroed(context, fj_relation_shape(probe)->width, sizeof *keys);
   if (keys) {
     partition->count = count;
-    fj_match_columns(match, query.probe, fj_relation_shape(probe)->width, keys);
+    fj_match_columns(match, spec.probe, fj_relation_shape(probe)->width, keys);
     keys[fj_position_column(fj_relation_shape(probe))] = true;
-    router_route(&router, router.built, built, columns, router_route_built);
-    router_route(&router, query.probe, probe, keys, router_route_probe);
+    router_route(&router, router.build, build, columns, router_route_build);
+    router_route(&router, spec.probe, probe, keys, router_route_probe);
   }
   for (size_t e = 0; router.extents && e < (size_t)router.cut_count * match->term_count * 2; e++) {
     fj_column_free(context, &router.extents[e]);
@@ -331,8 +333,8 @@ bool fj_partition(FjContext *context, FjPartition *partition, const FjMatch *mat
 
 void fj_partition_free(const FjContext *context, FjPartition *partition) {
   for (uint32_t p = 0; p < partition->count; p++) {
-    fj_store_free(&partition->parts[p].built);
-    fj_store_free(&partition->parts[p].probe);
+    fj_row_store_free(&partition->parts[p].build);
+    fj_row_store_free(&partition->parts[p].probe);
   }
   fj_free(context, partition->parts);
   fj_file_close(context, &partition->file);

@@ -12,7 +12,7 @@
 
 /* Rows keep their order and have their positions written out. */
 typedef struct FjPart {
-  FjStore built, probe;
+  FjRowStore build, probe;
 } FjPart;
 
 typedef struct FjPartition {
@@ -23,8 +23,9 @@ typedef struct FjPartition {
 
 /* Aims for `wanted` parts of a size. Both relations must be kept. `columns` flags those of the
 ** built side to copy. Free the partition even if this fails. */
-bool fj_partition(FjContext *context, FjPartition *partition, const FjMatch *match, FjQuery query,
-                  FjRelation *probe, FjRelation *built, const bool *columns, uint32_t wanted);
+bool fj_partition(FjContext *context, FjPartition *partition, const FjMatch *match,
+                  FjProbeSpec spec, FjRelation *probe, FjRelation *build, const bool *columns,
+                  uint32_t wanted);
 void fj_partition_free(const FjContext *context, FjPartition *partition);
 
 #endif

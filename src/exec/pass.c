@@ -4,9 +4,9 @@
 
 struct FjPass {
   FjContext *context;
-  FjQuery query;
+  FjProbeSpec spec;
   FjRelation *probe;
-  FjMatcher *matcher; /* one of these two */
+  FjParallelProbe *parallel; /* one of these two */
   FjSpill *spill;
   bool started, all_read;
   bool pads; /* because the matcher does not */
@@ -16,28 +16,29 @@ struct FjPass {
   uint32_t capacity;
 };
 
-static bool pass_fits(FjContext *context, const FjMatch *match, FjQuery query,
-                      const FjStore *built) {
+static bool pass_fits(FjContext *context, const FjMatch *match, FjProbeSpec spec,
+                      const FjRowStore *build) {
   const uint64_t bytes =
-      fj_store_bytes(built) + fj_store_rows(built) * fj_index_bytes_per_row(match, query);
-  return built->block_count == 0 && built->tail.rows <= FJ_MOST_INDEXED_ROWS &&
+      fj_row_store_bytes(build) + fj_row_store_rows(build) * fj_index_bytes_per_row(match, spec);
+  return build->block_count == 0 && build->tail.rows <= FJ_MOST_INDEXED_ROWS &&
          (bytes <= context->memory / 4 * 3 || !fj_may_use_files(context));
 }
 
-FjPass *fj_pass_open(FjContext *context, const FjMatch *match, FjQuery query, FjRelation sides[2]) {
-  FjRelation *built = &sides[fj_other_side(query.probe)];
-  FjPass *pass = fj_relation_keep(built) ? fj_alloc_zeroed(context, 1, sizeof *pass) : NULL;
+FjPass *fj_pass_open(FjContext *context, const FjMatch *match, FjProbeSpec spec,
+                     FjRelation sides[2]) {
+  FjRelation *build = &sides[fj_other_side(spec.probe)];
+  FjPass *pass = fj_relation_keep(build) ? fj_alloc_zeroed(context, 1, sizeof *pass) : NULL;
   if (!pass) return NULL;
   pass->context = context;
-  pass->query = query;
-  pass->probe = &sides[query.probe];
-  if (pass_fits(context, match, query, &built->store)) {
-    pass->matcher = fj_matcher_open(context, match, query, &built->store.tail);
+  pass->spec = spec;
+  pass->probe = &sides[spec.probe];
+  if (pass_fits(context, match, spec, &build->store)) {
+    pass->parallel = fj_parallel_probe_open(context, match, spec, &build->store.tail);
   } else {
-    query.padded = false;
-    pass->spill = fj_spill_open(context, match, query, pass->probe, built);
+    spec.padded = false;
+    pass->spill = fj_spill_open(context, match, spec, pass->probe, build);
   }
-  pass->pads = pass->query.padded && !(pass->matcher && fj_matcher_pads(pass->matcher));
+  pass->pads = pass->spec.padded && !(pass->parallel && fj_parallel_probe_pads(pass->parallel));
   if (fj_ok(context)) return pass;
   fj_pass_close(pass);
   return NULL;
@@ -45,7 +46,7 @@ FjPass *fj_pass_open(FjContext *context, const FjMatch *match, FjQuery query, Fj
 
 void fj_pass_close(FjPass *pass) {
   if (!pass) return;
-  fj_matcher_close(pass->matcher);
+  fj_parallel_probe_close(pass->parallel);
   fj_spill_close(pass->spill);
   fj_free(pass->context, pass->padded_rows[0]);
   fj_free(pass->context, pass->padded_rows[1]);
@@ -53,7 +54,7 @@ void fj_pass_close(FjPass *pass) {
 }
 
 bool fj_pass_is_unique(const FjPass *pass) {
-  return pass->matcher && fj_matcher_is_unique(pass->matcher);
+  return pass->parallel && fj_parallel_probe_is_unique(pass->parallel);
 }
 
 static bool pass_next_chunk(FjPass *pass) {
@@ -61,20 +62,20 @@ static bool pass_next_chunk(FjPass *pass) {
   if (!pass->started) fj_relation_rewind(probe);
   pass->started = true;
   if (pass->spill) return fj_spill_next(pass->spill, &pass->chunk);
-  while (!fj_matcher_next(pass->matcher, &pass->chunk, !probe->kept && !pass->all_read)) {
+  while (!fj_parallel_probe_next(pass->parallel, &pass->chunk, !probe->kept && !pass->all_read)) {
     if (pass->all_read || !fj_ok(pass->context)) return false;
-    const FjTable *batch = fj_relation_rest(probe);
+    const FjBatch *batch = fj_relation_rest(probe);
     pass->all_read = !batch;
-    if (batch) fj_matcher_start(pass->matcher, batch, 0, batch->rows);
+    if (batch) fj_parallel_probe_start(pass->parallel, batch, 0, batch->rows);
   }
   return true;
 }
 
 static bool pass_pad(FjPass *pass) {
   FjPairs *pairs = &pass->chunk.pairs;
-  const FjSide probe = pass->query.probe;
-  const FjSide built = fj_other_side(probe);
-  const uint32_t batch_rows = pairs->tables[probe]->rows;
+  const FjSide probe = pass->spec.probe;
+  const FjSide build = fj_other_side(probe);
+  const uint32_t batch_rows = pairs->batches[probe]->rows;
   const uint32_t most = pairs->count + FJ_MAX(pass->chunk.done, pass->unseen) - pass->unseen;
   if (most >= pass->capacity) {
     pass->capacity = most + 1;
@@ -83,27 +84,27 @@ static bool pass_pad(FjPass *pass) {
     if (!fj_ok(pass->context)) return false;
   }
   uint32_t *restrict probe_rows = pass->padded_rows[probe];
-  uint32_t *restrict built_rows = pass->padded_rows[built];
+  uint32_t *restrict build_rows = pass->padded_rows[build];
   const uint32_t *rows = pairs->rows[probe];
   /* Each pair's place follows from the rows skipped before it, so no branch depends on the data. */
-  memset(built_rows, UINT8_MAX, most * sizeof *built_rows);
+  memset(build_rows, UINT8_MAX, most * sizeof *build_rows);
   uint32_t unseen = pass->unseen;
   uint32_t count = 0;
   for (uint32_t i = 0; i < pairs->count; i++) {
     count += FJ_MAX(rows[i], unseen) - unseen;
     probe_rows[count] = rows[i];
-    built_rows[count++] = pairs->rows[built][i];
+    build_rows[count++] = pairs->rows[build][i];
     unseen = rows[i] + 1;
   }
   count += FJ_MAX(pass->chunk.done, unseen) - unseen;
   for (uint32_t i = 0, next = pass->unseen; i < count; i++) {
-    const uint32_t padding = -(uint32_t)(built_rows[i] == FJ_NO_ROW);
+    const uint32_t padding = -(uint32_t)(build_rows[i] == FJ_NO_ROW);
     probe_rows[i] = (next & padding) | (probe_rows[i] & ~padding);
     next = probe_rows[i] + 1;
   }
   pass->unseen = pass->chunk.done == batch_rows ? 0 : FJ_MAX(pass->chunk.done, unseen);
   pairs->rows[probe] = probe_rows;
-  pairs->rows[built] = built_rows;
+  pairs->rows[build] = build_rows;
   pairs->count = count;
   return true;
 }

@@ -8,7 +8,8 @@
 typedef struct FjPass FjPass;
 
 /* Reads and indexes the built side, out of memory if need be. */
-FjPass *fj_pass_open(FjContext *context, const FjMatch *match, FjQuery query, FjRelation sides[2]);
+FjPass *fj_pass_open(FjContext *context, const FjMatch *match, FjProbeSpec spec,
+                     FjRelation sides[2]);
 void fj_pass_close(FjPass *pass);
 
 /* Whether it is known that no probe row has two partners. */

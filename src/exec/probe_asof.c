@@ -2,8 +2,8 @@
 #include "src/exec/probe_pick.h"
 
 typedef struct Asof {
-  FjLane *lane;
-  const FjAxis *axis;
+  FjProbeTask *task;
+  const FjDimension *dimension;
   FjColumn values; /* of the probe rows */
   FjBounds bounds;
   FjPicks *picks;
@@ -17,22 +17,22 @@ typedef struct Asof {
 
 /* Gives row i its box back, or an empty one. */
 static void asof_restore(Asof *asof, uint32_t i, bool searched) {
-  FjBoxes *boxes = &asof->lane->boxes;
+  FjBoxes *boxes = &asof->task->boxes;
   boxes->begin[i] = asof->begin[i];
   boxes->end[i] = searched ? asof->end[i] : asof->begin[i];
   asof->bounds.low[i] = asof->low[i];
   asof->bounds.high[i] = asof->high[i];
 }
 
-static FjValue asof_distance(const Asof *asof, uint32_t i, uint32_t built_row) {
+static FjValue asof_distance(const Asof *asof, uint32_t i, uint32_t build_row) {
   return fj_distance(fj_column_value(&asof->values, i),
-                     fj_column_value(asof->axis->column, built_row));
+                     fj_column_value(asof->dimension->column, build_row));
 }
 
 static void asof_search_side(Asof *asof, FjComparison comparison, FjPicks *picks) {
   for (uint32_t i = 0; i < asof->values.rows; i++) asof_restore(asof, i, true);
-  fj_axis_compare(asof->axis, comparison, &asof->values, asof->bounds);
-  fj_pick_best(asof->lane, comparison == FJ_LE, 1, NULL, picks);
+  fj_dimension_compare(asof->dimension, comparison, &asof->values, asof->bounds);
+  fj_pick_best(asof->task, comparison == FJ_LE, 1, NULL, picks);
 }
 
 /* Searches upwards from as far below each probe value as its choice is distant, and takes what it
@@ -44,29 +44,30 @@ static bool asof_search_reach(Asof *asof, bool strict) {
     const FjValue distance =
         picks->counts[i] > 0 ? asof_distance(asof, i, picks->rows[i][0]) : fj_null();
     /* Integers that are too far apart have a real for a distance, but still no ties. */
-    const bool rounded = distance.type == FJ_REAL &&
-                         (asof->values.types[i] == FJ_REAL || (asof->axis->column->seen & FJ_REAL));
+    const bool rounded = distance.type == FJ_REAL && (asof->values.types[i] == FJ_REAL ||
+                                                      (asof->dimension->column->seen & FJ_REAL));
     const bool doubtful =
         asof->disorderly ? distance.type != FJ_NULL : rounded && asof->backward[i];
     asof->reach.distances[i] = distance;
     asof_restore(asof, i, doubtful);
     if (!doubtful) continue;
-    fj_axis_near(asof->axis, fj_column_value(&asof->values, i),
-                 asof->disorderly ? fj_generous(distance) : distance, FJ_BOTH_WAYS, asof->bounds,
-                 i);
-    any |= asof->disorderly || asof->bounds.low[i] < fj_axis_code(asof->axis, picks->rows[i][0]);
+    fj_dimension_near(asof->dimension, fj_column_value(&asof->values, i),
+                      asof->disorderly ? fj_generous(distance) : distance, FJ_BOTH_WAYS,
+                      asof->bounds, i);
+    any |= asof->disorderly ||
+           asof->bounds.low[i] < fj_dimension_code(asof->dimension, picks->rows[i][0]);
   }
   if (!any) return false;
   FjPicks found;
   asof->reach.strict = strict;
-  fj_pick_best(asof->lane, false, 1, asof->disorderly ? &asof->reach : NULL, &found);
+  fj_pick_best(asof->task, false, 1, asof->disorderly ? &asof->reach : NULL, &found);
   any = false;
   for (uint32_t i = 0; i < asof->values.rows; i++) {
     if (found.counts[i] == 0 || (found.rows[i][0] == picks->rows[i][0] && !asof->disorderly)) {
       continue;
     }
     picks->rows[i][0] = found.rows[i][0];
-    asof->backward[i] = fj_compare(fj_column_value(asof->axis->column, found.rows[i][0]),
+    asof->backward[i] = fj_compare(fj_column_value(asof->dimension->column, found.rows[i][0]),
                                    fj_column_value(&asof->values, i)) <= 0;
     asof->last[i] = false;
     any = true;
@@ -92,7 +93,7 @@ static void asof_nearest(Asof *asof) {
     picks->counts[i] = 1;
     picks->rows[i][0] = above.rows[i][0];
   }
-  for (uint32_t i = 0; fj_axis_is_mixed(asof->axis) && i < asof->values.rows; i++) {
+  for (uint32_t i = 0; fj_dimension_is_mixed(asof->dimension) && i < asof->values.rows; i++) {
     asof->disorderly |= picks->counts[i] > 0 &&
                         !fj_distances_follow_order(fj_column_value(&asof->values, i),
                                                    asof_distance(asof, i, picks->rows[i][0]));
@@ -103,7 +104,7 @@ static void asof_nearest(Asof *asof) {
 
 /* Moves each choice that should be so to the last row with its value, or to the first. */
 static void asof_break_ties(Asof *asof, bool last) {
-  const FjTies ties = asof->lane->index->query.ties;
+  const FjTies ties = asof->task->index->spec.ties;
   FjPicks *picks = asof->picks;
   bool moved[FJ_BLOCK];
   bool any = false;
@@ -115,29 +116,30 @@ static void asof_break_ties(Asof *asof, bool last) {
   for (uint32_t i = 0; i < asof->values.rows; i++) {
     asof_restore(asof, i, moved[i]);
     if (!moved[i]) continue;
-    asof->bounds.low[i] = asof->bounds.high[i] = fj_axis_code(asof->axis, picks->rows[i][0]);
+    asof->bounds.low[i] = asof->bounds.high[i] =
+        fj_dimension_code(asof->dimension, picks->rows[i][0]);
   }
   FjPicks tied;
-  fj_pick_best(asof->lane, last, 1, asof->disorderly ? &asof->reach : NULL, &tied);
+  fj_pick_best(asof->task, last, 1, asof->disorderly ? &asof->reach : NULL, &tied);
   for (uint32_t i = 0; i < asof->values.rows; i++) {
     if (tied.counts[i] > 0) picks->rows[i][0] = tied.rows[i][0];
   }
 }
 
-void fj_pick_asof(FjLane *lane, FjPicks *picks) {
-  const FjIndex *index = lane->index;
+void fj_pick_asof(FjProbeTask *task, FjPicks *picks) {
+  const FjIndex *index = task->index;
   const FjTerm *term = fj_match_asof(&index->match);
-  FjBoxes *boxes = &lane->boxes;
+  FjBoxes *boxes = &task->boxes;
   const uint32_t count = boxes->count;
   Asof asof;
-  asof.lane = lane;
-  asof.axis = &index->axes[0];
-  asof.values = fj_column_slice(&lane->probe->columns[term->columns[index->query.probe]],
-                                lane->boxes_first, count);
+  asof.task = task;
+  asof.dimension = &index->dimensions[0];
+  asof.values = fj_column_slice(&task->probe->columns[term->columns[index->spec.probe]],
+                                task->boxes_first, count);
   asof.bounds = fj_boxes_bounds(boxes, 0);
   asof.picks = picks;
   asof.reach.centres = &asof.values;
-  asof.reach.values = asof.axis->column;
+  asof.reach.values = asof.dimension->column;
   asof.disorderly = false;
   memcpy(asof.begin, boxes->begin, count * sizeof *asof.begin);
   memcpy(asof.end, boxes->end, count * sizeof *asof.end);
@@ -147,7 +149,7 @@ void fj_pick_asof(FjLane *lane, FjPicks *picks) {
     asof_nearest(&asof);
   } else {
     const bool backward = fj_term_comparison(term, index->side) < FJ_GT;
-    fj_pick_best(lane, backward, 1, NULL, picks);
+    fj_pick_best(task, backward, 1, NULL, picks);
     for (uint32_t i = 0; i < count; i++) asof.backward[i] = asof.last[i] = backward;
   }
   asof_break_ties(&asof, true);

@@ -18,11 +18,11 @@ typedef struct FjReach {
 } FjReach;
 
 /* Adds the wanted partners of each row to the lane's pairs. */
-void fj_lane_pick(FjLane *lane);
+void fj_probe_task_pick(FjProbeTask *task);
 
 /* The first one or two partners in the index's order, or its reverse. `reach` may be NULL. */
-void fj_pick_best(FjLane *lane, bool descending, uint32_t wanted, const FjReach *reach,
+void fj_pick_best(FjProbeTask *task, bool descending, uint32_t wanted, const FjReach *reach,
                   FjPicks *picks);
-void fj_pick_asof(FjLane *lane, FjPicks *picks);
+void fj_pick_asof(FjProbeTask *task, FjPicks *picks);
 
 #endif

@@ -4,22 +4,22 @@
 
 #include "src/index/index.h"
 
-typedef struct FjLaneProgress {
+typedef struct FjProbeProgress {
   uint32_t row, end; /* the probe rows still to do */
   uint32_t offset;   /* candidates of `row` already dealt with */
   uint32_t count;    /* pairs in the buffers */
-} FjLaneProgress;
+} FjProbeProgress;
 
-typedef struct FjLane {
+typedef struct FjProbeTask {
   const FjIndex *index;
-  const FjTable *probe;
+  const FjBatch *probe;
   uint32_t worker;
   const atomic_bool *abandoned; /* nobody wants the pairs any more */
   bool by_host;                 /* the host evaluates the theta program */
   bool needs_host;              /* the lane has found that it must, and its pairs are void */
-  FjLaneProgress at;
-  /* The lane stops at `capacity` pairs. The buffers have room for FJ_LANE_SLACK more. */
-  uint32_t *probe_rows, *built_rows;
+  FjProbeProgress at;
+  /* The lane stops at `capacity` pairs. The buffers have room for FJ_TASK_SLACK more. */
+  uint32_t *probe_rows, *build_rows;
   uint32_t capacity;
 
   FjStack *stack;
@@ -28,18 +28,18 @@ typedef struct FjLane {
   uint32_t listed_row, list_count; /* whose candidates are in `list` */
   uint32_t boxes_first;            /* the probe row of the first box */
   FjBoxes boxes;
-} FjLane;
+} FjProbeTask;
 
-enum { FJ_LANE_SLACK = FJ_VECTOR };
+enum { FJ_TASK_SLACK = FJ_VECTOR };
 
 /* Free the lane even if this fails. */
-bool fj_lane_init(FjLane *lane, const FjIndex *index);
-void fj_lane_free(FjLane *lane);
+bool fj_probe_task_init(FjProbeTask *task, const FjIndex *index);
+void fj_probe_task_free(FjProbeTask *task);
 /* Points the lane at these rows, with nothing done. */
-void fj_lane_aim(FjLane *lane, const FjTable *probe, FjLaneProgress at);
+void fj_probe_task_aim(FjProbeTask *task, const FjBatch *probe, FjProbeProgress at);
 
 /* Goes on until the rows are done, the buffers are full, or the lane or the context must stop. */
-void fj_lane_run(FjLane *lane);
+void fj_probe_task_run(FjProbeTask *task);
 
 static inline bool fj_index_filters(const FjIndex *index) {
   return index->rechecks || index->match.test;
@@ -47,28 +47,29 @@ static inline bool fj_index_filters(const FjIndex *index) {
 
 /* Pairs that must be filtered can only be counted one by one. */
 static inline bool fj_index_lists(const FjIndex *index) {
-  return index->query.want == FJ_WANT_ALL ||
-         (index->query.want == FJ_WANT_COUNT && fj_index_filters(index));
+  return index->spec.mode == FJ_PROBE_ALL ||
+         (index->spec.mode == FJ_PROBE_COUNT && fj_index_filters(index));
 }
 
 /* With unique keys and no ranges, a row's group is its partner. */
 static inline bool fj_index_is_direct(const FjIndex *index) {
-  return !index->groups.starts && index->query.want != FJ_WANT_COUNT;
+  return !index->groups.starts && index->spec.mode != FJ_PROBE_COUNT;
 }
 
 /* Lanes pad where that costs nothing: where each row is settled in one go. */
 static inline bool fj_index_pads(const FjIndex *index) {
-  return index->query.padded &&
-         (fj_index_is_direct(index) ? !fj_index_filters(index) : index->query.want > FJ_WANT_COUNT);
+  return index->spec.padded &&
+         (fj_index_is_direct(index) ? !fj_index_filters(index) : index->spec.mode > FJ_PROBE_COUNT);
 }
 
-FJ_INLINE bool fj_lane_tick(const FjLane *lane, uint64_t work) {
-  return fj_tick(lane->index->context, lane->worker, work) && !lane->needs_host &&
-         !atomic_load_explicit(lane->abandoned, memory_order_relaxed);
+FJ_INLINE bool fj_probe_task_tick(const FjProbeTask *task, uint64_t work) {
+  return fj_tick(task->index->context, task->worker, work) && !task->needs_host &&
+         !atomic_load_explicit(task->abandoned, memory_order_relaxed);
 }
 
 /* Of up to FJ_VECTOR candidates, keeps in place those that pass what the index has not settled, and
 ** returns how many. */
-uint32_t fj_lane_filter(FjLane *lane, uint32_t *probe_rows, uint32_t *built_rows, uint32_t count);
+uint32_t fj_probe_task_filter(FjProbeTask *task, uint32_t *probe_rows, uint32_t *build_rows,
+                              uint32_t count);
 
 #endif

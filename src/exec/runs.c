@@ -2,27 +2,27 @@
 
 struct FjRun {
   uint64_t key; /* note << 32 | position, of the current row */
-  const FjTable *block;
+  const FjBatch *block;
   uint32_t row;
-  FjStore store;
-  FjScan scan;
+  FjRowStore store;
+  FjRowScan scan;
 };
 
-FjStore *fj_runs_add(FjRuns *runs, uint32_t width, uint64_t block_bytes) {
+FjRowStore *fj_runs_add(FjRuns *runs, uint32_t width, uint64_t block_bytes) {
   FjContext *context = runs->context;
   fj_resize(context, &runs->heap, runs->count + 1, sizeof(FjRun *));
   FjRun *run = fj_alloc_zeroed(context, 1, sizeof *run);
   if (!run) return NULL;
   runs->heap[runs->count++] = run;
-  const bool ready = fj_store_init(context, &run->store, &runs->file, width, block_bytes) &&
-                     fj_scan_init(&run->scan, &run->store);
+  const bool ready = fj_row_store_init(context, &run->store, &runs->file, width, block_bytes) &&
+                     fj_row_scan_init(&run->scan, &run->store);
   return ready ? &run->store : NULL;
 }
 
 void fj_runs_clear(FjRuns *runs) {
   for (uint32_t r = 0; r < runs->count; r++) {
-    fj_scan_free(&runs->heap[r]->scan);
-    fj_store_free(&runs->heap[r]->store);
+    fj_row_scan_free(&runs->heap[r]->scan);
+    fj_row_store_free(&runs->heap[r]->store);
     fj_free(runs->context, runs->heap[r]);
   }
   fj_free(runs->context, runs->heap);
@@ -32,12 +32,12 @@ void fj_runs_clear(FjRuns *runs) {
 
 static void run_advance(FjRun *run) {
   if (!run->block || ++run->row == run->block->rows) {
-    run->block = fj_scan_next(&run->scan, UINT32_MAX);
+    run->block = fj_row_scan_next(&run->scan, UINT32_MAX);
     run->row = 0;
   }
-  const FjTable *block = run->block;
+  const FjBatch *block = run->block;
   run->key = block ? (uint64_t)block->columns[fj_note_column(block)].cells[run->row].integer << 32 |
-                         fj_table_position(block, run->row)
+                         fj_batch_position(block, run->row)
                    : UINT64_MAX;
 }
 
@@ -65,16 +65,16 @@ uint32_t fj_runs_peek(const FjRuns *runs) {
   return runs->count > 0 ? (uint32_t)(runs->heap[0]->key >> 32) : UINT32_MAX;
 }
 
-uint64_t fj_runs_take(FjRuns *runs, FjTable *table) {
+uint64_t fj_runs_take(FjRuns *runs, FjBatch *batch) {
   FjRun *run = runs->heap[0];
   uint64_t bytes = 0;
-  for (uint32_t c = 0; c < table->width; c++) {
+  for (uint32_t c = 0; c < batch->width; c++) {
     if (run->block->columns[c].rows == 0) continue;
     const FjValue value = fj_column_value(&run->block->columns[c], run->row);
-    fj_column_append(runs->context, &table->columns[c], value);
+    fj_column_append(runs->context, &batch->columns[c], value);
     bytes += FJ_BYTES_PER_VALUE + value.size;
   }
-  table->rows++;
+  batch->rows++;
   run_advance(run);
   runs_sift(runs, 0);
   return bytes;

@@ -14,7 +14,7 @@ typedef struct FjRuns {
 } FjRuns;
 
 /* A new, empty run that is read back in blocks of about this size. */
-FjStore *fj_runs_add(FjRuns *runs, uint32_t width, uint64_t block_bytes);
+FjRowStore *fj_runs_add(FjRuns *runs, uint32_t width, uint64_t block_bytes);
 /* Drops every run, and leaves `runs` ready for more. */
 void fj_runs_clear(FjRuns *runs);
 
@@ -22,7 +22,7 @@ void fj_runs_clear(FjRuns *runs);
 bool fj_runs_merge(FjRuns *runs);
 /* The note of the next row, or UINT32_MAX at the end. */
 uint32_t fj_runs_peek(const FjRuns *runs);
-/* Moves the next row to the end of `table`. Returns about how many bytes that took. */
-uint64_t fj_runs_take(FjRuns *runs, FjTable *table);
+/* Moves the next row to the end of `batch`. Returns about how many bytes that took. */
+uint64_t fj_runs_take(FjRuns *runs, FjBatch *batch);
 
 #endif

@@ -11,7 +11,7 @@ enum { OFFER_POSITION, OFFER_VALUE, OFFER_WIDTH = 2 + FJ_ENGINE_COLUMNS };
 struct FjSpill {
   FjContext *context;
   const FjMatch *match;
-  FjQuery query;
+  FjProbeSpec spec;
   FjRelation *probe;
   FjPartition partition;
   bool *columns; /* of the built side, to carry along */
@@ -21,52 +21,52 @@ struct FjSpill {
 
   FjRuns runs;
   uint32_t from, horizon; /* the probe positions of this epoch */
-  FjTable slice;
+  FjBatch slice;
 
-  const FjTable *batch; /* of the probe side */
+  const FjBatch *batch; /* of the probe side */
   uint32_t done;
-  FjTable window; /* the partners being yielded */
+  FjBatch window; /* the partners being yielded */
   uint32_t *rows[2];
   uint32_t capacity;
 
-  FjMatcher *picker;
+  FjParallelProbe *picker;
   FjTerm picker_terms[2];
   FjColumn positions; /* of the batch */
   FjColumn offer_columns[2][OFFER_WIDTH];
-  FjTable offers[2];
+  FjBatch offers[2];
 };
 
-FjSpill *fj_spill_open(FjContext *context, const FjMatch *match, FjQuery query, FjRelation *probe,
-                       FjRelation *built) {
+FjSpill *fj_spill_open(FjContext *context, const FjMatch *match, FjProbeSpec spec,
+                       FjRelation *probe, FjRelation *build) {
   FjSpill *spill = fj_alloc_zeroed(context, 1, sizeof *spill);
   if (!spill) return NULL;
-  const uint32_t width = fj_relation_shape(built)->width;
+  const uint32_t width = fj_relation_shape(build)->width;
   spill->context = spill->runs.context = context;
   spill->match = match;
-  spill->query = query;
+  spill->spec = spec;
   spill->probe = probe;
   spill->columns = fj_alloc_zeroed(context, width, sizeof *spill->columns);
-  fj_table_init(context, &spill->slice, width);
-  fj_table_init(context, &spill->window, width);
-  if (!fj_store_spill(&built->store) || !fj_store_spill(&probe->store) ||
+  fj_batch_init(context, &spill->slice, width);
+  fj_batch_init(context, &spill->window, width);
+  if (!fj_row_store_spill(&build->store) || !fj_row_store_spill(&probe->store) ||
       !fj_relation_keep(probe)) {
     return spill;
   }
-  const bool whole = query.want != FJ_WANT_ANY && query.want != FJ_WANT_COUNT;
-  for (uint32_t c = 0; c < built->input.width; c++) spill->columns[c] = whole;
-  fj_match_columns(match, fj_other_side(query.probe), width, spill->columns);
+  const bool whole = spec.mode != FJ_PROBE_ANY && spec.mode != FJ_PROBE_COUNT;
+  for (uint32_t c = 0; c < build->input.width; c++) spill->columns[c] = whole;
+  fj_match_columns(match, fj_other_side(spec.probe), width, spill->columns);
   spill->columns[fj_position_column(&spill->slice)] = true;
 
-  spill->index_bytes = fj_index_bytes_per_row(match, query);
-  const uint64_t bytes = fj_store_bytes(&built->store) +
-                         (uint64_t)built->rows * (spill->index_bytes + FJ_BYTES_PER_VALUE);
+  spill->index_bytes = fj_index_bytes_per_row(match, spec);
+  const uint64_t bytes = fj_row_store_bytes(&build->store) +
+                         (uint64_t)build->rows * (spill->index_bytes + FJ_BYTES_PER_VALUE);
   spill->slice_bytes = FJ_MIN(context->memory / 2, FJ_MAX_COLUMN_BYTES / 2);
   if (context->debug.spill) spill->slice_bytes = bytes / DEBUG_PARTS + 1;
   spill->part_count = (uint32_t)FJ_MIN(MOST_PARTS, bytes / 4 * 5 / spill->slice_bytes + 1);
-  spill->input_rows = (uint64_t)built->rows + probe->rows;
+  spill->input_rows = (uint64_t)build->rows + probe->rows;
   spill->run_rows =
       context->debug.tiny ? TINY_RUN_ROWS : spill->input_rows * 4 / spill->part_count + 1;
-  fj_partition(context, &spill->partition, match, query, probe, built, spill->columns,
+  fj_partition(context, &spill->partition, match, spec, probe, build, spill->columns,
                spill->part_count);
   /* In a run the note is the probe row's position. */
   spill->columns[fj_note_column(&spill->slice)] = false;
@@ -76,11 +76,11 @@ FjSpill *fj_spill_open(FjContext *context, const FjMatch *match, FjQuery query, 
 void fj_spill_close(FjSpill *spill) {
   if (!spill) return;
   const FjContext *context = spill->context;
-  fj_matcher_close(spill->picker);
+  fj_parallel_probe_close(spill->picker);
   fj_runs_clear(&spill->runs);
   fj_partition_free(context, &spill->partition);
-  fj_table_free(context, &spill->slice);
-  fj_table_free(context, &spill->window);
+  fj_batch_free(context, &spill->slice);
+  fj_batch_free(context, &spill->window);
   fj_column_free(context, &spill->positions);
   fj_free(context, spill->rows[0]);
   fj_free(context, spill->rows[1]);
@@ -98,79 +98,80 @@ static bool spill_reserve(FjSpill *spill, uint32_t count) {
 }
 
 /* Adds the chunk's pairs to the run. Returns false once they reach the horizon. */
-static bool spill_write_chunk(FjSpill *spill, FjStore *run, const FjPairs *pairs) {
-  const FjSide probe = spill->query.probe;
+static bool spill_write_chunk(FjSpill *spill, FjRowStore *run, const FjPairs *pairs) {
+  const FjSide probe = spill->spec.probe;
   if (!spill_reserve(spill, pairs->count)) return false;
   uint32_t *notes = spill->rows[0];
   uint32_t count = 0;
   for (; count < pairs->count; count++) {
-    notes[count] = fj_table_position(pairs->tables[probe], pairs->rows[probe][count]);
+    notes[count] = fj_batch_position(pairs->batches[probe], pairs->rows[probe][count]);
     if (notes[count] >= spill->horizon) break;
   }
   /* A count is stored as a position, and in a table with no columns row n is at position n. */
-  const FjTable *built = spill->query.want == FJ_WANT_COUNT ? &spill->window : &spill->slice;
-  fj_store_append(run, built, pairs->rows[fj_other_side(probe)], count, spill->columns, notes);
-  if (count > 0 && fj_store_rows(run) >= spill->run_rows) spill->horizon = notes[count - 1] + 1;
+  const FjBatch *build = spill->spec.mode == FJ_PROBE_COUNT ? &spill->window : &spill->slice;
+  fj_row_store_append(run, build, pairs->rows[fj_other_side(probe)], count, spill->columns, notes);
+  if (count > 0 && fj_row_store_rows(run) >= spill->run_rows) spill->horizon = notes[count - 1] + 1;
   return count == pairs->count && fj_ok(spill->context);
 }
 
-static uint64_t spill_match_slice(FjSpill *spill, const FjStore *probe) {
+static uint64_t spill_match_slice(FjSpill *spill, const FjRowStore *probe) {
   FjContext *context = spill->context;
   const uint64_t block = FJ_MAX(SMALLEST_RUN_BLOCK, context->memory / 8 / spill->part_count);
-  FjStore *run =
-      fj_runs_add(&spill->runs, spill->slice.width, FJ_MIN(block, fj_batch_bytes(context)));
-  FjMatcher *matcher = fj_matcher_open(context, spill->match, spill->query, &spill->slice);
-  FjScan scan;
-  bool more = fj_scan_init(&scan, probe);
-  for (const FjTable *batch = NULL; more && (batch = fj_scan_next(&scan, UINT32_MAX));) {
+  FjRowStore *run =
+      fj_runs_add(&spill->runs, spill->slice.width, FJ_MIN(block, fj_most_batch_bytes(context)));
+  FjParallelProbe *parallel =
+      fj_parallel_probe_open(context, spill->match, spill->spec, &spill->slice);
+  FjRowScan scan;
+  bool more = fj_row_scan_init(&scan, probe);
+  for (const FjBatch *batch = NULL; more && (batch = fj_row_scan_next(&scan, UINT32_MAX));) {
     uint32_t first = 0;
     uint32_t end = batch->rows;
-    while (first < end && fj_table_position(batch, first) < spill->from) first++;
-    while (first < end && fj_table_position(batch, end - 1) >= spill->horizon) end--;
+    while (first < end && fj_batch_position(batch, first) < spill->from) first++;
+    while (first < end && fj_batch_position(batch, end - 1) >= spill->horizon) end--;
     more = end == batch->rows;
-    fj_matcher_start(matcher, batch, first, end);
+    fj_parallel_probe_start(parallel, batch, first, end);
     FjChunk chunk;
-    while (fj_matcher_next(matcher, &chunk, false)) {
+    while (fj_parallel_probe_next(parallel, &chunk, false)) {
       if (!spill_write_chunk(spill, run, &chunk.pairs)) break;
     }
-    fj_matcher_abandon(matcher);
+    fj_parallel_probe_abandon(parallel);
   }
-  fj_scan_free(&scan);
-  fj_matcher_close(matcher);
-  return fj_ok(context) && fj_store_spill(run) ? fj_store_rows(run) : 0;
+  fj_row_scan_free(&scan);
+  fj_parallel_probe_close(parallel);
+  return fj_ok(context) && fj_row_store_spill(run) ? fj_row_store_rows(run) : 0;
 }
 
 static uint64_t spill_match_part(FjSpill *spill, const FjPart *part) {
   FjContext *context = spill->context;
-  FjTable *slice = &spill->slice;
+  FjBatch *slice = &spill->slice;
   uint64_t written = 0;
-  FjScan scan;
-  fj_scan_init(&scan, &part->built);
+  FjRowScan scan;
+  fj_row_scan_init(&scan, &part->build);
   const uint32_t step =
-      context->debug.spill ? (uint32_t)part->built.spilled_rows / 3 + 1 : UINT32_MAX;
-  for (bool more = fj_store_rows(&part->probe) > 0; more;) {
-    const FjTable *block = fj_scan_next(&scan, step);
-    more = block && fj_table_gather(context, slice, block, NULL, block->rows, NULL);
-    const uint64_t bytes = fj_table_bytes(slice) + (uint64_t)slice->rows * spill->index_bytes;
+      context->debug.spill ? (uint32_t)part->build.spilled_rows / 3 + 1 : UINT32_MAX;
+  for (bool more = fj_row_store_rows(&part->probe) > 0; more;) {
+    const FjBatch *block = fj_row_scan_next(&scan, step);
+    more = block && fj_batch_gather(context, slice, block, NULL, block->rows, NULL);
+    const uint64_t bytes = fj_batch_bytes(slice) + (uint64_t)slice->rows * spill->index_bytes;
     if (slice->rows > 0 && (!more || bytes >= spill->slice_bytes)) {
       written += spill_match_slice(spill, &part->probe);
-      fj_table_clear(slice);
+      fj_batch_clear(slice);
     }
   }
-  fj_scan_free(&scan);
+  fj_row_scan_free(&scan);
   return written;
 }
 
 static bool spill_next_epoch(FjSpill *spill) {
   fj_runs_clear(&spill->runs);
-  fj_table_clear(&spill->window);
+  fj_batch_clear(&spill->window);
   spill->from = spill->horizon;
   spill->horizon = spill->probe->rows;
   uint64_t written = 0;
   for (uint32_t p = 0; p < spill->partition.count && fj_ok(spill->context); p++) {
     written += spill_match_part(spill, &spill->partition.parts[p]);
   }
-  fj_table_shrink(spill->context, &spill->slice);
+  fj_batch_shrink(spill->context, &spill->slice);
   if (spill->horizon == spill->probe->rows) fj_partition_free(spill->context, &spill->partition);
   /* An epoch reads all of the input, so it should write at least as much. */
   if (written < spill->input_rows) spill->run_rows *= 2;
@@ -180,13 +181,13 @@ static bool spill_next_epoch(FjSpill *spill) {
 /* Fills the window from the runs, and moves `done` past the probe rows that it completes. */
 static bool spill_fill_window(FjSpill *spill) {
   FjContext *context = spill->context;
-  FjTable *window = &spill->window;
+  FjBatch *window = &spill->window;
   const uint32_t first = spill->batch->first;
   const uint32_t end = FJ_MIN(first + spill->batch->rows, spill->horizon);
-  const uint32_t most_rows = fj_batch_rows(context, window->width);
-  const uint64_t most_bytes = fj_batch_bytes(context);
-  const bool whole_rows = spill->query.want != FJ_WANT_ALL;
-  fj_table_clear(window);
+  const uint32_t most_rows = fj_most_batch_rows(context, window->width);
+  const uint64_t most_bytes = fj_most_batch_bytes(context);
+  const bool whole_rows = spill->spec.mode != FJ_PROBE_ALL;
+  fj_batch_clear(window);
   uint32_t next = fj_runs_peek(&spill->runs);
   for (uint64_t bytes = 0; next < end && fj_ok(context);) {
     bytes += fj_runs_take(&spill->runs, window);
@@ -199,15 +200,15 @@ static bool spill_fill_window(FjSpill *spill) {
 }
 
 static bool spill_yield_window(FjSpill *spill, FjChunk *chunk) {
-  const FjTable *window = &spill->window;
+  const FjBatch *window = &spill->window;
   if (!spill_reserve(spill, window->rows)) return false;
   const FjCell *notes = window->columns[fj_note_column(window)].cells;
   for (uint32_t i = 0; i < window->rows; i++) {
     spill->rows[0][i] = (uint32_t)notes[i].integer - spill->batch->first;
-    spill->rows[1][i] = spill->query.want == FJ_WANT_COUNT ? fj_table_position(window, i) : i;
+    spill->rows[1][i] = spill->spec.mode == FJ_PROBE_COUNT ? fj_batch_position(window, i) : i;
   }
   chunk->pairs =
-      fj_pairs_of(spill->query.probe, spill->batch, spill->rows[0], window, spill->rows[1]);
+      fj_pairs_of(spill->spec.probe, spill->batch, spill->rows[0], window, spill->rows[1]);
   chunk->pairs.count = window->rows;
   chunk->done = spill->done;
   return true;
@@ -215,15 +216,15 @@ static bool spill_yield_window(FjSpill *spill, FjChunk *chunk) {
 
 /* Joins the batch's rows from `first` to the offers in the window, by position. */
 static void spill_start_picker(FjSpill *spill, uint32_t first) {
-  const FjSide probe = spill->query.probe;
-  const FjTerm *asof = spill->query.want == FJ_WANT_ASOF ? fj_match_asof(spill->match) : NULL;
+  const FjSide probe = spill->spec.probe;
+  const FjTerm *asof = spill->spec.mode == FJ_PROBE_ASOF ? fj_match_asof(spill->match) : NULL;
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    const FjTable *table = side == probe ? spill->batch : &spill->window;
+    const FjBatch *batch = side == probe ? spill->batch : &spill->window;
     FjColumn *columns = spill->offer_columns[side];
     columns[OFFER_POSITION] =
-        side == probe ? spill->positions : table->columns[fj_note_column(table)];
-    if (asof) columns[OFFER_VALUE] = table->columns[asof->columns[side]];
-    spill->offers[side] = (FjTable){.columns = columns, .width = OFFER_WIDTH, .rows = table->rows};
+        side == probe ? spill->positions : batch->columns[fj_note_column(batch)];
+    if (asof) columns[OFFER_VALUE] = batch->columns[asof->columns[side]];
+    spill->offers[side] = (FjBatch){.columns = columns, .width = OFFER_WIDTH, .rows = batch->rows};
   }
   FjTerm *terms = spill->picker_terms;
   terms[0] = (FjTerm){.columns = {OFFER_POSITION, OFFER_POSITION}, .comparison = FJ_EQ};
@@ -232,30 +233,31 @@ static void spill_start_picker(FjSpill *spill, uint32_t first) {
     terms[1].columns[FJ_LEFT] = terms[1].columns[FJ_RIGHT] = OFFER_VALUE;
   }
   const FjMatch match = {terms, asof ? 2 : 1, .filters = {FJ_NO_COLUMN, FJ_NO_COLUMN}};
-  spill->picker =
-      fj_matcher_open(spill->context, &match, spill->query, &spill->offers[fj_other_side(probe)]);
-  if (spill->picker) fj_matcher_start(spill->picker, &spill->offers[probe], first, spill->done);
+  spill->picker = fj_parallel_probe_open(spill->context, &match, spill->spec,
+                                         &spill->offers[fj_other_side(probe)]);
+  if (spill->picker)
+    fj_parallel_probe_start(spill->picker, &spill->offers[probe], first, spill->done);
 }
 
 bool fj_spill_next(FjSpill *spill, FjChunk *chunk) {
-  const FjSide probe = spill->query.probe;
-  while (!spill->picker || !fj_matcher_next(spill->picker, chunk, false)) {
-    fj_matcher_close(spill->picker);
+  const FjSide probe = spill->spec.probe;
+  while (!spill->picker || !fj_parallel_probe_next(spill->picker, chunk, false)) {
+    fj_parallel_probe_close(spill->picker);
     spill->picker = NULL;
     if (!spill->batch || spill->done == spill->batch->rows) {
       spill->batch = fj_relation_next(spill->probe);
       if (!spill->batch) return false;
       spill->done = 0;
       fj_column_clear(&spill->positions);
-      fj_table_positions(spill->context, &spill->positions, spill->batch, NULL, spill->batch->rows);
+      fj_batch_positions(spill->context, &spill->positions, spill->batch, NULL, spill->batch->rows);
     }
     const uint32_t first = spill->done;
     if (spill->batch->first + first == spill->horizon) spill_next_epoch(spill);
     if (!fj_ok(spill->context) || !spill_fill_window(spill)) return false;
-    if (spill->query.want <= FJ_WANT_COUNT) return spill_yield_window(spill, chunk);
+    if (spill->spec.mode <= FJ_PROBE_COUNT) return spill_yield_window(spill, chunk);
     spill_start_picker(spill, first);
   }
-  chunk->pairs.tables[probe] = spill->batch;
-  chunk->pairs.tables[fj_other_side(probe)] = &spill->window;
+  chunk->pairs.batches[probe] = spill->batch;
+  chunk->pairs.batches[fj_other_side(probe)] = &spill->window;
   return true;
 }

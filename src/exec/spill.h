@@ -13,12 +13,12 @@
 
 typedef struct FjSpill FjSpill;
 
-/* `built` must be kept. Rewind `probe` before the first chunk. */
-FjSpill *fj_spill_open(FjContext *context, const FjMatch *match, FjQuery query, FjRelation *probe,
-                       FjRelation *built);
+/* `build` must be kept. Rewind `probe` before the first chunk. */
+FjSpill *fj_spill_open(FjContext *context, const FjMatch *match, FjProbeSpec spec,
+                       FjRelation *probe, FjRelation *build);
 void fj_spill_close(FjSpill *spill);
 
-/* As fj_matcher_next, over all of the probe side's batches. */
+/* As fj_parallel_probe_next, over all of the probe side's batches. */
 bool fj_spill_next(FjSpill *spill, FjChunk *chunk);
 
 #endif

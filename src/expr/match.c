@@ -9,15 +9,15 @@ const FjTerm *fj_match_asof(const FjMatch *match) {
   return NULL;
 }
 
-bool fj_match_screen(const FjMatch *match, FjSide side, const FjTable *table, uint32_t first,
+bool fj_match_screen(const FjMatch *match, FjSide side, const FjBatch *batch, uint32_t first,
                      uint32_t count, uint8_t *restrict eligible) {
   bool screened = match->filters[side] != FJ_NO_COLUMN;
   if (screened) {
-    const FjCell *passed = table->columns[match->filters[side]].cells + first;
+    const FjCell *passed = batch->columns[match->filters[side]].cells + first;
     for (uint32_t i = 0; i < count; i++) eligible[i] = passed[i].integer != 0;
   }
   for (uint32_t t = 0; t < match->term_count; t++) {
-    const FjColumn *column = &table->columns[match->terms[t].columns[side]];
+    const FjColumn *column = &batch->columns[match->terms[t].columns[side]];
     if (match->terms[t].null_matches || !(column->seen & FJ_NULL)) continue;
     if (!screened) memset(eligible, 1, count);
     screened = true;

@@ -62,13 +62,13 @@ static inline FjComparison fj_term_comparison(const FjTerm *term, FjSide first) 
   return first == FJ_LEFT ? term->comparison : fj_mirrored(term->comparison);
 }
 
-/* The term's tolerance; `row` of `table` is on the side that has it, unless it is constant. */
-static inline FjValue fj_term_tolerance(const FjTerm *term, const FjTable *table, uint32_t row) {
+/* The term's tolerance; `row` of `batch` is on the side that has it, unless it is constant. */
+static inline FjValue fj_term_tolerance(const FjTerm *term, const FjBatch *batch, uint32_t row) {
   if (term->tolerance) return *term->tolerance;
-  const FjValue given = fj_column_value(&table->columns[term->tolerance_column], row);
+  const FjValue given = fj_column_value(&batch->columns[term->tolerance_column], row);
   if (!term->tolerance_is_rival || given.type == FJ_NULL) return given;
   return fj_distance(given,
-                     fj_column_value(&table->columns[term->columns[term->tolerance_side]], row));
+                     fj_column_value(&batch->columns[term->columns[term->tolerance_side]], row));
 }
 
 /* The direction as seen from this side's value. */
@@ -81,7 +81,7 @@ const FjTerm *fj_match_asof(const FjMatch *match);
 
 /* Sets `eligible` for each row that passes its filter and has no NULL that bars a match. Returns
 ** false, leaving `eligible` unset, if the whole table is so. */
-bool fj_match_screen(const FjMatch *match, FjSide side, const FjTable *table, uint32_t first,
+bool fj_match_screen(const FjMatch *match, FjSide side, const FjBatch *batch, uint32_t first,
                      uint32_t count, uint8_t *eligible);
 
 /* Flags the columns of one side that matching reads. */

@@ -38,7 +38,7 @@ typedef struct ProgramRun {
   FjStack *stack;
   const FjPairs *pairs;
   uint8_t *keep;
-  bool settled;
+  bool finished;
 } ProgramRun;
 
 FjStack *fj_program_stack(FjContext *context, const FjProgram *program) {
@@ -327,7 +327,7 @@ FJ_INLINE void program_run_body(ProgramRun *run) {
   for (uint32_t s = 0; s < run->program->step_count; s++) {
     const FjStep *step = &run->program->steps[s];
     if (step->operation == FJ_OP_COLUMN) {
-      const FjColumn *column = &pairs->tables[step->side]->columns[step->column];
+      const FjColumn *column = &pairs->batches[step->side]->columns[step->column];
       if (!vector_load(unused++, column, pairs->rows[step->side], motions[step->side], count)) {
         return;
       }
@@ -347,7 +347,7 @@ FJ_INLINE void program_run_body(ProgramRun *run) {
   } else {
     for (uint32_t i = 0; i < count; i++) keep[i] = (uint8_t)truths[i].integer == TRUTH_TRUE;
   }
-  run->settled = true;
+  run->finished = true;
 }
 
 FJ_VECTORISED(program_run_vectorised, program_run_body, ProgramRun)
@@ -356,5 +356,5 @@ bool fj_program_run(const FjContext *context, const FjProgram *program, FjStack 
                     const FjPairs *pairs, uint8_t *keep) {
   ProgramRun run = {program, stack, pairs, keep, false};
   program_run_vectorised(context, &run);
-  return run.settled;
+  return run.finished;
 }

@@ -152,15 +152,16 @@ bool fj_dictionary_build(FjContext *context, FjDictionary *dictionary, const FjC
   dictionary->ranks = fj_alloc(context, column->rows, sizeof *dictionary->ranks);
   fj_parallel_rows(context, count, FJ_IN_ORDER, dictionary_rank_task, &build);
   fj_free(context, build.items);
-  dictionary->abbreviations = fj_alloc_keys(context, build.distinct);
+  dictionary->abbreviations = fj_alloc_codes(context, build.distinct);
   fj_parallel_rows(context, build.distinct, FJ_IN_ORDER, dictionary_gather_task, &build);
   fj_free(context, build.firsts);
-  return fj_ladder_build(context, &dictionary->ladder, dictionary->abbreviations, build.distinct);
+  return fj_search_tree_build(context, &dictionary->tree, dictionary->abbreviations,
+                              build.distinct);
 }
 
 void fj_dictionary_free(const FjContext *context, FjDictionary *dictionary) {
   fj_column_free(context, &dictionary->values);
-  fj_ladder_free(&dictionary->ladder);
+  fj_search_tree_free(&dictionary->tree);
   fj_free(context, dictionary->abbreviations);
   fj_free(context, dictionary->ranks);
 }
@@ -188,7 +189,7 @@ void fj_dictionary_count(const FjDictionary *dictionary, const FjColumn *column,
     counts[i] = 0;
     ends[i] = values->rows;
   }
-  fj_ladder_search(&dictionary->ladder, counts, ends, targets, false, column->rows, counts);
+  fj_search_tree_search(&dictionary->tree, counts, ends, targets, false, column->rows, counts);
   /* Only the values with the same abbreviation are left to compare, and they are usually few. */
   for (uint32_t i = 0; i < column->rows; i++) {
     uint32_t ties = 0;

@@ -9,7 +9,7 @@ typedef struct FjDictionary {
   FjColumn values;
   int64_t
       *abbreviations; /* of each value: equal where they cannot tell, never in the wrong order */
-  FjLadder ladder;    /* over those */
+  FjSearchTree tree;  /* over those */
   uint32_t skipped;   /* leading bytes that all values share */
   uint32_t *ranks;    /* of each row of the column that was listed */
 } FjDictionary;

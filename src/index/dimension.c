@@ -1,6 +1,6 @@
 #include "src/index/dimension.h"
 
-static bool axis_fits_reals(const FjColumn *column) {
+static bool dimension_fits_reals(const FjColumn *column) {
   bool small = true;
   for (uint32_t row = 0; (column->seen & FJ_INTEGER) && row < column->rows; row++) {
     const int64_t integer = column->cells[row].integer;
@@ -10,16 +10,16 @@ static bool axis_fits_reals(const FjColumn *column) {
   return small;
 }
 
-FJ_INLINE FjValue axis_instant(int64_t code) {
+FJ_INLINE FjValue dimension_instant(int64_t code) {
   return (FjValue){FJ_INSTANT, .integer = code};
 }
 
-/* Tries FJ_CODING_INSTANT. It fails, leaving no dictionary, if some text sorts among the
+/* Tries FJ_ENCODING_INSTANT. It fails, leaving no dictionary, if some text sorts among the
 ** instants. */
-static bool axis_code_instants(FjContext *context, FjAxis *axis, const uint32_t *rows,
-                               uint32_t count) {
-  const FjColumn *column = axis->column;
-  FjDictionary *dictionary = &axis->dictionary;
+static bool dimension_code_instants(FjContext *context, FjDimension *dimension,
+                                    const uint32_t *rows, uint32_t count) {
+  const FjColumn *column = dimension->column;
+  FjDictionary *dictionary = &dimension->dictionary;
   if (column->seen & ~(FJ_INSTANT | FJ_NULL)) {
     uint32_t *outliers = fj_alloc(context, count, sizeof *outliers);
     uint32_t found = 0;
@@ -33,70 +33,74 @@ static bool axis_code_instants(FjContext *context, FjAxis *axis, const uint32_t 
   const FjColumn *values = &dictionary->values;
   uint32_t early = 0;
   while (early < values->rows &&
-         fj_compare(fj_column_value(values, early), axis_instant(FJ_FIRST_INSTANT)) < 0) {
+         fj_compare(fj_column_value(values, early), dimension_instant(FJ_FIRST_INSTANT)) < 0) {
     early++;
   }
   if (early < values->rows &&
-      fj_compare(fj_column_value(values, early), axis_instant(FJ_LAST_INSTANT)) <= 0) {
+      fj_compare(fj_column_value(values, early), dimension_instant(FJ_LAST_INSTANT)) <= 0) {
     fj_dictionary_free(context, dictionary);
     *dictionary = (FjDictionary){0};
     return false;
   }
-  axis->early_outliers = early;
-  axis->least = FJ_FIRST_INSTANT - early;
-  axis->most = FJ_LAST_INSTANT + (values->rows - early);
+  dimension->early_outliers = early;
+  dimension->least = FJ_FIRST_INSTANT - early;
+  dimension->most = FJ_LAST_INSTANT + (values->rows - early);
   return true;
 }
 
-bool fj_axis_build(FjContext *context, FjAxis *axis, const uint32_t *rows, uint32_t count) {
-  const FjTypeSet seen = axis->column->seen;
+bool fj_dimension_build(FjContext *context, FjDimension *dimension, const uint32_t *rows,
+                        uint32_t count) {
+  const FjTypeSet seen = dimension->column->seen;
   const bool numbers = !(seen & ~(FJ_NUMBERS | FJ_NULL)) && !context->debug.ranks;
-  const bool instants = (seen & FJ_INSTANT) || (axis->measured && (seen & FJ_TEXT));
+  const bool instants = (seen & FJ_INSTANT) || (dimension->measured && (seen & FJ_TEXT));
   if (numbers && !(seen & FJ_REAL)) {
-    axis->coding = FJ_CODING_INTEGER;
-    axis->least = INT64_MIN;
-    axis->most = INT64_MAX;
-  } else if (numbers && axis_fits_reals(axis->column)) {
-    axis->coding = FJ_CODING_REAL;
-    axis->least = fj_real_code(-INFINITY);
-    axis->most = fj_real_code(INFINITY);
-  } else if (instants && !context->debug.ranks && axis_code_instants(context, axis, rows, count)) {
-    axis->coding = FJ_CODING_INSTANT;
-  } else if (!context->debug.ranks && (axis->packing = fj_packing_new(context, axis->column))) {
-    axis->coding = FJ_CODING_PACKED;
+    dimension->encoding = FJ_ENCODING_INTEGER;
+    dimension->least = INT64_MIN;
+    dimension->most = INT64_MAX;
+  } else if (numbers && dimension_fits_reals(dimension->column)) {
+    dimension->encoding = FJ_ENCODING_REAL;
+    dimension->least = fj_real_code(-INFINITY);
+    dimension->most = fj_real_code(INFINITY);
+  } else if (instants && !context->debug.ranks &&
+             dimension_code_instants(context, dimension, rows, count)) {
+    dimension->encoding = FJ_ENCODING_INSTANT;
+  } else if (!context->debug.ranks &&
+             (dimension->packing = fj_packing_new(context, dimension->column))) {
+    dimension->encoding = FJ_ENCODING_PACKED;
   } else {
-    axis->coding = FJ_CODING_RANK;
-    fj_dictionary_build(context, &axis->dictionary, axis->column, rows, count);
-    axis->most = (int64_t)axis->dictionary.values.rows - 1;
+    dimension->encoding = FJ_ENCODING_RANK;
+    fj_dictionary_build(context, &dimension->dictionary, dimension->column, rows, count);
+    dimension->most = (int64_t)dimension->dictionary.values.rows - 1;
   }
   return fj_ok(context);
 }
 
-void fj_axis_free(const FjContext *context, FjAxis *axis) {
-  fj_free(context, axis->packing);
-  fj_dictionary_free(context, &axis->dictionary);
+void fj_dimension_free(const FjContext *context, FjDimension *dimension) {
+  fj_free(context, dimension->packing);
+  fj_dictionary_free(context, &dimension->dictionary);
 }
 
-FJ_INLINE FjValue axis_value(const FjAxis *axis, int64_t code) {
-  if (axis->coding == FJ_CODING_INTEGER) return fj_integer(code);
-  if (axis->coding == FJ_CODING_REAL) return (FjValue){FJ_REAL, .real = fj_real_of_code(code)};
-  if (axis->coding == FJ_CODING_INSTANT) {
-    if (code >= FJ_FIRST_INSTANT && code <= FJ_LAST_INSTANT) return axis_instant(code);
-    code = code - (code < 0 ? FJ_FIRST_INSTANT : FJ_LAST_INSTANT + 1) + axis->early_outliers;
+FJ_INLINE FjValue dimension_value(const FjDimension *dimension, int64_t code) {
+  if (dimension->encoding == FJ_ENCODING_INTEGER) return fj_integer(code);
+  if (dimension->encoding == FJ_ENCODING_REAL)
+    return (FjValue){FJ_REAL, .real = fj_real_of_code(code)};
+  if (dimension->encoding == FJ_ENCODING_INSTANT) {
+    if (code >= FJ_FIRST_INSTANT && code <= FJ_LAST_INSTANT) return dimension_instant(code);
+    code = code - (code < 0 ? FJ_FIRST_INSTANT : FJ_LAST_INSTANT + 1) + dimension->early_outliers;
   }
-  return fj_column_value(&axis->dictionary.values, (uint32_t)code);
+  return fj_column_value(&dimension->dictionary.values, (uint32_t)code);
 }
 
 /* Bisects the codes, on the side of the instants where an outlier lies if it is one. */
-static int64_t axis_search_instants(const FjAxis *axis, FjValue value) {
+static int64_t dimension_search_instants(const FjDimension *dimension, FjValue value) {
   if (value.type == FJ_INSTANT) return value.integer;
-  const bool early = fj_compare(value, axis_instant(FJ_FIRST_INSTANT)) < 0;
-  const bool late = fj_compare(value, axis_instant(FJ_LAST_INSTANT)) > 0;
-  int64_t low = early ? axis->least : late ? FJ_LAST_INSTANT : FJ_FIRST_INSTANT;
-  int64_t high = late ? axis->most : early ? FJ_FIRST_INSTANT : FJ_LAST_INSTANT;
+  const bool early = fj_compare(value, dimension_instant(FJ_FIRST_INSTANT)) < 0;
+  const bool late = fj_compare(value, dimension_instant(FJ_LAST_INSTANT)) > 0;
+  int64_t low = early ? dimension->least : late ? FJ_LAST_INSTANT : FJ_FIRST_INSTANT;
+  int64_t high = late ? dimension->most : early ? FJ_FIRST_INSTANT : FJ_LAST_INSTANT;
   while (low < high) {
     const int64_t middle = low + (high - low) / 2;
-    if (fj_compare(axis_value(axis, middle), value) < 0) {
+    if (fj_compare(dimension_value(dimension, middle), value) < 0) {
       low = middle + 1;
     } else {
       high = middle;
@@ -106,16 +110,18 @@ static int64_t axis_search_instants(const FjAxis *axis, FjValue value) {
 }
 
 /* The code of the value, or else a code with no other between it and the value. */
-FJ_INLINE int64_t axis_adjacent_code(const FjAxis *axis, FjValue value) {
-  if (axis->coding == FJ_CODING_INSTANT) return axis_search_instants(axis, value);
-  if (!fj_is(value, FJ_NUMBERS)) return axis->most;
-  return axis->coding == FJ_CODING_INTEGER ? fj_as_integer(value) : fj_real_code(fj_as_real(value));
+FJ_INLINE int64_t dimension_adjacent_code(const FjDimension *dimension, FjValue value) {
+  if (dimension->encoding == FJ_ENCODING_INSTANT)
+    return dimension_search_instants(dimension, value);
+  if (!fj_is(value, FJ_NUMBERS)) return dimension->most;
+  return dimension->encoding == FJ_ENCODING_INTEGER ? fj_as_integer(value)
+                                                    : fj_real_code(fj_as_real(value));
 }
 
 /* The type whose values have codes without a search. Not for strings. */
-FJ_INLINE FjType axis_native_type(const FjAxis *axis) {
-  if (axis->coding == FJ_CODING_INSTANT) return FJ_INSTANT;
-  return axis->coding == FJ_CODING_INTEGER ? FJ_INTEGER : FJ_REAL;
+FJ_INLINE FjType dimension_native_type(const FjDimension *dimension) {
+  if (dimension->encoding == FJ_ENCODING_INSTANT) return FJ_INSTANT;
+  return dimension->encoding == FJ_ENCODING_INTEGER ? FJ_INTEGER : FJ_REAL;
 }
 
 FJ_INLINE void bounds_empty(FjBounds bounds, uint32_t i) {
@@ -134,31 +140,31 @@ FJ_INLINE void bounds_cut(FjBounds bounds, uint32_t i, bool below, int64_t code,
   }
 }
 
-void fj_axis_compare(const FjAxis *axis, FjComparison comparison, const FjColumn *probe,
-                     FjBounds bounds) {
+void fj_dimension_compare(const FjDimension *dimension, FjComparison comparison,
+                          const FjColumn *probe, FjBounds bounds) {
   const bool below = comparison == FJ_LT || comparison == FJ_LE;
   const bool inclusive = comparison == FJ_LE || comparison == FJ_GE;
-  if (axis->coding == FJ_CODING_RANK) {
+  if (dimension->encoding == FJ_ENCODING_RANK) {
     uint32_t counts[FJ_MOST_SEARCHES];
-    fj_dictionary_count(&axis->dictionary, probe, below == inclusive, counts);
+    fj_dictionary_count(&dimension->dictionary, probe, below == inclusive, counts);
     for (uint32_t i = 0; i < probe->rows; i++) {
       if (probe->types[i] != FJ_NULL) bounds_cut(bounds, i, below, counts[i], !below);
     }
     return;
   }
-  if (axis->coding == FJ_CODING_PACKED) {
+  if (dimension->encoding == FJ_ENCODING_PACKED) {
     for (uint32_t i = 0; i < probe->rows; i++) {
       int64_t code = 0;
       FjSpelt spelt;
       const bool exact =
-          fj_pack(axis->packing, fj_instant_spelt(fj_column_value(probe, i), &spelt), &code);
+          fj_pack(dimension->packing, fj_instant_spelt(fj_column_value(probe, i), &spelt), &code);
       if (probe->types[i] != FJ_NULL) {
         bounds_cut(bounds, i, below, code, exact ? inclusive : !below);
       }
     }
     return;
   }
-  const FjType native = axis_native_type(axis);
+  const FjType native = dimension_native_type(dimension);
   for (uint32_t i = 0; i < probe->rows; i++) {
     const FjCell cell = probe->cells[i];
     if (probe->types[i] == native) {
@@ -166,30 +172,30 @@ void fj_axis_compare(const FjAxis *axis, FjComparison comparison, const FjColumn
                  inclusive);
     } else if (probe->types[i] != FJ_NULL) {
       const FjValue value = fj_column_value(probe, i);
-      const int64_t code = axis_adjacent_code(axis, value);
+      const int64_t code = dimension_adjacent_code(dimension, value);
       bounds_cut(bounds, i, below, code,
-                 fj_holds(comparison, fj_compare(axis_value(axis, code), value)));
+                 fj_holds(comparison, fj_compare(dimension_value(dimension, code), value)));
     }
   }
 }
 
 typedef struct NearEdge {
-  const FjAxis *axis;
+  const FjDimension *dimension;
   FjValue centre, tolerance;
   int64_t mirror; /* xor with -1 reverses the codes, so one search serves both edges */
 } NearEdge;
 
 /* True for every (mirrored) code up to the edge, and false past it. */
 FJ_INLINE bool edge_reaches(const NearEdge *edge, int64_t mirrored) {
-  const FjValue value = axis_value(edge->axis, mirrored ^ edge->mirror);
+  const FjValue value = dimension_value(edge->dimension, mirrored ^ edge->mirror);
   const int32_t order = fj_compare(value, edge->centre);
   return (edge->mirror ? order >= 0 : order <= 0) || fj_near(value, edge->centre, edge->tolerance);
 }
 
 /* A value from which to search for the edge, or NULL. */
 FJ_INLINE FjValue edge_guess(const NearEdge *edge) {
-  if (edge->axis->coding == FJ_CODING_RANK) return fj_null();
-  if (edge->axis->coding == FJ_CODING_INSTANT) return edge->centre;
+  if (edge->dimension->encoding == FJ_ENCODING_RANK) return fj_null();
+  if (edge->dimension->encoding == FJ_ENCODING_INSTANT) return edge->centre;
   const double reach = fj_as_real(edge->tolerance);
   return fj_real(fj_as_real(edge->centre) + (edge->mirror ? -reach : reach));
 }
@@ -197,17 +203,17 @@ FJ_INLINE FjValue edge_guess(const NearEdge *edge) {
 /* Rounding can put the edge a little way from centre ± tolerance, or a long way when the two nearly
 ** cancel, so the search gallops out from there. */
 static void edge_search(const NearEdge *edge, FjBounds bounds, uint32_t i) {
-  const FjAxis *axis = edge->axis;
-  int64_t inside = (edge->mirror ? axis->most : axis->least) ^ edge->mirror;
-  int64_t outside = (edge->mirror ? axis->least : axis->most) ^ edge->mirror;
-  if (axis->least > axis->most || !edge_reaches(edge, inside)) {
+  const FjDimension *dimension = edge->dimension;
+  int64_t inside = (edge->mirror ? dimension->most : dimension->least) ^ edge->mirror;
+  int64_t outside = (edge->mirror ? dimension->least : dimension->most) ^ edge->mirror;
+  if (dimension->least > dimension->most || !edge_reaches(edge, inside)) {
     bounds_empty(bounds, i);
     return;
   }
   if (edge_reaches(edge, outside)) return;
   const FjValue guess = edge_guess(edge);
   const bool guided = guess.type != FJ_NULL;
-  int64_t code = guided ? axis_adjacent_code(axis, guess) ^ edge->mirror : inside;
+  int64_t code = guided ? dimension_adjacent_code(dimension, guess) ^ edge->mirror : inside;
   for (uint64_t step = guided ? 1 : UINT64_MAX;; step = FJ_MAX(step, step * 2)) {
     const bool reached = edge_reaches(edge, code);
     *(reached ? &inside : &outside) = code;
@@ -220,33 +226,33 @@ static void edge_search(const NearEdge *edge, FjBounds bounds, uint32_t i) {
 
 /* Integers and instants need no search, unless the edge is among the outliers. */
 FJ_INLINE void edge_cut(const NearEdge *edge, FjBounds bounds, uint32_t i) {
-  const FjCoding coding = edge->axis->coding;
+  const FjKeyEncoding encoding = edge->dimension->encoding;
   const FjValue centre = edge->centre, tolerance = edge->tolerance;
-  const bool exact = (coding == FJ_CODING_INTEGER || coding == FJ_CODING_INSTANT) &&
-                     centre.type == axis_native_type(edge->axis) && fj_is(tolerance, FJ_NUMBERS) &&
-                     fj_as_real(tolerance) < FJ_TWO_TO_THE_63;
+  const bool exact = (encoding == FJ_ENCODING_INTEGER || encoding == FJ_ENCODING_INSTANT) &&
+                     centre.type == dimension_native_type(edge->dimension) &&
+                     fj_is(tolerance, FJ_NUMBERS) && fj_as_real(tolerance) < FJ_TWO_TO_THE_63;
   const int64_t reach = exact ? fj_as_integer(tolerance) : 0;
   int64_t code = 0;
   if (exact && !__builtin_add_overflow(centre.integer, edge->mirror ? -reach : reach, &code) &&
-      (coding == FJ_CODING_INTEGER || (code >= FJ_FIRST_INSTANT && code <= FJ_LAST_INSTANT))) {
+      (encoding == FJ_ENCODING_INTEGER || (code >= FJ_FIRST_INSTANT && code <= FJ_LAST_INSTANT))) {
     bounds_cut(bounds, i, !edge->mirror, code, true);
   } else {
     edge_search(edge, bounds, i);
   }
 }
 
-void fj_axis_near(const FjAxis *axis, FjValue centre, FjValue tolerance, FjDirection direction,
-                  FjBounds bounds, uint32_t i) {
+void fj_dimension_near(const FjDimension *dimension, FjValue centre, FjValue tolerance,
+                       FjDirection direction, FjBounds bounds, uint32_t i) {
   if (centre.type == FJ_NULL || fj_compare(tolerance, fj_integer(0)) < 0) {
     bounds_empty(bounds, i);
     return;
   }
-  if (direction != FJ_BELOW) edge_cut(&(NearEdge){axis, centre, tolerance, 0}, bounds, i);
-  if (direction != FJ_ABOVE) edge_cut(&(NearEdge){axis, centre, tolerance, -1}, bounds, i);
+  if (direction != FJ_BELOW) edge_cut(&(NearEdge){dimension, centre, tolerance, 0}, bounds, i);
+  if (direction != FJ_ABOVE) edge_cut(&(NearEdge){dimension, centre, tolerance, -1}, bounds, i);
 }
 
-bool fj_axis_near_is_exact(const FjAxis *axis, const FjValue *tolerance) {
-  if (!fj_axis_is_mixed(axis)) return true;
-  return axis->coding == FJ_CODING_REAL && tolerance &&
+bool fj_dimension_near_is_exact(const FjDimension *dimension, const FjValue *tolerance) {
+  if (!fj_dimension_is_mixed(dimension)) return true;
+  return dimension->encoding == FJ_ENCODING_REAL && tolerance &&
          fj_compare(*tolerance, fj_integer(FJ_SMALL_INTEGER)) < 0;
 }

@@ -2,11 +2,11 @@
 
 bool fj_distinct_build(FjContext *context, FjDistinct *distinct, FjColumn column) {
   distinct->column = column;
-  distinct->table = (FjTable){.columns = &distinct->column, .width = 1, .rows = column.rows};
+  distinct->batch = (FjBatch){.columns = &distinct->column, .width = 1, .rows = column.rows};
   distinct->term = (FjTerm){.kind = FJ_TERM_COMPARE, .comparison = FJ_EQ};
   distinct->match = (FjMatch){&distinct->term, 1, .filters = {FJ_NO_COLUMN, FJ_NO_COLUMN}};
-  return fj_groups_build(context, &distinct->groups, &distinct->match, FJ_LEFT, &distinct->table,
-                         false);
+  return fj_hash_index_build(context, &distinct->groups, &distinct->match, FJ_LEFT,
+                             &distinct->batch, false);
 }
 
 uint32_t fj_distinct_number(FjContext *context, FjColumn column, uint32_t *numbers,
@@ -19,7 +19,8 @@ uint32_t fj_distinct_number(FjContext *context, FjColumn column, uint32_t *numbe
   for (uint32_t first = 0; first < column.rows && fj_tick(context, 0, FJ_BLOCK);
        first += FJ_BLOCK) {
     const uint32_t end = FJ_MIN(column.rows, first + FJ_BLOCK);
-    fj_groups_find(&distinct.groups, FJ_LEFT, &distinct.table, first, end - first, numbers + first);
+    fj_hash_index_find(&distinct.groups, FJ_LEFT, &distinct.batch, first, end - first,
+                       numbers + first);
     for (uint32_t row = first; row < end; row++) {
       if (numbers[row] == FJ_NO_ROW) continue;
       uint32_t *number = &given[numbers[row]];
@@ -31,6 +32,6 @@ uint32_t fj_distinct_number(FjContext *context, FjColumn column, uint32_t *numbe
     }
   }
   fj_free(context, given);
-  fj_groups_free(&distinct.groups);
+  fj_hash_index_free(&distinct.groups);
   return fj_ok(context) ? count : 0;
 }

@@ -6,10 +6,10 @@
 
 typedef struct FjDistinct {
   FjColumn column; /* borrowed */
-  FjTable table;
+  FjBatch batch;
   FjTerm term;
   FjMatch match;
-  FjGroups groups;
+  FjHashIndex groups;
 } FjDistinct;
 
 /* The index must not move. Free its groups even if this fails. */

@@ -5,6 +5,6 @@
 #include "src/index/hash_index.h"
 
 /* `known` has each row's group, or is NULL if finding it is cheap. */
-void fj_groups_list(FjGroups *groups, const uint32_t *known);
+void fj_list_groups(FjHashIndex *index, const uint32_t *known);
 
 #endif

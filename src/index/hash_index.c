@@ -13,43 +13,43 @@ enum {
   CACHED_SLOTS = 1 << 16 /* an array no larger than this needs no prefetching */
 };
 
-typedef struct GroupsBuild {
-  FjGroups *groups;
+typedef struct HashBuild {
+  FjHashIndex *index;
   int64_t least, most;
   atomic_uint inserted, filled;
-} GroupsBuild;
+} HashBuild;
 
-typedef struct GroupsFind {
-  const FjGroups *groups;
+typedef struct HashFind {
+  const FjHashIndex *index;
   FjSide side;
-  const FjTable *table;
+  const FjBatch *batch;
   uint32_t first, count;
   uint32_t *found;
-} GroupsFind;
+} HashFind;
 
-FJ_INLINE uint32_t groups_offset(int64_t key, int64_t least, uint32_t span) {
+FJ_INLINE uint32_t hash_offset(int64_t key, int64_t least, uint32_t span) {
   return (uint32_t)FJ_MIN((uint64_t)key - (uint64_t)least, span);
 }
 
-FJ_INLINE uint32_t groups_value_offset(FjValue key, int64_t least, uint32_t span) {
+FJ_INLINE uint32_t hash_value_offset(FjValue key, int64_t least, uint32_t span) {
   const int64_t whole = fj_is(key, FJ_NUMBERS) ? fj_as_integer(key) : 0;
-  return fj_compare(key, fj_integer(whole)) == 0 ? groups_offset(whole, least, span) : span;
+  return fj_compare(key, fj_integer(whole)) == 0 ? hash_offset(whole, least, span) : span;
 }
 
 /* NULLs are left to the screen. */
-FJ_INLINE void groups_find_dense(const FjGroups *groups, const FjColumn *column, uint32_t first,
-                                 uint32_t count, uint32_t *restrict found) {
-  const int64_t least = groups->least;
-  const uint32_t span = groups->span;
+FJ_INLINE void hash_find_dense(const FjHashIndex *index, const FjColumn *column, uint32_t first,
+                               uint32_t count, uint32_t *restrict found) {
+  const int64_t least = index->least;
+  const uint32_t span = index->span;
   const FjCell *cells = column->cells + first;
   for (uint32_t i = 0; i < count; i += CELLS_PER_LINE) {
     __builtin_prefetch(&cells[FJ_MIN(i + count, column->rows - first - 1)]);
   }
-  for (uint32_t i = 0; i < count; i++) found[i] = groups_offset(cells[i].integer, least, span);
+  for (uint32_t i = 0; i < count; i++) found[i] = hash_offset(cells[i].integer, least, span);
   for (uint32_t i = 0; (column->seen & ~(FJ_INTEGER | FJ_NULL)) && i < count; i++) {
-    found[i] = groups_value_offset(fj_column_value(column, first + i), least, span);
+    found[i] = hash_value_offset(fj_column_value(column, first + i), least, span);
   }
-  const uint32_t *direct = (const void *)groups->direct; /* nobody writes to it now */
+  const uint32_t *direct = (const void *)index->direct; /* nobody writes to it now */
   if (direct) {
 #pragma GCC unroll 4
     for (uint32_t i = 0; i < count; i++) found[i] = direct[found[i]] - 1;
@@ -58,57 +58,57 @@ FJ_INLINE void groups_find_dense(const FjGroups *groups, const FjColumn *column,
   }
 }
 
-FJ_INLINE void groups_find_body(const GroupsFind *find) {
-  const FjGroups *groups = find->groups;
+FJ_INLINE void hash_find_body(const HashFind *find) {
+  const FjHashIndex *index = find->index;
   const uint32_t count = find->count;
   uint32_t *found = find->found;
-  if (groups->span > 0) {
-    groups_find_dense(groups, &find->table->columns[groups->key->columns[find->side]], find->first,
-                      count, found);
-  } else if (groups->slots) {
-    fj_groups_find_hashed(groups, find->side, find->table, find->first, count, found);
+  if (index->span > 0) {
+    hash_find_dense(index, &find->batch->columns[index->key->columns[find->side]], find->first,
+                    count, found);
+  } else if (index->slots) {
+    fj_hash_table_find(index, find->side, find->batch, find->first, count, found);
   } else {
-    memset(found, groups->table->rows > 0 ? 0 : UINT8_MAX, count * sizeof *found);
+    memset(found, index->batch->rows > 0 ? 0 : UINT8_MAX, count * sizeof *found);
   }
   uint8_t eligible[FJ_BLOCK];
-  if (fj_match_screen(groups->match, find->side, find->table, find->first, count, eligible)) {
+  if (fj_match_screen(index->match, find->side, find->batch, find->first, count, eligible)) {
     for (uint32_t i = 0; i < count; i++) found[i] |= (uint32_t)eligible[i] - 1;
   }
 }
 
-FJ_VECTORISED(groups_find, groups_find_body, GroupsFind)
+FJ_VECTORISED(hash_find, hash_find_body, HashFind)
 
-void fj_groups_find(const FjGroups *groups, FjSide side, const FjTable *table, uint32_t first,
-                    uint32_t count, uint32_t *found) {
-  groups_find(groups->context, &(GroupsFind){groups, side, table, first, count, found});
+void fj_hash_index_find(const FjHashIndex *index, FjSide side, const FjBatch *batch, uint32_t first,
+                        uint32_t count, uint32_t *found) {
+  hash_find(index->context, &(HashFind){index, side, batch, first, count, found});
 }
 
-bool fj_groups_have(const FjGroups *groups, FjValue key) {
-  if (groups->span == 0) return groups->slots && fj_groups_have_hashed(groups, key);
-  const uint32_t at = groups_value_offset(key, groups->least, groups->span);
-  if (groups->direct) return atomic_load_explicit(&groups->direct[at], memory_order_relaxed) != 0;
-  return at < groups->span && groups->starts[at] < groups->starts[at + 1];
+bool fj_hash_index_have(const FjHashIndex *index, FjValue key) {
+  if (index->span == 0) return index->slots && fj_hash_table_have(index, key);
+  const uint32_t at = hash_value_offset(key, index->least, index->span);
+  if (index->direct) return atomic_load_explicit(&index->direct[at], memory_order_relaxed) != 0;
+  return at < index->span && index->starts[at] < index->starts[at + 1];
 }
 
 /* Rows with one key race for its entry, and whichever is left there leads. */
-static void groups_insert_direct_task(void *job, uint32_t first, uint32_t end) {
-  GroupsBuild *build = job;
-  const FjGroups groups = *build->groups;
-  const FjCell *keys = groups.table->columns[groups.key->columns[groups.side]].cells;
+static void hash_insert_direct_task(void *job, uint32_t first, uint32_t end) {
+  HashBuild *build = job;
+  const FjHashIndex index = *build->index;
+  const FjCell *keys = index.batch->columns[index.key->columns[index.side]].cells;
   uint32_t inserted = 0;
   for (; first < end; first += FJ_BLOCK) {
     const uint32_t count = FJ_MIN(FJ_BLOCK, end - first);
     uint8_t eligible[FJ_BLOCK];
     const bool screened =
-        fj_match_screen(groups.match, groups.side, groups.table, first, count, eligible);
-    for (uint32_t i = 0; i < count && groups.span > CACHED_SLOTS; i++) {
-      const uint32_t at = groups_offset(keys[first + i].integer, groups.least, groups.span);
-      __builtin_prefetch((const void *)&groups.direct[at], 1);
+        fj_match_screen(index.match, index.side, index.batch, first, count, eligible);
+    for (uint32_t i = 0; i < count && index.span > CACHED_SLOTS; i++) {
+      const uint32_t at = hash_offset(keys[first + i].integer, index.least, index.span);
+      __builtin_prefetch((const void *)&index.direct[at], 1);
     }
     for (uint32_t i = 0, row = first; i < count; i++, row++) {
       if (screened && !eligible[i]) continue;
       _Atomic(uint32_t) *entry =
-          &groups.direct[groups_offset(keys[row].integer, groups.least, groups.span)];
+          &index.direct[hash_offset(keys[row].integer, index.least, index.span)];
       /* Not writing again spares threads a fight over the entries of common keys. */
       if (atomic_load_explicit(entry, memory_order_relaxed) == 0) {
         atomic_store_explicit(entry, row + 1, memory_order_relaxed);
@@ -119,9 +119,9 @@ static void groups_insert_direct_task(void *job, uint32_t first, uint32_t end) {
   atomic_fetch_add(&build->inserted, inserted);
 }
 
-static void groups_count_filled_task(void *job, uint32_t first, uint32_t end) {
-  GroupsBuild *build = job;
-  const uint32_t *direct = (const void *)build->groups->direct;
+static void hash_count_filled_task(void *job, uint32_t first, uint32_t end) {
+  HashBuild *build = job;
+  const uint32_t *direct = (const void *)build->index->direct;
   uint32_t filled = 0;
   for (uint32_t at = first; at < end; at++) filled += direct[at] != 0;
   atomic_fetch_add(&build->filled, filled);
@@ -148,76 +148,76 @@ FJ_INLINE void key_extent_body(KeyExtent *extent) {
 
 FJ_VECTORISED(key_extent, key_extent_body, KeyExtent)
 
-static void groups_extent_task(void *job, uint32_t first, uint32_t end) {
-  GroupsBuild *build = job;
-  const FjGroups *groups = build->groups;
-  const FjColumn *keys = &groups->table->columns[groups->key->columns[groups->side]];
+static void hash_extent_task(void *job, uint32_t first, uint32_t end) {
+  HashBuild *build = job;
+  const FjHashIndex *index = build->index;
+  const FjColumn *keys = &index->batch->columns[index->key->columns[index->side]];
   KeyExtent extent = {fj_column_slice(keys, first, end - first), build->least, build->most};
-  key_extent(groups->context, &extent);
+  key_extent(index->context, &extent);
   build->least = extent.least;
   build->most = extent.most;
 }
 
 /* Sets the span if the keys are dense integers. */
-static bool groups_are_dense(GroupsBuild *build) {
-  FjGroups *groups = build->groups;
-  FjContext *context = groups->context;
-  const uint32_t rows = groups->table->rows;
-  const FjTypeSet seen = groups->table->columns[groups->key->columns[groups->side]].seen;
-  if (context->debug.hash || groups->key_count > 1 || groups->key->null_matches ||
+static bool hash_are_dense(HashBuild *build) {
+  FjHashIndex *index = build->index;
+  FjContext *context = index->context;
+  const uint32_t rows = index->batch->rows;
+  const FjTypeSet seen = index->batch->columns[index->key->columns[index->side]].seen;
+  if (context->debug.hash || index->key_count > 1 || index->key->null_matches ||
       (seen & ~FJ_NULL) != FJ_INTEGER ||
-      !fj_parallel_rows(context, rows, FJ_IN_ORDER, groups_extent_task, build)) {
+      !fj_parallel_rows(context, rows, FJ_IN_ORDER, hash_extent_task, build)) {
     return false;
   }
   const uint64_t gap = (uint64_t)build->most - (uint64_t)build->least;
   if (gap >= (uint64_t)rows * DIRECT_SLOTS_PER_ROW + DIRECT_SPARE_SLOTS) return false;
-  groups->least = build->least;
-  groups->group_limit = groups->span = (uint32_t)gap + 1;
+  index->least = build->least;
+  index->group_limit = index->span = (uint32_t)gap + 1;
   return true;
 }
 
 /* Returns false, and leaves no array, if keys repeat. */
-static bool groups_build_direct(GroupsBuild *build) {
-  FjGroups *groups = build->groups;
-  FjContext *context = groups->context;
-  if (groups->span < groups->table->rows / 2) return false; /* unless most rows cannot match */
-  groups->direct = fj_alloc_zeroed(context, groups->span + 1, sizeof *groups->direct);
-  fj_parallel_rows(context, groups->table->rows, 1, groups_insert_direct_task, build);
-  fj_parallel_rows(context, groups->span, 1, groups_count_filled_task, build);
+static bool hash_build_direct(HashBuild *build) {
+  FjHashIndex *index = build->index;
+  FjContext *context = index->context;
+  if (index->span < index->batch->rows / 2) return false; /* unless most rows cannot match */
+  index->direct = fj_alloc_zeroed(context, index->span + 1, sizeof *index->direct);
+  fj_parallel_rows(context, index->batch->rows, 1, hash_insert_direct_task, build);
+  fj_parallel_rows(context, index->span, 1, hash_count_filled_task, build);
   if (build->filled == build->inserted) return true;
-  fj_free(context, (void *)groups->direct);
-  groups->direct = NULL;
+  fj_free(context, (void *)index->direct);
+  index->direct = NULL;
   return false;
 }
 
-bool fj_groups_build(FjContext *context, FjGroups *groups, const FjMatch *match, FjSide side,
-                     const FjTable *table, bool listed) {
-  *groups = (FjGroups){.context = context, .match = match, .side = side, .table = table};
-  groups->largest = groups->group_limit = 1;
+bool fj_hash_index_build(FjContext *context, FjHashIndex *index, const FjMatch *match, FjSide side,
+                         const FjBatch *batch, bool listed) {
+  *index = (FjHashIndex){.context = context, .match = match, .side = side, .batch = batch};
+  index->largest = index->group_limit = 1;
   for (uint32_t t = 0; t < match->term_count; t++) {
-    if (fj_term_is_key(&match->terms[t]) && groups->key_count++ == 0) {
-      groups->key = &match->terms[t];
+    if (fj_term_is_key(&match->terms[t]) && index->key_count++ == 0) {
+      index->key = &match->terms[t];
     }
   }
-  if (table->rows == 0) return fj_ok(context);
-  GroupsBuild build = {.groups = groups, .least = INT64_MAX, .most = INT64_MIN};
+  if (batch->rows == 0) return fj_ok(context);
+  HashBuild build = {.index = index, .least = INT64_MAX, .most = INT64_MIN};
   uint32_t *leaders = NULL;
-  if (!groups->key) {
+  if (!index->key) {
     listed = true;
-  } else if (groups_are_dense(&build)) {
-    listed = listed || !groups_build_direct(&build);
+  } else if (hash_are_dense(&build)) {
+    listed = listed || !hash_build_direct(&build);
   } else {
-    leaders = fj_alloc(context, table->rows, sizeof *leaders);
-    listed |= !fj_groups_build_hashed(groups, leaders);
+    leaders = fj_alloc(context, batch->rows, sizeof *leaders);
+    listed |= !fj_hash_table_build(index, leaders);
   }
-  if (listed) fj_groups_list(groups, leaders);
+  if (listed) fj_list_groups(index, leaders);
   fj_free(context, leaders);
   return fj_ok(context);
 }
 
-void fj_groups_free(FjGroups *groups) {
-  fj_free(groups->context, (void *)groups->direct);
-  fj_free(groups->context, (void *)groups->slots);
-  fj_free(groups->context, groups->starts);
-  fj_free(groups->context, groups->members);
+void fj_hash_index_free(FjHashIndex *index) {
+  fj_free(index->context, (void *)index->direct);
+  fj_free(index->context, (void *)index->slots);
+  fj_free(index->context, index->starts);
+  fj_free(index->context, index->members);
 }

@@ -13,11 +13,11 @@
 /* Members are loaded a vector at a time, so there is room after them. */
 enum { FJ_MEMBER_PADDING = 16 };
 
-typedef struct FjGroups {
+typedef struct FjHashIndex {
   FjContext *context;
   const FjMatch *match;
   FjSide side; /* the built one */
-  const FjTable *table;
+  const FjBatch *batch;
   uint32_t key_count;
   const FjTerm *key; /* the first */
 
@@ -32,22 +32,22 @@ typedef struct FjGroups {
   uint32_t *starts, *members;
   uint32_t group_limit; /* above every group's name */
   uint32_t largest;     /* rows in a group */
-} FjGroups;
+} FjHashIndex;
 
 /* Leaves out the rows that fj_match_screen does. Lists the members if keys repeat or `listed`. */
-bool fj_groups_build(FjContext *context, FjGroups *groups, const FjMatch *match, FjSide side,
-                     const FjTable *table, bool listed);
-void fj_groups_free(FjGroups *groups);
+bool fj_hash_index_build(FjContext *context, FjHashIndex *index, const FjMatch *match, FjSide side,
+                         const FjBatch *batch, bool listed);
+void fj_hash_index_free(FjHashIndex *index);
 
-static inline uint32_t fj_groups_listed(const FjGroups *groups) {
-  return groups->starts ? groups->starts[groups->group_limit] : 0;
+static inline uint32_t fj_hash_index_listed(const FjHashIndex *index) {
+  return index->starts ? index->starts[index->group_limit] : 0;
 }
 
 /* Sets the group, or FJ_NO_ROW, of up to FJ_BLOCK rows. A listed group may be empty. Safe on any
 ** thread. */
-void fj_groups_find(const FjGroups *groups, FjSide side, const FjTable *table, uint32_t first,
-                    uint32_t count, uint32_t *found);
+void fj_hash_index_find(const FjHashIndex *index, FjSide side, const FjBatch *batch, uint32_t first,
+                        uint32_t count, uint32_t *found);
 /* Whether some row has this as its one key, which is not NULL. */
-bool fj_groups_have(const FjGroups *groups, FjValue key);
+bool fj_hash_index_have(const FjHashIndex *index, FjValue key);
 
 #endif

@@ -6,9 +6,9 @@
 
 /* Fills the table on all threads, and sets each row's leader, or FJ_NO_ROW if it cannot match.
 ** Returns whether the keys are unique. */
-bool fj_groups_build_hashed(FjGroups *groups, uint32_t *leaders);
-void fj_groups_find_hashed(const FjGroups *groups, FjSide side, const FjTable *table,
-                           uint32_t first, uint32_t count, uint32_t *found);
-bool fj_groups_have_hashed(const FjGroups *groups, FjValue key);
+bool fj_hash_table_build(FjHashIndex *index, uint32_t *leaders);
+void fj_hash_table_find(const FjHashIndex *index, FjSide side, const FjBatch *batch, uint32_t first,
+                        uint32_t count, uint32_t *found);
+bool fj_hash_table_have(const FjHashIndex *index, FjValue key);
 
 #endif

@@ -1,23 +1,23 @@
 #include "src/index/index.h"
 
-static FjSearch index_search(FjWant want) {
-  if (want == FJ_WANT_ASOF) return FJ_SEARCH_BY_VALUE;
-  if (want == FJ_WANT_COUNT) return FJ_SEARCH_COUNT;
-  return want == FJ_WANT_ALL || want == FJ_WANT_ANY ? FJ_SEARCH_LIST : FJ_SEARCH_BY_POSITION;
+static FjSearch index_search(FjProbeMode mode) {
+  if (mode == FJ_PROBE_ASOF) return FJ_SEARCH_BY_VALUE;
+  if (mode == FJ_PROBE_COUNT) return FJ_SEARCH_COUNT;
+  return mode == FJ_PROBE_ALL || mode == FJ_PROBE_ANY ? FJ_SEARCH_LIST : FJ_SEARCH_BY_POSITION;
 }
 
-uint32_t fj_index_bytes_per_row(const FjMatch *match, FjQuery query) {
-  enum { FOR_KEYS = 36, FOR_LISTS = 12, FOR_SORTING = 28, FOR_AN_AXIS = 9 };
+uint32_t fj_index_bytes_per_row(const FjMatch *match, FjProbeSpec spec) {
+  enum { FOR_KEYS = 36, FOR_LISTS = 12, FOR_SORTING = 28, FOR_A_DIMENSION = 9 };
   uint32_t keys = 0;
   for (uint32_t t = 0; t < match->term_count; t++) keys += fj_term_is_key(&match->terms[t]);
-  const uint32_t axes = FJ_MIN(match->term_count - keys, FJ_MAX_AXES);
-  const uint32_t positions = index_search(query.want) == FJ_SEARCH_BY_POSITION;
+  const uint32_t dimensions = FJ_MIN(match->term_count - keys, FJ_MAX_DIMENSIONS);
+  const uint32_t positions = index_search(spec.mode) == FJ_SEARCH_BY_POSITION;
   return (keys ? FOR_KEYS : FOR_LISTS) +
-         (axes ? FOR_SORTING + (axes + positions) * FOR_AN_AXIS : 0);
+         (dimensions ? FOR_SORTING + (dimensions + positions) * FOR_A_DIMENSION : 0);
 }
 
 static const FjColumn *index_column(const FjIndex *index, const FjTerm *term) {
-  return &index->table->columns[term->columns[index->side]];
+  return &index->batch->columns[term->columns[index->side]];
 }
 
 /* Under an inequality NULL may match NULL and nothing else, which is one more equality. */
@@ -41,37 +41,37 @@ static bool index_copy_terms(FjIndex *index, const FjMatch *match) {
 }
 
 /* The axis on the term's column, added if there is room. */
-static FjAxis *index_axis(FjIndex *index, const FjTerm *term) {
+static FjDimension *index_dimension(FjIndex *index, const FjTerm *term) {
   const FjColumn *column = index_column(index, term);
-  for (uint32_t a = 0; a < index->axis_count; a++) {
-    if (index->axes[a].column == column) return &index->axes[a];
+  for (uint32_t a = 0; a < index->dimension_count; a++) {
+    if (index->dimensions[a].column == column) return &index->dimensions[a];
   }
-  if (index->axis_count == FJ_MAX_AXES) return NULL;
-  index->axes[index->axis_count].column = column;
-  return &index->axes[index->axis_count++];
+  if (index->dimension_count == FJ_MAX_DIMENSIONS) return NULL;
+  index->dimensions[index->dimension_count].column = column;
+  return &index->dimensions[index->dimension_count++];
 }
 
-static bool term_bounds_an_axis(const FjTerm *term) {
+static bool term_bounds_a_dimension(const FjTerm *term) {
   return !fj_term_is_key(term) && term->kind != FJ_TERM_NEAREST;
 }
 
-static void index_choose_axes(FjIndex *index) {
-  if (index->query.want == FJ_WANT_ASOF) {
+static void index_choose_dimensions(FjIndex *index) {
+  if (index->spec.mode == FJ_PROBE_ASOF) {
     const FjTerm *asof = fj_match_asof(&index->match);
-    index_axis(index, asof)->measured = asof->kind == FJ_TERM_NEAREST;
+    index_dimension(index, asof)->measured = asof->kind == FJ_TERM_NEAREST;
   }
   for (uint32_t t = 0; t < index->match.term_count; t++) {
     const FjTerm *term = &index->terms[t];
-    FjAxis *axis = term_bounds_an_axis(term) ? index_axis(index, term) : NULL;
-    if (!axis) continue;
+    FjDimension *dimension = term_bounds_a_dimension(term) ? index_dimension(index, term) : NULL;
+    if (!dimension) continue;
     const bool is_near = term->kind == FJ_TERM_NEAR;
-    const FjDirection direction = fj_term_direction(term, index->query.probe);
+    const FjDirection direction = fj_term_direction(term, index->spec.probe);
     const FjComparison comparison = fj_term_comparison(term, index->side);
-    axis->measured |= is_near;
-    axis->has_low |= is_near ? direction != FJ_ABOVE : comparison >= FJ_GT;
-    axis->has_high |= is_near ? direction != FJ_BELOW : comparison < FJ_GT;
+    dimension->measured |= is_near;
+    dimension->has_low |= is_near ? direction != FJ_ABOVE : comparison >= FJ_GT;
+    dimension->has_high |= is_near ? direction != FJ_BELOW : comparison < FJ_GT;
   }
-  fj_ranges_arrange(index->axes, index->axis_count, index_search(index->query.want));
+  fj_range_index_arrange(index->dimensions, index->dimension_count, index_search(index->spec.mode));
 }
 
 static bool index_has_tolerance(const FjIndex *index, const FjTerm *term) {
@@ -79,55 +79,59 @@ static bool index_has_tolerance(const FjIndex *index, const FjTerm *term) {
 }
 
 static void index_plan_term(FjIndex *index, const FjTerm *term, FjTermUse *use) {
-  use->axis = index_axis(index, term);
-  use->recheck = !use->axis || index_has_tolerance(index, term) ||
-                 (term->kind == FJ_TERM_NEAR && !fj_axis_near_is_exact(use->axis, term->tolerance));
+  use->dimension = index_dimension(index, term);
+  use->recheck =
+      !use->dimension || index_has_tolerance(index, term) ||
+      (term->kind == FJ_TERM_NEAR && !fj_dimension_near_is_exact(use->dimension, term->tolerance));
   index->rechecks |= use->recheck;
   use->generous = fj_null();
-  for (uint32_t row = 0; index_has_tolerance(index, term) && row < index->table->rows; row++) {
-    const FjValue tolerance = fj_term_tolerance(term, index->table, row);
+  for (uint32_t row = 0; index_has_tolerance(index, term) && row < index->batch->rows; row++) {
+    const FjValue tolerance = fj_term_tolerance(term, index->batch, row);
     if (fj_compare(tolerance, use->generous) > 0) use->generous = tolerance;
   }
 }
 
-bool fj_index_build(FjContext *context, FjIndex *index, const FjMatch *match, FjQuery query,
-                    const FjTable *table) {
-  *index = (FjIndex){.context = context, .query = query, .table = table, .match = *match};
-  index->side = fj_other_side(query.probe);
+bool fj_index_build(FjContext *context, FjIndex *index, const FjMatch *match, FjProbeSpec spec,
+                    const FjBatch *batch) {
+  *index = (FjIndex){.context = context, .spec = spec, .batch = batch, .match = *match};
+  index->side = fj_other_side(spec.probe);
   index->groups.context = index->ranges.context = context;
   if (!index_copy_terms(index, match)) return false;
-  index_choose_axes(index);
-  FjGroups *groups = &index->groups;
-  const bool listed = index->axis_count > 0;
-  if (!fj_groups_build(context, groups, &index->match, index->side, table, listed)) return false;
-  for (uint32_t a = 0; a < index->axis_count; a++) {
-    fj_axis_build(context, &index->axes[a], groups->members, fj_groups_listed(groups));
+  index_choose_dimensions(index);
+  FjHashIndex *groups = &index->groups;
+  const bool listed = index->dimension_count > 0;
+  if (!fj_hash_index_build(context, groups, &index->match, index->side, batch, listed))
+    return false;
+  for (uint32_t a = 0; a < index->dimension_count; a++) {
+    fj_dimension_build(context, &index->dimensions[a], groups->members,
+                       fj_hash_index_listed(groups));
   }
   for (uint32_t t = 0; t < index->match.term_count; t++) {
     const FjTerm *term = &index->terms[t];
-    if (term_bounds_an_axis(term)) index_plan_term(index, term, &index->uses[t]);
+    if (term_bounds_a_dimension(term)) index_plan_term(index, term, &index->uses[t]);
   }
-  return fj_ok(context) && fj_ranges_build(context, &index->ranges, groups, index->axes,
-                                           index->axis_count, index_search(query.want));
+  return fj_ok(context) && fj_range_index_build(context, &index->ranges, groups, index->dimensions,
+                                                index->dimension_count, index_search(spec.mode));
 }
 
 void fj_index_free(FjIndex *index) {
-  fj_ranges_free(&index->ranges);
-  for (uint32_t a = 0; a < index->axis_count; a++) fj_axis_free(index->context, &index->axes[a]);
-  fj_groups_free(&index->groups);
+  fj_range_index_free(&index->ranges);
+  for (uint32_t a = 0; a < index->dimension_count; a++)
+    fj_dimension_free(index->context, &index->dimensions[a]);
+  fj_hash_index_free(&index->groups);
   fj_free(index->context, index->terms);
   fj_free(index->context, index->uses);
 }
 
-static void index_bound(const FjIndex *index, uint32_t t, const FjTable *probe, uint32_t first,
+static void index_bound(const FjIndex *index, uint32_t t, const FjBatch *probe, uint32_t first,
                         FjBoxes *boxes) {
   const FjTerm *term = &index->terms[t];
   const FjTermUse *use = &index->uses[t];
-  const FjBounds bounds = fj_boxes_bounds(boxes, (uint32_t)(use->axis - index->axes));
+  const FjBounds bounds = fj_boxes_bounds(boxes, (uint32_t)(use->dimension - index->dimensions));
   const FjColumn values =
-      fj_column_slice(&probe->columns[term->columns[index->query.probe]], first, boxes->count);
+      fj_column_slice(&probe->columns[term->columns[index->spec.probe]], first, boxes->count);
   if (term->kind != FJ_TERM_NEAR) {
-    fj_axis_compare(use->axis, fj_term_comparison(term, index->side), &values, bounds);
+    fj_dimension_compare(use->dimension, fj_term_comparison(term, index->side), &values, bounds);
     return;
   }
   for (uint32_t i = 0; i < boxes->count; i++) {
@@ -135,29 +139,30 @@ static void index_bound(const FjIndex *index, uint32_t t, const FjTable *probe, 
     const FjValue tolerance = index_has_tolerance(index, term)
                                   ? use->generous
                                   : fj_term_tolerance(term, probe, first + i);
-    const bool exact = !use->recheck || fj_axis_near_is_exact(use->axis, &tolerance);
-    fj_axis_near(use->axis, fj_column_value(&values, i), exact ? tolerance : fj_generous(tolerance),
-                 fj_term_direction(term, index->query.probe), bounds, i);
+    const bool exact = !use->recheck || fj_dimension_near_is_exact(use->dimension, &tolerance);
+    fj_dimension_near(use->dimension, fj_column_value(&values, i),
+                      exact ? tolerance : fj_generous(tolerance),
+                      fj_term_direction(term, index->spec.probe), bounds, i);
   }
 }
 
-void fj_index_locate(const FjIndex *index, const FjTable *probe, uint32_t first, uint32_t count,
+void fj_index_locate(const FjIndex *index, const FjBatch *probe, uint32_t first, uint32_t count,
                      FjBoxes *boxes) {
   const uint32_t *starts = index->groups.starts;
   boxes->count = count;
-  fj_groups_find(&index->groups, index->query.probe, probe, first, count, boxes->begin);
+  fj_hash_index_find(&index->groups, index->spec.probe, probe, first, count, boxes->begin);
   for (uint32_t i = 0; i < count; i++) {
     const uint32_t group = boxes->begin[i];
     const bool found = group != FJ_NO_ROW;
     boxes->begin[i] = !found ? 0 : starts ? starts[group] : group;
     boxes->end[i] = !found ? 0 : starts ? starts[group + 1] : group + 1;
   }
-  for (uint32_t a = 0; a < index->axis_count; a++) {
+  for (uint32_t a = 0; a < index->dimension_count; a++) {
     for (uint32_t i = 0; i < count; i++) boxes->low[a][i] = INT64_MIN;
     for (uint32_t i = 0; i < count; i++) boxes->high[a][i] = INT64_MAX;
   }
   for (uint32_t t = 0; t < index->match.term_count && index->ranges.count > 0; t++) {
-    if (index->uses[t].axis) index_bound(index, t, probe, first, boxes);
+    if (index->uses[t].dimension) index_bound(index, t, probe, first, boxes);
   }
 }
 
@@ -168,11 +173,12 @@ void fj_index_recheck(const FjIndex *index, const FjPairs *pairs, uint8_t *keep)
     for (uint32_t i = 0; index->uses[t].recheck && i < pairs->count; i++) {
       const FjValue a = fj_pairs_value(pairs, FJ_LEFT, term->columns[FJ_LEFT], i);
       const FjValue b = fj_pairs_value(pairs, FJ_RIGHT, term->columns[FJ_RIGHT], i);
-      keep[i] &= term->kind == FJ_TERM_NEAR
-                     ? fj_near_towards(
-                           a, b, fj_term_tolerance(term, pairs->tables[side], pairs->rows[side][i]),
-                           term->direction)
-                     : fj_holds(term->comparison, fj_compare(a, b));
+      keep[i] &=
+          term->kind == FJ_TERM_NEAR
+              ? fj_near_towards(a, b,
+                                fj_term_tolerance(term, pairs->batches[side], pairs->rows[side][i]),
+                                term->direction)
+              : fj_holds(term->comparison, fj_compare(a, b));
     }
   }
 }

@@ -104,12 +104,12 @@ FJ_INLINE void hash_column_body(const Hashing *hashing) {
 
 FJ_VECTORISED(hash_column, hash_column_body, Hashing)
 
-void fj_hash_keys(const FjContext *context, const FjMatch *match, FjSide side, const FjTable *table,
+void fj_hash_keys(const FjContext *context, const FjMatch *match, FjSide side, const FjBatch *batch,
                   uint32_t first, uint32_t count, uint64_t *restrict hashes) {
   for (uint32_t i = 0; i < count; i++) hashes[i] = context->seed;
   for (const FjTerm *term = match->terms; term < match->terms + match->term_count; term++) {
     if (!fj_term_is_key(term)) continue;
-    const FjColumn column = fj_column_slice(&table->columns[term->columns[side]], first, count);
+    const FjColumn column = fj_column_slice(&batch->columns[term->columns[side]], first, count);
     hash_column(context, &(Hashing){context, column, term->kind == FJ_TERM_NULLNESS, hashes});
   }
   for (uint32_t i = 0; context->debug.hash && i < count; i++) hashes[i] &= ~HASH_MOST_OF_TAG;

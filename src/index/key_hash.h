@@ -5,7 +5,7 @@
 #include "src/expr/match.h"
 
 /* Sets hashes[i] for row first + i. Safe on any thread. */
-void fj_hash_keys(const FjContext *context, const FjMatch *match, FjSide side, const FjTable *table,
+void fj_hash_keys(const FjContext *context, const FjMatch *match, FjSide side, const FjBatch *batch,
                   uint32_t first, uint32_t count, uint64_t *hashes);
 
 /* The hash of a row whose one key is this. */

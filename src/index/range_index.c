@@ -5,64 +5,66 @@
 
 enum { TILE_SPLIT = 4, CODE_LOOKAHEAD = 16 };
 
-typedef struct RangesBuild {
-  FjRanges *ranges;
-  const FjGroups *groups;
-  const FjAxis *axis;
+typedef struct RangeBuild {
+  FjRangeIndex *index;
+  const FjHashIndex *groups;
+  const FjDimension *dimension;
   FjItem *items;
-  uint32_t level, dimension;
+  uint32_t level, slot;
   uint32_t *starts; /* of the segments to sort */
   uint32_t segments, tile;
-} RangesBuild;
+} RangeBuild;
 
-static bool axis_is_band(const FjAxis *axis) {
-  return axis->has_low && axis->has_high;
+static bool dimension_is_band(const FjDimension *dimension) {
+  return dimension->has_low && dimension->has_high;
 }
 
-void fj_ranges_arrange(FjAxis *axes, uint32_t axis_count, FjSearch search) {
-  if (axis_count != 2 || search == FJ_SEARCH_BY_VALUE || axis_is_band(&axes[0])) return;
-  if (axes[1].has_high) {
-    const FjAxis first = axes[1];
-    axes[1] = axes[0];
-    axes[0] = first;
+void fj_range_index_arrange(FjDimension *dimensions, uint32_t dimension_count, FjSearch search) {
+  if (dimension_count != 2 || search == FJ_SEARCH_BY_VALUE || dimension_is_band(&dimensions[0]))
+    return;
+  if (dimensions[1].has_high) {
+    const FjDimension first = dimensions[1];
+    dimensions[1] = dimensions[0];
+    dimensions[0] = first;
   }
 }
 
-static bool ranges_should_tile(const FjRanges *ranges, const FjAxis *axes) {
-  const FjDebug *debug = &ranges->context->debug;
-  if (ranges->axis_count == 1 || debug->sorted) return false;
-  const uint32_t unsettled = ranges->axis_count - ranges->settled;
-  if (debug->tiled || unsettled > 1) return true;
-  if (unsettled == 0 || ranges->search == FJ_SEARCH_COUNT) return false;
-  return ranges->search == FJ_SEARCH_BY_POSITION || axis_is_band(&axes[ranges->settled]);
+static bool range_should_tile(const FjRangeIndex *index, const FjDimension *dimensions) {
+  const FjDebug *debug = &index->context->debug;
+  if (index->dimension_count == 1 || debug->sorted) return false;
+  const uint32_t unsorted = index->dimension_count - index->sorted;
+  if (debug->tiled || unsorted > 1) return true;
+  if (unsorted == 0 || index->search == FJ_SEARCH_COUNT) return false;
+  return index->search == FJ_SEARCH_BY_POSITION || dimension_is_band(&dimensions[index->sorted]);
 }
 
 /* The code of rows[i], with the rows up to `end` loaded in good time. */
-FJ_INLINE int64_t ranges_code(const FjAxis *axis, const uint32_t *rows, uint32_t i, uint32_t end) {
-  fj_axis_prefetch(axis, rows[FJ_MIN(i + 2 * CODE_LOOKAHEAD, end - 1)], 0);
-  fj_axis_prefetch(axis, rows[FJ_MIN(i + CODE_LOOKAHEAD, end - 1)], 1);
-  return fj_axis_code(axis, rows[i]);
+FJ_INLINE int64_t range_code(const FjDimension *dimension, const uint32_t *rows, uint32_t i,
+                             uint32_t end) {
+  fj_dimension_prefetch(dimension, rows[FJ_MIN(i + 2 * CODE_LOOKAHEAD, end - 1)], 0);
+  fj_dimension_prefetch(dimension, rows[FJ_MIN(i + CODE_LOOKAHEAD, end - 1)], 1);
+  return fj_dimension_code(dimension, rows[i]);
 }
 
-static void ranges_key_task(void *job, uint32_t first, uint32_t end) {
-  const RangesBuild *build = job;
-  const FjAxis axis = *build->axis;
-  const uint32_t *rows = build->ranges->rows;
+static void range_key_task(void *job, uint32_t first, uint32_t end) {
+  const RangeBuild *build = job;
+  const FjDimension dimension = *build->dimension;
+  const uint32_t *rows = build->index->rows;
   for (uint32_t i = first; i < end; i++) {
-    build->items[i] = (FjItem){ranges_code(&axis, rows, i, end), rows[i]};
+    build->items[i] = (FjItem){range_code(&dimension, rows, i, end), rows[i]};
   }
 }
 
-static void ranges_reorder_task(void *job, uint32_t first, uint32_t end) {
-  const RangesBuild *build = job;
-  int64_t *codes = build->ranges->least[0][0];
-  for (uint32_t i = first; i < end; i++) build->ranges->rows[i] = build->items[i].row;
+static void range_reorder_task(void *job, uint32_t first, uint32_t end) {
+  const RangeBuild *build = job;
+  int64_t *codes = build->index->least[0][0];
+  for (uint32_t i = first; i < end; i++) build->index->rows[i] = build->items[i].row;
   for (uint32_t i = first; i < end; i++) codes[i] = build->items[i].key;
 }
 
 /* Cuts groups into segments at multiples of the tile size, and drops the empty ones. */
-static void ranges_segment_task(void *job, uint32_t first, uint32_t end) {
-  RangesBuild *build = job;
+static void range_segment_task(void *job, uint32_t first, uint32_t end) {
+  RangeBuild *build = job;
   const uint32_t *starts = build->groups->starts;
   for (uint32_t g = first; g < end; g++) {
     for (uint64_t at = starts[g]; at < starts[g + 1]; at += build->tile - at % build->tile) {
@@ -71,46 +73,45 @@ static void ranges_segment_task(void *job, uint32_t first, uint32_t end) {
   }
 }
 
-static void ranges_sort_round(RangesBuild *build, const FjAxis *axis, uint32_t tile) {
-  FjRanges *ranges = build->ranges;
-  FjContext *context = ranges->context;
-  build->axis = axis;
+static void range_sort_round(RangeBuild *build, const FjDimension *dimension, uint32_t tile) {
+  FjRangeIndex *index = build->index;
+  FjContext *context = index->context;
+  build->dimension = dimension;
   build->tile = tile;
   build->segments = 0;
-  fj_parallel_rows(context, ranges->count, 2, ranges_key_task, build);
-  if (!fj_parallel_rows(context, build->groups->group_limit, FJ_IN_ORDER, ranges_segment_task,
+  fj_parallel_rows(context, index->count, 2, range_key_task, build);
+  if (!fj_parallel_rows(context, build->groups->group_limit, FJ_IN_ORDER, range_segment_task,
                         build)) {
     return;
   }
-  build->starts[build->segments] = ranges->count;
+  build->starts[build->segments] = index->count;
   fj_sort_segments(context, build->items, build->starts, build->segments);
-  fj_parallel_rows(context, ranges->count, 1, ranges_reorder_task, build);
+  fj_parallel_rows(context, index->count, 1, range_reorder_task, build);
 }
 
-static void ranges_codes_task(void *job, uint32_t first, uint32_t end) {
-  const RangesBuild *build = job;
-  int64_t *codes = build->ranges->least[0][build->dimension];
-  const uint32_t *rows = build->ranges->rows;
+static void range_codes_task(void *job, uint32_t first, uint32_t end) {
+  const RangeBuild *build = job;
+  int64_t *codes = build->index->least[0][build->slot];
+  const uint32_t *rows = build->index->rows;
   for (uint32_t i = first; i < end; i++) {
-    codes[i] = build->axis ? ranges_code(build->axis, rows, i, end) : rows[i];
+    codes[i] = build->dimension ? range_code(build->dimension, rows, i, end) : rows[i];
   }
 }
 
 /* Fills in the lowest level of one axis; with no axis, the positions. */
-static bool ranges_fill_codes(RangesBuild *build, uint32_t dimension, const FjAxis *axis) {
-  FjRanges *ranges = build->ranges;
+static bool range_fill_codes(RangeBuild *build, uint32_t slot, const FjDimension *dimension) {
+  FjRangeIndex *index = build->index;
+  build->slot = slot;
   build->dimension = dimension;
-  build->axis = axis;
-  if (!ranges->least[0][dimension]) {
-    ranges->least[0][dimension] = ranges->most[0][dimension] =
-        fj_alloc_keys(ranges->context, ranges->count);
+  if (!index->least[0][slot]) {
+    index->least[0][slot] = index->most[0][slot] = fj_alloc_codes(index->context, index->count);
   }
-  return fj_parallel_rows(ranges->context, ranges->count, 2, ranges_codes_task, build);
+  return fj_parallel_rows(index->context, index->count, 2, range_codes_task, build);
 }
 
 /* Whether an axis rises with the first, as the ends of intervals that never nest do. */
-static bool ranges_axis_rises(const RangesBuild *build, uint32_t dimension) {
-  const int64_t *codes = build->ranges->least[0][dimension];
+static bool range_dimension_rises(const RangeBuild *build, uint32_t slot) {
+  const int64_t *codes = build->index->least[0][slot];
   for (uint32_t s = 0; s < build->segments; s++) {
     for (uint32_t i = build->starts[s] + 1; i < build->starts[s + 1]; i++) {
       if (codes[i] < codes[i - 1]) return false;
@@ -119,40 +120,42 @@ static bool ranges_axis_rises(const RangesBuild *build, uint32_t dimension) {
   return true;
 }
 
-static void ranges_order(RangesBuild *build, const FjAxis *axes) {
-  FjRanges *ranges = build->ranges;
-  FjContext *context = ranges->context;
-  build->items = fj_alloc(context, ranges->count, sizeof *build->items);
-  build->starts = fj_alloc(context, (size_t)ranges->count + 1, sizeof *build->starts);
-  ranges->least[0][0] = ranges->most[0][0] = fj_alloc_keys(context, ranges->count);
-  ranges_sort_round(build, &axes[0], UINT32_MAX);
-  ranges->settled = 1;
-  for (uint32_t a = 1; a < ranges->axis_count && ranges_fill_codes(build, a, &axes[a]); a++) {
-    if (ranges->settled == a && ranges_axis_rises(build, a)) ranges->settled++;
+static void range_order(RangeBuild *build, const FjDimension *dimensions) {
+  FjRangeIndex *index = build->index;
+  FjContext *context = index->context;
+  build->items = fj_alloc(context, index->count, sizeof *build->items);
+  build->starts = fj_alloc(context, (size_t)index->count + 1, sizeof *build->starts);
+  index->least[0][0] = index->most[0][0] = fj_alloc_codes(context, index->count);
+  range_sort_round(build, &dimensions[0], UINT32_MAX);
+  index->sorted = 1;
+  for (uint32_t a = 1; a < index->dimension_count && range_fill_codes(build, a, &dimensions[a]);
+       a++) {
+    if (index->sorted == a && range_dimension_rises(build, a)) index->sorted++;
   }
-  if (ranges_should_tile(ranges, axes)) {
+  if (range_should_tile(index, dimensions)) {
     uint32_t tile = FJ_FANOUT;
     while ((uint64_t)tile * TILE_SPLIT < build->groups->largest) tile *= TILE_SPLIT;
     for (uint32_t round = 1; tile > FJ_FANOUT; round++, tile /= TILE_SPLIT) {
-      ranges_sort_round(build, &axes[round % ranges->axis_count], tile);
+      range_sort_round(build, &dimensions[round % index->dimension_count], tile);
     }
-    for (uint32_t a = 0; a < ranges->axis_count; a++) ranges_fill_codes(build, a, &axes[a]);
-    ranges->settled = 0;
+    for (uint32_t a = 0; a < index->dimension_count; a++)
+      range_fill_codes(build, a, &dimensions[a]);
+    index->sorted = 0;
   }
   fj_free(context, build->items);
   fj_free(context, build->starts);
 }
 
-static uint32_t ranges_nodes(const FjRanges *ranges, uint32_t level) {
-  return (uint32_t)(((uint64_t)(ranges->count - 1) >> (level * FJ_FANOUT_BITS)) + 1);
+static uint32_t range_nodes(const FjRangeIndex *index, uint32_t level) {
+  return (uint32_t)(((uint64_t)(index->count - 1) >> (level * FJ_FANOUT_BITS)) + 1);
 }
 
-static void ranges_boxes_task(void *job, uint32_t first, uint32_t end) {
-  const RangesBuild *build = job;
-  const FjRanges *ranges = build->ranges;
-  const uint32_t children = ranges_nodes(ranges, build->level - 1);
-  const int64_t *child_least = ranges->least[build->level - 1][build->dimension];
-  const int64_t *child_most = ranges->most[build->level - 1][build->dimension];
+static void range_boxes_task(void *job, uint32_t first, uint32_t end) {
+  const RangeBuild *build = job;
+  const FjRangeIndex *index = build->index;
+  const uint32_t children = range_nodes(index, build->level - 1);
+  const int64_t *child_least = index->least[build->level - 1][build->slot];
+  const int64_t *child_most = index->most[build->level - 1][build->slot];
   for (uint32_t node = first; node < end; node++) {
     int64_t least = INT64_MAX;
     int64_t most = INT64_MIN;
@@ -160,71 +163,72 @@ static void ranges_boxes_task(void *job, uint32_t first, uint32_t end) {
       least = FJ_MIN(least, child_least[c]);
       most = FJ_MAX(most, child_most[c]);
     }
-    ranges->least[build->level][build->dimension][node] = least;
-    ranges->most[build->level][build->dimension][node] = most;
+    index->least[build->level][build->slot][node] = least;
+    index->most[build->level][build->slot][node] = most;
   }
 }
 
-static void ranges_build_boxes(RangesBuild *build, uint32_t dimension) {
-  FjRanges *ranges = build->ranges;
-  FjContext *context = ranges->context;
-  build->dimension = dimension;
-  for (build->level = 1; ranges_nodes(ranges, build->level - 1) > FJ_FANOUT; build->level++) {
-    const uint32_t nodes = ranges_nodes(ranges, build->level);
-    ranges->least[build->level][dimension] = fj_alloc_keys(context, nodes);
-    ranges->most[build->level][dimension] = fj_alloc_keys(context, nodes);
-    fj_parallel_rows(context, nodes, FJ_FANOUT, ranges_boxes_task, build);
+static void range_build_boxes(RangeBuild *build, uint32_t slot) {
+  FjRangeIndex *index = build->index;
+  FjContext *context = index->context;
+  build->slot = slot;
+  for (build->level = 1; range_nodes(index, build->level - 1) > FJ_FANOUT; build->level++) {
+    const uint32_t nodes = range_nodes(index, build->level);
+    index->least[build->level][slot] = fj_alloc_codes(context, nodes);
+    index->most[build->level][slot] = fj_alloc_codes(context, nodes);
+    fj_parallel_rows(context, nodes, FJ_FANOUT, range_boxes_task, build);
   }
 }
 
-static void ranges_reach_task(void *job, uint32_t first, uint32_t end) {
-  const RangesBuild *build = job;
+static void range_reach_task(void *job, uint32_t first, uint32_t end) {
+  const RangeBuild *build = job;
   const uint32_t *starts = build->groups->starts;
-  const int64_t *codes = build->ranges->least[0][build->ranges->settled];
+  const int64_t *codes = build->index->least[0][build->index->sorted];
   for (uint32_t g = first; g < end; g++) {
     int64_t most = INT64_MIN;
     for (uint32_t i = starts[g]; i < starts[g + 1]; i++) {
-      build->ranges->reach[i] = most = FJ_MAX(most, codes[i]);
+      build->index->reach[i] = most = FJ_MAX(most, codes[i]);
     }
   }
 }
 
-bool fj_ranges_build(FjContext *context, FjRanges *ranges, const FjGroups *groups,
-                     const FjAxis *axes, uint32_t axis_count, FjSearch search) {
-  *ranges = (FjRanges){.context = context, .search = search, .rows = groups->members};
-  ranges->count = fj_groups_listed(groups);
-  if (axis_count == 0 || ranges->count == 0) return fj_ok(context);
-  ranges->axis_count = axis_count;
-  RangesBuild build = {.ranges = ranges, .groups = groups};
-  ranges_order(&build, axes);
-  const uint32_t settled = ranges->settled;
-  for (uint32_t a = 0; a < settled; a++) {
-    fj_ladder_build(context, &ranges->ladders[a], ranges->least[0][a], ranges->count);
+bool fj_range_index_build(FjContext *context, FjRangeIndex *index, const FjHashIndex *groups,
+                          const FjDimension *dimensions, uint32_t dimension_count,
+                          FjSearch search) {
+  *index = (FjRangeIndex){.context = context, .search = search, .rows = groups->members};
+  index->count = fj_hash_index_listed(groups);
+  if (dimension_count == 0 || index->count == 0) return fj_ok(context);
+  index->dimension_count = dimension_count;
+  RangeBuild build = {.index = index, .groups = groups};
+  range_order(&build, dimensions);
+  const uint32_t sorted = index->sorted;
+  for (uint32_t a = 0; a < sorted; a++) {
+    fj_search_tree_build(context, &index->trees[a], index->least[0][a], index->count);
   }
-  if (fj_ranges_in_order(ranges)) return fj_ok(context);
-  if (search >= FJ_SEARCH_BY_POSITION) ranges_fill_codes(&build, axis_count, NULL);
-  for (uint32_t d = 0; d <= axis_count && ranges->least[0][d]; d++) {
-    if (d >= settled || (d == 0 && search == FJ_SEARCH_BY_VALUE)) ranges_build_boxes(&build, d);
+  if (fj_range_index_in_order(index)) return fj_ok(context);
+  if (search >= FJ_SEARCH_BY_POSITION) range_fill_codes(&build, dimension_count, NULL);
+  for (uint32_t d = 0; d <= dimension_count && index->least[0][d]; d++) {
+    if (d >= sorted || (d == 0 && search == FJ_SEARCH_BY_VALUE)) range_build_boxes(&build, d);
   }
-  if (settled == 0 || settled == axis_count || !fj_ok(context)) return fj_ok(context);
-  if (search == FJ_SEARCH_COUNT && axis_count == settled + 1) {
-    fj_wavelet_build(context, &ranges->wavelet, ranges->least[0][settled], ranges->count);
-  } else if (axes[0].has_high && axes[settled].has_low) {
-    ranges->reach = fj_alloc_keys(context, ranges->count);
-    fj_parallel_rows(context, groups->group_limit, 1, ranges_reach_task, &build);
-    fj_ladder_build(context, &ranges->ladders[settled], ranges->reach, ranges->count);
+  if (sorted == 0 || sorted == dimension_count || !fj_ok(context)) return fj_ok(context);
+  if (search == FJ_SEARCH_COUNT && dimension_count == sorted + 1) {
+    fj_wavelet_build(context, &index->wavelet, index->least[0][sorted], index->count);
+  } else if (dimensions[0].has_high && dimensions[sorted].has_low) {
+    index->reach = fj_alloc_codes(context, index->count);
+    fj_parallel_rows(context, groups->group_limit, 1, range_reach_task, &build);
+    fj_search_tree_build(context, &index->trees[sorted], index->reach, index->count);
   }
   return fj_ok(context);
 }
 
-void fj_ranges_free(FjRanges *ranges) {
-  for (uint32_t level = 0; level < FJ_TREE_LEVELS; level++) {
-    for (uint32_t d = 0; d <= ranges->axis_count; d++) {
-      fj_free(ranges->context, ranges->least[level][d]);
-      if (level > 0) fj_free(ranges->context, ranges->most[level][d]);
+void fj_range_index_free(FjRangeIndex *index) {
+  for (uint32_t level = 0; level < FJ_BOX_LEVELS; level++) {
+    for (uint32_t d = 0; d <= index->dimension_count; d++) {
+      fj_free(index->context, index->least[level][d]);
+      if (level > 0) fj_free(index->context, index->most[level][d]);
     }
   }
-  for (uint32_t a = 0; a < ranges->axis_count; a++) fj_ladder_free(&ranges->ladders[a]);
-  fj_free(ranges->context, ranges->reach);
-  fj_wavelet_free(ranges->context, &ranges->wavelet);
+  for (uint32_t a = 0; a < index->dimension_count; a++) fj_search_tree_free(&index->trees[a]);
+  fj_free(index->context, index->reach);
+  fj_wavelet_free(index->context, &index->wavelet);
 }

@@ -19,7 +19,12 @@
 #include "src/index/hash_index.h"
 #include "src/index/wavelet.h"
 
-enum { FJ_MAX_AXES = 6, FJ_FANOUT_BITS = 4, FJ_FANOUT = 1 << FJ_FANOUT_BITS, FJ_TREE_LEVELS = 8 };
+enum {
+  FJ_MAX_DIMENSIONS = 6,
+  FJ_FANOUT_BITS = 4,
+  FJ_FANOUT = 1 << FJ_FANOUT_BITS,
+  FJ_BOX_LEVELS = 8
+};
 
 /* What the index will be asked. */
 typedef enum FjSearch {
@@ -33,55 +38,53 @@ typedef enum FjSearch {
 typedef struct FjBoxes {
   uint32_t count;
   uint32_t begin[FJ_BLOCK], end[FJ_BLOCK]; /* in the array of rows */
-  int64_t low[FJ_MAX_AXES][FJ_BLOCK], high[FJ_MAX_AXES][FJ_BLOCK];
+  int64_t low[FJ_MAX_DIMENSIONS][FJ_BLOCK], high[FJ_MAX_DIMENSIONS][FJ_BLOCK];
 } FjBoxes;
 
-static inline FjBounds fj_boxes_bounds(FjBoxes *boxes, uint32_t axis) {
-  return (FjBounds){boxes->low[axis], boxes->high[axis]};
+static inline FjBounds fj_boxes_bounds(FjBoxes *boxes, uint32_t dimension) {
+  return (FjBounds){boxes->low[dimension], boxes->high[dimension]};
 }
 
-typedef struct FjRanges {
+typedef struct FjRangeIndex {
   FjContext *context;
   FjSearch search;
-  uint32_t axis_count;
-  uint32_t settled; /* leading axes that are sorted, and so settled by a search */
-  uint32_t *rows;   /* the groups' members, reordered */
+  uint32_t dimension_count;
+  uint32_t sorted; /* leading axes that are sorted, and so settled by a search */
+  uint32_t *rows;  /* the groups' members, reordered */
   uint32_t count;
   /* By level and axis. Level 0 has the rows' codes. Positions are one more axis if searched by. */
-  int64_t *least[FJ_TREE_LEVELS][FJ_MAX_AXES + 1], *most[FJ_TREE_LEVELS][FJ_MAX_AXES + 1];
+  int64_t *least[FJ_BOX_LEVELS][FJ_MAX_DIMENSIONS + 1], *most[FJ_BOX_LEVELS][FJ_MAX_DIMENSIONS + 1];
   int64_t *reach; /* the running maximum, in each group, of the first axis not settled */
-  FjLadder ladders[FJ_MAX_AXES]; /* over the settled axes, and then `reach` */
+  FjSearchTree trees[FJ_MAX_DIMENSIONS]; /* over the settled axes, and then `reach` */
   FjWavelet wavelet;
-} FjRanges;
+} FjRangeIndex;
 
 /* Puts the axes in the best order, bar the first when searching by value. */
-void fj_ranges_arrange(FjAxis *axes, uint32_t axis_count, FjSearch search);
+void fj_range_index_arrange(FjDimension *dimensions, uint32_t dimension_count, FjSearch search);
 
 /* The groups must be listed. With no axes this only borrows their members. */
-bool fj_ranges_build(FjContext *context, FjRanges *ranges, const FjGroups *groups,
-                     const FjAxis *axes, uint32_t axis_count, FjSearch search);
-void fj_ranges_free(FjRanges *ranges);
+bool fj_range_index_build(FjContext *context, FjRangeIndex *index, const FjHashIndex *groups,
+                          const FjDimension *dimensions, uint32_t dimension_count, FjSearch search);
+void fj_range_index_free(FjRangeIndex *index);
 
 /* The rest is safe on any thread. First, narrows each begin and end as far as the sorted axes
 ** can. */
-void fj_ranges_narrow(const FjRanges *ranges, FjBoxes *boxes);
+void fj_range_index_narrow(const FjRangeIndex *index, FjBoxes *boxes);
 
 /* Whether narrowing leaves just the matches, in the order that the search wants. */
-static inline bool fj_ranges_in_order(const FjRanges *ranges) {
-  return ranges->axis_count == 0 ||
-         (ranges->axis_count == ranges->settled && ranges->search == FJ_SEARCH_BY_VALUE);
+static inline bool fj_range_index_in_order(const FjRangeIndex *index) {
+  return index->dimension_count == 0 ||
+         (index->dimension_count == index->sorted && index->search == FJ_SEARCH_BY_VALUE);
 }
 
 /* A bit for each of the 16 nodes from `first` that meets box i, or with `inside` lies within it. */
-FJ_INLINE uint32_t fj_ranges_test(const FjRanges *ranges, const FjBoxes *boxes, uint32_t i,
-                                  uint32_t level, uint32_t first, bool inside) {
+FJ_INLINE uint32_t fj_range_index_test(const FjRangeIndex *index, const FjBoxes *boxes, uint32_t i,
+                                       uint32_t level, uint32_t first, bool inside) {
   enum { QUAD = 4 };
   FjQuad missed = {0};
-  for (uint32_t a = ranges->settled; a < ranges->axis_count; a++) {
-    const FjQuad *lower =
-        (const FjQuad *)((inside ? ranges->least : ranges->most)[level][a] + first);
-    const FjQuad *upper =
-        (const FjQuad *)((inside ? ranges->most : ranges->least)[level][a] + first);
+  for (uint32_t a = index->sorted; a < index->dimension_count; a++) {
+    const FjQuad *lower = (const FjQuad *)((inside ? index->least : index->most)[level][a] + first);
+    const FjQuad *upper = (const FjQuad *)((inside ? index->most : index->least)[level][a] + first);
     for (uint32_t q = 0; q < FJ_FANOUT / QUAD; q++) {
       missed |= ((lower[q] < boxes->low[a][i]) | (upper[q] > boxes->high[a][i])) &
                 ((FjQuad){1, 2, 4, 8} << (q * QUAD));
@@ -92,16 +95,16 @@ FJ_INLINE uint32_t fj_ranges_test(const FjRanges *ranges, const FjBoxes *boxes, 
 
 /* Writes the matches of a box narrowed to at most `octets` times 8 rows, in order and without a
 ** branch, to room for that many. Returns how many. */
-FJ_INLINE uint32_t fj_ranges_list_few(const FjRanges *ranges, const FjBoxes *boxes, uint32_t i,
-                                      uint32_t octets, uint32_t *sorted) {
+FJ_INLINE uint32_t fj_range_index_list_few(const FjRangeIndex *index, const FjBoxes *boxes,
+                                           uint32_t i, uint32_t octets, uint32_t *sorted) {
   const uint32_t begin = boxes->begin[i];
   const uint32_t matches =
-      fj_ranges_test(ranges, boxes, i, 0, begin, false) & ((1U << (boxes->end[i] - begin)) - 1);
+      fj_range_index_test(index, boxes, i, 0, begin, false) & ((1U << (boxes->end[i] - begin)) - 1);
   FjOctet rows[FJ_FANOUT / 8];
   FjOctet smaller[FJ_FANOUT / 8] = {{0}};
   for (uint32_t o = 0; o < octets; o++) {
     const FjOctet bits = (FjOctet){1, 2, 4, 8, 16, 32, 64, 128} << (o * 8);
-    rows[o] = ((const FjOctet *)(ranges->rows + begin))[o] | (FjOctet)((bits & matches) == 0);
+    rows[o] = ((const FjOctet *)(index->rows + begin))[o] | (FjOctet)((bits & matches) == 0);
   }
   for (uint32_t k = 0; k < octets * 8; k++) {
     for (uint32_t o = 0; o < octets; o++) smaller[o] -= (FjOctet)(rows[k / 8][k % 8] < rows[o]);
@@ -113,11 +116,11 @@ FJ_INLINE uint32_t fj_ranges_list_few(const FjRanges *ranges, const FjBoxes *box
 /* Writes the matches of box i in no special order, and may stop at `enough`. Returns how many.
 ** `found` has room for the group and FJ_SEARCH_SLACK more. */
 enum { FJ_SEARCH_SLACK = 16 };
-uint32_t fj_ranges_list(const FjRanges *ranges, const FjBoxes *boxes, uint32_t i, uint32_t enough,
-                        uint32_t *found);
+uint32_t fj_range_index_list(const FjRangeIndex *index, const FjBoxes *boxes, uint32_t i,
+                             uint32_t enough, uint32_t *found);
 /* Writes the rows of the best `wanted` matches of box i to `best`, best first. */
-uint32_t fj_ranges_best(const FjRanges *ranges, const FjBoxes *boxes, uint32_t i, bool descending,
-                        uint32_t wanted, FjItem *best);
-void fj_ranges_count(const FjRanges *ranges, const FjBoxes *boxes, uint32_t *counts);
+uint32_t fj_range_index_best(const FjRangeIndex *index, const FjBoxes *boxes, uint32_t i,
+                             bool descending, uint32_t wanted, FjItem *best);
+void fj_range_index_count(const FjRangeIndex *index, const FjBoxes *boxes, uint32_t *counts);
 
 #endif

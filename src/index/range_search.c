@@ -9,7 +9,7 @@ enum { SCANNED_ROWS = 4 * FJ_FANOUT };
 typedef uint32_t Children;
 
 typedef struct Walk {
-  const FjRanges *ranges;
+  const FjRangeIndex *index;
   const FjBoxes *boxes;
   uint32_t box;
   uint32_t wanted, found;
@@ -18,32 +18,32 @@ typedef struct Walk {
   int64_t mirror; /* xor with -1 turns a search for the greatest into one for the least */
 } Walk;
 
-void fj_ranges_narrow(const FjRanges *ranges, FjBoxes *boxes) {
+void fj_range_index_narrow(const FjRangeIndex *index, FjBoxes *boxes) {
   const uint32_t count = boxes->count;
   uint32_t *begin = boxes->begin;
   uint32_t *end = boxes->end;
-  for (uint32_t a = 0; a < ranges->axis_count; a++) {
+  for (uint32_t a = 0; a < index->dimension_count; a++) {
     for (uint32_t i = 0; i < count; i++) {
       end[i] = boxes->low[a][i] > boxes->high[a][i] ? begin[i] : end[i];
     }
   }
-  const uint32_t settled = ranges->settled;
-  for (uint32_t a = 0; a < settled; a++) {
+  const uint32_t sorted = index->sorted;
+  for (uint32_t a = 0; a < sorted; a++) {
     if (fj_any_but(boxes->low[a], count, INT64_MIN)) {
-      fj_ladder_search(&ranges->ladders[a], begin, end, boxes->low[a], false, count, begin);
+      fj_search_tree_search(&index->trees[a], begin, end, boxes->low[a], false, count, begin);
     }
     if (fj_any_but(boxes->high[a], count, INT64_MAX)) {
-      fj_ladder_search(&ranges->ladders[a], begin, end, boxes->high[a], true, count, end);
+      fj_search_tree_search(&index->trees[a], begin, end, boxes->high[a], true, count, end);
     }
   }
-  if (ranges->reach) {
-    fj_ladder_search(&ranges->ladders[settled], begin, end, boxes->low[settled], false, count,
-                     begin);
+  if (index->reach) {
+    fj_search_tree_search(&index->trees[sorted], begin, end, boxes->low[sorted], false, count,
+                          begin);
   }
-  for (uint32_t i = 0; ranges->count > 0 && i < count; i++) {
-    __builtin_prefetch(&ranges->rows[begin[i]]);
-    __builtin_prefetch(&ranges->rows[FJ_MAX(end[i], 1) - 1]);
-    if (settled < ranges->axis_count) __builtin_prefetch(&ranges->least[0][settled][begin[i]]);
+  for (uint32_t i = 0; index->count > 0 && i < count; i++) {
+    __builtin_prefetch(&index->rows[begin[i]]);
+    __builtin_prefetch(&index->rows[FJ_MAX(end[i], 1) - 1]);
+    if (sorted < index->dimension_count) __builtin_prefetch(&index->least[0][sorted][begin[i]]);
   }
 }
 
@@ -59,7 +59,7 @@ FJ_INLINE Children walk_children(const Walk *walk, uint32_t level, uint32_t firs
   const uint32_t partial = (1U << shift) - 1;
   const uint32_t begin = (walk->boxes->begin[walk->box] + (inside ? partial : 0)) >> shift;
   const uint32_t end = (walk->boxes->end[walk->box] + (inside ? 0 : partial)) >> shift;
-  return fj_ranges_test(walk->ranges, walk->boxes, walk->box, level, first, inside) &
+  return fj_range_index_test(walk->index, walk->boxes, walk->box, level, first, inside) &
          children_between(first, begin, end);
 }
 
@@ -75,7 +75,7 @@ FJ_INLINE uint32_t walk_top(const Walk *walk, uint32_t *first) {
 FJ_INLINE void walk_take(Walk *walk, uint32_t first, Children matches) {
   if (!walk->rows) walk->found += (uint32_t)__builtin_popcount(matches);
   for (; walk->rows && matches; matches &= matches - 1) {
-    walk->rows[walk->found++] = walk->ranges->rows[first + (uint32_t)__builtin_ctz(matches)];
+    walk->rows[walk->found++] = walk->index->rows[first + (uint32_t)__builtin_ctz(matches)];
   }
 }
 
@@ -91,8 +91,8 @@ FJ_INLINE void walk_all_body(Walk *shared) {
     shared->found = walk->found;
     return;
   }
-  uint32_t firsts[FJ_TREE_LEVELS];
-  Children pending[FJ_TREE_LEVELS];
+  uint32_t firsts[FJ_BOX_LEVELS];
+  Children pending[FJ_BOX_LEVELS];
   uint32_t first = 0;
   const uint32_t top = walk_top(walk, &first);
   for (uint32_t level = top; walk->found < walk->wanted;) {
@@ -117,30 +117,29 @@ FJ_INLINE void walk_all_body(Walk *shared) {
 
 FJ_VECTORISED(walk_all, walk_all_body, Walk)
 
-uint32_t fj_ranges_list(const FjRanges *ranges, const FjBoxes *boxes, uint32_t i, uint32_t enough,
-                        uint32_t *found) {
-  if (ranges->settled == ranges->axis_count) {
+uint32_t fj_range_index_list(const FjRangeIndex *index, const FjBoxes *boxes, uint32_t i,
+                             uint32_t enough, uint32_t *found) {
+  if (index->sorted == index->dimension_count) {
     const uint32_t count = FJ_MIN(enough, boxes->end[i] - boxes->begin[i]);
-    for (uint32_t k = 0; k < count; k++) found[k] = ranges->rows[boxes->begin[i] + k];
+    for (uint32_t k = 0; k < count; k++) found[k] = index->rows[boxes->begin[i] + k];
     return count;
   }
-  Walk walk = {.ranges = ranges, .boxes = boxes, .box = i, .wanted = enough, .rows = found};
-  walk_all(ranges->context, &walk);
+  Walk walk = {.index = index, .boxes = boxes, .box = i, .wanted = enough, .rows = found};
+  walk_all(index->context, &walk);
   return FJ_MIN(walk.found, enough);
 }
 
-void fj_ranges_count(const FjRanges *ranges, const FjBoxes *boxes, uint32_t *counts) {
-  if (ranges->wavelet.codes) {
-    fj_wavelet_count(ranges->context, &ranges->wavelet, boxes->begin, boxes->end,
-                     boxes->low[ranges->settled], boxes->high[ranges->settled], boxes->count,
-                     counts);
+void fj_range_index_count(const FjRangeIndex *index, const FjBoxes *boxes, uint32_t *counts) {
+  if (index->wavelet.codes) {
+    fj_wavelet_count(index->context, &index->wavelet, boxes->begin, boxes->end,
+                     boxes->low[index->sorted], boxes->high[index->sorted], boxes->count, counts);
     return;
   }
   for (uint32_t i = 0; i < boxes->count; i++) {
     counts[i] = boxes->end[i] - boxes->begin[i];
-    if (ranges->settled == ranges->axis_count) continue;
-    Walk walk = {.ranges = ranges, .boxes = boxes, .box = i, .wanted = UINT32_MAX};
-    walk_all(ranges->context, &walk);
+    if (index->sorted == index->dimension_count) continue;
+    Walk walk = {.index = index, .boxes = boxes, .box = i, .wanted = UINT32_MAX};
+    walk_all(index->context, &walk);
     counts[i] = walk.found;
   }
 }
@@ -151,10 +150,11 @@ FJ_INLINE bool item_before(FjItem a, FjItem b) {
 
 /* No row under the node comes before this, in the mirrored order. */
 FJ_INLINE FjItem walk_hope(const Walk *walk, uint32_t level, uint32_t node) {
-  const FjRanges *ranges = walk->ranges;
-  int64_t *const *bounds = walk->mirror ? ranges->most[level] : ranges->least[level];
-  const int64_t key = ranges->search == FJ_SEARCH_BY_VALUE ? bounds[0][node] : 0;
-  return (FjItem){key ^ walk->mirror, (uint32_t)(bounds[ranges->axis_count][node] ^ walk->mirror)};
+  const FjRangeIndex *index = walk->index;
+  int64_t *const *bounds = walk->mirror ? index->most[level] : index->least[level];
+  const int64_t key = index->search == FJ_SEARCH_BY_VALUE ? bounds[0][node] : 0;
+  return (FjItem){key ^ walk->mirror,
+                  (uint32_t)(bounds[index->dimension_count][node] ^ walk->mirror)};
 }
 
 /* The best rows so far are a heap with the worst on top. This replaces the top. */
@@ -182,8 +182,8 @@ FJ_INLINE void walk_offer(Walk *walk, FjItem item) {
 }
 
 FJ_INLINE void walk_best_body(Walk *walk) {
-  uint32_t firsts[FJ_TREE_LEVELS];
-  Children pending[FJ_TREE_LEVELS];
+  uint32_t firsts[FJ_BOX_LEVELS];
+  Children pending[FJ_BOX_LEVELS];
   uint32_t first = 0;
   const uint32_t top = walk_top(walk, &first);
   firsts[top] = first;
@@ -216,12 +216,12 @@ FJ_INLINE void walk_best_body(Walk *walk) {
 
 FJ_VECTORISED(walk_best, walk_best_body, Walk)
 
-uint32_t fj_ranges_best(const FjRanges *ranges, const FjBoxes *boxes, uint32_t i, bool descending,
-                        uint32_t wanted, FjItem *best) {
+uint32_t fj_range_index_best(const FjRangeIndex *index, const FjBoxes *boxes, uint32_t i,
+                             bool descending, uint32_t wanted, FjItem *best) {
   if (boxes->begin[i] == boxes->end[i]) return 0;
-  Walk walk = {.ranges = ranges, .boxes = boxes, .box = i, .wanted = wanted, .best = best};
+  Walk walk = {.index = index, .boxes = boxes, .box = i, .wanted = wanted, .best = best};
   walk.mirror = descending ? -1 : 0;
-  walk_best(ranges->context, &walk);
+  walk_best(index->context, &walk);
   for (uint32_t left = walk.found; left-- > 0;) {
     const FjItem worst = best[0];
     best_sink(best, left, best[left]);

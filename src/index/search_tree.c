@@ -4,51 +4,52 @@
 
 #include "src/base/machine.h"
 
-enum { RUNG_BITS = 3, RUNG_WIDTH = 1 << RUNG_BITS, PREFETCHED_RUNGS = 2 };
+enum { LEVEL_BITS = 3, LEVEL_WIDTH = 1 << LEVEL_BITS, PREFETCHED_LEVELS = 2 };
 
-int64_t *fj_alloc_keys(FjContext *context, uint32_t count) {
-  int64_t *keys = fj_alloc(context, (size_t)count + FJ_KEY_PADDING, sizeof *keys);
-  if (keys) memset(keys + count, 0, FJ_KEY_PADDING * sizeof *keys);
-  return keys;
+int64_t *fj_alloc_codes(FjContext *context, uint32_t count) {
+  int64_t *codes = fj_alloc(context, (size_t)count + FJ_CODE_PADDING, sizeof *codes);
+  if (codes) memset(codes + count, 0, FJ_CODE_PADDING * sizeof *codes);
+  return codes;
 }
 
-bool fj_ladder_build(FjContext *context, FjLadder *ladder, const int64_t *keys, uint32_t count) {
-  *ladder = (FjLadder){.context = context, .keys = keys};
-  for (uint32_t rung = 1; count > RUNG_WIDTH && fj_tick(context, 0, count); rung++) {
-    count = (count + RUNG_WIDTH - 1) / RUNG_WIDTH;
-    int64_t *samples = ladder->rungs[rung] = fj_alloc_keys(context, count);
+bool fj_search_tree_build(FjContext *context, FjSearchTree *tree, const int64_t *codes,
+                          uint32_t count) {
+  *tree = (FjSearchTree){.context = context, .codes = codes};
+  for (uint32_t level = 1; count > LEVEL_WIDTH && fj_tick(context, 0, count); level++) {
+    count = (count + LEVEL_WIDTH - 1) / LEVEL_WIDTH;
+    int64_t *samples = tree->levels[level] = fj_alloc_codes(context, count);
     if (!samples) return false;
-    for (size_t i = 0; i < count; i++) samples[i] = keys[i * RUNG_WIDTH];
-    keys = samples;
+    for (size_t i = 0; i < count; i++) samples[i] = codes[i * LEVEL_WIDTH];
+    codes = samples;
   }
   return fj_ok(context);
 }
 
-void fj_ladder_free(FjLadder *ladder) {
-  for (uint32_t rung = 1; ladder->rungs[rung]; rung++) {
-    fj_free(ladder->context, ladder->rungs[rung]);
+void fj_search_tree_free(FjSearchTree *tree) {
+  for (uint32_t level = 1; tree->levels[level]; level++) {
+    fj_free(tree->context, tree->levels[level]);
   }
 }
 
 /* Each answer lies from its begin to its end. */
 typedef struct Descent {
-  const FjLadder *ladder;
+  const FjSearchTree *tree;
   const int64_t *targets;
   bool inclusive;
   uint32_t count, top;
   uint32_t begins[FJ_MOST_SEARCHES], ends[FJ_MOST_SEARCHES];
 } Descent;
 
-FJ_INLINE void ladder_descend_rung(Descent *descent, uint32_t rung, bool inclusive) {
-  const int64_t *keys = rung ? descent->ladder->rungs[rung] : descent->ladder->keys;
-  const uint32_t shift = rung * RUNG_BITS;
+FJ_INLINE void tree_descend_level(Descent *descent, uint32_t level, bool inclusive) {
+  const int64_t *codes = level ? descent->tree->levels[level] : descent->tree->codes;
+  const uint32_t shift = level * LEVEL_BITS;
   const uint32_t partial = (1U << shift) - 1;
   const uint32_t count = descent->count;
   uint32_t passed[FJ_MOST_SEARCHES];
   for (uint32_t i = 0; i < count; i++) {
     const uint32_t first = (descent->begins[i] + partial) >> shift;
     const int64_t live = ((descent->ends[i] + partial) >> shift) - first;
-    const FjQuad *samples = (const FjQuad *)(keys + first);
+    const FjQuad *samples = (const FjQuad *)(codes + first);
     const int64_t target = descent->targets[i];
     const FjQuad low = inclusive ? samples[0] <= target : samples[0] < target;
     const FjQuad high = inclusive ? samples[1] <= target : samples[1] < target;
@@ -65,37 +66,38 @@ FJ_INLINE void ladder_descend_rung(Descent *descent, uint32_t rung, bool inclusi
     descent->ends[i] = FJ_MIN(descent->ends[i], next);
   }
   /* The lowest rungs are too large to stay in the cache. */
-  for (uint32_t i = 0; rung > 0 && rung <= PREFETCHED_RUNGS && i < count; i++) {
-    const int64_t *below = rung > 1 ? descent->ladder->rungs[rung - 1] : descent->ladder->keys;
-    __builtin_prefetch(below + (descent->begins[i] >> (shift - RUNG_BITS)));
-    __builtin_prefetch(below + (descent->begins[i] >> (shift - RUNG_BITS)) + RUNG_WIDTH);
+  for (uint32_t i = 0; level > 0 && level <= PREFETCHED_LEVELS && i < count; i++) {
+    const int64_t *below = level > 1 ? descent->tree->levels[level - 1] : descent->tree->codes;
+    __builtin_prefetch(below + (descent->begins[i] >> (shift - LEVEL_BITS)));
+    __builtin_prefetch(below + (descent->begins[i] >> (shift - LEVEL_BITS)) + LEVEL_WIDTH);
   }
 }
 
-FJ_INLINE void ladder_descend_body(Descent *descent) {
-  for (uint32_t rung = descent->top + 1; rung-- > 0;) {
+FJ_INLINE void tree_descend_body(Descent *descent) {
+  for (uint32_t level = descent->top + 1; level-- > 0;) {
     if (descent->inclusive) {
-      ladder_descend_rung(descent, rung, true);
+      tree_descend_level(descent, level, true);
     } else {
-      ladder_descend_rung(descent, rung, false);
+      tree_descend_level(descent, level, false);
     }
   }
 }
 
-FJ_VECTORISED(ladder_descend, ladder_descend_body, Descent)
+FJ_VECTORISED(tree_descend, tree_descend_body, Descent)
 
-void fj_ladder_search(const FjLadder *ladder, const uint32_t *begins, const uint32_t *ends,
-                      const int64_t *targets, bool inclusive, uint32_t count, uint32_t *found) {
+void fj_search_tree_search(const FjSearchTree *tree, const uint32_t *begins, const uint32_t *ends,
+                           const int64_t *targets, bool inclusive, uint32_t count,
+                           uint32_t *found) {
   Descent descent;
-  descent.ladder = ladder;
+  descent.tree = tree;
   descent.targets = targets;
   descent.inclusive = inclusive;
   descent.count = count;
   uint32_t longest = 2;
   for (uint32_t i = 0; i < count; i++) longest = FJ_MAX(longest, ends[i] - begins[i]);
-  descent.top = (uint32_t)(31 - __builtin_clz(longest - 1)) / RUNG_BITS;
+  descent.top = (uint32_t)(31 - __builtin_clz(longest - 1)) / LEVEL_BITS;
   memcpy(descent.begins, begins, count * sizeof *begins);
   memcpy(descent.ends, ends, count * sizeof *ends);
-  ladder_descend(ladder->context, &descent);
+  tree_descend(tree->context, &descent);
   memcpy(found, descent.begins, count * sizeof *found);
 }

@@ -6,30 +6,31 @@
 
 #include "src/base/context.h"
 
-enum { FJ_MOST_SEARCHES = 256, FJ_LADDER_RUNGS = 11 };
+enum { FJ_MOST_SEARCHES = 256, FJ_SEARCH_TREE_LEVELS = 11 };
 
 /* Four codes at any alignment. Wider vectors would compile badly where the hardware lacks them. */
 typedef int64_t FjQuad __attribute__((vector_size(32), aligned(8), may_alias));
 
-typedef struct FjLadder {
+typedef struct FjSearchTree {
   const FjContext *context;
-  const int64_t *keys;
-  int64_t *rungs[FJ_LADDER_RUNGS]; /* from 1 */
-} FjLadder;
+  const int64_t *codes;
+  int64_t *levels[FJ_SEARCH_TREE_LEVELS]; /* from 1 */
+} FjSearchTree;
 
 /* Room for `count` keys, and the zeros after them that searches may read. */
-enum { FJ_KEY_PADDING = 16 };
-int64_t *fj_alloc_keys(FjContext *context, uint32_t count);
+enum { FJ_CODE_PADDING = 16 };
+int64_t *fj_alloc_codes(FjContext *context, uint32_t count);
 
-/* The keys are borrowed, and come from fj_alloc_keys. */
-bool fj_ladder_build(FjContext *context, FjLadder *ladder, const int64_t *keys, uint32_t count);
-void fj_ladder_free(FjLadder *ladder);
+/* The keys are borrowed, and come from fj_alloc_codes. */
+bool fj_search_tree_build(FjContext *context, FjSearchTree *tree, const int64_t *codes,
+                          uint32_t count);
+void fj_search_tree_free(FjSearchTree *tree);
 
 /* For each i, counts the sorted keys[begins[i]] up to keys[ends[i]] that are below targets[i], or
 ** with `inclusive` not above it, and sets found[i] to begins[i] plus that. `found` may be `begins`
 ** or `ends`. Safe on any thread. */
-void fj_ladder_search(const FjLadder *ladder, const uint32_t *begins, const uint32_t *ends,
-                      const int64_t *targets, bool inclusive, uint32_t count, uint32_t *found);
+void fj_search_tree_search(const FjSearchTree *tree, const uint32_t *begins, const uint32_t *ends,
+                           const int64_t *targets, bool inclusive, uint32_t count, uint32_t *found);
 
 /* Whether any target differs from one for which no search is needed. */
 static inline bool fj_any_but(const int64_t *targets, uint32_t count, int64_t trivial) {

@@ -66,11 +66,12 @@ bool fj_wavelet_build(FjContext *context, FjWavelet *wavelet, const int64_t *cod
   if (fj_parallel_rows(context, count, 1, wavelet_items_task, &build)) {
     fj_sort(context, build.items, count);
   }
-  wavelet->codes = fj_alloc_zeroed(context, (size_t)count + FJ_KEY_PADDING, sizeof *wavelet->codes);
+  wavelet->codes =
+      fj_alloc_zeroed(context, (size_t)count + FJ_CODE_PADDING, sizeof *wavelet->codes);
   build.ranks = fj_alloc(context, count, sizeof *build.ranks);
   fj_parallel_rows(context, count, FJ_IN_ORDER, wavelet_rank_task, &build);
   fj_free(context, build.items);
-  fj_ladder_build(context, &wavelet->ladder, wavelet->codes, wavelet->distinct);
+  fj_search_tree_build(context, &wavelet->tree, wavelet->codes, wavelet->distinct);
   const uint32_t words = count / WORD_BITS + 1;
   wavelet->levels = (uint32_t)(WORD_BITS - __builtin_clz(wavelet->distinct | 1));
   wavelet->words = fj_alloc(context, (size_t)words * wavelet->levels, sizeof *wavelet->words);
@@ -86,7 +87,7 @@ bool fj_wavelet_build(FjContext *context, FjWavelet *wavelet, const int64_t *cod
 }
 
 void fj_wavelet_free(const FjContext *context, FjWavelet *wavelet) {
-  fj_ladder_free(&wavelet->ladder);
+  fj_search_tree_free(&wavelet->tree);
   fj_free(context, wavelet->codes);
   fj_free(context, wavelet->words);
 }
@@ -133,8 +134,8 @@ void fj_wavelet_count(const FjContext *context, const FjWavelet *wavelet, const 
     if (!fj_any_but(bounds, count, upper ? INT64_MAX : INT64_MIN)) continue;
     WaveletDescent descent = {.wavelet = wavelet, .count = count};
     for (uint32_t i = 0; i < count; i++) descent.ends[i] = wavelet->distinct;
-    fj_ladder_search(&wavelet->ladder, descent.begins, descent.ends, bounds, upper, count,
-                     descent.limits);
+    fj_search_tree_search(&wavelet->tree, descent.begins, descent.ends, bounds, upper, count,
+                          descent.limits);
     memcpy(descent.begins, begins, count * sizeof *begins);
     memcpy(descent.ends, ends, count * sizeof *ends);
     wavelet_descend(context, &descent);

@@ -14,7 +14,7 @@ typedef struct FjWaveletWord {
 
 typedef struct FjWavelet {
   int64_t *codes; /* distinct, sorted */
-  FjLadder ladder;
+  FjSearchTree tree;
   uint32_t distinct, count, levels;
   FjWaveletWord *words;
 } FjWavelet;

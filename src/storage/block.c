@@ -26,10 +26,10 @@ static size_t block_stored_size(BlockHeader header, uint32_t rows) {
                        : block_wide_size(header.seen, rows, header.bytes);
 }
 
-size_t fj_block_room(const FjTable *table) {
+size_t fj_block_room(const FjBatch *batch) {
   size_t room = 0;
-  for (const FjColumn *column = table->columns; column < table->columns + table->width; column++) {
-    room += sizeof(BlockHeader) + block_wide_size(column->seen, table->rows, column->bytes_used);
+  for (const FjColumn *column = batch->columns; column < batch->columns + batch->width; column++) {
+    room += sizeof(BlockHeader) + block_wide_size(column->seen, batch->rows, column->bytes_used);
   }
   return room;
 }
@@ -46,10 +46,10 @@ static BlockHeader block_header(const FjColumn *column) {
   return header;
 }
 
-size_t fj_block_write(const FjTable *table, uint8_t *block) {
-  const uint32_t rows = table->rows;
+size_t fj_block_write(const FjBatch *batch, uint8_t *block) {
+  const uint32_t rows = batch->rows;
   uint8_t *at = block;
-  for (const FjColumn *column = table->columns; column < table->columns + table->width; column++) {
+  for (const FjColumn *column = batch->columns; column < batch->columns + batch->width; column++) {
     const BlockHeader header = block_header(column);
     uint8_t *values = at + sizeof header;
     uint8_t *end = values + block_stored_size(header, rows);
@@ -74,9 +74,9 @@ size_t fj_block_write(const FjTable *table, uint8_t *block) {
 
 /* Columns spread out towards the front, so what is written never overtakes what is still to
 ** read. */
-void fj_block_read(FjTable *table, uint32_t rows, uint8_t *buffer, size_t room, size_t size) {
+void fj_block_read(FjBatch *batch, uint32_t rows, uint8_t *buffer, size_t room, size_t size) {
   const uint8_t *from = buffer + room - size;
-  for (FjColumn *column = table->columns; column < table->columns + table->width; column++) {
+  for (FjColumn *column = batch->columns; column < batch->columns + batch->width; column++) {
     BlockHeader header;
     memcpy(&header, from, sizeof header);
     from += sizeof header;
@@ -97,5 +97,5 @@ void fj_block_read(FjTable *table, uint32_t rows, uint8_t *buffer, size_t room, 
     from += block_stored_size(header, rows);
     buffer += block_wide_size(header.seen, rows, header.bytes);
   }
-  table->rows = rows;
+  batch->rows = rows;
 }

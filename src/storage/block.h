@@ -5,11 +5,11 @@
 #include "src/storage/batch.h"
 
 /* The most bytes that a block of the table takes, which is also the room needed to read it back. */
-size_t fj_block_room(const FjTable *table);
+size_t fj_block_room(const FjBatch *batch);
 /* Writes the block and returns its size. */
-size_t fj_block_write(const FjTable *table, uint8_t *block);
+size_t fj_block_write(const FjBatch *batch, uint8_t *block);
 /* Reads a block from the last `size` bytes of `buffer`, which has its room. The table's columns
 ** then borrow from the buffer. */
-void fj_block_read(FjTable *table, uint32_t rows, uint8_t *buffer, size_t room, size_t size);
+void fj_block_read(FjBatch *batch, uint32_t rows, uint8_t *buffer, size_t room, size_t size);
 
 #endif

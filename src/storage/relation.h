@@ -9,9 +9,9 @@
 
 typedef struct FjInput {
   uint32_t width; /* without the engine's columns */
-  /* Appends up to `rows` rows, and about fj_batch_bytes at most, to the table's first `width`
+  /* Appends up to `rows` rows, and about fj_most_batch_bytes at most, to the table's first `width`
   ** columns, and adds them to its count. Appends none at the end. */
-  bool (*read)(void *state, FjTable *table, uint32_t rows);
+  bool (*read)(void *state, FjBatch *batch, uint32_t rows);
   /* About how many rows there are, or 0 if that is unknown. May be NULL. */
   uint32_t (*estimate)(void *state);
   void *state;
@@ -25,9 +25,9 @@ typedef struct FjRelation {
   bool kept;     /* `store` has every row */
   uint32_t rows; /* read so far */
   FjFile file;
-  FjStore store;
-  FjScan scan;
-  FjTable batches[2]; /* taking turns */
+  FjRowStore store;
+  FjRowScan scan;
+  FjBatch batches[2]; /* taking turns */
   uint32_t turn;
 } FjRelation;
 
@@ -39,18 +39,18 @@ void fj_relation_free(FjRelation *relation);
 /* Reads the whole input into the store, if that has not been done. */
 bool fj_relation_keep(FjRelation *relation);
 /* Takes over a store, on the relation's file, as its rows. */
-void fj_relation_replace(FjRelation *relation, FjStore *store);
+void fj_relation_replace(FjRelation *relation, FjRowStore *store);
 
 /* Starts again at the first row, which needs a kept relation or an unread one. */
 void fj_relation_rewind(FjRelation *relation);
 /* The next batch, valid until the next call, or if the relation is not kept the one after. NULL at
 ** the end or on failure. Batches start small, so that a LIMIT costs little. */
-const FjTable *fj_relation_next(FjRelation *relation);
+const FjBatch *fj_relation_next(FjRelation *relation);
 /* The same, but as many rows as are in memory together. */
-const FjTable *fj_relation_rest(FjRelation *relation);
+const FjBatch *fj_relation_rest(FjRelation *relation);
 
 /* An empty or partly filled table of the relation's, to tell its width and columns by. */
-static inline const FjTable *fj_relation_shape(const FjRelation *relation) {
+static inline const FjBatch *fj_relation_shape(const FjRelation *relation) {
   return &relation->batches[0];
 }
 

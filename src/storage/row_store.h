@@ -22,58 +22,59 @@ typedef struct FjStoredBlock {
   uint32_t size, room, rows; /* see block.h */
 } FjStoredBlock;
 
-typedef struct FjStore {
+typedef struct FjRowStore {
   FjContext *context;
   FjFile *file;
   uint64_t memory; /* the most bytes in `tail` */
   FjStoredBlock *blocks;
   uint32_t block_count;
   uint64_t spilled_rows, spilled_bytes;
-  FjTable tail;      /* the rows after those in blocks; call fj_store_settle after adding to it */
+  FjBatch
+      tail; /* the rows after those in blocks; call fj_row_store_spill_if_full after adding to it */
   uint32_t borrowed; /* how many of its columns belong to someone else */
-} FjStore;
+} FjRowStore;
 
 /* The size of the batches in which rows move about. */
-uint64_t fj_batch_bytes(const FjContext *context);
-uint32_t fj_batch_rows(const FjContext *context, uint32_t width);
+uint64_t fj_most_batch_bytes(const FjContext *context);
+uint32_t fj_most_batch_rows(const FjContext *context, uint32_t width);
 
-bool fj_store_init(FjContext *context, FjStore *store, FjFile *file, uint32_t width,
-                   uint64_t memory);
-void fj_store_free(FjStore *store);
+bool fj_row_store_init(FjContext *context, FjRowStore *store, FjFile *file, uint32_t width,
+                       uint64_t memory);
+void fj_row_store_free(FjRowStore *store);
 /* Gives an empty store these columns as its rows, without copying. Append no more. */
-void fj_store_borrow(FjStore *store, const FjColumn *columns, uint32_t count);
+void fj_row_store_borrow(FjRowStore *store, const FjColumn *columns, uint32_t count);
 
 /* Writes the tail out if it is too large. */
-bool fj_store_settle(FjStore *store);
+bool fj_row_store_spill_if_full(FjRowStore *store);
 /* Writes the tail out and frees its buffers. */
-bool fj_store_spill(FjStore *store);
-/* As fj_table_gather, and settling as it goes. If `notes` is not NULL, it has each row's note. */
-bool fj_store_append(FjStore *store, const FjTable *from, const uint32_t *rows, uint32_t count,
-                     const bool *wanted, const uint32_t *notes);
+bool fj_row_store_spill(FjRowStore *store);
+/* As fj_batch_gather, and settling as it goes. If `notes` is not NULL, it has each row's note. */
+bool fj_row_store_append(FjRowStore *store, const FjBatch *from, const uint32_t *rows,
+                         uint32_t count, const bool *wanted, const uint32_t *notes);
 
-static inline uint64_t fj_store_rows(const FjStore *store) {
+static inline uint64_t fj_row_store_rows(const FjRowStore *store) {
   return store->spilled_rows + store->tail.rows;
 }
 
-static inline uint64_t fj_store_bytes(const FjStore *store) {
-  return store->spilled_bytes + fj_table_bytes(&store->tail);
+static inline uint64_t fj_row_store_bytes(const FjRowStore *store) {
+  return store->spilled_bytes + fj_batch_bytes(&store->tail);
 }
 
-typedef struct FjScan {
-  const FjStore *store;
+typedef struct FjRowScan {
+  const FjRowStore *store;
   uint32_t next_block;
   uint32_t position;
-  const FjTable *current; /* `block` or the store's tail */
+  const FjBatch *current; /* `block` or the store's tail */
   uint32_t row;           /* the next one in `current` */
-  FjTable block, slice;   /* both borrow their buffers */
+  FjBatch block, slice;   /* both borrow their buffers */
   uint8_t *buffer;
   uint32_t buffer_size;
-} FjScan;
+} FjRowScan;
 
-bool fj_scan_init(FjScan *scan, const FjStore *store);
-void fj_scan_free(FjScan *scan);
-void fj_scan_rewind(FjScan *scan);
+bool fj_row_scan_init(FjRowScan *scan, const FjRowStore *store);
+void fj_row_scan_free(FjRowScan *scan);
+void fj_row_scan_rewind(FjRowScan *scan);
 /* Up to `most` more rows, valid until the next call. NULL at the end or on failure. */
-const FjTable *fj_scan_next(FjScan *scan, uint32_t most);
+const FjBatch *fj_row_scan_next(FjRowScan *scan, uint32_t most);
 
 #endif

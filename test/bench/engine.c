@@ -91,8 +91,8 @@ static bool refuse_test(void *state, const FjPairs *pairs, bool everything, uint
 }
 
 static int64_t sum_side(const FjPairs *pairs, FjSide side, uint32_t column) {
-  if (!pairs->tables[side]) return 0;
-  const FjCell *cells = pairs->tables[side]->columns[column].cells;
+  if (!pairs->batches[side]) return 0;
+  const FjCell *cells = pairs->batches[side]->columns[column].cells;
   const uint32_t *rows = pairs->rows[side];
   int64_t sum = 0;
   for (uint32_t i = 0; i < pairs->count; i++) {

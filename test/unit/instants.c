@@ -33,15 +33,15 @@ static FjValue make_text(char *text, uint32_t row, int length, const char *const
   return (FjValue){FJ_TEXT, (uint32_t)size, .bytes = (const uint8_t *)text};
 }
 
-static void check_axis(FjContext *context, const FjColumn *keys, uint32_t outliers,
-                       const char *example) {
+static void check_dimension(FjContext *context, const FjColumn *keys, uint32_t outliers,
+                            const char *example) {
   uint32_t rows[ROWS];
   for (uint32_t row = 0; row < ROWS; row++) rows[row] = row;
-  FjAxis axis = {.column = keys};
-  fj_axis_build(context, &axis, rows, ROWS);
-  expect(axis.coding == FJ_CODING_INSTANT && axis.dictionary.values.rows == outliers,
+  FjDimension dimension = {.column = keys};
+  fj_dimension_build(context, &dimension, rows, ROWS);
+  expect(dimension.encoding == FJ_ENCODING_INSTANT && dimension.dictionary.values.rows == outliers,
          "instants are not their own codes", example);
-  fj_axis_free(context, &axis);
+  fj_dimension_free(context, &dimension);
 }
 
 static void check_column(FjContext *context, int length, const char *const *zones,
@@ -64,7 +64,7 @@ static void check_column(FjContext *context, int length, const char *const *zone
            "the two readers differ", text);
     fj_column_set(context, &keys, row, key);
   }
-  check_axis(context, &keys, outlier != NULL, text);
+  check_dimension(context, &keys, outlier != NULL, text);
   fj_column_free(context, &values);
   fj_column_free(context, &keys);
 }
