@@ -6,60 +6,59 @@
 #include "ext/bind/layout.h"
 #include "ext/bind/source.h"
 
-typedef struct OwnedDescription {
-  FjDescription description; /* first, so that its address is the owner's */
+typedef struct OwnedJoin {
+  FjBoundJoin join; /* first, so that its address is the owner's */
   FjArenaBlock *blocks, *adopted;
   FjLease *leases;
-} OwnedDescription;
+} OwnedJoin;
 
-static bool describe_check_size(FjDescriber *describer, const char *subject, const char *text) {
-  describer->subject = subject;
+static bool bind_check_size(FjBinder *binder, const char *subject, const char *text) {
+  binder->subject = subject;
   return !text || strlen(text) <= FJ_MAX_ARGUMENT_BYTES ||
-         fj_refuse(describer, "the argument is too long; the limit is %d bytes",
+         fj_refuse(binder, "the argument is too long; the limit is %d bytes",
                    FJ_MAX_ARGUMENT_BYTES);
 }
 
-static bool describe_stages(FjDescriber *describer) {
-  const FjArguments *arguments = describer->arguments;
+static bool bind_stages(FjBinder *binder) {
+  const FjArguments *arguments = binder->arguments;
   FjOptions options = {0};
-  return describe_check_size(describer, "left source", arguments->left) &&
-         describe_check_size(describer, "right source", arguments->right) &&
-         describe_check_size(describer, "on", arguments->on) &&
-         describe_check_size(describer, "options", arguments->options) &&
-         fj_options_read(describer, &options) &&
-         fj_source_describe(describer, FJ_LEFT, arguments->left) &&
-         fj_source_describe(describer, FJ_RIGHT, arguments->right) &&
-         fj_conditions_read(describer, &options) && fj_layout(describer, &options);
+  return bind_check_size(binder, "left source", arguments->left) &&
+         bind_check_size(binder, "right source", arguments->right) &&
+         bind_check_size(binder, "on", arguments->on) &&
+         bind_check_size(binder, "options", arguments->options) &&
+         fj_options_read(binder, &options) && fj_bind_source(binder, FJ_LEFT, arguments->left) &&
+         fj_bind_source(binder, FJ_RIGHT, arguments->right) &&
+         fj_conditions_read(binder, &options) && fj_layout(binder, &options);
 }
 
-FjDescription *fj_describe_with(FjCall *call, const FjArguments *arguments,
-                                bool (*stages)(FjDescriber *describer)) {
-  FjDescriber describer = fj_describer_new(call, NULL);
-  describer.arguments = arguments;
-  OwnedDescription *owned = fj_arena_alloc(&describer.arena, 1, sizeof *owned);
+FjBoundJoin *fj_bind_with(FjCall *call, const FjArguments *arguments,
+                          bool (*stages)(FjBinder *binder)) {
+  FjBinder binder = fj_binder_new(call, NULL);
+  binder.arguments = arguments;
+  OwnedJoin *owned = fj_arena_alloc(&binder.arena, 1, sizeof *owned);
   if (!owned) return NULL;
-  describer.description = &owned->description;
-  const bool described = fj_call_enter(call) && stages(&describer);
-  owned->blocks = describer.arena.blocks;
-  owned->leases = describer.leases;
-  if (fj_call_leave(call) && described) return &owned->description;
-  fj_description_free(&owned->description);
+  binder.join = &owned->join;
+  const bool bound_join = fj_call_enter(call) && stages(&binder);
+  owned->blocks = binder.arena.blocks;
+  owned->leases = binder.leases;
+  if (fj_call_leave(call) && bound_join) return &owned->join;
+  fj_bound_join_free(&owned->join);
   return NULL;
 }
 
-FjDescription *fj_describe(FjCall *call, const FjArguments *arguments) {
-  return fj_describe_with(call, arguments, describe_stages);
+FjBoundJoin *fj_bind_join(FjCall *call, const FjArguments *arguments) {
+  return fj_bind_with(call, arguments, bind_stages);
 }
 
-void fj_description_adopt(FjDescription *description, FjArenaBlock *blocks) {
-  OwnedDescription *owned = (OwnedDescription *)description;
+void fj_bound_join_adopt(FjBoundJoin *join, FjArenaBlock *blocks) {
+  OwnedJoin *owned = (OwnedJoin *)join;
   assert(!owned->adopted);
   owned->adopted = blocks;
 }
 
-void fj_description_free(FjDescription *description) {
-  if (!description) return;
-  const OwnedDescription *owned = (OwnedDescription *)description;
+void fj_bound_join_free(FjBoundJoin *join) {
+  if (!join) return;
+  const OwnedJoin *owned = (OwnedJoin *)join;
   fj_leases_end(owned->leases);
   fj_arena_free(owned->adopted);
   fj_arena_free(owned->blocks);

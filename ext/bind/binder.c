@@ -5,36 +5,35 @@
 
 enum { EXCERPT_BYTES = 120 };
 
-FjDescriber fj_describer_new(FjCall *call, const char *subject) {
+FjBinder fj_binder_new(FjCall *call, const char *subject) {
   static const FjArguments none = {0};
-  return (FjDescriber){call, {.context = &call->context}, &none, subject, .leases = NULL};
+  return (FjBinder){call, {.context = &call->context}, &none, subject, .leases = NULL};
 }
 
-void fj_describer_end(FjDescriber *describer) {
-  fj_leases_end(describer->leases);
-  fj_arena_free(describer->arena.blocks);
+void fj_binder_end(FjBinder *binder) {
+  fj_leases_end(binder->leases);
+  fj_arena_free(binder->arena.blocks);
 }
 
 void fj_leases_end(FjLease *leases) {
   for (; leases; leases = leases->next) leases->end(leases->table);
 }
 
-bool fj_refuse(FjDescriber *describer, const char *format, ...) {
-  if (!fj_describer_ok(describer)) return false;
+bool fj_refuse(FjBinder *binder, const char *format, ...) {
+  if (!fj_binder_ok(binder)) return false;
   sqlite3_str *text = sqlite3_str_new(NULL);
   va_list arguments;
   va_start(arguments, format);
   sqlite3_str_vappendf(text, format, arguments);
   va_end(arguments);
-  const char *message = fj_arena_finish(&describer->arena, text);
-  return message &&
-         fj_fail(&describer->call->context, FJ_ERROR, "%s: %s", describer->subject, message);
+  const char *message = fj_arena_finish(&binder->arena, text);
+  return message && fj_fail(&binder->call->context, FJ_ERROR, "%s: %s", binder->subject, message);
 }
 
-const char *fj_excerpt(FjDescriber *describer, const char *text, size_t size) {
+const char *fj_excerpt(FjBinder *binder, const char *text, size_t size) {
   size_t kept = FJ_MIN(size, EXCERPT_BYTES);
   while (kept > 0 && kept < size && ((uint8_t)text[kept] & 0xc0) == 0x80) kept--;
-  char *excerpt = fj_arena_alloc(&describer->arena, kept + sizeof "...", 1);
+  char *excerpt = fj_arena_alloc(&binder->arena, kept + sizeof "...", 1);
   if (!excerpt) return "";
   size_t used = 0;
   for (size_t i = 0; i < kept; i++) {
@@ -48,33 +47,33 @@ const char *fj_excerpt(FjDescriber *describer, const char *text, size_t size) {
   return excerpt;
 }
 
-sqlite3_stmt *fj_try_prepare(FjDescriber *describer, const char *sql) {
-  if (!fj_describer_ok(describer)) return NULL;
+sqlite3_stmt *fj_try_prepare(FjBinder *binder, const char *sql) {
+  if (!fj_binder_ok(binder)) return NULL;
   sqlite3_stmt *statement = NULL;
-  const int code = sqlite3_prepare_v2(describer->call->db, sql, -1, &statement, NULL);
+  const int code = sqlite3_prepare_v2(binder->call->db, sql, -1, &statement, NULL);
   if (code == SQLITE_OK) return statement;
-  const char *circular = fj_message_after(describer, "vtable constructor called recursively: ");
+  const char *circular = fj_message_after(binder, "vtable constructor called recursively: ");
   if (circular) {
-    fj_refuse(describer, "%s is defined in terms of itself; give it other sources", circular);
+    fj_refuse(binder, "%s is defined in terms of itself; give it other sources", circular);
   }
   if ((code & 0xff) != SQLITE_ERROR) {
-    fj_call_fail(describer->call, code, describer->subject);
+    fj_call_fail(binder->call, code, binder->subject);
   }
   return NULL;
 }
 
-const char *fj_message_after(FjDescriber *describer, const char *start) {
-  const char *message = sqlite3_errmsg(describer->call->db);
+const char *fj_message_after(FjBinder *binder, const char *start) {
+  const char *message = sqlite3_errmsg(binder->call->db);
   /* SQLite falls back on a stock message when it has no room for the real one. */
-  if (strcmp(message, sqlite3_errstr(SQLITE_NOMEM)) == 0) fj_fail_memory(&describer->call->context);
+  if (strcmp(message, sqlite3_errstr(SQLITE_NOMEM)) == 0) fj_fail_memory(&binder->call->context);
   const size_t size = strlen(start);
   if (strncmp(message, start, size) != 0) return NULL;
-  return fj_arena_text(&describer->arena, message + size, strlen(message + size));
+  return fj_arena_text(&binder->arena, message + size, strlen(message + size));
 }
 
-const char *fj_row_text(FjDescriber *describer, sqlite3_stmt *statement, int column) {
+const char *fj_row_text(FjBinder *binder, sqlite3_stmt *statement, int column) {
   if (sqlite3_column_type(statement, column) == SQLITE_NULL) return "";
   const char *text = (const char *)sqlite3_column_text(statement, column);
-  if (!text) fj_fail_memory(&describer->call->context);
+  if (!text) fj_fail_memory(&binder->call->context);
   return text ? text : "";
 }

@@ -1,4 +1,4 @@
-/* What the stages of fj_describe share. They run in the order options, sources, conditions, layout.
+/* What the stages of fj_bind_join share. They run in the order options, sources, conditions, layout.
 ** Each returns false or NULL on failure, with the reason in the call. */
 #ifndef FJ_BINDER_H
 #define FJ_BINDER_H
@@ -21,12 +21,12 @@ typedef struct FjLease {
   void *table;
 } FjLease;
 
-struct FjDescriber {
+struct FjBinder {
   FjCall *call;
   FjArena arena; /* becomes the description's */
   const FjArguments *arguments;
   const char *subject; /* the argument being read, which starts each message */
-  FjDescription *description;
+  FjBoundJoin *join;
   FjFieldList columns[2];
   FjLease *leases;
   FjNames random_ctes; /* that the arguments have named so far */
@@ -37,17 +37,17 @@ struct FjDescriber {
   bool functions_listed;
 };
 
-/* fj_describe, with other stages in place of a join's. */
-FjDescription *fj_describe_with(FjCall *call, const FjArguments *arguments,
-                                bool (*stages)(FjDescriber *describer));
+/* fj_bind_join, with other stages in place of a join's. */
+FjBoundJoin *fj_bind_with(FjCall *call, const FjArguments *arguments,
+                          bool (*stages)(FjBinder *binder));
 
 /* A describer with no arguments, as for reading other SQL. Its arena lasts until it is ended. */
-FjDescriber fj_describer_new(FjCall *call, const char *subject);
-void fj_describer_end(FjDescriber *describer);
+FjBinder fj_binder_new(FjCall *call, const char *subject);
+void fj_binder_end(FjBinder *binder);
 void fj_leases_end(FjLease *leases);
 
-static inline bool fj_describer_ok(const FjDescriber *describer) {
-  return fj_ok(&describer->call->context);
+static inline bool fj_binder_ok(const FjBinder *binder) {
+  return fj_ok(&binder->call->context);
 }
 
 static inline const char *fj_side_name(FjSide side) {
@@ -55,15 +55,15 @@ static inline const char *fj_side_name(FjSide side) {
 }
 
 /* Fails with a message about the subject, from a format of sqlite3_mprintf's. Returns false. */
-bool fj_refuse(FjDescriber *describer, const char *format, ...);
+bool fj_refuse(FjBinder *binder, const char *format, ...);
 /* The text, on one line and cut short if need be, for a message. Never NULL. */
-const char *fj_excerpt(FjDescriber *describer, const char *text, size_t size);
+const char *fj_excerpt(FjBinder *binder, const char *text, size_t size);
 /* Prepares SQL that may well be wrong. NULL without a failure of the call means that SQLite found
 ** a mistake in it, which sqlite3_errmsg tells. Any other trouble fails the call. */
-sqlite3_stmt *fj_try_prepare(FjDescriber *describer, const char *sql);
+sqlite3_stmt *fj_try_prepare(FjBinder *binder, const char *sql);
 /* What follows `start` in the connection's message, or NULL if that starts otherwise. */
-const char *fj_message_after(FjDescriber *describer, const char *start);
+const char *fj_message_after(FjBinder *binder, const char *start);
 /* A column of the statement's row as text that lasts until its next step; "" for NULL. */
-const char *fj_row_text(FjDescriber *describer, sqlite3_stmt *statement, int column);
+const char *fj_row_text(FjBinder *binder, sqlite3_stmt *statement, int column);
 
 #endif

@@ -1,6 +1,6 @@
 /* The one description of a join: its four arguments, parsed and checked against the sources as they
 ** are now. Both call forms, fjoin_sql, fjoin_explain and fjoin_summary work from it. Making one
-** reads no rows. It is immutable, and everything in it lives until fj_description_free. */
+** reads no rows. It is immutable, and everything in it lives until fj_bound_join_free. */
 #ifndef FJ_BOUND_JOIN_H
 #define FJ_BOUND_JOIN_H
 
@@ -60,7 +60,7 @@ typedef enum FjSourceKind {
   FJ_SOURCE_MOCK
 } FjSourceKind;
 
-typedef struct FjSource {
+typedef struct FjBoundSource {
   FjSourceKind kind;
   const char *label;          /* for messages: "left source q" */
   const char *schema, *table; /* unquoted; NULL for a query or a path */
@@ -73,14 +73,14 @@ typedef struct FjSource {
   uint32_t leading_field; /* TABLE: the field that those positions follow, or FJ_NO_FIELD */
   uint32_t field_count;
   const FjField *fields;
-} FjSource;
+} FjBoundSource;
 
 /* Stands for the rowid where the index of a field is expected. */
 #define FJ_ROWID_FIELD (UINT32_MAX - 1)
 #define FJ_NO_FIELD UINT32_MAX
 
 /* The rowid's has no collation of its own. */
-static inline const FjField *fj_source_field(const FjSource *source, uint32_t field) {
+static inline const FjField *fj_bound_field(const FjBoundSource *source, uint32_t field) {
   static const FjField rowid = {"rowid", "INTEGER", FJ_AFFINITY_INTEGER, NULL};
   return field == FJ_ROWID_FIELD ? &rowid : &source->fields[field];
 }
@@ -179,7 +179,7 @@ typedef struct FjCondition {
   FjComparison comparison;
   FjAffinity affinity;   /* what SQLite applies to both: NONE, TEXT or NUMERIC */
   const char *collation; /* what SQLite compares text with */
-  bool loose;            /* for fjoin_summary's hints: overlook case, spaces and type */
+  bool near_miss;        /* for fjoin_summary's hints: overlook case, spaces and type */
   bool null_matches;     /* IS, or match.na: NULL matches NULL, and nothing else */
   bool has_collate;      /* an operand names the collation, so CLOSEST does not read the values */
 
@@ -234,8 +234,8 @@ static inline int64_t fj_epoch_unit(FjEpoch epoch) {
   return units[epoch];
 }
 
-typedef struct FjDescription {
-  FjSource sources[2];
+typedef struct FjBoundJoin {
+  FjBoundSource sources[2];
   uint32_t condition_count;
   const FjCondition *conditions;
   const FjCondition *as_of;    /* the one CLOSEST or NEAREST, if there is one */
@@ -249,12 +249,12 @@ typedef struct FjDescription {
   FjDebug debug;
   /* A subquery has its own x or y, and so must know that side by another name. */
   bool hides_alias;
-} FjDescription;
+} FjBoundJoin;
 
 /* NULL if the call fails. The description does not refer to the call or the arguments' texts. */
-FjDescription *fj_describe(FjCall *call, const FjArguments *arguments);
+FjBoundJoin *fj_bind_join(FjCall *call, const FjArguments *arguments);
 /* Takes over an arena's blocks, such as those of its scope, and frees them with itself. */
-void fj_description_adopt(FjDescription *description, FjArenaBlock *blocks);
-void fj_description_free(FjDescription *description);
+void fj_bound_join_adopt(FjBoundJoin *join, FjArenaBlock *blocks);
+void fj_bound_join_free(FjBoundJoin *join);
 
 #endif

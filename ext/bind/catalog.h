@@ -6,18 +6,18 @@
 
 /* Describes the table or view of this name, in any database if `schema` is NULL. If there is none
 ** it returns false without failing the call. */
-bool fj_catalog_named(FjDescriber *describer, FjSide side, const char *schema, const char *name);
+bool fj_catalog_named(FjBinder *binder, FjSide side, const char *schema, const char *name);
 /* `query` must have passed the lexer. */
-bool fj_catalog_query(FjDescriber *describer, FjSide side, const char *query);
+bool fj_catalog_query(FjBinder *binder, FjSide side, const char *query);
 
 /* Views do not count. `schema` may be NULL. */
-bool fj_catalog_has_table(FjDescriber *describer, const char *schema, const char *name);
+bool fj_catalog_has_table(FjBinder *binder, const char *schema, const char *name);
 
 typedef enum FjPresence { FJ_PRESENCE_UNKNOWN, FJ_ABSENT, FJ_PRESENT } FjPresence;
 
 /* Whether a table has this column, which is unknown for a view or a table that cannot be read. If it
 ** has, this sets the type and the collation of `field`, unless that is NULL. Both are borrowed. */
-FjPresence fj_catalog_column(FjDescriber *describer, const char *schema, const char *name,
+FjPresence fj_catalog_column(FjBinder *binder, const char *schema, const char *name,
                              const char *column, FjField *field);
 
 #endif

@@ -12,13 +12,13 @@ static void check_write_column(void *state, sqlite3_str *sql, FjReference column
   sqlite3_str_appendall(sql, "\"fjoin row\".c");
 }
 
-static const char *check_function_advice(FjDescriber *describer, const char *name) {
+static const char *check_function_advice(FjBinder *binder, const char *name) {
   const FjHelperId named = fj_helper_named(name);
   if (named != FJ_NO_HELPER) {
-    return fj_arena_format(&describer->arena, "; write %s as a condition of its own",
+    return fj_arena_format(&binder->arena, "; write %s as a condition of its own",
                            fj_helpers[named].usage);
   }
-  FjSuggestion suggestion = {.describer = describer, .wrong = name};
+  FjSuggestion suggestion = {.binder = binder, .wrong = name};
   for (FjHelperId id = 0; id < FJ_NO_HELPER; id++)
     fj_suggestion_offer(&suggestion, fj_helpers[id].name);
   fj_suggestion_offer_rows(&suggestion, "PRAGMA function_list", 0);
@@ -26,56 +26,56 @@ static const char *check_function_advice(FjDescriber *describer, const char *nam
                          : "; define it, or load its extension, on this connection";
 }
 
-static const char *check_advice(FjDescriber *describer) {
-  const char *name = fj_message_after(describer, "no such function: ");
-  if (name) return check_function_advice(describer, name);
-  name = fj_message_after(describer, "no such collation sequence: ");
+static const char *check_advice(FjBinder *binder) {
+  const char *name = fj_message_after(binder, "no such function: ");
+  if (name) return check_function_advice(binder, name);
+  name = fj_message_after(binder, "no such collation sequence: ");
   if (name) {
-    FjSuggestion suggestion = {.describer = describer, .wrong = name};
+    FjSuggestion suggestion = {.binder = binder, .wrong = name};
     fj_suggestion_offer_rows(&suggestion, "PRAGMA collation_list", 1);
     return fj_suggestion_text(&suggestion, "the collations are");
   }
-  if (!fj_message_after(describer, "misuse of ")) return "";
+  if (!fj_message_after(binder, "misuse of ")) return "";
   return "; compute an aggregate or window function in a query and join that";
 }
 
-static bool check_function_is_missing(FjDescriber *describer, const FjNode *call) {
-  sqlite3_str *sql = sqlite3_str_new(describer->call->db);
+static bool check_function_is_missing(FjBinder *binder, const FjNode *call) {
+  sqlite3_str *sql = sqlite3_str_new(binder->call->db);
   sqlite3_str_appendf(sql, "SELECT \"%w\"(", call->name);
   for (uint32_t i = 0; i < call->child_count; i++) sqlite3_str_appendall(sql, i ? ", 0" : "0");
   sqlite3_str_appendall(sql, ")");
-  sqlite3_stmt *statement = fj_try_prepare(describer, fj_arena_finish(&describer->arena, sql));
-  const bool missing = !statement && (fj_message_after(describer, "no such function: ") ||
-                                      fj_message_after(describer, "wrong number of arguments "));
+  sqlite3_stmt *statement = fj_try_prepare(binder, fj_arena_finish(&binder->arena, sql));
+  const bool missing = !statement && (fj_message_after(binder, "no such function: ") ||
+                                      fj_message_after(binder, "wrong number of arguments "));
   sqlite3_finalize(statement);
   return missing;
 }
 
-bool fj_check_helper_arity(FjDescriber *describer, const FjNode *call) {
+bool fj_check_helper_arity(FjBinder *binder, const FjNode *call) {
   const FjHelperId id = fj_helper_named(call->name);
   if (id == fj_helper_called(call->name, call->child_count) ||
-      !check_function_is_missing(describer, call)) {
-    return fj_describer_ok(describer);
+      !check_function_is_missing(binder, call)) {
+    return fj_binder_ok(binder);
   }
-  return fj_refuse(describer,
+  return fj_refuse(binder,
                    "%s takes %s, not %u; write %s, or define your own function of that name on "
                    "this connection",
                    fj_helpers[id].name, fj_helpers[id].arity, call->child_count,
                    fj_helpers[id].usage);
 }
 
-bool fj_check_expression(FjDescriber *describer, const FjNode *node, const char *text) {
-  if (!fj_resolve_finish(describer, node)) return false;
+bool fj_check_expression(FjBinder *binder, const FjNode *node, const char *text) {
+  if (!fj_resolve_finish(binder, node)) return false;
   if (!node->unchecked) return true;
   /* WHERE refuses aggregates over the row, even from inside a subquery. */
-  sqlite3_str *sql = sqlite3_str_new(describer->call->db);
+  sqlite3_str *sql = sqlite3_str_new(binder->call->db);
   sqlite3_str_appendall(sql, "SELECT 1 FROM (SELECT NULL AS c) AS \"fjoin row\" WHERE ");
   fj_node_write(node, sql, check_write_column, NULL);
-  sqlite3_stmt *statement = fj_try_prepare(describer, fj_arena_finish(&describer->arena, sql));
+  sqlite3_stmt *statement = fj_try_prepare(binder, fj_arena_finish(&binder->arena, sql));
   if (!statement) {
-    const char *message = fj_message_after(describer, "");
-    return fj_refuse(describer, "%s, in %s%s", message, text, check_advice(describer));
+    const char *message = fj_message_after(binder, "");
+    return fj_refuse(binder, "%s, in %s%s", message, text, check_advice(binder));
   }
   sqlite3_finalize(statement);
-  return fj_tick(&describer->call->context, 0, 1000);
+  return fj_tick(&binder->call->context, 0, 1000);
 }

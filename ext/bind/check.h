@@ -5,8 +5,8 @@
 #include "ext/bind/node.h"
 
 /* `text` is the condition, for messages. Plain columns and arithmetic cost nothing. */
-bool fj_check_expression(FjDescriber *describer, const FjNode *node, const char *text);
+bool fj_check_expression(FjBinder *binder, const FjNode *node, const char *text);
 /* Refuses a helper with the wrong number of arguments, unless the application has such a function. */
-bool fj_check_helper_arity(FjDescriber *describer, const FjNode *call);
+bool fj_check_helper_arity(FjBinder *binder, const FjNode *call);
 
 #endif

@@ -11,7 +11,7 @@
 #include "ext/bind/traits.h"
 
 typedef struct ConditionList {
-  FjDescriber *describer;
+  FjBinder *binder;
   const FjOptions *options;
   FjCondition *items;
   uint32_t count;
@@ -20,9 +20,9 @@ typedef struct ConditionList {
 
 static bool conditions_append(ConditionList *list, FjCondition condition) {
   if (list->count == FJ_MAX_CONDITIONS) {
-    return fj_refuse(list->describer, "too many conditions; the limit is %d", FJ_MAX_CONDITIONS);
+    return fj_refuse(list->binder, "too many conditions; the limit is %d", FJ_MAX_CONDITIONS);
   }
-  if (!fj_arena_extend(&list->describer->arena, &list->items, list->count, sizeof condition)) {
+  if (!fj_arena_extend(&list->binder->arena, &list->items, list->count, sizeof condition)) {
     return false;
   }
   list->items[list->count++] = condition;
@@ -61,14 +61,13 @@ static bool conditions_append_comparison(ConditionList *list, FjCondition condit
   condition.null_matches =
       node->kind == FJ_NODE_IS ||
       (list->options->match_na && condition.kind == FJ_CONDITION_COMPARE && !strict);
-  return fj_traits_of_comparison(list->describer, node->children[0], node->children[1],
-                                 &condition) &&
+  return fj_traits_of_comparison(list->binder, node->children[0], node->children[1], &condition) &&
          conditions_append(list, condition);
 }
 
 /* Files an expression that is not to be split further as a comparison, a filter or a theta. */
 static bool conditions_add_term(ConditionList *list, const FjNode *node) {
-  if (!node || !fj_check_expression(list->describer, node, list->text)) return false;
+  if (!node || !fj_check_expression(list->binder, node, list->text)) return false;
   FjCondition condition = conditions_new(list, FJ_CONDITION_COMPARE);
   /* Two subqueries may be row values. */
   if (fj_node_operator(node->kind) &&
@@ -86,27 +85,27 @@ static bool conditions_add_term(ConditionList *list, const FjNode *node) {
 
 static bool conditions_add_pair(ConditionList *list, FjNode *first, FjNodeKind kind,
                                 FjNode *second) {
-  return conditions_add_term(list, fj_node_pair(list->describer, kind, first, second));
+  return conditions_add_term(list, fj_node_pair(list->binder, kind, first, second));
 }
 
 static bool conditions_add_shared(ConditionList *list, const char *name) {
-  FjNode *left = fj_resolve_implied(list->describer, FJ_LEFT, name);
+  FjNode *left = fj_resolve_implied(list->binder, FJ_LEFT, name);
   return conditions_add_pair(list, left, FJ_NODE_EQ,
-                             fj_resolve_implied(list->describer, FJ_RIGHT, name));
+                             fj_resolve_implied(list->binder, FJ_RIGHT, name));
 }
 
 static bool conditions_add_star(ConditionList *list) {
-  FjDescriber *describer = list->describer;
-  const FjSource *sources = describer->description->sources;
+  FjBinder *binder = list->binder;
+  const FjBoundSource *sources = binder->join->sources;
   const uint32_t before = list->count;
   for (uint32_t i = 0; i < sources[FJ_LEFT].field_count; i++) {
     const char *name = sources[FJ_LEFT].fields[i].name;
-    if (!fj_names_have(&describer->columns[FJ_RIGHT].names, name)) continue;
-    list->text = fj_excerpt(describer, name, strlen(name));
+    if (!fj_names_have(&binder->columns[FJ_RIGHT].names, name)) continue;
+    list->text = fj_excerpt(binder, name, strlen(name));
     if (!conditions_add_shared(list, name)) return false;
   }
   return list->count > before ||
-         fj_refuse(describer,
+         fj_refuse(binder,
                    "* joins on shared names, but the %s and the %s have none in common; "
                    "name the columns, as in a = b",
                    sources[FJ_LEFT].label, sources[FJ_RIGHT].label);
@@ -119,18 +118,18 @@ static bool conditions_add_overlaps(ConditionList *list, FjNode *call) {
     const FjToken *bounds = arguments[4]->first;
     if (arguments[4]->kind != FJ_NODE_LITERAL ||
         !fj_word_listed("'[]' '[)' '(]' '()'", bounds->text, bounds->size)) {
-      return fj_refuse(list->describer, "the fifth argument of %s must be '[]', '[)', '(]' or '()'",
+      return fj_refuse(list->binder, "the fifth argument of %s must be '[]', '[)', '(]' or '()'",
                        list->text);
     }
     strict = !fj_word_listed("'[]'", bounds->text, bounds->size);
   }
-  fj_resolve_comparison(list->describer, call, 2, 4);
+  fj_resolve_comparison(list->binder, call, 2, 4);
   return conditions_add_pair(list, arguments[0], strict ? FJ_NODE_LT : FJ_NODE_LE, arguments[3]) &&
          conditions_add_pair(list, arguments[1], strict ? FJ_NODE_GT : FJ_NODE_GE, arguments[2]);
 }
 
 static bool conditions_add_within(ConditionList *list, FjNode *call) {
-  fj_resolve_comparison(list->describer, call, 2, 4);
+  fj_resolve_comparison(list->binder, call, 2, 4);
   return conditions_add_pair(list, call->children[0], FJ_NODE_GE, call->children[2]) &&
          conditions_add_pair(list, call->children[1], FJ_NODE_LE, call->children[3]);
 }
@@ -138,23 +137,23 @@ static bool conditions_add_within(ConditionList *list, FjNode *call) {
 static bool conditions_append_near(ConditionList *list, FjCondition condition,
                                    FjDirection direction, const FjNode *tolerance) {
   condition.direction = direction;
-  return fj_tolerance_read(list->describer, tolerance, &condition) &&
+  return fj_tolerance_read(list->binder, tolerance, &condition) &&
          conditions_append(list, condition);
 }
 
 /* near and nearest */
 static bool conditions_add_distance(ConditionList *list, FjNode *call) {
-  FjDescriber *describer = list->describer;
+  FjBinder *binder = list->binder;
   const bool bounded = call->child_count > 2;
   FjCondition condition = conditions_new(list, bounded ? FJ_CONDITION_NEAR : FJ_CONDITION_NEAREST);
-  fj_resolve_comparison(describer, call, 1, 2);
-  if (!fj_check_expression(describer, call->children[0], list->text) ||
-      !fj_check_expression(describer, call->children[1], list->text)) {
+  fj_resolve_comparison(binder, call, 1, 2);
+  if (!fj_check_expression(binder, call->children[0], list->text) ||
+      !fj_check_expression(binder, call->children[1], list->text)) {
     return false;
   }
   if (!conditions_take_operands(&condition, call)) {
-    return fj_refuse(describer, "%s must measure from one source to the other, as in %s",
-                     list->text, bounded ? "near(x.a, y.b, 5)" : "nearest(x.a, y.b)");
+    return fj_refuse(binder, "%s must measure from one source to the other, as in %s", list->text,
+                     bounded ? "near(x.a, y.b, 5)" : "nearest(x.a, y.b)");
   }
   if (!bounded) return conditions_append(list, condition);
   if (call->child_count == 3) {
@@ -169,11 +168,11 @@ static bool conditions_add_closest(ConditionList *list, FjNode *call) {
   const FjNode *node = call->children[0];
   FjCondition condition = conditions_new(list, FJ_CONDITION_CLOSEST);
   const bool inequality = node->kind >= FJ_NODE_LT && node->kind <= FJ_NODE_GE;
-  if (inequality && !fj_check_expression(list->describer, node, list->text)) return false;
+  if (inequality && !fj_check_expression(list->binder, node, list->text)) return false;
   if (inequality && conditions_take_operands(&condition, node)) {
     return conditions_append_comparison(list, condition, node);
   }
-  return fj_refuse(list->describer,
+  return fj_refuse(list->binder,
                    "%s needs >=, >, <= or < between one source and the other, as in "
                    "closest(x.t >= y.t); nearest(x.t, y.t) looks both ways",
                    list->text);
@@ -198,13 +197,13 @@ static bool conditions_is_row_equality(const FjNode *node) {
 }
 
 static bool conditions_add(ConditionList *list, FjNode *node) {
-  FjDescriber *describer = list->describer;
+  FjBinder *binder = list->binder;
   FjNode **children = node->children;
   if (node->kind == FJ_NODE_AND || node->is_row_value) {
     for (uint32_t i = 0; i < node->child_count && conditions_add(list, children[i]);) i++;
-    return fj_describer_ok(describer);
+    return fj_binder_ok(binder);
   }
-  list->text = fj_tokens_excerpt(describer, node->first, node->end);
+  list->text = fj_tokens_excerpt(binder, node->first, node->end);
   if (node->is_star) return conditions_add_star(list);
   if (node->kind == FJ_NODE_CALL) return conditions_add_call(list, node);
   if (node->kind == FJ_NODE_COLUMN && (node->undecided || node->end == node->first + 1)) {
@@ -212,7 +211,7 @@ static bool conditions_add(ConditionList *list, FjNode *node) {
   }
   if (node->kind == FJ_NODE_LITERAL && fj_token_is(node->first, "TRUE")) return true;
   if (node->kind == FJ_NODE_LITERAL && node->first->kind == FJ_TOKEN_STRING) {
-    return fj_refuse(describer,
+    return fj_refuse(binder,
                      "%s is a string, not a condition; write a column's name bare or in "
                      "double quotes",
                      list->text);
@@ -222,16 +221,16 @@ static bool conditions_add(ConditionList *list, FjNode *node) {
            conditions_add_pair(list, children[0], FJ_NODE_LE, children[2]);
   }
   if (!conditions_is_row_equality(node)) return conditions_add_term(list, node);
-  for (uint32_t i = 0; i < children[0]->child_count && fj_describer_ok(describer); i++) {
+  for (uint32_t i = 0; i < children[0]->child_count && fj_binder_ok(binder); i++) {
     conditions_add_pair(list, children[0]->children[i], node->kind, children[1]->children[i]);
   }
-  return fj_describer_ok(describer);
+  return fj_binder_ok(binder);
 }
 
 /* Settles what depends on the as-of condition: its ties, and what .distance measures. */
 static bool conditions_finish(const ConditionList *list) {
-  FjDescriber *describer = list->describer;
-  FjDescription *description = describer->description;
+  FjBinder *binder = list->binder;
+  FjBoundJoin *join = binder->join;
   const FjCondition *as_of = NULL, *first_near = NULL;
   for (uint32_t i = 0; i < list->count; i++) {
     const FjCondition *condition = &list->items[i];
@@ -240,70 +239,66 @@ static bool conditions_finish(const ConditionList *list) {
       continue;
     }
     if (as_of) {
-      return fj_refuse(describer,
+      return fj_refuse(binder,
                        "a join takes one closest or nearest, not both %s and %s; make "
                        "one a plain comparison or a near",
                        as_of->text, condition->text);
     }
     as_of = condition;
   }
-  description->as_of = as_of;
-  description->conditions = list->items;
-  description->condition_count = list->count;
+  join->as_of = as_of;
+  join->conditions = list->items;
+  join->condition_count = list->count;
   if (as_of && list->options->has_left_mult) {
     static const FjTies ties[] = {FJ_TIES_ALL, FJ_TIES_FIRST, FJ_TIES_LAST};
-    description->rules.ties = ties[description->rules.mult[FJ_LEFT]];
-    description->rules.mult[FJ_LEFT] = FJ_MULT_ALL;
+    join->rules.ties = ties[join->rules.mult[FJ_LEFT]];
+    join->rules.mult[FJ_LEFT] = FJ_MULT_ALL;
   }
-  if (as_of && as_of->kind == FJ_CONDITION_CLOSEST && description->rules.ties == FJ_TIES_NATURAL) {
-    description->rules.ties = fj_condition_looks_back(as_of) ? FJ_TIES_LAST : FJ_TIES_FIRST;
+  if (as_of && as_of->kind == FJ_CONDITION_CLOSEST && join->rules.ties == FJ_TIES_NATURAL) {
+    join->rules.ties = fj_condition_looks_back(as_of) ? FJ_TIES_LAST : FJ_TIES_FIRST;
   }
-  describer->subject = "options";
-  if (description->epoch != FJ_NO_EPOCH && !first_near && (!as_of || as_of->has_collate)) {
-    return fj_refuse(describer,
-                     "epoch applies only to near, nearest and a closest without COLLATE; "
-                     "elsewhere convert the number, as with datetime(n, 'unixepoch')");
+  binder->subject = "options";
+  if (join->epoch != FJ_NO_EPOCH && !first_near && (!as_of || as_of->has_collate)) {
+    return fj_refuse(binder, "epoch applies only to near, nearest and a closest without COLLATE; "
+                             "elsewhere convert the number, as with datetime(n, 'unixepoch')");
   }
   if (!list->options->distance) return true;
-  description->distance = as_of ? as_of : first_near;
-  return description->distance ||
-         fj_refuse(describer,
-                   "distance has nothing to measure; add closest, nearest or near to on");
+  join->distance = as_of ? as_of : first_near;
+  return join->distance ||
+         fj_refuse(binder, "distance has nothing to measure; add closest, nearest or near to on");
 }
 
 /* Alone, a.id reads like a key, but it would only test that column's truth and keep every pair. */
 static bool conditions_check_lone_key(const ConditionList *list) {
   const FjNode *node = list->count == 1 ? list->items->predicate : NULL;
-  FjDescriber *describer = list->describer;
-  if (!node || node->kind != FJ_NODE_COLUMN || describer->arguments->reopened) return true;
+  FjBinder *binder = list->binder;
+  if (!node || node->kind != FJ_NODE_COLUMN || binder->arguments->reopened) return true;
   const char *name =
-      fj_source_field(&describer->description->sources[node->column.side], node->column.field)
-          ->name;
-  return !fj_names_have(&describer->columns[fj_other_side(node->column.side)].names, name) ||
-         fj_refuse(describer,
+      fj_bound_field(&binder->join->sources[node->column.side], node->column.field)->name;
+  return !fj_names_have(&binder->columns[fj_other_side(node->column.side)].names, name) ||
+         fj_refuse(binder,
                    "%s tests one side's column and joins on nothing; write just %s to join on it, "
                    "or add IS TRUE",
                    list->items->text, name);
 }
 
-bool fj_conditions_read(FjDescriber *describer, const FjOptions *options) {
-  describer->subject = "on";
-  FjToken *at = fj_tokenize(describer, describer->arguments->on ? describer->arguments->on : "");
-  if (!at || !fj_expand(describer, at)) return false;
+bool fj_conditions_read(FjBinder *binder, const FjOptions *options) {
+  binder->subject = "on";
+  FjToken *at = fj_tokenize(binder, binder->arguments->on ? binder->arguments->on : "");
+  if (!at || !fj_expand(binder, at)) return false;
   if (at->kind == FJ_TOKEN_END && !options->cross) {
-    return fj_refuse(describer, "there is no condition; give one such as 'id' or 'a = b', or the "
-                                "option 'cross' for every pair");
+    return fj_refuse(binder, "there is no condition; give one such as 'id' or 'a = b', or the "
+                             "option 'cross' for every pair");
   }
   if (fj_token_is(at, "ON USING") && (fj_token_is_name(at + 1) || fj_token_is(at + 1, "("))) at++;
-  ConditionList list = {.describer = describer, .options = options};
+  ConditionList list = {.binder = binder, .options = options};
   while (at->kind != FJ_TOKEN_END) {
-    FjNode *node = fj_parse_expression(describer, &at);
+    FjNode *node = fj_parse_expression(binder, &at);
     if (!node || !conditions_add(&list, node)) return false;
     if (at->kind != FJ_TOKEN_END) at++;
   }
   if (options->cross && list.count > 0) {
-    return fj_refuse(describer,
-                     "a cross join takes no condition, but has %s; pass '' or use 'inner'",
+    return fj_refuse(binder, "a cross join takes no condition, but has %s; pass '' or use 'inner'",
                      list.items->text);
   }
   return conditions_check_lone_key(&list) && conditions_finish(&list);

@@ -4,6 +4,6 @@
 
 #include "ext/bind/options.h"
 
-bool fj_conditions_read(FjDescriber *describer, const FjOptions *options);
+bool fj_conditions_read(FjBinder *binder, const FjOptions *options);
 
 #endif

@@ -6,7 +6,7 @@ enum { DURATION_UNKNOWN_UNIT = 0, DURATION_CALENDAR_UNIT = -1 };
 
 /* The text that is still to be read, and what has been found before it. */
 typedef struct DurationReader {
-  FjDescriber *describer;
+  FjBinder *binder;
   const char *at;
   bool dated; /* in ISO 8601's P...T..., before the T, where M means months */
   uint32_t parts;
@@ -36,8 +36,8 @@ static int64_t duration_unit(const char *word, size_t size) {
 
 /* SQLite reads the number, free of the C locale. NULL if there is none. */
 static FjValue duration_take_number(DurationReader *reader) {
-  FjCall *call = reader->describer->call;
-  const char *subject = reader->describer->subject;
+  FjCall *call = reader->binder->call;
+  const char *subject = reader->binder->subject;
   size_t size = strspn(reader->at, "0123456789.");
   FjValue number = {.type = FJ_NULL};
   if (size == 0) return number;
@@ -88,9 +88,9 @@ static bool duration_take_part(DurationReader *reader) {
   return true;
 }
 
-FjDuration fj_duration_read(FjDescriber *describer, const char *text) {
+FjDuration fj_duration_read(FjBinder *binder, const char *text) {
   enum { MOST_PARTS = 10 };
-  DurationReader reader = {describer, .duration.kind = FJ_DURATION_EXACT};
+  DurationReader reader = {binder, .duration.kind = FJ_DURATION_EXACT};
   text += strspn(text, " \t");
   reader.duration.negative = *text == '-';
   text += *text == '-' || *text == '+';

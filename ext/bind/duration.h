@@ -19,6 +19,6 @@ typedef struct FjDuration {
   FjTime time;    /* EXACT, likewise */
 } FjDuration;
 
-FjDuration fj_duration_read(FjDescriber *describer, const char *text);
+FjDuration fj_duration_read(FjBinder *binder, const char *text);
 
 #endif

@@ -18,67 +18,67 @@ typedef struct Clause {
   uint32_t count;
 } Clause;
 
-static bool expand_tables(FjDescriber *describer, Clause *clause, const FjOutline *outline);
+static bool expand_tables(FjBinder *binder, Clause *clause, const FjOutline *outline);
 
-static const FjOutline *expand_view(FjDescriber *describer, const char *schema, const char *name) {
-  return describer->arguments->portable ? NULL : fj_view_with_sites(describer, schema, name);
+static const FjOutline *expand_view(FjBinder *binder, const char *schema, const char *name) {
+  return binder->arguments->portable ? NULL : fj_view_with_sites(binder, schema, name);
 }
 
 /* Whether anything but this argument may read the CTE: the statement, another call, or another of
 ** this join's arguments. */
-static bool expand_cte_is_shared(FjDescriber *describer, const FjCte *cte) {
+static bool expand_cte_is_shared(FjBinder *binder, const FjCte *cte) {
   uint32_t calls = 0;
   for (uint32_t i = 0; i < cte->outline->table_count; i++) {
     const char *name = cte->outline->tables[i].name;
     calls += fj_word_listed("fjoin fjoin_summary", name, strlen(name));
   }
-  const bool again = fj_names_have(&describer->random_ctes, cte->name);
-  fj_names_put(&describer->arena, &describer->random_ctes, cte->name, 0);
+  const bool again = fj_names_have(&binder->random_ctes, cte->name);
+  fj_names_put(&binder->arena, &binder->random_ctes, cte->name, 0);
   return cte->reached || calls > 1 || again;
 }
 
 /* The statement's own tokens serve every call that names the CTE, so a copy is rewritten. */
-static const FjOutline *expand_copy_cte(FjDescriber *describer, const FjCte *cte) {
+static const FjOutline *expand_copy_cte(FjBinder *binder, const FjCte *cte) {
   const FjToken *end = cte->body + cte->body->span + 1;
   bool random = false;
   for (const FjToken *token = cte->body; token < end; token++) {
     random |= token[1].span && fj_token_is(token, "random randomblob");
     if (token->kind != FJ_TOKEN_PARAMETER) continue;
-    fj_refuse(describer,
+    fj_refuse(binder,
               "the CTE %s has the parameter %s, which the join cannot see; put the value in the "
               "text, move the test to the WHERE of the query over the join, or use a temp table",
-              cte->name, fj_tokens_excerpt(describer, token, token + 1));
+              cte->name, fj_tokens_excerpt(binder, token, token + 1));
   }
-  if (random && expand_cte_is_shared(describer, cte)) {
-    fj_refuse(describer,
+  if (random && expand_cte_is_shared(binder, cte)) {
+    fj_refuse(binder,
               "the CTE %s is random and may be read more than once, but the join runs it "
               "afresh and would get other rows; make it a temp table",
               cte->name);
   }
   const char *start = cte->declared[1].text;
-  const char *text = fj_arena_text(&describer->arena, start, (size_t)(end[-1].text + 1 - start));
+  const char *text = fj_arena_text(&binder->arena, start, (size_t)(end[-1].text + 1 - start));
   const FjOutline *copy =
-      fj_outline(describer, text ? fj_tokenize(describer, text) : NULL, cte->scope, cte);
+      fj_outline(binder, text ? fj_tokenize(binder, text) : NULL, cte->scope, cte);
   if (!copy || !cte->scope->nested) return copy;
   /* An outer query's column in double quotes would become a string, now that it is out of reach. */
-  for (FjToken *token = copy->first; token < copy->end; token++) fj_token_requote(describer, token);
+  for (FjToken *token = copy->first; token < copy->end; token++) fj_token_requote(binder, token);
   return copy;
 }
 
 /* Turns CREATE VIEW name [(columns)] AS query into the like of a CTE. */
-static const FjOutline *expand_copy_view(FjDescriber *describer, const FjOutline *view) {
+static const FjOutline *expand_copy_view(FjBinder *binder, const FjOutline *view) {
   enum { TOKENS_BEFORE_COLUMNS = 3 };
   const FjToken *columns = view->first + TOKENS_BEFORE_COLUMNS;
   const FjToken *query = fj_tokens_find(columns, view->end, "AS") + 1;
   const char *text =
-      fj_arena_format(&describer->arena, "%s (%s)", fj_tokens_text(describer, "", columns, query),
-                      fj_tokens_text(describer, "", query, view->end));
-  return fj_outline(describer, text ? fj_tokenize(describer, text) : NULL, NULL, NULL);
+      fj_arena_format(&binder->arena, "%s (%s)", fj_tokens_text(binder, "", columns, query),
+                      fj_tokens_text(binder, "", query, view->end));
+  return fj_outline(binder, text ? fj_tokenize(binder, text) : NULL, NULL, NULL);
 }
 
 /* Adds the table's definition to the clause, and returns its name there. Returns NULL for a table
 ** that needs none, or on failure. */
-static const char *expand_define(FjDescriber *describer, Clause *clause, const FjTableName *table) {
+static const char *expand_define(FjBinder *binder, Clause *clause, const FjTableName *table) {
   for (uint32_t i = 0; i < clause->count; i++) {
     const Definition *known = &clause->definitions[i];
     if (table->cte ? known->cte == table->cte
@@ -87,55 +87,55 @@ static const char *expand_define(FjDescriber *describer, Clause *clause, const F
       return known->name;
     }
   }
-  const FjOutline *view = table->cte ? NULL : expand_view(describer, table->schema, table->name);
+  const FjOutline *view = table->cte ? NULL : expand_view(binder, table->schema, table->name);
   if (!table->cte && !view) return NULL;
   const FjOutline *copy =
-      view ? expand_copy_view(describer, view) : expand_copy_cte(describer, table->cte);
+      view ? expand_copy_view(binder, view) : expand_copy_cte(binder, table->cte);
   const uint32_t index = clause->count;
-  const char *name = fj_arena_format(&describer->arena, "\"fjoin source %u\"", index + 1);
-  if (!fj_arena_extend(&describer->arena, &clause->definitions, index, sizeof(Definition))) {
+  const char *name = fj_arena_format(&binder->arena, "\"fjoin source %u\"", index + 1);
+  if (!fj_arena_extend(&binder->arena, &clause->definitions, index, sizeof(Definition))) {
     return NULL;
   }
   clause->definitions[clause->count++] =
       (Definition){table->cte, view ? table->name : NULL, .name = name};
-  if (!expand_tables(describer, clause, copy)) return NULL;
-  clause->definitions[index].sql = fj_tokens_text(describer, "", copy->first, copy->end);
+  if (!expand_tables(binder, clause, copy)) return NULL;
+  clause->definitions[index].sql = fj_tokens_text(binder, "", copy->first, copy->end);
   return name;
 }
 
 /* A subquery that stands for the table, or NULL if it needs none. */
-static const char *expand_to_subquery(FjDescriber *describer, const FjTableName *table) {
+static const char *expand_to_subquery(FjBinder *binder, const FjTableName *table) {
   Clause clause = {0};
-  const char *name = expand_define(describer, &clause, table);
+  const char *name = expand_define(binder, &clause, table);
   if (!name) return NULL;
-  sqlite3_str *sql = sqlite3_str_new(describer->call->db);
+  sqlite3_str *sql = sqlite3_str_new(binder->call->db);
   for (uint32_t i = 0; i < clause.count; i++) {
     const Definition *definition = &clause.definitions[i];
     sqlite3_str_appendf(sql, "%s%s %s", i ? ", " : "(WITH ", definition->name, definition->sql);
   }
   sqlite3_str_appendf(sql, " SELECT * FROM %s)", name);
-  const char *subquery = fj_arena_finish(&describer->arena, sql);
+  const char *subquery = fj_arena_finish(&binder->arena, sql);
   sqlite3_stmt *trial =
-      fj_try_prepare(describer, fj_arena_format(&describer->arena, "SELECT 1 FROM %s", subquery));
+      fj_try_prepare(binder, fj_arena_format(&binder->arena, "SELECT 1 FROM %s", subquery));
   sqlite3_finalize(trial);
   if (trial) return subquery;
-  const bool outer_column = table->cte && fj_message_after(describer, "no such column: ");
-  fj_refuse(describer, "%s, in %s%s", fj_message_after(describer, ""), table->name,
+  const bool outer_column = table->cte && fj_message_after(binder, "no such column: ");
+  fj_refuse(binder, "%s, in %s%s", fj_message_after(binder, ""), table->name,
             outer_column ? "; if that is an outer query's column, which the join cannot see, move "
                            "the test to the WHERE of the query over the join"
                          : "");
   return NULL;
 }
 
-static const char *expand_call(FjDescriber *describer, const FjOutline *outline,
+static const char *expand_call(FjBinder *binder, const FjOutline *outline,
                                const FjTableName *table) {
-  const FjSite *site = fj_site_at(describer, FJ_FUNCTION_FORMS, outline, table);
+  const FjSite *site = fj_site_at(binder, FJ_FUNCTION_FORMS, outline, table);
   if (!site) return NULL;
-  if (!describer->arguments->portable) {
-    return describer->call->connection->lease_table(describer, site);
+  if (!binder->arguments->portable) {
+    return binder->call->connection->lease_table(binder, site);
   }
-  if (describer->arguments->scope) {
-    fj_refuse(describer,
+  if (binder->arguments->scope) {
+    fj_refuse(binder,
               "plain SQL cannot be written for a source that calls %s under a WITH "
               "clause; make that call a table with CREATE VIRTUAL TABLE",
               table->name);
@@ -144,36 +144,36 @@ static const char *expand_call(FjDescriber *describer, const FjOutline *outline,
 }
 
 /* `clause` is NULL for an argument itself, and otherwise has the definition being expanded. */
-static bool expand_tables(FjDescriber *describer, Clause *clause, const FjOutline *outline) {
+static bool expand_tables(FjBinder *binder, Clause *clause, const FjOutline *outline) {
   bool has_subquery = false;
-  for (uint32_t i = 0; i < outline->table_count && fj_describer_ok(describer); i++) {
+  for (uint32_t i = 0; i < outline->table_count && fj_binder_ok(binder); i++) {
     const FjTableName *table = &outline->tables[i];
     if (!table->reached || (table->cte && table->cte->outline == outline)) continue;
     const char *sql = NULL;
     if (table->arguments) {
-      sql = expand_call(describer, outline, table);
+      sql = expand_call(binder, outline, table);
     } else if (clause) {
-      sql = expand_define(describer, clause, table);
+      sql = expand_define(binder, clause, table);
     } else {
-      sql = expand_to_subquery(describer, table);
+      sql = expand_to_subquery(binder, table);
       has_subquery |= sql != NULL;
     }
-    if (sql) fj_table_name_replace(describer, table, sql);
+    if (sql) fj_table_name_replace(binder, table, sql);
   }
   /* The argument's own CTEs must not hide tables from the definitions written inside it. */
-  if (has_subquery) fj_outline_rename_ctes(describer, outline);
-  return fj_describer_ok(describer);
+  if (has_subquery) fj_outline_rename_ctes(binder, outline);
+  return fj_binder_ok(binder);
 }
 
-bool fj_expand(FjDescriber *describer, FjToken *tokens) {
-  const FjOutline *outline = fj_outline(describer, tokens, describer->arguments->scope, NULL);
+bool fj_expand(FjBinder *binder, FjToken *tokens) {
+  const FjOutline *outline = fj_outline(binder, tokens, binder->arguments->scope, NULL);
   if (!outline) return false;
-  return describer->arguments->home ? fj_confine(describer, outline)
-                                    : expand_tables(describer, NULL, outline);
+  return binder->arguments->home ? fj_sandbox(binder, outline)
+                                 : expand_tables(binder, NULL, outline);
 }
 
-bool fj_expands(FjDescriber *describer, const char *schema, const char *name) {
-  if (describer->arguments->home) return false;
-  return (!schema && fj_scope_find(describer->arguments->scope, name)) ||
-         expand_view(describer, schema, name);
+bool fj_expands(FjBinder *binder, const char *schema, const char *name) {
+  if (binder->arguments->home) return false;
+  return (!schema && fj_scope_find(binder->arguments->scope, name)) ||
+         expand_view(binder, schema, name);
 }

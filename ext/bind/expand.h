@@ -11,9 +11,9 @@
 
 /* Rewrites the names of the tables in a query or in conditions. It confines a stored join instead,
 ** which can use none of those things. */
-bool fj_expand(FjDescriber *describer, FjToken *tokens);
+bool fj_expand(FjBinder *binder, FjToken *tokens);
 
 /* Whether that would write in a definition for this name, whose schema may be NULL. */
-bool fj_expands(FjDescriber *describer, const char *schema, const char *name);
+bool fj_expands(FjBinder *binder, const char *schema, const char *name);
 
 #endif

@@ -22,7 +22,7 @@ typedef enum Precedence {
 } Precedence;
 
 typedef struct Parser {
-  FjDescriber *describer;
+  FjBinder *binder;
   const FjToken *start;
   FjToken *at;
   uint32_t depth;
@@ -47,14 +47,14 @@ static bool parser_accept(Parser *parser, const char *words) {
 }
 
 static bool parser_expected(Parser *parser, const char *wanted) {
-  FjDescriber *describer = parser->describer;
+  FjBinder *binder = parser->binder;
   const FjToken *at = parser->at;
-  const char *before = fj_tokens_excerpt(describer, at - FJ_MIN(at - parser->start, 12), at);
+  const char *before = fj_tokens_excerpt(binder, at - FJ_MIN(at - parser->start, 12), at);
   if (at->kind == FJ_TOKEN_END) {
-    return fj_refuse(describer, "syntax error: expected %s after \"%s\"", wanted, before);
+    return fj_refuse(binder, "syntax error: expected %s after \"%s\"", wanted, before);
   }
-  return fj_refuse(describer, "syntax error at \"%s\": expected %s%s%s%s",
-                   fj_tokens_excerpt(describer, at, at + 1), wanted, *before ? " after \"" : "",
+  return fj_refuse(binder, "syntax error at \"%s\": expected %s%s%s%s",
+                   fj_tokens_excerpt(binder, at, at + 1), wanted, *before ? " after \"" : "",
                    before, *before ? "\"" : "");
 }
 
@@ -64,14 +64,14 @@ static bool parser_expect(Parser *parser, const char *word) {
 
 /* Gives the node the text from `first` to the parser's place. */
 static FjNode *parser_cover(const Parser *parser, FjNode *node, const FjToken *first) {
-  if (!node || !fj_describer_ok(parser->describer)) return NULL;
+  if (!node || !fj_binder_ok(parser->binder)) return NULL;
   node->first = first;
   node->end = parser->at;
   return node;
 }
 
 static bool parse_child(Parser *parser, FjNode *parent, Precedence least) {
-  return parent && fj_node_adopt(parser->describer, parent, parse_above(parser, least));
+  return parent && fj_node_adopt(parser->binder, parent, parse_above(parser, least));
 }
 
 /* The items of a list whose "(" has been read. */
@@ -90,7 +90,7 @@ static bool parser_at_subquery(const Parser *parser) {
 static FjNode *parse_subquery(Parser *parser) {
   FjToken *open = parser->at;
   parser->at += open->span + 1;
-  return parser_cover(parser, fj_subquery_node(parser->describer, open), open);
+  return parser_cover(parser, fj_subquery_node(parser->binder, open), open);
 }
 
 static FjNode *parse_parentheses(Parser *parser) {
@@ -98,13 +98,13 @@ static FjNode *parse_parentheses(Parser *parser) {
   FjNode *node = parse_above(parser, BINDS_OR);
   if (!node) return NULL;
   if (!parser_accept(parser, ",")) return parser_expect(parser, ")") ? node : NULL;
-  node = parse_items(parser, fj_node_over(parser->describer, FJ_NODE_OTHER, node));
+  node = parse_items(parser, fj_node_over(parser->binder, FJ_NODE_OTHER, node));
   if (node) node->is_row_value = true;
   return parser_cover(parser, node, open);
 }
 
 static FjNode *parse_case(Parser *parser) {
-  FjNode *node = fj_node_new(parser->describer, FJ_NODE_OTHER);
+  FjNode *node = fj_node_new(parser->binder, FJ_NODE_OTHER);
   if (!fj_token_is(parser->at, "WHEN") && !parse_child(parser, node, BINDS_OR)) return NULL;
   do {
     if (!parser_expect(parser, "WHEN") || !parse_child(parser, node, BINDS_OR) ||
@@ -119,10 +119,10 @@ static FjNode *parse_case(Parser *parser) {
 static FjNode *parse_cast(Parser *parser) {
   FjToken *close = parser->at + 1 + parser->at[1].span;
   parser->at += 2;
-  FjNode *node = fj_node_new(parser->describer, FJ_NODE_CAST);
+  FjNode *node = fj_node_new(parser->binder, FJ_NODE_CAST);
   if (!parse_child(parser, node, BINDS_OR) || !parser_expect(parser, "AS")) return NULL;
   const char *type = parser->at->text;
-  node->name = fj_arena_text(&parser->describer->arena, type, (size_t)(close->text - type));
+  node->name = fj_arena_text(&parser->binder->arena, type, (size_t)(close->text - type));
   parser->at = close + 1;
   return node;
 }
@@ -132,7 +132,7 @@ static FjNode *parse_cast(Parser *parser) {
 static bool parser_at_quantifier(const Parser *parser) {
   const FjToken *word = parser->at;
   if (!fj_token_is(word, "ALL DISTINCT") || fj_token_is(word + 1, ". , )")) return false;
-  const FjFieldList *columns = parser->describer->columns;
+  const FjFieldList *columns = parser->binder->columns;
   const char *name = fj_token_is(word, "ALL") ? "ALL" : "DISTINCT";
   return !parser_infix(word + 1) || (!fj_names_have(&columns[FJ_LEFT].names, name) &&
                                      !fj_names_have(&columns[FJ_RIGHT].names, name));
@@ -149,17 +149,17 @@ static bool parser_is_aggregate(const FjToken *open) {
 static FjNode *parse_call(Parser *parser) {
   const FjToken *name = parser->at, *end = name + 2 + name[1].span;
   if (parser_is_aggregate(name + 1)) {
-    fj_refuse(parser->describer,
+    fj_refuse(parser->binder,
               "%s is an aggregate or window function; compute it in a query and join that",
-              fj_tokens_excerpt(parser->describer, name, end));
+              fj_tokens_excerpt(parser->binder, name, end));
     return NULL;
   }
   parser->at += 2;
   if (parser_at_quantifier(parser)) parser->at++;
-  FjNode *node = parse_items(parser, fj_node_new(parser->describer, FJ_NODE_CALL));
+  FjNode *node = parse_items(parser, fj_node_new(parser->binder, FJ_NODE_CALL));
   if (!node) return NULL;
-  node->name = fj_token_name(parser->describer, name);
-  return fj_check_helper_arity(parser->describer, node) ? node : NULL;
+  node->name = fj_token_name(parser->binder, name);
+  return fj_check_helper_arity(parser->binder, node) ? node : NULL;
 }
 
 static FjNode *parse_sign(Parser *parser, FjNodeKind kind) {
@@ -169,12 +169,12 @@ static FjNode *parse_sign(Parser *parser, FjNodeKind kind) {
       operand->first->kind == FJ_TOKEN_NUMBER) {
     return operand;
   }
-  return fj_node_over(parser->describer, kind, operand);
+  return fj_node_over(parser->binder, kind, operand);
 }
 
 static FjNode *parse_literal(Parser *parser) {
   const FjToken *token = parser->at++;
-  FjNode *node = fj_node_new(parser->describer, FJ_NODE_LITERAL);
+  FjNode *node = fj_node_new(parser->binder, FJ_NODE_LITERAL);
   if (!node) return NULL;
   node->unchecked =
       token->kind == FJ_TOKEN_BLOB ||
@@ -184,17 +184,17 @@ static FjNode *parse_literal(Parser *parser) {
 
 /* Any operand but one in parentheses. Words that SQL reserves may name columns here. */
 static FjNode *parse_plain_operand(Parser *parser) {
-  FjDescriber *describer = parser->describer;
+  FjBinder *binder = parser->binder;
   FjToken *token = parser->at;
   if (parser_accept(parser, "NOT")) {
-    return fj_node_over(describer, FJ_NODE_NOT, parse_above(parser, BINDS_NOT));
+    return fj_node_over(binder, FJ_NODE_NOT, parse_above(parser, BINDS_NOT));
   }
   if (parser_accept(parser, "-")) return parse_sign(parser, FJ_NODE_NEGATE);
   if (parser_accept(parser, "+")) return parse_sign(parser, FJ_NODE_PLUS);
   if (parser_accept(parser, "~")) return parse_sign(parser, FJ_NODE_OTHER);
   if (parser_accept(parser, "CASE")) return parse_case(parser);
   if (parser_accept(parser, "* CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP")) {
-    FjNode *node = fj_node_new(describer, FJ_NODE_OTHER);
+    FjNode *node = fj_node_new(binder, FJ_NODE_OTHER);
     if (node) node->is_star = token->kind == FJ_TOKEN_SYMBOL;
     return node;
   }
@@ -208,11 +208,11 @@ static FjNode *parse_plain_operand(Parser *parser) {
   if (!names || fj_token_is(token, "NULL")) return parse_literal(parser);
   if (!fj_token_is(token + 1, "(")) {
     parser->at = fj_skip_dotted_name(token);
-    return fj_resolve_name(describer, token);
+    return fj_resolve_name(binder, token);
   }
   if (fj_token_is(token, "EXISTS") && fj_token_starts_query(token + 2)) {
     parser->at++;
-    return fj_node_over(describer, FJ_NODE_OTHER, parse_subquery(parser));
+    return fj_node_over(binder, FJ_NODE_OTHER, parse_subquery(parser));
   }
   return fj_token_is(token, "CAST") ? parse_cast(parser) : parse_call(parser);
 }
@@ -226,14 +226,13 @@ static FjNode *parse_operand(Parser *parser) {
 
 static FjNode *parse_binary(Parser *parser, const Infix *infix, FjNode *left) {
   FjNode *right = parse_above(parser, (Precedence)(infix->precedence + 1));
-  return fj_node_pair(parser->describer, infix->kind, left, right);
+  return fj_node_pair(parser->binder, infix->kind, left, right);
 }
 
 static bool parser_is_duration(Parser *parser, const FjNode *node) {
   if (node->kind != FJ_NODE_LITERAL || node->first->kind != FJ_TOKEN_STRING) return false;
-  const char *text = fj_token_name(parser->describer, node->first);
-  const FjDurationKind kind =
-      text ? fj_duration_read(parser->describer, text).kind : FJ_NO_DURATION;
+  const char *text = fj_token_name(parser->binder, node->first);
+  const FjDurationKind kind = text ? fj_duration_read(parser->binder, text).kind : FJ_NO_DURATION;
   return kind != FJ_NO_DURATION && kind != FJ_DURATION_NUMBER;
 }
 
@@ -241,21 +240,21 @@ static bool parser_is_duration(Parser *parser, const FjNode *node) {
 ** that is already stored is let through. */
 static FjNode *parse_arithmetic(Parser *parser, const Infix *infix, FjNode *left) {
   FjNode *node = parse_binary(parser, infix, left);
-  for (uint32_t i = 0; node && !parser->describer->arguments->reopened && i < 2; i++) {
+  for (uint32_t i = 0; node && !parser->binder->arguments->reopened && i < 2; i++) {
     const FjNode *operand = node->children[i];
     if (!parser_is_duration(parser, operand)) continue;
-    fj_refuse(parser->describer,
+    fj_refuse(parser->binder,
               "arithmetic would read %s as a plain number; write near(a, b, '5 minutes'), or "
               "near(a, b, '5 minutes', 0) for the five minutes up to a, or move a date with "
               "datetime(a, '-5 minutes')",
-              fj_tokens_excerpt(parser->describer, operand->first, operand->end));
+              fj_tokens_excerpt(parser->binder, operand->first, operand->end));
   }
-  return fj_describer_ok(parser->describer) ? node : NULL;
+  return fj_binder_ok(parser->binder) ? node : NULL;
 }
 
 static FjNode *parse_comparison(Parser *parser, const Infix *infix, FjNode *left) {
   FjNode *node = parse_binary(parser, infix, left);
-  fj_resolve_comparison(parser->describer, node, 1, 2);
+  fj_resolve_comparison(parser->binder, node, 1, 2);
   return node;
 }
 
@@ -280,22 +279,22 @@ static bool parser_is_chained(const FjNode *node, const FjNode *operand) {
 ** join that is already stored must go on opening, so it is let through. */
 static FjNode *parse_relation(Parser *parser, const Infix *infix, FjNode *left) {
   FjNode *node = parse_comparison(parser, infix, left);
-  if (!node || parser->describer->arguments->reopened) return node;
+  if (!node || parser->binder->arguments->reopened) return node;
   const FjNode *right = node->children[1];
   if (parser_is_chained(node, left) || parser_is_chained(node, right)) {
     fj_refuse(
-        parser->describer,
+        parser->binder,
         "%s compares the result of a comparison; join conditions with AND or a comma, as in "
         "lo <= t AND t <= hi, or put that comparison in parentheses",
-        fj_tokens_excerpt(parser->describer, left->first ? left->first : right->first, parser->at));
+        fj_tokens_excerpt(parser->binder, left->first ? left->first : right->first, parser->at));
   } else if (left->kind == FJ_NODE_LITERAL && right->kind == FJ_NODE_LITERAL &&
              left->first->kind == FJ_TOKEN_STRING && right->first->kind == FJ_TOKEN_STRING) {
     fj_refuse(
-        parser->describer,
+        parser->binder,
         "%s compares two strings, not two columns; write a column's name bare or in double quotes",
-        fj_tokens_excerpt(parser->describer, left->first, right->end));
+        fj_tokens_excerpt(parser->binder, left->first, right->end));
   }
-  return fj_describer_ok(parser->describer) ? node : NULL;
+  return fj_binder_ok(parser->binder) ? node : NULL;
 }
 
 static FjNode *parse_is(Parser *parser, const Infix *infix, FjNode *left) {
@@ -315,19 +314,19 @@ static FjNode *parse_is(Parser *parser, const Infix *infix, FjNode *left) {
 }
 
 static FjNode *parse_null_test(Parser *parser, const Infix *infix, FjNode *left) {
-  FjNode *null = fj_node_new(parser->describer, FJ_NODE_LITERAL);
-  return fj_node_pair(parser->describer, infix->kind, left, null);
+  FjNode *null = fj_node_new(parser->binder, FJ_NODE_LITERAL);
+  return fj_node_pair(parser->binder, infix->kind, left, null);
 }
 
 static FjNode *parse_between(Parser *parser, const Infix *infix, FjNode *left) {
   const bool negated = fj_token_is(parser->at - 2, "NOT");
-  FjNode *node = fj_node_over(parser->describer, infix->kind, left);
+  FjNode *node = fj_node_over(parser->binder, infix->kind, left);
   if (!parse_child(parser, node, BINDS_NOT) || !parser_expect(parser, "AND") ||
       !parse_child(parser, node, BINDS_ORDER)) {
     return NULL;
   }
-  fj_resolve_comparison(parser->describer, node, 1, 3);
-  return negated ? fj_node_over(parser->describer, FJ_NODE_NOT, node) : node;
+  fj_resolve_comparison(parser->binder, node, 1, 3);
+  return negated ? fj_node_over(parser->binder, FJ_NODE_NOT, node) : node;
 }
 
 static FjNode *parse_like(Parser *parser, const Infix *infix, FjNode *left) {
@@ -337,23 +336,23 @@ static FjNode *parse_like(Parser *parser, const Infix *infix, FjNode *left) {
 
 static FjNode *parse_in(Parser *parser, const Infix *infix, FjNode *left) {
   if (parser_at_subquery(parser)) {
-    return fj_node_pair(parser->describer, infix->kind, left, parse_subquery(parser));
+    return fj_node_pair(parser->binder, infix->kind, left, parse_subquery(parser));
   }
-  FjNode *node = fj_node_over(parser->describer, infix->kind, left);
+  FjNode *node = fj_node_over(parser->binder, infix->kind, left);
   if (node && fj_token_can_name(parser->at)) {
     parser->at = fj_skip_dotted_name(parser->at);
     node->has_subquery = true;
     if (!fj_token_is(parser->at, "(")) return node;
   }
   if (!node || !parser_expect(parser, "(") || !parse_items(parser, node)) return NULL;
-  fj_resolve_comparison(parser->describer, node, 1, node->child_count);
+  fj_resolve_comparison(parser->binder, node, 1, node->child_count);
   return node;
 }
 
 static FjNode *parse_collate(Parser *parser, const Infix *infix, FjNode *left) {
   if (!fj_token_can_name(parser->at)) parser_expected(parser, "the name of a collation");
-  FjNode *node = fj_node_over(parser->describer, infix->kind, left);
-  if (node) node->name = fj_token_name(parser->describer, parser->at++);
+  FjNode *node = fj_node_over(parser->binder, infix->kind, left);
+  if (node) node->name = fj_token_name(parser->binder, parser->at++);
   return node;
 }
 
@@ -401,7 +400,7 @@ static FjNode *parser_balance(Parser *parser, FjNodeKind kind, const ChainLink *
   if (count == 1) return links->node;
   const uint32_t half = (count + 1) / 2;
   FjNode *left = parser_balance(parser, kind, links, half);
-  FjNode *node = fj_node_pair(parser->describer, kind, left,
+  FjNode *node = fj_node_pair(parser->binder, kind, left,
                               parser_balance(parser, kind, links + half, count - half));
   if (!node) return NULL;
   node->first = links->first;
@@ -416,7 +415,7 @@ static FjNode *parse_chain(Parser *parser, Precedence precedence, FjNode *left,
   ChainLink *links = NULL;
   uint32_t count = 0;
   for (FjNode *node = left; node; node = parse_above(parser, (Precedence)(precedence + 1))) {
-    if (!fj_arena_extend(&parser->describer->arena, &links, count, sizeof *links)) break;
+    if (!fj_arena_extend(&parser->binder->arena, &links, count, sizeof *links)) break;
     links[count++] = (ChainLink){node, first, parser->at};
     if (!parser_accept(parser, word)) {
       return parser_balance(parser, precedence == BINDS_AND ? FJ_NODE_AND : FJ_NODE_OR, links,
@@ -430,7 +429,7 @@ static FjNode *parse_chain(Parser *parser, Precedence precedence, FjNode *left,
 /* An expression whose operators all bind at least as tightly as `least`. */
 static FjNode *parse_above(Parser *parser, Precedence least) {
   if (parser->depth > FJ_MAX_EXPRESSION_DEPTH) {
-    fj_refuse(parser->describer, "an expression is nested too deeply; the limit is %d",
+    fj_refuse(parser->binder, "an expression is nested too deeply; the limit is %d",
               FJ_MAX_EXPRESSION_DEPTH);
     return NULL;
   }
@@ -450,8 +449,8 @@ static FjNode *parse_above(Parser *parser, Precedence least) {
   return node;
 }
 
-FjNode *fj_parse_expression(FjDescriber *describer, FjToken **at) {
-  Parser parser = {describer, *at, *at, 0};
+FjNode *fj_parse_expression(FjBinder *binder, FjToken **at) {
+  Parser parser = {binder, *at, *at, 0};
   FjNode *node = parse_above(&parser, BINDS_OR);
   *at = parser.at;
   if (!node || parser.at->kind == FJ_TOKEN_END || fj_token_is(parser.at, ",")) return node;

@@ -5,6 +5,6 @@
 #include "ext/bind/node.h"
 
 /* Parses the expression at `*at`, which must be followed by a comma or the end, and moves there. */
-FjNode *fj_parse_expression(FjDescriber *describer, FjToken **at);
+FjNode *fj_parse_expression(FjBinder *binder, FjToken **at);
 
 #endif

@@ -4,12 +4,12 @@
 
 #include "ext/bind/suggest.h"
 
-bool fj_fields_add(FjDescriber *describer, FjSide side, FjField field) {
-  FjArena *arena = &describer->arena;
-  FjFieldList *list = &describer->columns[side];
-  const int limit = sqlite3_limit(describer->call->db, SQLITE_LIMIT_COLUMN, -1);
+bool fj_fields_add(FjBinder *binder, FjSide side, FjField field) {
+  FjArena *arena = &binder->arena;
+  FjFieldList *list = &binder->columns[side];
+  const int limit = sqlite3_limit(binder->call->db, SQLITE_LIMIT_COLUMN, -1);
   if (list->count >= (uint32_t)limit) {
-    return fj_refuse(describer, "a source has too many columns; SQLite's limit is %d", limit);
+    return fj_refuse(binder, "a source has too many columns; SQLite's limit is %d", limit);
   }
   field.name = fj_arena_text(arena, field.name, strlen(field.name));
   field.type = fj_arena_text(arena, field.type, strlen(field.type));
@@ -19,8 +19,8 @@ bool fj_fields_add(FjDescriber *describer, FjSide side, FjField field) {
     return false;
   }
   list->fields[list->count++] = field;
-  describer->description->sources[side].fields = list->fields;
-  describer->description->sources[side].field_count = list->count;
+  binder->join->sources[side].fields = list->fields;
+  binder->join->sources[side].field_count = list->count;
   return true;
 }
 
@@ -28,32 +28,31 @@ static bool fields_is_rowid_name(const char *name) {
   return fj_word_listed("rowid _rowid_ oid", name, strlen(name));
 }
 
-uint32_t fj_fields_find(FjDescriber *describer, FjSide side, const char *name) {
-  const FjSource *source = &describer->description->sources[side];
-  const uint32_t field = fj_names_find(&describer->columns[side].names, name);
+uint32_t fj_fields_find(FjBinder *binder, FjSide side, const char *name) {
+  const FjBoundSource *source = &binder->join->sources[side];
+  const uint32_t field = fj_names_find(&binder->columns[side].names, name);
   if (field != FJ_NO_NAME) return field;
   if (source->rowid && fields_is_rowid_name(name)) return FJ_ROWID_FIELD;
-  const bool added =
-      source->kind == FJ_SOURCE_MOCK &&
-      fj_fields_add(describer, side, (FjField){name, "", FJ_AFFINITY_BLOB, "BINARY"});
+  const bool added = source->kind == FJ_SOURCE_MOCK &&
+                     fj_fields_add(binder, side, (FjField){name, "", FJ_AFFINITY_BLOB, "BINARY"});
   return added ? source->field_count - 1 : FJ_NO_FIELD;
 }
 
-bool fj_fields_refuse(FjDescriber *describer, const char *name, const bool searched[2]) {
-  const FjSource *sources = describer->description->sources;
+bool fj_fields_refuse(FjBinder *binder, const char *name, const bool searched[2]) {
+  const FjBoundSource *sources = binder->join->sources;
   const bool both = searched[FJ_LEFT] && searched[FJ_RIGHT];
-  FjSuggestion suggestion = {.describer = describer, .wrong = name};
+  FjSuggestion suggestion = {.binder = binder, .wrong = name};
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     for (uint32_t i = 0; searched[side] && i < sources[side].field_count; i++) {
       const char *valid = sources[side].fields[i].name;
-      if (both && side == FJ_RIGHT && fj_names_have(&describer->columns[FJ_LEFT].names, valid)) {
+      if (both && side == FJ_RIGHT && fj_names_have(&binder->columns[FJ_LEFT].names, valid)) {
         continue;
       }
       fj_suggestion_offer(&suggestion, valid);
     }
   }
-  return fj_refuse(describer, "no such column: %s in the %s%s%s%s",
-                   fj_excerpt(describer, name, strlen(name)),
+  return fj_refuse(binder, "no such column: %s in the %s%s%s%s",
+                   fj_excerpt(binder, name, strlen(name)),
                    sources[searched[FJ_LEFT] ? FJ_LEFT : FJ_RIGHT].label, both ? " or the " : "",
                    both ? sources[FJ_RIGHT].label : "",
                    fields_is_rowid_name(name)

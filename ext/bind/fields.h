@@ -5,10 +5,10 @@
 #include "ext/bind/binder.h"
 
 /* Adds a copy of a column, whose name the source must not have yet. */
-bool fj_fields_add(FjDescriber *describer, FjSide side, FjField field);
+bool fj_fields_add(FjBinder *binder, FjSide side, FjField field);
 /* The index of a field, FJ_ROWID_FIELD or FJ_NO_FIELD. A mock source gains any that it lacks. */
-uint32_t fj_fields_find(FjDescriber *describer, FjSide side, const char *name);
+uint32_t fj_fields_find(FjBinder *binder, FjSide side, const char *name);
 /* Fails for a name that the searched sides lack, and suggests another. */
-bool fj_fields_refuse(FjDescriber *describer, const char *name, const bool searched[2]);
+bool fj_fields_refuse(FjBinder *binder, const char *name, const bool searched[2]);
 
 #endif

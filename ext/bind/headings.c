@@ -9,7 +9,7 @@
 enum { LAST_STEADY_SUFFIX = 4 };
 
 typedef struct Headings {
-  FjDescriber *describer;
+  FjBinder *binder;
   FjNames taken;
   FjNames last_suffixes; /* of each name that has been repeated */
   /* Under the pragmas that ask for long names, each `*` puts its table's name in front. */
@@ -19,15 +19,15 @@ typedef struct Headings {
 } Headings;
 
 static void headings_read_query(Headings *headings, const char *query) {
-  FjDescriber *describer = headings->describer;
-  const FjToken *token = query ? fj_tokenize(describer, query) : NULL;
-  for (; token && token->kind != FJ_TOKEN_END && fj_describer_ok(describer); token++) {
+  FjBinder *binder = headings->binder;
+  const FjToken *token = query ? fj_tokenize(binder, query) : NULL;
+  for (; token && token->kind != FJ_TOKEN_END && fj_binder_ok(binder); token++) {
     /* SQLite may read a VALUES through a `*` of its own. */
     headings->stars +=
         fj_token_is(token, "VALUES") ||
         (fj_token_is(token, "*") && fj_token_is(token - 1, "SELECT DISTINCT ALL , ."));
-    const char *word = fj_token_can_name(token) ? fj_token_name(describer, token) : NULL;
-    if (word) fj_names_put(&describer->arena, &headings->words, word, 0);
+    const char *word = fj_token_can_name(token) ? fj_token_name(binder, token) : NULL;
+    if (word) fj_names_put(&binder->arena, &headings->words, word, 0);
   }
   headings->long_names = true;
 }
@@ -35,7 +35,7 @@ static void headings_read_query(Headings *headings, const char *query) {
 /* The name without the one qualifier that it starts with, or NULL if it has none. */
 static const char *headings_unqualify(const Headings *headings, const char *name) {
   for (const char *dot = name; (dot = strchr(dot, '.')); dot++) {
-    const char *table = fj_arena_text(&headings->describer->arena, name, (size_t)(dot - name));
+    const char *table = fj_arena_text(&headings->binder->arena, name, (size_t)(dot - name));
     if (!table) break;
     const bool unnamed = sqlite3_strglob("(subquery-*)", table) == 0 ||
                          sqlite3_strglob("*-ROW VALUES CLAUSE", table) == 0;
@@ -68,13 +68,13 @@ static size_t headings_steady_size(const Headings *headings, const char *name) {
   }
   const int size = (int)(colon - name);
   const char *steady =
-      fj_arena_format(&headings->describer->arena, "%.*s:%d", size, name, LAST_STEADY_SUFFIX);
+      fj_arena_format(&headings->binder->arena, "%.*s:%d", size, name, LAST_STEADY_SUFFIX);
   return steady && fj_names_have(&headings->taken, steady) ? (size_t)size : strlen(name);
 }
 
 /* Numbers a name that is taken, as SQLite does at first. */
 static const char *headings_take(Headings *headings, const char *name, size_t size) {
-  FjArena *arena = &headings->describer->arena;
+  FjArena *arena = &headings->binder->arena;
   const char *stem = name = fj_arena_text(arena, name, size);
   const bool repeated = stem && fj_names_have(&headings->last_suffixes, stem);
   uint32_t suffix = repeated ? fj_names_find(&headings->last_suffixes, stem) : 0;
@@ -85,15 +85,15 @@ static const char *headings_take(Headings *headings, const char *name, size_t si
   return name && fj_names_put(arena, &headings->taken, name, 0) ? name : NULL;
 }
 
-bool fj_headings_read(FjDescriber *describer, sqlite3_stmt *statement, const char *query,
+bool fj_headings_read(FjBinder *binder, sqlite3_stmt *statement, const char *query,
                       const char **names) {
-  Headings headings = {.describer = describer};
-  for (int i = 0; i < sqlite3_column_count(statement) && fj_describer_ok(describer); i++) {
+  Headings headings = {.binder = binder};
+  for (int i = 0; i < sqlite3_column_count(statement) && fj_binder_ok(binder); i++) {
     const char *name = sqlite3_column_name(statement, i);
-    if (!name) return fj_fail_memory(&describer->call->context);
+    if (!name) return fj_fail_memory(&binder->call->context);
     name = headings_shorten(&headings, query, name);
     names[i] = query ? headings_take(&headings, name, headings_steady_size(&headings, name))
-                     : fj_arena_text(&describer->arena, name, strlen(name));
+                     : fj_arena_text(&binder->arena, name, strlen(name));
   }
-  return fj_describer_ok(describer);
+  return fj_binder_ok(binder);
 }

@@ -9,7 +9,7 @@
 
 /* Appends the names of that statement's columns to `names`, which has room for them. `query` is the
 ** source's SQL, or NULL for a table. The names last as long as the describer's arena. */
-bool fj_headings_read(FjDescriber *describer, sqlite3_stmt *statement, const char *query,
+bool fj_headings_read(FjBinder *binder, sqlite3_stmt *statement, const char *query,
                       const char **names);
 
 #endif

@@ -22,7 +22,7 @@ typedef struct Selected {
 } Selected;
 
 typedef struct Layout {
-  FjDescriber *describer;
+  FjBinder *binder;
   const FjOptions *options;
   bool returned[2];
   FieldRole *roles[2];
@@ -73,11 +73,11 @@ static uint32_t layout_merged_with(const Layout *layout, FjSide side, uint32_t f
 
 /* Notes the columns that one item of a list names, among the sides that the list covers. */
 static bool layout_select_item(Layout *layout, FjListItem item, const bool covered[2]) {
-  FjDescriber *describer = layout->describer;
+  FjBinder *binder = layout->binder;
   bool searched[2] = {covered[FJ_LEFT], covered[FJ_RIGHT]};
   const char *name = item.name;
-  const bool exact = fj_names_have(&describer->columns[FJ_LEFT].names, name) ||
-                     fj_names_have(&describer->columns[FJ_RIGHT].names, name);
+  const bool exact = fj_names_have(&binder->columns[FJ_LEFT].names, name) ||
+                     fj_names_have(&binder->columns[FJ_RIGHT].names, name);
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && !exact; side++) {
     if (covered[side] && sqlite3_strnicmp(item.name, side == FJ_LEFT ? "x." : "y.", 2) == 0) {
       searched[fj_other_side(side)] = false;
@@ -86,15 +86,15 @@ static bool layout_select_item(Layout *layout, FjListItem item, const bool cover
   }
   const uint32_t before = layout->selected_count;
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    const uint32_t field = searched[side] ? fj_fields_find(describer, side, name) : FJ_NO_FIELD;
+    const uint32_t field = searched[side] ? fj_fields_find(binder, side, name) : FJ_NO_FIELD;
     if (field == FJ_ROWID_FIELD) {
-      return fj_refuse(describer,
+      return fj_refuse(binder,
                        "%s cannot be in a select list; every join has the hidden columns "
                        "\".left_rowid\" and \".right_rowid\"",
                        name);
     }
     if (field == FJ_NO_FIELD) continue;
-    if (!fj_arena_extend(&describer->arena, &layout->selected, layout->selected_count,
+    if (!fj_arena_extend(&binder->arena, &layout->selected, layout->selected_count,
                          sizeof(Selected))) {
       return false;
     }
@@ -102,8 +102,8 @@ static bool layout_select_item(Layout *layout, FjListItem item, const bool cover
   }
   if (layout->selected_count > before) return true;
   const char *advice = fj_advice_on_item(name);
-  if (!advice) return fj_fields_refuse(describer, name, searched);
-  return fj_refuse(describer, "no such column: %s; %s", fj_excerpt(describer, name, strlen(name)),
+  if (!advice) return fj_fields_refuse(binder, name, searched);
+  return fj_refuse(binder, "no such column: %s; %s", fj_excerpt(binder, name, strlen(name)),
                    advice);
 }
 
@@ -111,7 +111,7 @@ static bool layout_select(Layout *layout, const FjSetting *list, bool left, bool
   const bool covered[2] = {left && layout->returned[FJ_LEFT], right && layout->returned[FJ_RIGHT]};
   if (!list || list->item_count == 0) return true;
   if (!covered[FJ_LEFT] && !covered[FJ_RIGHT]) {
-    return fj_refuse(layout->describer,
+    return fj_refuse(layout->binder,
                      "%s names columns that this semi or anti join does not return; "
                      "remove it, or use inner or left",
                      list->text);
@@ -123,15 +123,15 @@ static bool layout_select(Layout *layout, const FjSetting *list, bool left, bool
 }
 
 static bool layout_add(Layout *layout, FjOutput output) {
-  FjDescriber *describer = layout->describer;
-  const int limit = sqlite3_limit(describer->call->db, SQLITE_LIMIT_COLUMN, -1);
+  FjBinder *binder = layout->binder;
+  const int limit = sqlite3_limit(binder->call->db, SQLITE_LIMIT_COLUMN, -1);
   if (layout->count >= (uint32_t)limit) {
-    return fj_refuse(describer,
+    return fj_refuse(binder,
                      "the result has too many columns; SQLite's limit is %d, hidden ones "
                      "included, so keep fewer with select=(...)",
                      limit);
   }
-  if (!fj_arena_extend(&describer->arena, &layout->outputs, layout->count, sizeof output)) {
+  if (!fj_arena_extend(&binder->arena, &layout->outputs, layout->count, sizeof output)) {
     return false;
   }
   layout->outputs[layout->count++] = output;
@@ -139,11 +139,10 @@ static bool layout_add(Layout *layout, FjOutput output) {
 }
 
 static void layout_add_field(Layout *layout, FjSide side, uint32_t field, const char *rename) {
-  FjOutput output = {
-      FJ_OUTPUT_FIELD, layout->describer->columns[side].fields[field], false, {0, 0}};
+  FjOutput output = {FJ_OUTPUT_FIELD, layout->binder->columns[side].fields[field], false, {0, 0}};
   output.field.name = rename;
   /* SQLite reads such a column, but would not let a virtual table declare it. */
-  if (!fj_collation_exists(layout->describer, output.field.collation)) {
+  if (!fj_collation_exists(layout->binder, output.field.collation)) {
     output.field.collation = "BINARY";
   }
   output.from[side] = field;
@@ -165,7 +164,7 @@ static bool layout_is_filtered(const Layout *layout, FjSide side) {
 /* Adds some of a side's fields in table order. */
 static void layout_add_group(Layout *layout, FjSide side, FieldGroup group) {
   const bool pairs = layout->returned[FJ_LEFT] && layout->returned[FJ_RIGHT];
-  for (uint32_t i = 0; layout->returned[side] && i < layout->describer->columns[side].count; i++) {
+  for (uint32_t i = 0; layout->returned[side] && i < layout->binder->columns[side].count; i++) {
     const FieldRole *role = &layout->roles[side][i];
     const bool wanted = role->key
                             ? group != GROUP_OTHERS
@@ -206,7 +205,7 @@ static bool layout_select_in_place(Layout *layout, bool all) {
     FieldRole *role = &layout->roles[column.side][column.field];
     if (!all && !role->key) continue;
     if (selected.rename && role->rename && !fj_same_name(selected.rename, role->rename)) {
-      return fj_refuse(layout->describer, "one column is renamed both %s and %s; keep one",
+      return fj_refuse(layout->binder, "one column is renamed both %s and %s; keep one",
                        role->rename, selected.rename);
     }
     role->listed = true;
@@ -241,13 +240,12 @@ static void layout_add_fields(Layout *layout) {
   }
 }
 
-bool fj_layout(FjDescriber *describer, const FjOptions *options) {
-  describer->subject = "options";
-  FjDescription *description = describer->description;
-  Layout layout = {.describer = describer, .options = options};
+bool fj_layout(FjBinder *binder, const FjOptions *options) {
+  binder->subject = "options";
+  FjBoundJoin *join = binder->join;
+  Layout layout = {.binder = binder, .options = options};
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    layout.returned[side] =
-        description->rules.yield == FJ_YIELD_PAIRS || description->rules.order == side;
+    layout.returned[side] = join->rules.yield == FJ_YIELD_PAIRS || join->rules.order == side;
   }
   /* The lists come first, because they add columns to mock sources. */
   if (!layout_select(&layout, options->select, true, true) ||
@@ -257,27 +255,27 @@ bool fj_layout(FjDescriber *describer, const FjOptions *options) {
   }
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     layout.roles[side] =
-        fj_arena_alloc(&describer->arena, describer->columns[side].count, sizeof(FieldRole));
+        fj_arena_alloc(&binder->arena, binder->columns[side].count, sizeof(FieldRole));
     if (!layout.roles[side]) return false;
   }
-  for (uint32_t i = 0; i < description->condition_count; i++) {
-    layout_mark_keys(&layout, &description->conditions[i]);
+  for (uint32_t i = 0; i < join->condition_count; i++) {
+    layout_mark_keys(&layout, &join->conditions[i]);
   }
 
   if (options->indicate) layout_add_own(&layout, FJ_OUTPUT_INDICATOR, ".join", false);
   layout_add_fields(&layout);
   if (options->distance) layout_add_own(&layout, FJ_OUTPUT_DISTANCE, ".distance", false);
   if (layout.count == 0) {
-    return fj_refuse(describer, "the result has no columns; select at least one");
+    return fj_refuse(binder, "the result has no columns; select at least one");
   }
   if (!options->indicate) layout_add_own(&layout, FJ_OUTPUT_INDICATOR, ".join", true);
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     layout_add_own(&layout, FJ_OUTPUT_ROWID, side == FJ_LEFT ? ".left_rowid" : ".right_rowid",
                    true);
-    if (!fj_describer_ok(describer)) return false;
+    if (!fj_binder_ok(binder)) return false;
     layout.outputs[layout.count - 1].from[side] = FJ_ROWID_FIELD;
   }
-  description->outputs = layout.outputs;
-  description->output_count = layout.count;
-  return fj_name_outputs(describer, options, layout.outputs, layout.count);
+  join->outputs = layout.outputs;
+  join->output_count = layout.count;
+  return fj_name_outputs(binder, options, layout.outputs, layout.count);
 }

@@ -4,6 +4,6 @@
 
 #include "ext/bind/options.h"
 
-bool fj_layout(FjDescriber *describer, const FjOptions *options);
+bool fj_layout(FjBinder *binder, const FjOptions *options);
 
 #endif

@@ -106,7 +106,7 @@ static const char *lexer_skip_symbol(const char *text) {
   return strchr("(),.;+-*/%&|~<>=", *text) ? text + 1 : text;
 }
 
-static bool lexer_read(FjDescriber *describer, const char *text, FjToken *token) {
+static bool lexer_read(FjBinder *binder, const char *text, FjToken *token) {
   const char *end = NULL;
   if ((*text == 'x' || *text == 'X') && text[1] == '\'') {
     token->kind = FJ_TOKEN_BLOB;
@@ -127,12 +127,12 @@ static bool lexer_read(FjDescriber *describer, const char *text, FjToken *token)
     end = lexer_skip_symbol(text);
   }
   if (!end) {
-    return fj_refuse(describer, "the quote that opens %s is never closed",
-                     fj_excerpt(describer, text, strlen(text)));
+    return fj_refuse(binder, "the quote that opens %s is never closed",
+                     fj_excerpt(binder, text, strlen(text)));
   }
   if (end == text) {
-    return fj_refuse(describer, "unexpected \"%s\"; write it as SQL",
-                     fj_excerpt(describer, text, (size_t)(fj_skip_word(text + 1) - text)));
+    return fj_refuse(binder, "unexpected \"%s\"; write it as SQL",
+                     fj_excerpt(binder, text, (size_t)(fj_skip_word(text + 1) - text)));
   }
   token->text = text;
   token->size = (uint32_t)(end - text);
@@ -140,75 +140,73 @@ static bool lexer_read(FjDescriber *describer, const char *text, FjToken *token)
 }
 
 /* Refuses what a whole statement may have, but not a fragment that goes inside other SQL. */
-static bool lexer_check_fragment(FjDescriber *describer, const FjToken *token) {
+static bool lexer_check_fragment(FjBinder *binder, const FjToken *token) {
   if (token->text[0] == ';') {
-    return fj_refuse(describer, "nothing may follow \";\": a second statement is not allowed");
+    return fj_refuse(binder, "nothing may follow \";\": a second statement is not allowed");
   }
   return token->kind != FJ_TOKEN_PARAMETER ||
-         fj_refuse(describer,
+         fj_refuse(binder,
                    "%s is a parameter, which nothing can bind here; put its value in the text, "
                    "or bind the whole argument",
-                   fj_excerpt(describer, token->text,
+                   fj_excerpt(binder, token->text,
                               (size_t)(fj_skip_word(token->text + 1) - token->text)));
 }
 
-static bool lexer_pair_parentheses(FjDescriber *describer, FjToken *tokens, bool is_statement) {
+static bool lexer_pair_parentheses(FjBinder *binder, FjToken *tokens, bool is_statement) {
   uint32_t open[FJ_MAX_EXPRESSION_DEPTH];
   uint32_t depth = 0, at = 0;
   for (; tokens[at].kind != FJ_TOKEN_END; at++) {
     if (tokens[at].text[0] == '(') {
       if (depth == FJ_COUNT(open)) {
-        return fj_refuse(describer, "parentheses are nested too deeply; the limit is %d",
+        return fj_refuse(binder, "parentheses are nested too deeply; the limit is %d",
                          FJ_MAX_EXPRESSION_DEPTH);
       }
       open[depth++] = at;
     } else if (tokens[at].text[0] == ')') {
       if (depth == 0) {
         return fj_refuse(
-            describer, "the last \")\" of %s closes nothing; remove it",
-            fj_tokens_excerpt(describer, tokens + (at > 8 ? at - 8 : 0), tokens + at + 1));
+            binder, "the last \")\" of %s closes nothing; remove it",
+            fj_tokens_excerpt(binder, tokens + (at > 8 ? at - 8 : 0), tokens + at + 1));
       }
       depth--;
       tokens[open[depth]].span = at - open[depth];
-    } else if (!is_statement && !lexer_check_fragment(describer, tokens + at)) {
+    } else if (!is_statement && !lexer_check_fragment(binder, tokens + at)) {
       return false;
     }
   }
-  return depth == 0 ||
-         fj_refuse(describer, "the first \"(\" of %s is never closed; add \")\"",
-                   fj_tokens_excerpt(describer, tokens + open[depth - 1], tokens + at));
+  return depth == 0 || fj_refuse(binder, "the first \"(\" of %s is never closed; add \")\"",
+                                 fj_tokens_excerpt(binder, tokens + open[depth - 1], tokens + at));
 }
 
-static FjToken *lexer_tokenize(FjDescriber *describer, const char *text, size_t size,
-                               bool is_statement) {
-  const char *copy = fj_arena_text(&describer->arena, text, size);
+static FjToken *lexer_tokenize(FjBinder *binder, const char *text, size_t size, bool is_statement) {
+  const char *copy = fj_arena_text(&binder->arena, text, size);
   if (!copy) return NULL;
   uint32_t count = 0;
   FjToken token = {0};
   for (text = fj_skip_space(copy); *text; text = fj_skip_space(text + token.size), count++) {
-    if (!lexer_read(describer, text, &token)) return NULL;
+    if (!lexer_read(binder, text, &token)) return NULL;
   }
-  FjToken *tokens = fj_arena_alloc(&describer->arena, count + 2, sizeof *tokens);
+  FjToken *tokens = fj_arena_alloc(&binder->arena, count + 2, sizeof *tokens);
   if (!tokens) return NULL;
   (tokens++)->text = copy;
   for (uint32_t i = 0; i < count; i++) {
-    lexer_read(describer, fj_skip_space(tokens[(int32_t)i - 1].text + tokens[(int32_t)i - 1].size),
+    lexer_read(binder, fj_skip_space(tokens[(int32_t)i - 1].text + tokens[(int32_t)i - 1].size),
                &tokens[i]);
   }
   while (count > 0 && tokens[count - 1].text[0] == ';') count--;
   tokens[count] = (FjToken){.text = text};
-  return lexer_pair_parentheses(describer, tokens, is_statement) ? tokens : NULL;
+  return lexer_pair_parentheses(binder, tokens, is_statement) ? tokens : NULL;
 }
 
-FjToken *fj_tokenize(FjDescriber *describer, const char *text) {
-  return lexer_tokenize(describer, text, strlen(text), false);
+FjToken *fj_tokenize(FjBinder *binder, const char *text) {
+  return lexer_tokenize(binder, text, strlen(text), false);
 }
 
-FjToken *fj_tokenize_statement(FjDescriber *describer, const char *text) {
+FjToken *fj_tokenize_statement(FjBinder *binder, const char *text) {
   text = fj_skip_empty_statements(text);
   const bool trigger = strncmp(text, "CREATE TRIGGER ", strlen("CREATE TRIGGER ")) == 0;
   const size_t size = trigger ? strlen(text) : (size_t)(fj_skip_statement(text) - text);
-  return lexer_tokenize(describer, text, size, true);
+  return lexer_tokenize(binder, text, size, true);
 }
 
 bool fj_token_is(const FjToken *token, const char *words) {
@@ -230,19 +228,19 @@ bool fj_tokens_have(const FjToken *first, const FjToken *end, const char *words)
   return first < end;
 }
 
-void fj_token_requote(FjDescriber *describer, FjToken *token) {
+void fj_token_requote(FjBinder *binder, FjToken *token) {
   if (token->text[0] != '"' || token->rewritten) return;
-  const char *name = fj_token_name(describer, token);
+  const char *name = fj_token_name(binder, token);
   sqlite3_str *text = sqlite3_str_new(NULL);
   sqlite3_str_appendchar(text, 1, '`');
   for (; name && *name; name++) sqlite3_str_appendchar(text, *name == '`' ? 2 : 1, *name);
   sqlite3_str_appendchar(text, 1, '`');
-  token->rewritten = fj_arena_finish(&describer->arena, text);
+  token->rewritten = fj_arena_finish(&binder->arena, text);
 }
 
-const char *fj_tokens_text(FjDescriber *describer, const char *lead, const FjToken *first,
+const char *fj_tokens_text(FjBinder *binder, const char *lead, const FjToken *first,
                            const FjToken *end) {
-  sqlite3_str *sql = sqlite3_str_new(describer->call->db);
+  sqlite3_str *sql = sqlite3_str_new(binder->call->db);
   if (*lead) sqlite3_str_appendall(sql, lead);
   const char *copied = first->text;
   for (const FjToken *token = first; token < end; token++) {
@@ -251,10 +249,10 @@ const char *fj_tokens_text(FjDescriber *describer, const char *lead, const FjTok
     copied = token->text + token->size;
   }
   sqlite3_str_append(sql, copied, (int)(end[-1].text + end[-1].size - copied));
-  return fj_arena_finish(&describer->arena, sql);
+  return fj_arena_finish(&binder->arena, sql);
 }
 
-const char *fj_tokens_excerpt(FjDescriber *describer, const FjToken *first, const FjToken *end) {
+const char *fj_tokens_excerpt(FjBinder *binder, const FjToken *first, const FjToken *end) {
   if (first == end) return "";
-  return fj_excerpt(describer, first->text, (size_t)(end[-1].text - first->text) + end[-1].size);
+  return fj_excerpt(binder, first->text, (size_t)(end[-1].text - first->text) + end[-1].size);
 }

@@ -28,10 +28,10 @@ struct FjToken {
 
 /* The tokens of a copy of `text`, less final semicolons, between two of FJ_TOKEN_END. It refuses
 ** parameters and a second statement, so what passes is safe inside parentheses in other SQL. */
-FjToken *fj_tokenize(FjDescriber *describer, const char *text);
+FjToken *fj_tokenize(FjBinder *binder, const char *text);
 /* The same for the first statement of SQL that SQLite has parsed, which may have parameters, or for
 ** a trigger as the schema stores it. */
-FjToken *fj_tokenize_statement(FjDescriber *describer, const char *text);
+FjToken *fj_tokenize_statement(FjBinder *binder, const char *text);
 
 /* Past any white space and comments. */
 const char *fj_skip_space(const char *text);
@@ -68,8 +68,8 @@ static inline bool fj_token_can_name(const FjToken *token) {
   return fj_token_is_name(token) || token->kind == FJ_TOKEN_STRING;
 }
 
-static inline char *fj_token_name(FjDescriber *describer, const FjToken *token) {
-  return fj_unquote(&describer->arena, token->text, token->size);
+static inline char *fj_token_name(FjBinder *binder, const FjToken *token) {
+  return fj_unquote(&binder->arena, token->text, token->size);
 }
 
 /* The first of these words from `first` up to `end` that is outside parentheses, or else `end`. */
@@ -77,12 +77,12 @@ const FjToken *fj_tokens_find(const FjToken *first, const FjToken *end, const ch
 /* Whether any of these words is there, inside parentheses or not. */
 bool fj_tokens_have(const FjToken *first, const FjToken *end, const char *words);
 /* Has a name in double quotes written in backticks, in which SQLite never takes it for a string. */
-void fj_token_requote(FjDescriber *describer, FjToken *token);
+void fj_token_requote(FjBinder *binder, FjToken *token);
 
 /* `lead`, then the text from `first` up to `end` with the tokens that have been rewritten. */
-const char *fj_tokens_text(FjDescriber *describer, const char *lead, const FjToken *first,
+const char *fj_tokens_text(FjBinder *binder, const char *lead, const FjToken *first,
                            const FjToken *end);
 /* The text from `first` up to `end`, for a message. */
-const char *fj_tokens_excerpt(FjDescriber *describer, const FjToken *first, const FjToken *end);
+const char *fj_tokens_excerpt(FjBinder *binder, const FjToken *first, const FjToken *end);
 
 #endif

@@ -5,7 +5,6 @@
 #include "ext/bind/options.h"
 
 /* Names the outputs that have a NULL name. Any other field has been renamed by the user. */
-bool fj_name_outputs(FjDescriber *describer, const FjOptions *options, FjOutput *outputs,
-                     uint32_t count);
+bool fj_name_outputs(FjBinder *binder, const FjOptions *options, FjOutput *outputs, uint32_t count);
 
 #endif

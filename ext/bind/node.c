@@ -1,7 +1,7 @@
 #include "ext/bind/node.h"
 
-FjNode *fj_node_new(FjDescriber *describer, FjNodeKind kind) {
-  FjNode *node = fj_arena_alloc(&describer->arena, 1, sizeof *node);
+FjNode *fj_node_new(FjBinder *binder, FjNodeKind kind) {
+  FjNode *node = fj_arena_alloc(&binder->arena, 1, sizeof *node);
   if (!node) return NULL;
   node->kind = kind;
   node->has_collate = kind == FJ_NODE_COLLATE;
@@ -11,10 +11,9 @@ FjNode *fj_node_new(FjDescriber *describer, FjNodeKind kind) {
   return node;
 }
 
-bool fj_node_adopt(FjDescriber *describer, FjNode *parent, FjNode *child) {
+bool fj_node_adopt(FjBinder *binder, FjNode *parent, FjNode *child) {
   if (!parent || !child ||
-      !fj_arena_extend(&describer->arena, &parent->children, parent->child_count,
-                       sizeof(FjNode *))) {
+      !fj_arena_extend(&binder->arena, &parent->children, parent->child_count, sizeof(FjNode *))) {
     return false;
   }
   parent->children[parent->child_count++] = child;
@@ -26,18 +25,18 @@ bool fj_node_adopt(FjDescriber *describer, FjNode *parent, FjNode *child) {
   parent->has_subquery |= child->has_subquery;
   parent->unchecked |= child->unchecked;
   return parent->height <= FJ_MAX_EXPRESSION_DEPTH ||
-         fj_refuse(describer, "an expression is nested too deeply; the limit is %d",
+         fj_refuse(binder, "an expression is nested too deeply; the limit is %d",
                    FJ_MAX_EXPRESSION_DEPTH);
 }
 
-FjNode *fj_node_over(FjDescriber *describer, FjNodeKind kind, FjNode *child) {
-  FjNode *node = fj_node_new(describer, kind);
-  return fj_node_adopt(describer, node, child) ? node : NULL;
+FjNode *fj_node_over(FjBinder *binder, FjNodeKind kind, FjNode *child) {
+  FjNode *node = fj_node_new(binder, kind);
+  return fj_node_adopt(binder, node, child) ? node : NULL;
 }
 
-FjNode *fj_node_pair(FjDescriber *describer, FjNodeKind kind, FjNode *left, FjNode *right) {
-  FjNode *node = fj_node_over(describer, kind, left);
-  return fj_node_adopt(describer, node, right) ? node : NULL;
+FjNode *fj_node_pair(FjBinder *binder, FjNodeKind kind, FjNode *left, FjNode *right) {
+  FjNode *node = fj_node_over(binder, kind, left);
+  return fj_node_adopt(binder, node, right) ? node : NULL;
 }
 
 const char *fj_node_operator(FjNodeKind kind) {

@@ -5,12 +5,12 @@
 
 #include "ext/bind/lexer.h"
 
-FjNode *fj_node_new(FjDescriber *describer, FjNodeKind kind);
+FjNode *fj_node_new(FjBinder *binder, FjNodeKind kind);
 /* Adds a child, whose properties the parent takes on. */
-bool fj_node_adopt(FjDescriber *describer, FjNode *parent, FjNode *child);
+bool fj_node_adopt(FjBinder *binder, FjNode *parent, FjNode *child);
 /* A new node over one child, or over two. */
-FjNode *fj_node_over(FjDescriber *describer, FjNodeKind kind, FjNode *child);
-FjNode *fj_node_pair(FjDescriber *describer, FjNodeKind kind, FjNode *left, FjNode *right);
+FjNode *fj_node_over(FjBinder *binder, FjNodeKind kind, FjNode *child);
+FjNode *fj_node_pair(FjBinder *binder, FjNodeKind kind, FjNode *left, FjNode *right);
 
 /* "=", "<" and so on for a comparison that conditions are made of; NULL for other kinds. */
 const char *fj_node_operator(FjNodeKind kind);

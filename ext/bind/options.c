@@ -52,7 +52,7 @@ static const char *const option_names[OPTION_UNKNOWN] = {
     "distance", "epoch",    "threads", "memory",   "debug"};
 
 typedef struct OptionReader {
-  FjDescriber *describer;
+  FjBinder *binder;
   FjOptions *options;
   JoinKind kind;
   const char *kind_text;
@@ -90,12 +90,12 @@ static uint32_t option_read_kind(OptionReader *reader, const FjSetting *settings
     option_spell(name, settings[taken].name);
     if (option_kind(name) == KIND_UNKNOWN) break;
     kind = option_kind(name);
-    text = text ? fj_arena_format(&reader->describer->arena, "%s %s", text, settings[taken].text)
+    text = text ? fj_arena_format(&reader->binder->arena, "%s %s", text, settings[taken].text)
                 : settings[taken].text;
   }
   if (taken == 0) return 0;
   if (reader->kind_text && reader->kind != kind) {
-    fj_refuse(reader->describer, "two kinds of join, %s and %s; keep one", reader->kind_text, text);
+    fj_refuse(reader->binder, "two kinds of join, %s and %s; keep one", reader->kind_text, text);
   }
   reader->kind = kind;
   reader->kind_text = text;
@@ -103,11 +103,11 @@ static uint32_t option_read_kind(OptionReader *reader, const FjSetting *settings
 }
 
 /* Another tool's option may have a value in that tool's syntax, so its name alone must tell. */
-static bool option_check_name(FjDescriber *describer, const char *written) {
+static bool option_check_name(FjBinder *binder, const char *written) {
   char name[OPTION_NAME_SIZE] = "";
   option_spell(name, written);
   const char *advice = fj_advice_on_option(name);
-  return !advice || fj_refuse(describer, "unknown option %s; %s", written, advice);
+  return !advice || fj_refuse(binder, "unknown option %s; %s", written, advice);
 }
 
 static bool option_means_full(const char *name) {
@@ -115,7 +115,7 @@ static bool option_means_full(const char *name) {
 }
 
 /* For a kind of join that has a value, as in left=true, or is one, as in how=left. */
-static const char *option_kind_advice(FjDescriber *describer, const FjSetting *setting,
+static const char *option_kind_advice(FjBinder *binder, const FjSetting *setting,
                                       const char *name) {
   const char *kind = setting->item_count == 1 ? setting->items->name : "";
   if (option_kind(name) != KIND_UNKNOWN) kind = setting->name;
@@ -127,21 +127,20 @@ static const char *option_kind_advice(FjDescriber *describer, const FjSetting *s
     return fj_word_listed("how kind type", name, strlen(name)) ? fj_advice_on_option(spelled)
                                                                : NULL;
   }
-  return fj_arena_format(&describer->arena, "write the kind of join on its own, as in '%s'", kind);
+  return fj_arena_format(&binder->arena, "write the kind of join on its own, as in '%s'", kind);
 }
 
-static bool option_refuse_unknown(FjDescriber *describer, const FjSetting *setting,
-                                  const char *name) {
+static bool option_refuse_unknown(FjBinder *binder, const FjSetting *setting, const char *name) {
   static const char kinds[] = "inner left right full semi anti cross lookup exact left_semi "
                               "right_semi left_anti right_anti";
-  const char *advice = option_kind_advice(describer, setting, name);
-  if (advice) return fj_refuse(describer, "unknown option %s; %s", setting->text, advice);
-  FjSuggestion suggestion = {.describer = describer, .wrong = name};
+  const char *advice = option_kind_advice(binder, setting, name);
+  if (advice) return fj_refuse(binder, "unknown option %s; %s", setting->text, advice);
+  FjSuggestion suggestion = {.binder = binder, .wrong = name};
   fj_suggestion_offer_words(&suggestion, kinds);
   for (OptionId id = 0; id < OPTION_DEBUG; id++) fj_suggestion_offer(&suggestion, option_names[id]);
   if (option_means_full(name)) suggestion.best = "full";
   return fj_refuse(
-      describer, "unknown option %s%s", fj_excerpt(describer, setting->name, strlen(setting->name)),
+      binder, "unknown option %s%s", fj_excerpt(binder, setting->name, strlen(setting->name)),
       suggestion.best
           ? fj_suggestion_text(&suggestion, NULL)
           : "; use a kind (inner, left, right, full, semi, anti, cross, lookup, exact) or "
@@ -155,17 +154,17 @@ static const char *option_single_value(const FjSetting *setting) {
 
 /* The index of the choice that `value` names. Each choice lists its spellings, the usual one first,
 ** and NULL follows the last. */
-static uint64_t option_choose(FjDescriber *describer, const FjSetting *setting, const char *value,
+static uint64_t option_choose(FjBinder *binder, const FjSetting *setting, const char *value,
                               const char *const *choices) {
   for (uint32_t i = 0; choices[i]; i++) {
     if (fj_word_listed(choices[i], value, strlen(value))) return i;
   }
-  FjSuggestion suggestion = {.describer = describer, .wrong = value};
+  FjSuggestion suggestion = {.binder = binder, .wrong = value};
   for (uint32_t i = 0; choices[i]; i++) {
     fj_suggestion_offer(&suggestion,
-                        fj_arena_text(&describer->arena, choices[i], strcspn(choices[i], " ")));
+                        fj_arena_text(&binder->arena, choices[i], strcspn(choices[i], " ")));
   }
-  fj_refuse(describer, "%s %s; it takes one of %s%s", setting->text,
+  fj_refuse(binder, "%s %s; it takes one of %s%s", setting->text,
             setting->has_value ? "has an unknown value" : "needs a value", suggestion.listed,
             fj_suggestion_text(&suggestion, NULL));
   return 0;
@@ -186,17 +185,16 @@ static const char *option_number(const char *text, double *number) {
   return text;
 }
 
-static uint64_t option_threads(FjDescriber *describer, const FjSetting *setting) {
+static uint64_t option_threads(FjBinder *binder, const FjSetting *setting) {
   const char *value = option_single_value(setting);
   double number = 0;
   if (*option_number(value, &number) || strchr(value, '.') || number < 1) {
-    return fj_refuse(describer, "%s needs a whole number from 1 up, as in threads=4",
-                     setting->text);
+    return fj_refuse(binder, "%s needs a whole number from 1 up, as in threads=4", setting->text);
   }
   return (uint64_t)FJ_MIN(number, FJ_MAX_THREADS);
 }
 
-static uint64_t option_memory(FjDescriber *describer, const FjSetting *setting) {
+static uint64_t option_memory(FjBinder *binder, const FjSetting *setting) {
   static const char *const units[] = {"B", "K KB KiB", "M MB MiB", "G GB GiB", "T TB TiB"};
   double bytes = 0;
   const char *unit = option_number(option_single_value(setting), &bytes);
@@ -208,42 +206,42 @@ static uint64_t option_memory(FjDescriber *describer, const FjSetting *setting) 
   }
   if (power < FJ_COUNT(units) && bytes >= LEAST_MEMORY) return (uint64_t)FJ_MIN(bytes, 0x1p60);
   /* Without its space, SQLite would refuse the example as a bare argument of the table form. */
-  return fj_refuse(describer, "%s needs a size of 1MB or more, as in memory=512 MB or memory=2 GB",
+  return fj_refuse(binder, "%s needs a size of 1MB or more, as in memory=512 MB or memory=2 GB",
                    setting->text);
 }
 
-static void option_debug(FjDescriber *describer, const FjSetting *setting) {
+static void option_debug(FjBinder *binder, const FjSetting *setting) {
   static const char *const names[] = {"hash",   "ranks",  "sorted", "tiled",    "scalar",
                                       "avx2",   "sqlite", "spill",  "parallel", "tiny",
                                       "nopush", "sieve",  NULL};
-  FjDebug *debug = &describer->description->debug;
+  FjDebug *debug = &binder->join->debug;
   bool *const switches[] = {&debug->hash,     &debug->ranks, &debug->sorted, &debug->tiled,
                             &debug->scalar,   &debug->avx2,  &debug->sqlite, &debug->spill,
-                            &debug->parallel, &debug->tiny,  &debug->nopush, &debug->sieve};
-  for (uint32_t i = 0; i < setting->item_count && fj_describer_ok(describer); i++) {
-    *switches[option_choose(describer, setting, setting->items[i].name, names)] = true;
+                            &debug->parallel, &debug->tiny,  &debug->nopush, &debug->semijoin};
+  for (uint32_t i = 0; i < setting->item_count && fj_binder_ok(binder); i++) {
+    *switches[option_choose(binder, setting, setting->items[i].name, names)] = true;
   }
 }
 
-static bool option_check_affixes(FjDescriber *describer, const FjSetting *setting, uint32_t count,
+static bool option_check_affixes(FjBinder *binder, const FjSetting *setting, uint32_t count,
                                  const char *wanted) {
   bool valid = setting->item_count == count;
   for (uint32_t i = 0; valid && i < count; i++) {
     valid = !setting->items[i].rename;
     if (strlen(setting->items[i].name) > FJ_MAX_AFFIX_BYTES) {
-      return fj_refuse(describer, "%s is too long; the limit is %d bytes", setting->text,
+      return fj_refuse(binder, "%s is too long; the limit is %d bytes", setting->text,
                        FJ_MAX_AFFIX_BYTES);
     }
   }
   if (valid && !fj_same_name(setting->items->name, count == 2 ? setting->items[1].name : "")) {
     return true;
   }
-  return fj_refuse(describer, "%s needs %s", setting->text, wanted);
+  return fj_refuse(binder, "%s needs %s", setting->text, wanted);
 }
 
 /* Checks the setting and returns its value, if that is a number. For validate and require it has a
 ** bit for each side. */
-static uint64_t option_value(FjDescriber *describer, OptionId id, const FjSetting *setting) {
+static uint64_t option_value(FjBinder *binder, OptionId id, const FjSetting *setting) {
   static const char *const flags[] = {"false f 0 no off", "true t 1 yes on", NULL};
   static const char *const orders[] = {"left x", "right y", NULL};
   static const char *const mults[] = {"all", "first", "last", NULL};
@@ -259,26 +257,26 @@ static uint64_t option_value(FjDescriber *describer, OptionId id, const FjSettin
                                        NULL};
   const char *value = option_single_value(setting);
   switch (id) {
-  case OPTION_ORDER: return option_choose(describer, setting, value, orders);
+  case OPTION_ORDER: return option_choose(binder, setting, value, orders);
   case OPTION_MULT_X:
-  case OPTION_MULT_Y: return option_choose(describer, setting, value, mults);
-  case OPTION_VALIDATE: return option_choose(describer, setting, value, relationships);
-  case OPTION_REQUIRE: return option_choose(describer, setting, value, sides) + 1;
-  case OPTION_EPOCH: return option_choose(describer, setting, value, epochs) + FJ_EPOCH_SECONDS;
-  case OPTION_THREADS: return option_threads(describer, setting);
-  case OPTION_MEMORY: return option_memory(describer, setting);
+  case OPTION_MULT_Y: return option_choose(binder, setting, value, mults);
+  case OPTION_VALIDATE: return option_choose(binder, setting, value, relationships);
+  case OPTION_REQUIRE: return option_choose(binder, setting, value, sides) + 1;
+  case OPTION_EPOCH: return option_choose(binder, setting, value, epochs) + FJ_EPOCH_SECONDS;
+  case OPTION_THREADS: return option_threads(binder, setting);
+  case OPTION_MEMORY: return option_memory(binder, setting);
   case OPTION_PREFIX_Y:
-    return option_check_affixes(describer, setting, 1,
+    return option_check_affixes(binder, setting, 1,
                                 "a prefix that is not empty, as in prefix.y='R.'");
   case OPTION_SUFFIXES:
-    return option_check_affixes(describer, setting, 2, "two that differ, as in suffixes=(_x, _y)");
+    return option_check_affixes(binder, setting, 2, "two that differ, as in suffixes=(_x, _y)");
   case OPTION_SELECT:
   case OPTION_SELECT_X:
   case OPTION_SELECT_Y:
-    return setting->has_value || fj_refuse(describer, "%s needs a list of columns, as in %s=(a, b)",
+    return setting->has_value || fj_refuse(binder, "%s needs a list of columns, as in %s=(a, b)",
                                            setting->text, option_names[id]);
-  case OPTION_DEBUG: option_debug(describer, setting); return 0;
-  default: return !setting->has_value || option_choose(describer, setting, value, flags);
+  case OPTION_DEBUG: option_debug(binder, setting); return 0;
+  default: return !setting->has_value || option_choose(binder, setting, value, flags);
   }
 }
 
@@ -293,24 +291,24 @@ static bool option_same_items(const FjSetting *a, const FjSetting *b) {
 }
 
 static bool option_read(OptionReader *reader, const FjSetting *setting) {
-  FjDescriber *describer = reader->describer;
+  FjBinder *binder = reader->binder;
   char name[OPTION_NAME_SIZE] = "";
   option_spell(name, setting->name);
   OptionId id = 0;
   while (id < OPTION_UNKNOWN && !fj_same_name(option_names[id], name)) id++;
-  if (id == OPTION_UNKNOWN) return option_refuse_unknown(describer, setting, name);
-  const uint64_t value = option_value(describer, id, setting);
+  if (id == OPTION_UNKNOWN) return option_refuse_unknown(binder, setting, name);
+  const uint64_t value = option_value(binder, id, setting);
   const FjSetting *earlier = reader->given[id];
   const bool listed = (id >= OPTION_SELECT && id <= OPTION_SELECT_Y) || id == OPTION_PREFIX_Y ||
                       id == OPTION_SUFFIXES;
   if (earlier &&
       (value != reader->values[id] || (listed && !option_same_items(earlier, setting)))) {
-    return fj_refuse(describer, "%s is given twice, as %s and %s; keep one", option_names[id],
+    return fj_refuse(binder, "%s is given twice, as %s and %s; keep one", option_names[id],
                      earlier->text, setting->text);
   }
   reader->given[id] = setting;
   reader->values[id] = value;
-  return fj_describer_ok(describer);
+  return fj_binder_ok(binder);
 }
 
 static FjRules option_rules(const OptionReader *reader) {
@@ -335,13 +333,13 @@ static FjRules option_rules(const OptionReader *reader) {
 
 static bool option_exclude(const OptionReader *reader, OptionId a, OptionId b) {
   return !reader->given[a] || !reader->given[b] ||
-         fj_refuse(reader->describer, "%s and %s cannot be used together; keep one",
-                   option_names[a], option_names[b]);
+         fj_refuse(reader->binder, "%s and %s cannot be used together; keep one", option_names[a],
+                   option_names[b]);
 }
 
 static bool option_finish(const OptionReader *reader) {
   FjOptions *options = reader->options;
-  FjDescription *description = reader->describer->description;
+  FjBoundJoin *join = reader->binder->join;
   const FjSetting *const *given = reader->given;
   const uint64_t *values = reader->values;
   const bool outer = reader->kind >= KIND_LEFT && reader->kind <= KIND_FULL;
@@ -360,12 +358,12 @@ static bool option_finish(const OptionReader *reader) {
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && given[OPTION_SUFFIXES]; side++) {
     options->suffixes[side] = given[OPTION_SUFFIXES]->items[side].name;
   }
-  description->rules = option_rules(reader);
-  description->epoch = (FjEpoch)values[OPTION_EPOCH];
-  description->threads = (uint32_t)values[OPTION_THREADS];
-  description->memory = values[OPTION_MEMORY];
-  if (options->distance && description->rules.yield != FJ_YIELD_PAIRS) {
-    return fj_refuse(reader->describer,
+  join->rules = option_rules(reader);
+  join->epoch = (FjEpoch)values[OPTION_EPOCH];
+  join->threads = (uint32_t)values[OPTION_THREADS];
+  join->memory = values[OPTION_MEMORY];
+  if (options->distance && join->rules.yield != FJ_YIELD_PAIRS) {
+    return fj_refuse(reader->binder,
                      "distance needs pairs of rows, which %s does not give; use "
                      "inner or left",
                      reader->kind_text);
@@ -375,18 +373,18 @@ static bool option_finish(const OptionReader *reader) {
          option_exclude(reader, OPTION_PREFIX_Y, OPTION_SUFFIXES);
 }
 
-bool fj_options_read(FjDescriber *describer, FjOptions *options) {
-  describer->subject = "options";
-  const char *text = describer->arguments->options;
+bool fj_options_read(FjBinder *binder, FjOptions *options) {
+  binder->subject = "options";
+  const char *text = binder->arguments->options;
   FjSetting *settings = NULL;
   uint32_t count = 0;
-  if (!fj_settings_read(describer, text ? text : "", option_check_name, &settings, &count))
+  if (!fj_settings_read(binder, text ? text : "", option_check_name, &settings, &count))
     return false;
-  OptionReader reader = {.describer = describer, .options = options};
-  for (uint32_t i = 0; i < count && fj_describer_ok(describer);) {
+  OptionReader reader = {.binder = binder, .options = options};
+  for (uint32_t i = 0; i < count && fj_binder_ok(binder);) {
     const uint32_t taken = option_read_kind(&reader, settings + i, count - i);
     if (taken == 0) option_read(&reader, settings + i);
     i += FJ_MAX(taken, 1);
   }
-  return fj_describer_ok(describer) && option_finish(&reader);
+  return fj_binder_ok(binder) && option_finish(&reader);
 }

@@ -14,6 +14,6 @@ typedef struct FjOptions {
   const char *suffixes[2]; /* NULL if not given */
 } FjOptions;
 
-bool fj_options_read(FjDescriber *describer, FjOptions *options);
+bool fj_options_read(FjBinder *binder, FjOptions *options);
 
 #endif

@@ -2,7 +2,7 @@
 
 /* The state of the walk inside one pair of parentheses. */
 typedef struct OutlineGroup {
-  FjDescriber *describer;
+  FjBinder *binder;
   FjOutline *outline;
   const FjScope *scope;
   const FjCte *inside;
@@ -39,7 +39,7 @@ static FjToken *outline_cte_body(FjToken *token) {
 
 /* All of a clause's names are read before its queries, each of which may use any of them. */
 static void outline_with(OutlineGroup *group, FjToken *token) {
-  FjArena *arena = &group->describer->arena;
+  FjArena *arena = &group->binder->arena;
   FjOutline *outline = group->outline;
   FjScope *scope = fj_arena_alloc(arena, 1, sizeof *scope);
   if (!scope) return;
@@ -48,7 +48,7 @@ static void outline_with(OutlineGroup *group, FjToken *token) {
   token += scope->recursive;
   do {
     FjToken *body = outline_cte_body(++token);
-    const char *name = body ? fj_token_name(group->describer, token) : NULL;
+    const char *name = body ? fj_token_name(group->binder, token) : NULL;
     if (!name || !fj_arena_extend(arena, &scope->ctes, scope->count, sizeof *scope->ctes) ||
         !fj_names_put(arena, &scope->names, name, scope->count)) {
       break;
@@ -91,15 +91,15 @@ static bool outline_is_target(const FjToken *token) {
 
 /* Records the table named here, and returns the last token of its name. */
 static FjToken *outline_table(OutlineGroup *group, FjToken *first, FjTableRole role) {
-  FjDescriber *describer = group->describer;
+  FjBinder *binder = group->binder;
   FjOutline *outline = group->outline;
   const bool qualified = fj_token_is(first + 1, ".") && fj_token_can_name(first + 2);
   FjToken *last = qualified ? first + 2 : first;
   FjTableName table = {
       role, first, last, .scope = group->scope, .inside = group->inside, .select = group->select};
-  table.schema = qualified ? fj_token_name(describer, first) : NULL;
-  table.name = fj_token_name(describer, last);
-  if (!fj_arena_extend(&describer->arena, &outline->tables, outline->table_count, sizeof table)) {
+  table.schema = qualified ? fj_token_name(binder, first) : NULL;
+  table.name = fj_token_name(binder, last);
+  if (!fj_arena_extend(&binder->arena, &outline->tables, outline->table_count, sizeof table)) {
     return last;
   }
   first->names_table = last->names_table = true;
@@ -123,7 +123,7 @@ static void outline_end_select(OutlineGroup *group, const FjToken *end) {
 
 static void outline_begin_select(OutlineGroup *group, const FjToken *first) {
   outline_end_select(group, first);
-  FjSelect *select = fj_arena_alloc(&group->describer->arena, 1, sizeof *select);
+  FjSelect *select = fj_arena_alloc(&group->binder->arena, 1, sizeof *select);
   if (!select) return;
   *select = (FjSelect){first, .outer = group->outer, .nested = group->nested};
   group->select = select;
@@ -154,8 +154,8 @@ static void outline_clause(OutlineGroup *group, FjToken *token) {
 static void outline_walk(OutlineGroup *group, FjToken *token);
 
 static void outline_parentheses(OutlineGroup *group, FjToken *open) {
-  OutlineGroup inner = {group->describer, group->outline, group->scope,
-                        group->inside,    group->select,  .nested = true};
+  OutlineGroup inner = {group->binder, group->outline, group->scope,
+                        group->inside, group->select,  .nested = true};
   /* A subquery in a FROM clause cannot name the columns of its neighbours there. */
   inner.outer = group->select && !group->table_next ? group->select : group->outer;
   if (group->table_next && !fj_token_starts_query(open + 1)) {
@@ -179,7 +179,7 @@ static void outline_parentheses(OutlineGroup *group, FjToken *open) {
 /* Walks up to the end or a closing parenthesis. */
 static void outline_walk(OutlineGroup *group, FjToken *token) {
   const FjScope *const outer_scope = group->scope;
-  for (; token->kind != FJ_TOKEN_END && token->text[0] != ')' && fj_describer_ok(group->describer);
+  for (; token->kind != FJ_TOKEN_END && token->text[0] != ')' && fj_binder_ok(group->binder);
        token++) {
     const bool named = fj_token_can_name(token);
     const bool item = group->table_next && (!token->span || fj_token_starts_query(token + 1));
@@ -217,51 +217,51 @@ static void outline_reach(FjOutline *outline, const FjCte *inside, uint32_t firs
   }
 }
 
-static const FjOutline *outline_new(FjDescriber *describer, FjToken *tokens, const FjScope *scope,
+static const FjOutline *outline_new(FjBinder *binder, FjToken *tokens, const FjScope *scope,
                                     const FjCte *inside, bool is_statement) {
-  FjOutline *outline = tokens ? fj_arena_alloc(&describer->arena, 1, sizeof *outline) : NULL;
+  FjOutline *outline = tokens ? fj_arena_alloc(&binder->arena, 1, sizeof *outline) : NULL;
   if (!outline) return NULL;
   *outline = (FjOutline){tokens, tokens, .is_statement = is_statement};
   while (outline->end->kind != FJ_TOKEN_END) outline->end++;
-  outline_walk(&(OutlineGroup){describer, outline, scope, .inside = inside}, tokens);
-  if (!fj_describer_ok(describer)) return NULL;
+  outline_walk(&(OutlineGroup){binder, outline, scope, .inside = inside}, tokens);
+  if (!fj_binder_ok(binder)) return NULL;
   outline_reach(outline, inside, 0, outline->table_count);
   return outline;
 }
 
-const FjOutline *fj_outline(FjDescriber *describer, FjToken *tokens, const FjScope *scope,
+const FjOutline *fj_outline(FjBinder *binder, FjToken *tokens, const FjScope *scope,
                             const FjCte *inside) {
-  return outline_new(describer, tokens, scope, inside, false);
+  return outline_new(binder, tokens, scope, inside, false);
 }
 
-const FjOutline *fj_outline_statement(FjDescriber *describer, const char *sql) {
-  return outline_new(describer, fj_tokenize_statement(describer, sql), NULL, NULL, true);
+const FjOutline *fj_outline_statement(FjBinder *binder, const char *sql) {
+  return outline_new(binder, fj_tokenize_statement(binder, sql), NULL, NULL, true);
 }
 
-void fj_table_name_replace(FjDescriber *describer, const FjTableName *table, const char *sql) {
+void fj_table_name_replace(FjBinder *binder, const FjTableName *table, const char *sql) {
   for (FjToken *token = table->first; token < table->last; token++) token->rewritten = "";
   table->last->rewritten = sql;
   if (table->alias || table->role == FJ_TABLE_IN) return;
   FjToken *last = table->arguments ? table->arguments + table->arguments->span : table->last;
   last->rewritten =
-      fj_arena_format(&describer->arena, "%s AS \"%w\"", table->arguments ? ")" : sql, table->name);
+      fj_arena_format(&binder->arena, "%s AS \"%w\"", table->arguments ? ")" : sql, table->name);
 }
 
-static const char *outline_new_name(FjDescriber *describer, const FjCte *cte) {
-  return fj_arena_format(&describer->arena, "\"fjoin with %w\"", cte->name);
+static const char *outline_new_name(FjBinder *binder, const FjCte *cte) {
+  return fj_arena_format(&binder->arena, "\"fjoin with %w\"", cte->name);
 }
 
-void fj_outline_rename_ctes(FjDescriber *describer, const FjOutline *outline) {
+void fj_outline_rename_ctes(FjBinder *binder, const FjOutline *outline) {
   for (uint32_t s = 0; s < outline->scope_count; s++) {
     const FjScope *scope = outline->scopes[s];
     for (const FjCte *cte = scope->ctes; cte < scope->ctes + scope->count; cte++) {
-      cte->declared->rewritten = outline_new_name(describer, cte);
+      cte->declared->rewritten = outline_new_name(binder, cte);
     }
   }
   for (uint32_t i = 0; i < outline->table_count; i++) {
     const FjTableName *table = &outline->tables[i];
     if (table->cte && table->cte->outline == outline) {
-      fj_table_name_replace(describer, table, outline_new_name(describer, table->cte));
+      fj_table_name_replace(binder, table, outline_new_name(binder, table->cte));
     }
   }
 }

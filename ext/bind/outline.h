@@ -71,16 +71,16 @@ struct FjOutline {
 
 /* Outlines a query or conditions that may use the CTEs of `scope`, and that define `inside` unless
 ** that is NULL. Returns NULL on failure, as it does if `tokens` is NULL. */
-const FjOutline *fj_outline(FjDescriber *describer, FjToken *tokens, const FjScope *scope,
+const FjOutline *fj_outline(FjBinder *binder, FjToken *tokens, const FjScope *scope,
                             const FjCte *inside);
 /* Outlines a whole statement, which may be the definition of a view or a trigger. */
-const FjOutline *fj_outline_statement(FjDescriber *describer, const char *sql);
+const FjOutline *fj_outline_statement(FjBinder *binder, const char *sql);
 
 const FjCte *fj_scope_find(const FjScope *scope, const char *name);
 
 /* Has other SQL written in place of the table's name. Its columns keep their qualifier. */
-void fj_table_name_replace(FjDescriber *describer, const FjTableName *table, const char *sql);
+void fj_table_name_replace(FjBinder *binder, const FjTableName *table, const char *sql);
 /* Gives the outline's own CTEs names that no table has. */
-void fj_outline_rename_ctes(FjDescriber *describer, const FjOutline *outline);
+void fj_outline_rename_ctes(FjBinder *binder, const FjOutline *outline);
 
 #endif

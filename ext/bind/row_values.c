@@ -6,7 +6,7 @@
 #define INEQUALITIES "< <= > >= BETWEEN"
 
 typedef struct RowSearch {
-  FjDescriber describer;
+  FjBinder binder;
   FjNames listed;     /* the names in `views` */
   const char **views; /* the names that may mean one, in the order found */
   uint32_t view_count;
@@ -27,8 +27,8 @@ static bool rows_are_compared(const FjToken *open) {
 
 /* The names in a stored view or trigger may be another database's, so none is taken for a table. */
 static void rows_search(RowSearch *search, const char *sql, bool stored) {
-  FjDescriber *describer = &search->describer;
-  const FjOutline *outline = *sql ? fj_outline_statement(describer, sql) : NULL;
+  FjBinder *binder = &search->binder;
+  const FjOutline *outline = *sql ? fj_outline_statement(binder, sql) : NULL;
   search->found |= !outline;
   if (search->found) return;
   for (const FjToken *token = outline->first; token < outline->end; token++) {
@@ -37,11 +37,11 @@ static void rows_search(RowSearch *search, const char *sql, bool stored) {
   for (uint32_t i = 0; i < outline->table_count; i++) {
     const FjTableName *table = &outline->tables[i];
     if (table->cte || table->arguments || fj_names_have(&search->listed, table->name) ||
-        (!stored && fj_catalog_has_table(describer, table->schema, table->name))) {
+        (!stored && fj_catalog_has_table(binder, table->schema, table->name))) {
       continue;
     }
-    if (fj_names_put(&describer->arena, &search->listed, table->name, 0) &&
-        fj_arena_extend(&describer->arena, &search->views, search->view_count,
+    if (fj_names_put(&binder->arena, &search->listed, table->name, 0) &&
+        fj_arena_extend(&binder->arena, &search->views, search->view_count,
                         sizeof *search->views)) {
       search->views[search->view_count++] = table->name;
     }
@@ -51,8 +51,8 @@ static void rows_search(RowSearch *search, const char *sql, bool stored) {
 /* Searches the views of this name in every database, or all triggers if it is NULL. A row whose
 ** columns the authorizer turns to NULL is selected too, and so counts as a find. */
 static void rows_search_schemas(RowSearch *search, const char *view) {
-  FjDescriber *describer = &search->describer;
-  FjCall *call = describer->call;
+  FjBinder *binder = &search->binder;
+  FjCall *call = binder->call;
   const char *schema = NULL;
   for (int i = 0; !search->found && (schema = sqlite3_db_name(call->db, i)); i++) {
     if (fj_same_name(schema, "temp") && !fj_temp_is_open(call->db)) continue;
@@ -62,20 +62,20 @@ static void rows_search_schemas(RowSearch *search, const char *view) {
                         " WHERE (type = %Q AND name = coalesce(%Q, name) COLLATE NOCASE) IS NOT 0",
                         schema, view ? "view" : "trigger", view);
     while (!search->found && fj_call_step(call, NULL, rows)) {
-      rows_search(search, fj_row_text(describer, rows, 0), true);
+      rows_search(search, fj_row_text(binder, rows, 0), true);
     }
     sqlite3_finalize(rows);
   }
 }
 
 bool fj_may_compare_rows(FjCall *call, const char *sql) {
-  RowSearch search = {.describer = fj_describer_new(call, "the statement")};
+  RowSearch search = {.binder = fj_binder_new(call, "the statement")};
   if (sql) {
     rows_search(&search, sql, false);
   } else {
     rows_search_schemas(&search, NULL);
   }
   for (uint32_t i = 0; i < search.view_count; i++) rows_search_schemas(&search, search.views[i]);
-  fj_describer_end(&search.describer);
+  fj_binder_end(&search.binder);
   return search.found || !fj_ok(&call->context);
 }

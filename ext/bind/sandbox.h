@@ -8,9 +8,9 @@
 
 /* Checks the tables and functions in a query or in conditions, and rewrites the name of each table
 ** to be in the home database. */
-bool fj_confine(FjDescriber *describer, const FjOutline *outline);
+bool fj_sandbox(FjBinder *binder, const FjOutline *outline);
 /* Checks one table, whose schema may be NULL, and sets that to the home database. It does
 ** nothing for a join that is not stored. */
-bool fj_confine_table(FjDescriber *describer, const char **schema, const char *name);
+bool fj_sandbox_table(FjBinder *binder, const char **schema, const char *name);
 
 #endif

@@ -6,7 +6,7 @@
 ** this, so test/function/other_connections.test shows it, on a SQLite built under AddressSanitizer
 ** too. */
 bool fj_schema_pin(FjCall *call, void (*work)(void *state), void *state) {
-  return fj_probe_while_planning(call, work, state);
+  return fj_trial_while_planning(call, work, state);
 }
 
 /* Any statement on a database compares the version of its schema with the copy's. */

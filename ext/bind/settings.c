@@ -6,7 +6,7 @@
 #include "ext/bind/lexer.h"
 
 typedef struct SettingScanner {
-  FjDescriber *describer;
+  FjBinder *binder;
   const char *at;
 } SettingScanner;
 
@@ -18,9 +18,9 @@ static bool scanner_accept(SettingScanner *scanner, char symbol) {
 
 static bool scanner_expected(const SettingScanner *scanner, const char *wanted) {
   const char *rest = fj_skip_space(scanner->at);
-  if (!*rest) return fj_refuse(scanner->describer, "expected %s at the end", wanted);
-  return fj_refuse(scanner->describer, "expected %s at \"%s\"", wanted,
-                   fj_excerpt(scanner->describer, rest, strlen(rest)));
+  if (!*rest) return fj_refuse(scanner->binder, "expected %s at the end", wanted);
+  return fj_refuse(scanner->binder, "expected %s at \"%s\"", wanted,
+                   fj_excerpt(scanner->binder, rest, strlen(rest)));
 }
 
 /* A bare word, a quoted one, or the two together as in y."a b". */
@@ -33,7 +33,7 @@ static const char *scanner_word(SettingScanner *scanner, const char *wanted) {
     return NULL;
   }
   scanner->at = end;
-  FjArena *arena = &scanner->describer->arena;
+  FjArena *arena = &scanner->binder->arena;
   if (end == quote || first == quote) return fj_unquote(arena, first, (size_t)(end - first));
   return fj_arena_format(arena, "%.*s%s", (int)(quote - first), first,
                          fj_unquote(arena, quote, (size_t)(end - quote)));
@@ -48,7 +48,7 @@ static bool scanner_accept_word(SettingScanner *scanner, const char *words) {
 }
 
 static bool settings_add_item(SettingScanner *scanner, FjSetting *setting, FjListItem item) {
-  if (!fj_arena_extend(&scanner->describer->arena, &setting->items, setting->item_count,
+  if (!fj_arena_extend(&scanner->binder->arena, &setting->items, setting->item_count,
                        sizeof item)) {
     return false;
   }
@@ -68,7 +68,7 @@ static bool settings_read_list(SettingScanner *scanner, FjSetting *setting) {
     if (!settings_add_item(scanner, setting, item)) return false;
     if (!scanner_accept(scanner, ',') && *fj_skip_space(scanner->at) != ')') {
       const char *advice = fj_advice_on_item(item.name);
-      if (advice) return fj_refuse(scanner->describer, "%s", advice);
+      if (advice) return fj_refuse(scanner->binder, "%s", advice);
       return scanner_expected(scanner, "a comma or \")\" (a name with spaces needs double quotes)");
     }
   }
@@ -81,20 +81,20 @@ static bool settings_read_value(SettingScanner *scanner, FjSetting *setting) {
   if (scanner_accept(scanner, '(')) return settings_read_list(scanner, setting);
   setting->has_value = assigned;
   if (!assigned) return true;
-  FjArena *arena = &scanner->describer->arena;
+  FjArena *arena = &scanner->binder->arena;
   const char *value = scanner_word(scanner, "a value after \"=\"");
   const char *unit = fj_skip_space(scanner->at);
   const char *advice = value && *unit == '(' ? fj_advice_on_item(value) : NULL;
-  if (advice) return fj_refuse(scanner->describer, "%s", advice);
+  if (advice) return fj_refuse(scanner->binder, "%s", advice);
   if (scanner_accept_word(scanner, "B K KB KiB M MB MiB G GB GiB T TB TiB")) {
     value = fj_arena_format(arena, "%s %.*s", value, (int)(scanner->at - unit), unit);
   }
   return settings_add_item(scanner, setting, (FjListItem){value, NULL});
 }
 
-bool fj_settings_read(FjDescriber *describer, const char *text, FjNameCheck check,
-                      FjSetting **settings, uint32_t *count) {
-  SettingScanner scanner = {describer, text};
+bool fj_settings_read(FjBinder *binder, const char *text, FjNameCheck check, FjSetting **settings,
+                      uint32_t *count) {
+  SettingScanner scanner = {binder, text};
   for (*count = 0;; ++*count) {
     FjSetting setting = {.after_space = *count > 0};
     while (scanner_accept(&scanner, ',') || scanner_accept(&scanner, ';')) {
@@ -103,11 +103,10 @@ bool fj_settings_read(FjDescriber *describer, const char *text, FjNameCheck chec
     const char *first = fj_skip_space(scanner.at);
     if (!*first) return true;
     setting.name = scanner_word(&scanner, "an option");
-    if (!setting.name || !check(describer, setting.name) ||
-        !settings_read_value(&scanner, &setting))
+    if (!setting.name || !check(binder, setting.name) || !settings_read_value(&scanner, &setting))
       return false;
-    setting.text = fj_excerpt(describer, first, (size_t)(scanner.at - first));
-    if (!fj_arena_extend(&describer->arena, settings, *count, sizeof setting)) return false;
+    setting.text = fj_excerpt(binder, first, (size_t)(scanner.at - first));
+    if (!fj_arena_extend(&binder->arena, settings, *count, sizeof setting)) return false;
     (*settings)[*count] = setting;
   }
 }

@@ -19,9 +19,9 @@ typedef struct FjSetting {
 } FjSetting;
 
 /* May refuse a setting by its name, before its value is read. */
-typedef bool (*FjNameCheck)(FjDescriber *describer, const char *name);
+typedef bool (*FjNameCheck)(FjBinder *binder, const char *name);
 
-bool fj_settings_read(FjDescriber *describer, const char *text, FjNameCheck check,
-                      FjSetting **settings, uint32_t *count);
+bool fj_settings_read(FjBinder *binder, const char *text, FjNameCheck check, FjSetting **settings,
+                      uint32_t *count);
 
 #endif

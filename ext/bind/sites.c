@@ -5,7 +5,7 @@
 #include "ext/bind/catalog.h"
 
 typedef struct SiteSearch {
-  FjDescriber *describer;
+  FjBinder *binder;
   const char *functions;
   FjSites sites;
   FjNames visited;             /* the definitions of the views and triggers read so far */
@@ -14,11 +14,11 @@ typedef struct SiteSearch {
 
 /* Inside a CTE's own query, a source of its name is the table that the CTE hides, unless the CTE is
 ** said to be recursive. A join could not read the rows of a CTE that is still being made. */
-static const FjScope *sites_scope(FjDescriber *describer, const FjTableName *table) {
+static const FjScope *sites_scope(FjBinder *binder, const FjTableName *table) {
   const FjScope *scope = table->scope;
   for (const FjCte *cte = table->inside; cte; cte = cte->inside) {
     if (cte->scope->recursive) continue;
-    FjScope *narrower = fj_arena_alloc(&describer->arena, 1, sizeof *narrower);
+    FjScope *narrower = fj_arena_alloc(&binder->arena, 1, sizeof *narrower);
     if (!narrower) return NULL;
     *narrower = (FjScope){.outer = scope, .hidden = cte};
     scope = narrower;
@@ -26,14 +26,14 @@ static const FjScope *sites_scope(FjDescriber *describer, const FjTableName *tab
   return scope;
 }
 
-const FjSite *fj_site_at(FjDescriber *describer, const char *functions, const FjOutline *outline,
+const FjSite *fj_site_at(FjBinder *binder, const char *functions, const FjOutline *outline,
                          const FjTableName *table) {
   if (table->cte || !fj_word_listed(functions, table->name, strlen(table->name)) ||
-      fj_catalog_has_table(describer, table->schema, table->name)) {
+      fj_catalog_has_table(binder, table->schema, table->name)) {
     return NULL;
   }
-  const FjScope *scope = sites_scope(describer, table);
-  FjSite *site = fj_arena_alloc(&describer->arena, 1, sizeof *site);
+  const FjScope *scope = sites_scope(binder, table);
+  FjSite *site = fj_arena_alloc(&binder->arena, 1, sizeof *site);
   if (site) *site = (FjSite){table, outline, .scope = scope};
   return site;
 }
@@ -44,26 +44,25 @@ static void sites_search(SiteSearch *search, const FjOutline *outline, const cha
 ** whose columns the authorizer turns to NULL is selected too, so that it is noticed. */
 static void sites_search_temp(SiteSearch *search, const char *types, const char *table) {
   enum { IS_VIEW, NAME, SQL };
-  FjDescriber *describer = search->describer;
-  if (!fj_temp_is_open(describer->call->db)) return;
+  FjBinder *binder = search->binder;
+  if (!fj_temp_is_open(binder->call->db)) return;
   sqlite3_stmt *rows = fj_call_prepare(
-      describer->call, describer->subject,
+      binder->call, binder->subject,
       "SELECT type = 'view', name, sql FROM temp.sqlite_schema"
       " WHERE (type IN (%s) AND tbl_name = coalesce(%Q, tbl_name) COLLATE NOCASE) IS NOT 0",
       types, table);
-  while (fj_call_step(describer->call, describer->subject, rows)) {
-    const char *sql = fj_arena_format(&describer->arena, "%s", fj_row_text(describer, rows, SQL));
+  while (fj_call_step(binder->call, binder->subject, rows)) {
+    const char *sql = fj_arena_format(&binder->arena, "%s", fj_row_text(binder, rows, SQL));
     if (!sql || fj_names_have(&search->visited, sql)) continue;
     if (!*sql) {
-      fj_fail(&describer->call->context, SQLITE_AUTH,
+      fj_fail(&binder->call->context, SQLITE_AUTH,
               "the authorizer hides the temp views and triggers, which may have calls too");
     }
-    fj_names_put(&describer->arena, &search->visited, sql, 0);
-    const char *view =
-        sqlite3_column_int(rows, IS_VIEW)
-            ? fj_arena_format(&describer->arena, "%s", fj_row_text(describer, rows, NAME))
-            : NULL;
-    const FjOutline *outline = fj_outline_statement(describer, sql);
+    fj_names_put(&binder->arena, &search->visited, sql, 0);
+    const char *view = sqlite3_column_int(rows, IS_VIEW)
+                           ? fj_arena_format(&binder->arena, "%s", fj_row_text(binder, rows, NAME))
+                           : NULL;
+    const FjOutline *outline = fj_outline_statement(binder, sql);
     if (!search->first_read) search->first_read = outline;
     sites_search(search, outline, view);
   }
@@ -71,20 +70,20 @@ static void sites_search_temp(SiteSearch *search, const char *types, const char 
 }
 
 static void sites_search_view(SiteSearch *search, const char *schema, const char *name) {
-  if ((!schema || fj_same_name(schema, "temp")) && fj_temp_is_open(search->describer->call->db) &&
-      !fj_catalog_has_table(search->describer, schema, name)) {
+  if ((!schema || fj_same_name(schema, "temp")) && fj_temp_is_open(search->binder->call->db) &&
+      !fj_catalog_has_table(search->binder, schema, name)) {
     sites_search_temp(search, "'view'", name);
   }
 }
 
 static void sites_search(SiteSearch *search, const FjOutline *outline, const char *view) {
-  FjDescriber *describer = search->describer;
+  FjBinder *binder = search->binder;
   FjSites *sites = &search->sites;
-  for (uint32_t i = 0; outline && i < outline->table_count && fj_describer_ok(describer); i++) {
+  for (uint32_t i = 0; outline && i < outline->table_count && fj_binder_ok(binder); i++) {
     const FjTableName *table = &outline->tables[i];
     if (!table->reached || table->cte) continue;
-    const FjSite *site = fj_site_at(describer, search->functions, outline, table);
-    if (site && fj_arena_extend(&describer->arena, &sites->items, sites->count, sizeof *site)) {
+    const FjSite *site = fj_site_at(binder, search->functions, outline, table);
+    if (site && fj_arena_extend(&binder->arena, &sites->items, sites->count, sizeof *site)) {
       sites->items[sites->count] = *site;
       sites->items[sites->count++].view = view;
     }
@@ -96,33 +95,32 @@ static void sites_search(SiteSearch *search, const FjOutline *outline, const cha
   }
 }
 
-FjSites fj_sites_find(FjDescriber *describer, const char *functions, const char *sql) {
-  SiteSearch search = {describer, .functions = functions};
+FjSites fj_sites_find(FjBinder *binder, const char *functions, const char *sql) {
+  SiteSearch search = {binder, .functions = functions};
   if (!sql || !*sql) {
     sites_search_temp(&search, sql ? "'view', 'trigger'" : "'trigger'", NULL);
     return search.sites;
   }
-  const FjOutline *outline = search.sites.statement = fj_outline_statement(describer, sql);
+  const FjOutline *outline = search.sites.statement = fj_outline_statement(binder, sql);
   sites_search(&search, outline, NULL);
   /* PRAGMA table_info(v) has SQLite work out a view's columns. */
   if (outline && fj_token_is(outline->first, "PRAGMA")) {
-    const char *name =
-        fj_token_name(describer, outline->end - 1 - fj_token_is(outline->end - 1, ")"));
+    const char *name = fj_token_name(binder, outline->end - 1 - fj_token_is(outline->end - 1, ")"));
     if (name) sites_search_view(&search, NULL, name);
   }
   return search.sites;
 }
 
-const FjOutline *fj_view_with_sites(FjDescriber *describer, const char *schema, const char *name) {
-  SiteSearch search = {describer, .functions = FJ_FUNCTION_FORMS};
+const FjOutline *fj_view_with_sites(FjBinder *binder, const char *schema, const char *name) {
+  SiteSearch search = {binder, .functions = FJ_FUNCTION_FORMS};
   sites_search_view(&search, schema, name);
   /* A call in a view that is not written in still works if the function's own table can serve
   ** it. */
-  if (describer->call->context.status == SQLITE_AUTH) {
-    fj_call_recover(describer->call);
+  if (binder->call->context.status == SQLITE_AUTH) {
+    fj_call_recover(binder->call);
     return NULL;
   }
-  return search.sites.count > 0 && fj_describer_ok(describer) ? search.first_read : NULL;
+  return search.sites.count > 0 && fj_binder_ok(binder) ? search.first_read : NULL;
 }
 
 /* Whether the text has the name, and not just as part of a longer word. A name with quotes in it
@@ -159,12 +157,12 @@ bool fj_scopes_agree(const FjScope *a, const FjScope *b, const FjArguments *argu
   return a == b || (sites_scope_within(a, b, arguments) && sites_scope_within(b, a, arguments));
 }
 
-FjDescription *fj_describe_for_caller(FjCall *call, const char *function, FjArguments arguments) {
-  FjDescriber describer = fj_describer_new(call, function);
+FjBoundJoin *fj_bind_for_caller(FjCall *call, const char *function, FjArguments arguments) {
+  FjBinder binder = fj_binder_new(call, function);
   bool found = false, agreed = true;
   for (sqlite3_stmt *at = NULL; fj_ok(&call->context) && (at = sqlite3_next_stmt(call->db, at));) {
     const char *sql = sqlite3_stmt_busy(at) ? sqlite3_sql(at) : NULL;
-    const FjSites sites = sql ? fj_sites_find(&describer, function, sql) : (FjSites){0};
+    const FjSites sites = sql ? fj_sites_find(&binder, function, sql) : (FjSites){0};
     if (call->context.status == SQLITE_AUTH) fj_call_recover(call);
     for (uint32_t i = 0; i < sites.count; i++, found = true) {
       agreed &= !found || fj_scopes_agree(arguments.scope, sites.items[i].scope, &arguments);
@@ -172,14 +170,14 @@ FjDescription *fj_describe_for_caller(FjCall *call, const char *function, FjArgu
     }
   }
   if (!agreed) {
-    fj_refuse(&describer, "a source's name is a CTE for one call and not for another; rename the "
-                          "CTE, or make the calls in separate statements");
+    fj_refuse(&binder, "a source's name is a CTE for one call and not for another; rename the "
+                       "CTE, or make the calls in separate statements");
   }
-  FjDescription *description = fj_describe(call, &arguments);
-  if (description) {
-    fj_description_adopt(description, describer.arena.blocks);
+  FjBoundJoin *join = fj_bind_join(call, &arguments);
+  if (join) {
+    fj_bound_join_adopt(join, binder.arena.blocks);
   } else {
-    fj_describer_end(&describer);
+    fj_binder_end(&binder);
   }
-  return description;
+  return join;
 }

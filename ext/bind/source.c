@@ -12,198 +12,194 @@
 #include "ext/fst/source.h"
 #endif
 
-static bool source_is_attached(const FjDescriber *describer, const char *schema) {
+static bool source_is_attached(const FjBinder *binder, const char *schema) {
   const char *each = NULL;
-  for (int i = 0; (each = sqlite3_db_name(describer->call->db, i)) != NULL; i++) {
+  for (int i = 0; (each = sqlite3_db_name(binder->call->db, i)) != NULL; i++) {
     if (fj_same_name(each, schema)) return true;
   }
   return false;
 }
 
-static bool source_refuse_missing(FjDescriber *describer, const char *schema, const char *name) {
-  sqlite3 *db = describer->call->db;
-  const char *shown = fj_excerpt(describer, name, strlen(name));
-  FjSuggestion tables = {.describer = describer, .wrong = name};
-  FjSuggestion schemas = {.describer = describer, .wrong = schema ? schema : ""};
+static bool source_refuse_missing(FjBinder *binder, const char *schema, const char *name) {
+  sqlite3 *db = binder->call->db;
+  const char *shown = fj_excerpt(binder, name, strlen(name));
+  FjSuggestion tables = {.binder = binder, .wrong = name};
+  FjSuggestion schemas = {.binder = binder, .wrong = schema ? schema : ""};
   for (int i = 0; sqlite3_db_name(db, i); i++) {
     const char *each = sqlite3_db_name(db, i);
     fj_suggestion_offer(&schemas, each);
-    const char *searched = describer->arguments->home ? describer->arguments->home : schema;
+    const char *searched = binder->arguments->home ? binder->arguments->home : schema;
     if (searched && !fj_same_name(searched, each)) continue;
     fj_suggestion_offer_rows(
         &tables,
-        fj_arena_format(&describer->arena,
+        fj_arena_format(&binder->arena,
                         "SELECT name FROM \"%w\".sqlite_schema WHERE type IN ('table', 'view')"
                         " AND substr(name, 1, 7) <> 'sqlite_'",
                         each),
         0);
   }
-  if (schema && !source_is_attached(describer, schema)) {
-    return fj_refuse(describer, "no such table: %s.%s, and no database of that name is attached%s",
+  if (schema && !source_is_attached(binder, schema)) {
+    return fj_refuse(binder, "no such table: %s.%s, and no database of that name is attached%s",
                      schema, shown, fj_suggestion_text(&schemas, "the databases are"));
   }
-  return fj_refuse(describer, "no such table: %s%s%s%s", schema, schema ? "." : "", shown,
+  return fj_refuse(binder, "no such table: %s%s%s%s", schema, schema ? "." : "", shown,
                    tables.offered ? fj_suggestion_text(&tables, "give a query or one of")
                                   : "; give a table, a view or a query");
 }
 
 #ifdef FJOIN_FST
 typedef struct SourceVisit {
-  FjDescriber *describer;
+  FjBinder *binder;
   FjSide side;
 } SourceVisit;
 
 static bool source_visit_field(void *state, const FjField *field) {
   const SourceVisit *visit = state;
-  return fj_fields_add(visit->describer, visit->side, *field);
+  return fj_fields_add(visit->binder, visit->side, *field);
 }
 
-static bool source_is_fst_file(FjDescriber *describer, const char *path) {
-  return fj_fst_recognise(&describer->call->context, path);
+static bool source_is_fst_file(FjBinder *binder, const char *path) {
+  return fj_fst_recognise(&binder->call->context, path);
 }
 
-static bool source_use_file(FjDescriber *describer, FjSource *source, const char *path) {
+static bool source_use_file(FjBinder *binder, FjBoundSource *source, const char *path) {
   source->kind = FJ_SOURCE_FST;
-  source->path = fj_arena_text(&describer->arena, path, strlen(path));
+  source->path = fj_arena_text(&binder->arena, path, strlen(path));
   return source->path != NULL;
 }
 
-static bool source_read_file(FjDescriber *describer, FjSide side, const char *path) {
-  FjSource *source = &describer->description->sources[side];
-  SourceVisit visit = {describer, side};
+static bool source_read_file(FjBinder *binder, FjSide side, const char *path) {
+  FjBoundSource *source = &binder->join->sources[side];
+  SourceVisit visit = {binder, side};
   source->rowid = "rowid";
-  if (fj_fst_describe(describer->call, path, source_visit_field, &visit)) {
-    return source_use_file(describer, source, path);
+  if (fj_fst_visit_columns(binder->call, path, source_visit_field, &visit)) {
+    return source_use_file(binder, source, path);
   }
-  FjContext *context = &describer->call->context;
-  if (strncmp(context->message, describer->subject, strlen(describer->subject)) != 0) {
+  FjContext *context = &binder->call->context;
+  if (strncmp(context->message, binder->subject, strlen(binder->subject)) != 0) {
     char reason[FJ_MESSAGE_SIZE];
     memcpy(reason, context->message, sizeof reason);
-    sqlite3_snprintf(sizeof reason, context->message, "%s: %s", describer->subject, reason);
+    sqlite3_snprintf(sizeof reason, context->message, "%s: %s", binder->subject, reason);
   }
   return false;
 }
 
 /* An fst table's file is read directly, without going through SQLite. If it is of another kind,
 ** that is a better message than one about the table's columns. */
-static bool source_notice_fst_table(FjDescriber *describer, FjSource *source) {
+static bool source_notice_fst_table(FjBinder *binder, FjBoundSource *source) {
   if (source->kind != FJ_SOURCE_VIRTUAL) return true;
-  char *path = fj_fst_table_path(describer->call, source->schema, source->table);
-  if (path && fj_fst_screen(&describer->call->context, path)) {
-    source_use_file(describer, source, path);
+  char *path = fj_fst_table_path(binder->call, source->schema, source->table);
+  if (path && fj_fst_screen(&binder->call->context, path)) {
+    source_use_file(binder, source, path);
   }
   sqlite3_free(path);
-  return fj_describer_ok(describer);
+  return fj_binder_ok(binder);
 }
 #else
-static bool source_is_fst_file(FjDescriber *describer, const char *path) {
-  (void)describer;
+static bool source_is_fst_file(FjBinder *binder, const char *path) {
+  (void)binder;
   (void)path;
   return false;
 }
 
-static bool source_read_file(FjDescriber *describer, FjSide side, const char *path) {
+static bool source_read_file(FjBinder *binder, FjSide side, const char *path) {
   (void)side;
-  return fj_refuse(describer,
-                   "%s is an fst file, which this fjoin cannot read; build it with FST=1", path);
+  return fj_refuse(binder, "%s is an fst file, which this fjoin cannot read; build it with FST=1",
+                   path);
 }
 
-static bool source_notice_fst_table(FjDescriber *describer, FjSource *source) {
-  (void)describer;
+static bool source_notice_fst_table(FjBinder *binder, FjBoundSource *source) {
+  (void)binder;
   (void)source;
   return true;
 }
 #endif
 
-static bool source_path(FjDescriber *describer, FjSide side, const char *path) {
-  const char *home = describer->arguments->home;
-  if (!home) return source_read_file(describer, side, path);
-  return fj_refuse(describer,
-                   "a join stored in %s cannot read the file %s; create it in temp instead", home,
-                   path);
+static bool source_path(FjBinder *binder, FjSide side, const char *path) {
+  const char *home = binder->arguments->home;
+  if (!home) return source_read_file(binder, side, path);
+  return fj_refuse(binder, "a join stored in %s cannot read the file %s; create it in temp instead",
+                   home, path);
 }
 
-static bool source_query(FjDescriber *describer, FjSide side, const char *text) {
-  FjToken *first = fj_tokenize(describer, text);
-  if (!first || !fj_expand(describer, first)) return false;
+static bool source_query(FjBinder *binder, FjSide side, const char *text) {
+  FjToken *first = fj_tokenize(binder, text);
+  if (!first || !fj_expand(binder, first)) return false;
   const FjToken *end = first;
   while (end->kind != FJ_TOKEN_END) end++;
   for (; first->span > 0 && first + first->span + 1 == end; end--) first++;
   const FjToken *verb = fj_tokens_find(first, end, "SELECT VALUES INSERT UPDATE DELETE");
   if (!fj_token_starts_query(first) || (verb < end && !fj_token_starts_query(verb))) {
-    return fj_refuse(describer, "%s is not a read-only query; use SELECT, WITH or VALUES",
-                     fj_excerpt(describer, text, strlen(text)));
+    return fj_refuse(binder, "%s is not a read-only query; use SELECT, WITH or VALUES",
+                     fj_excerpt(binder, text, strlen(text)));
   }
-  const char *query = fj_tokens_text(describer, "", first, end);
-  return query && fj_catalog_query(describer, side, query);
+  const char *query = fj_tokens_text(binder, "", first, end);
+  return query && fj_catalog_query(binder, side, query);
 }
 
-static bool source_named(FjDescriber *describer, FjSide side, const char *schema,
-                         const char *name) {
-  FjSource *source = &describer->description->sources[side];
-  if (!fj_expands(describer, schema, name)) {
-    return fj_confine_table(describer, &schema, name) &&
-           fj_catalog_named(describer, side, schema, name) &&
-           source_notice_fst_table(describer, source);
+static bool source_named(FjBinder *binder, FjSide side, const char *schema, const char *name) {
+  FjBoundSource *source = &binder->join->sources[side];
+  if (!fj_expands(binder, schema, name)) {
+    return fj_sandbox_table(binder, &schema, name) &&
+           fj_catalog_named(binder, side, schema, name) && source_notice_fst_table(binder, source);
   }
-  const bool is_cte = !schema && fj_scope_find(describer->arguments->scope, name);
+  const bool is_cte = !schema && fj_scope_find(binder->arguments->scope, name);
   source->schema = is_cte ? NULL : "temp";
-  source->table = fj_arena_text(&describer->arena, name, strlen(name));
+  source->table = fj_arena_text(&binder->arena, name, strlen(name));
   const char *query =
-      fj_arena_format(&describer->arena, "SELECT * FROM %s\"%w\"", is_cte ? "" : "temp.", name);
-  return query && source_query(describer, side, query);
+      fj_arena_format(&binder->arena, "SELECT * FROM %s\"%w\"", is_cte ? "" : "temp.", name);
+  return query && source_query(binder, side, query);
 }
 
 /* For a source that is no table. It may be a file, which a stored join must not even look for. */
-static bool source_not_table(FjDescriber *describer, FjSide side, const char *schema,
-                             const char *name, const char *path) {
-  if (!describer->arguments->home && source_is_fst_file(describer, path)) {
-    return source_read_file(describer, side, path);
+static bool source_not_table(FjBinder *binder, FjSide side, const char *schema, const char *name,
+                             const char *path) {
+  if (!binder->arguments->home && source_is_fst_file(binder, path)) {
+    return source_read_file(binder, side, path);
   }
-  const char *advice = source_is_attached(describer, schema) ? NULL : fj_advice_on_file(path);
-  if (!advice) return source_refuse_missing(describer, schema, name);
-  return fj_refuse(describer, "no such table: %s; %s", fj_excerpt(describer, path, strlen(path)),
-                   advice);
+  const char *advice = source_is_attached(binder, schema) ? NULL : fj_advice_on_file(path);
+  if (!advice) return source_refuse_missing(binder, schema, name);
+  return fj_refuse(binder, "no such table: %s; %s", fj_excerpt(binder, path, strlen(path)), advice);
 }
 
 /* Reads `name`, `schema.name` or either with arguments. Parts may be quoted or contain spaces. */
-static bool source_spelled_name(FjDescriber *describer, FjSide side, const char *text) {
+static bool source_spelled_name(FjBinder *binder, FjSide side, const char *text) {
   const char *parts[2] = {NULL, NULL}, *at = text;
   for (uint32_t count = 0; count < FJ_COUNT(parts); count++) {
     const char *first = fj_skip_space(at), *end = fj_skip_quoted(first);
-    if (!end) return fj_tokenize(describer, first) != NULL;
+    if (!end) return fj_tokenize(binder, first) != NULL;
     if (end == first) {
       for (const char *c = first; *c && !strchr(".(;", *c); c = fj_skip_space(c + 1)) end = c + 1;
     }
     parts[0] = parts[1];
-    parts[1] = fj_unquote(&describer->arena, first, (size_t)(end - first));
+    parts[1] = fj_unquote(&binder->arena, first, (size_t)(end - first));
     at = fj_skip_space(end);
     if (*at != '.' || count == 1) break;
     at++;
   }
-  if (!fj_describer_ok(describer)) return false;
+  if (!fj_binder_ok(binder)) return false;
   /* A backslash is no SQL, so the parentheses are then part of a path. */
   if (*at == '(' && !strchr(parts[1], '\\')) {
-    FjToken *first = fj_tokenize(describer, text);
+    FjToken *first = fj_tokenize(binder, text);
     if (!first) return false;
     const FjToken *open = first + (parts[0] ? 3 : 1), *token = first;
     while (token < open && token->kind != FJ_TOKEN_END) token++;
     if (token == open && open->span > 0 && open[open->span + 1].kind == FJ_TOKEN_END) {
-      describer->description->sources[side].table = parts[1];
-      const char *query = fj_tokens_text(describer, "SELECT * FROM ", first, open + open->span + 1);
-      return query && source_query(describer, side, query);
+      binder->join->sources[side].table = parts[1];
+      const char *query = fj_tokens_text(binder, "SELECT * FROM ", first, open + open->span + 1);
+      return query && source_query(binder, side, query);
     }
   }
   if (*at == ';') at = fj_skip_space(at + 1);
   /* A stored join would otherwise refuse t.csv as a table of another database. */
-  const bool is_file = parts[0] && !describer->arguments->reopened &&
-                       !source_is_attached(describer, parts[0]) && fj_advice_on_file(text);
-  if (*at || is_file) return source_not_table(describer, side, NULL, text, text);
-  if (strcmp(parts[1], text) != 0 && source_named(describer, side, parts[0], parts[1])) return true;
+  const bool is_file = parts[0] && !binder->arguments->reopened &&
+                       !source_is_attached(binder, parts[0]) && fj_advice_on_file(text);
+  if (*at || is_file) return source_not_table(binder, side, NULL, text, text);
+  if (strcmp(parts[1], text) != 0 && source_named(binder, side, parts[0], parts[1])) return true;
   if (!parts[0] && sqlite3_strlike("%.fst", parts[1], 0) == 0) {
-    return source_path(describer, side, parts[1]);
+    return source_path(binder, side, parts[1]);
   }
-  return source_not_table(describer, side, parts[0], parts[1], parts[0] ? text : parts[1]);
+  return source_not_table(binder, side, parts[0], parts[1], parts[0] ? text : parts[1]);
 }
 
 /* Whether the text starts with one of these words, and not as in values.csv or update/t.csv. */
@@ -214,44 +210,43 @@ static bool source_has_verb(const char *text, const char *words) {
   return !is_path && fj_starts_with_word(text, words);
 }
 
-static bool source_find(FjDescriber *describer, FjSide side, const char *text) {
+static bool source_find(FjBinder *binder, FjSide side, const char *text) {
   const char *start = fj_skip_space(text);
   const bool query = *start == '(' || source_has_verb(start, "SELECT WITH VALUES");
   /* An exact name wins, but SQLite logs each failed search, so plain queries are spared one. */
   const bool plain_query = query && strpbrk(start, "(*,") &&
-                           !fj_catalog_has_table(describer, describer->arguments->home, text);
-  if (!plain_query && source_named(describer, side, NULL, text)) return true;
-  if (!fj_describer_ok(describer)) return false;
+                           !fj_catalog_has_table(binder, binder->arguments->home, text);
+  if (!plain_query && source_named(binder, side, NULL, text)) return true;
+  if (!fj_binder_ok(binder)) return false;
   if (sqlite3_strlike("%.fst", text, 0) == 0) {
-    const char *schema = fj_arena_text(&describer->arena, text, strlen(text) - strlen(".fst"));
+    const char *schema = fj_arena_text(&binder->arena, text, strlen(text) - strlen(".fst"));
     if (!schema) return false;
-    if (!sqlite3_db_filename(describer->call->db, schema)) {
-      return source_path(describer, side, text);
+    if (!sqlite3_db_filename(binder->call->db, schema)) {
+      return source_path(binder, side, text);
     }
   }
   const bool statement = *fj_skip_space(fj_skip_word(start)) &&
                          source_has_verb(start, "INSERT UPDATE DELETE REPLACE CREATE DROP ALTER "
                                                 "PRAGMA ATTACH DETACH EXPLAIN");
-  return query || statement ? source_query(describer, side, text)
-                            : source_spelled_name(describer, side, text);
+  return query || statement ? source_query(binder, side, text)
+                            : source_spelled_name(binder, side, text);
 }
 
-bool fj_source_describe(FjDescriber *describer, FjSide side, const char *text) {
-  const FjArguments *arguments = describer->arguments;
-  FjSource *source = &describer->description->sources[side];
-  describer->subject = side == FJ_LEFT ? "left source" : "right source";
+bool fj_bind_source(FjBinder *binder, FjSide side, const char *text) {
+  const FjArguments *arguments = binder->arguments;
+  FjBoundSource *source = &binder->join->sources[side];
+  binder->subject = side == FJ_LEFT ? "left source" : "right source";
   source->indexed_by = source->order_by = "";
   if (arguments->allow_mock && !arguments->left && !arguments->right) {
     source->kind = FJ_SOURCE_MOCK;
     source->table = source->from = text = fj_side_alias(side);
     source->rowid = "rowid";
   } else if (!text || !*fj_skip_space(text)) {
-    return fj_refuse(describer, "it is %s; give a table, a view or a query",
-                     text ? "empty" : "NULL");
-  } else if (!source_find(describer, side, text)) {
+    return fj_refuse(binder, "it is %s; give a table, a view or a query", text ? "empty" : "NULL");
+  } else if (!source_find(binder, side, text)) {
     return false;
   }
-  source->label = fj_arena_format(&describer->arena, "%s %s", describer->subject,
-                                  fj_excerpt(describer, text, strlen(text)));
+  source->label = fj_arena_format(&binder->arena, "%s %s", binder->subject,
+                                  fj_excerpt(binder, text, strlen(text)));
   return source->label != NULL;
 }

@@ -6,6 +6,6 @@
 #include "ext/bind/node.h"
 
 /* The node for the query in the parentheses that open here. */
-FjNode *fj_subquery_node(FjDescriber *describer, FjToken *open);
+FjNode *fj_subquery_node(FjBinder *binder, FjToken *open);
 
 #endif

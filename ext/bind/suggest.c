@@ -30,13 +30,12 @@ static uint32_t edit_distance(const char *a, size_t a_size, const char *b, size_
 }
 
 void fj_suggestion_offer(FjSuggestion *suggestion, const char *name) {
-  FjDescriber *describer = suggestion->describer;
-  if (!fj_describer_ok(describer)) return;
+  FjBinder *binder = suggestion->binder;
+  if (!fj_binder_ok(binder)) return;
   const size_t size = strlen(name), wrong_size = strlen(suggestion->wrong);
   if (suggestion->offered <= MOST_LISTED) {
-    const char *shown =
-        suggestion->offered < MOST_LISTED ? fj_excerpt(describer, name, size) : "...";
-    suggestion->listed = fj_arena_format(&describer->arena, "%s%s%s", suggestion->listed,
+    const char *shown = suggestion->offered < MOST_LISTED ? fj_excerpt(binder, name, size) : "...";
+    suggestion->listed = fj_arena_format(&binder->arena, "%s%s%s", suggestion->listed,
                                          suggestion->listed ? ", " : "", shown);
   }
   suggestion->offered++;
@@ -47,7 +46,7 @@ void fj_suggestion_offer(FjSuggestion *suggestion, const char *name) {
       shorter >= 3 && sqlite3_strnicmp(name, suggestion->wrong, (int)shorter) == 0;
   const bool close = abbreviates || distance <= (FJ_MAX(size, wrong_size) + 1) / 3;
   if (close && (!suggestion->best || distance < suggestion->distance)) {
-    suggestion->best = fj_arena_text(&describer->arena, name, size);
+    suggestion->best = fj_arena_text(&binder->arena, name, size);
     suggestion->distance = distance;
   }
 }
@@ -55,25 +54,25 @@ void fj_suggestion_offer(FjSuggestion *suggestion, const char *name) {
 void fj_suggestion_offer_words(FjSuggestion *suggestion, const char *words) {
   while (*words) {
     const size_t size = strcspn(words, " ");
-    fj_suggestion_offer(suggestion, fj_arena_text(&suggestion->describer->arena, words, size));
+    fj_suggestion_offer(suggestion, fj_arena_text(&suggestion->binder->arena, words, size));
     words += size + (words[size] == ' ');
   }
 }
 
 void fj_suggestion_offer_rows(FjSuggestion *suggestion, const char *sql, int column) {
-  FjDescriber *describer = suggestion->describer;
-  if (!fj_describer_ok(describer)) return;
+  FjBinder *binder = suggestion->binder;
+  if (!fj_binder_ok(binder)) return;
   sqlite3_stmt *names = NULL;
-  int code = sqlite3_prepare_v2(describer->call->db, sql, -1, &names, NULL);
+  int code = sqlite3_prepare_v2(binder->call->db, sql, -1, &names, NULL);
   while (names && (code = sqlite3_step(names)) == SQLITE_ROW) {
-    fj_suggestion_offer(suggestion, fj_row_text(describer, names, column));
+    fj_suggestion_offer(suggestion, fj_row_text(binder, names, column));
   }
-  if (code == SQLITE_NOMEM || code == SQLITE_INTERRUPT) fj_call_fail(describer->call, code, NULL);
+  if (code == SQLITE_NOMEM || code == SQLITE_INTERRUPT) fj_call_fail(binder->call, code, NULL);
   sqlite3_finalize(names);
 }
 
 const char *fj_suggestion_text(const FjSuggestion *suggestion, const char *lead) {
-  FjArena *arena = &suggestion->describer->arena;
+  FjArena *arena = &suggestion->binder->arena;
   const char *text = NULL;
   if (suggestion->best) {
     /* A name that came from a file's header may owe its spaces or separators to the import. */

@@ -6,7 +6,7 @@
 
 /* Set the first two members and zero the rest. */
 typedef struct FjSuggestion {
-  FjDescriber *describer;
+  FjBinder *binder;
   const char *wrong;
   const char *best;
   uint32_t distance;

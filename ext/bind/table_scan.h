@@ -5,10 +5,10 @@
 #include "ext/bind/binder.h"
 
 /* `from` is the quoted name of a table. It is true if the call fails. */
-bool fj_table_is_virtual(FjDescriber *describer, const char *from);
+bool fj_table_is_virtual(FjBinder *binder, const char *from);
 
 /* Sets the source's kind and those clauses, once it has its fields and its rowid. `hides_rowid` is
 ** whether its columns have taken all of the rowid's names. */
-void fj_table_scan_describe(FjDescriber *describer, FjSide side, bool hides_rowid);
+void fj_bind_table_scan(FjBinder *binder, FjSide side, bool hides_rowid);
 
 #endif

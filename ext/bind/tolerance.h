@@ -5,6 +5,6 @@
 #include "ext/bind/node.h"
 
 /* Sets the condition's constant or varying tolerance. */
-bool fj_tolerance_read(FjDescriber *describer, const FjNode *node, FjCondition *condition);
+bool fj_tolerance_read(FjBinder *binder, const FjNode *node, FjCondition *condition);
 
 #endif

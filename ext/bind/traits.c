@@ -32,10 +32,10 @@ const char *fj_type_for(const char *declared, FjAffinity affinity) {
   return usable ? declared : plain[affinity];
 }
 
-bool fj_collation_exists(FjDescriber *describer, const char *name) {
+bool fj_collation_exists(FjBinder *binder, const char *name) {
   if (fj_word_listed("BINARY NOCASE RTRIM", name, strlen(name))) return true;
   sqlite3_stmt *statement = fj_try_prepare(
-      describer, fj_arena_format(&describer->arena, "SELECT '' < '' COLLATE \"%w\"", name));
+      binder, fj_arena_format(&binder->arena, "SELECT '' < '' COLLATE \"%w\"", name));
   sqlite3_finalize(statement);
   return statement != NULL;
 }
@@ -63,12 +63,12 @@ const char *fj_collation_plain(const char *collation) {
   return fj_same_name(collation, FJ_OPAQUE_COLLATION) ? "BINARY" : collation;
 }
 
-static const FjField *traits_field(const FjDescription *description, FjReference column) {
-  return fj_source_field(&description->sources[column.side], column.field);
+static const FjField *traits_field(const FjBoundJoin *join, FjReference column) {
+  return fj_bound_field(&join->sources[column.side], column.field);
 }
 
-static void traits_write_typed_null(void *description, sqlite3_str *sql, FjReference column) {
-  const FjAffinity affinity = traits_field(description, column)->affinity;
+static void traits_write_typed_null(void *join, sqlite3_str *sql, FjReference column) {
+  const FjAffinity affinity = traits_field(join, column)->affinity;
   if (affinity == FJ_AFFINITY_NONE) {
     sqlite3_str_appendall(sql, "(NULL)");
   } else {
@@ -77,40 +77,40 @@ static void traits_write_typed_null(void *description, sqlite3_str *sql, FjRefer
   }
 }
 
-static FjAffinity traits_affinity(FjDescriber *describer, const FjNode *node) {
+static FjAffinity traits_affinity(FjBinder *binder, const FjNode *node) {
   node = fj_node_uncollated(node);
   if (node->kind == FJ_NODE_COLUMN) {
-    return traits_field(describer->description, node->column)->affinity;
+    return traits_field(binder->join, node->column)->affinity;
   }
   if (node->kind == FJ_NODE_CAST) {
     return *node->name ? fj_type_affinity(node->name) : FJ_AFFINITY_NUMERIC;
   }
   if (node->kind != FJ_NODE_SUBQUERY) return FJ_AFFINITY_NONE;
-  sqlite3_str *from = sqlite3_str_new(describer->call->db);
+  sqlite3_str *from = sqlite3_str_new(binder->call->db);
   sqlite3_str_appendall(from, "(SELECT ");
-  fj_node_write(node, from, traits_write_typed_null, describer->description);
+  fj_node_write(node, from, traits_write_typed_null, binder->join);
   sqlite3_str_appendall(from, " AS c)");
   FjField field = {"c", "", FJ_AFFINITY_NONE, "BINARY"};
-  fj_probe_affinities(describer, fj_arena_finish(&describer->arena, from), &field, 1);
+  fj_trial_affinities(binder, fj_arena_finish(&binder->arena, from), &field, 1);
   return field.affinity;
 }
 
 /* NULL if the expression has none. */
-static const char *traits_collation(const FjDescription *description, const FjNode *node) {
+static const char *traits_collation(const FjBoundJoin *join, const FjNode *node) {
   if (node->kind == FJ_NODE_COLLATE) return node->name;
-  if (node->kind == FJ_NODE_COLUMN) return traits_field(description, node->column)->collation;
+  if (node->kind == FJ_NODE_COLUMN) return traits_field(join, node->column)->collation;
   const bool transparent = node->kind == FJ_NODE_CAST || node->kind == FJ_NODE_PLUS;
   for (uint32_t i = 0; i < node->child_count; i++) {
     if (transparent || node->children[i]->has_collate) {
-      return traits_collation(description, node->children[i]);
+      return traits_collation(join, node->children[i]);
     }
   }
   return NULL;
 }
 
-bool fj_traits_of_comparison(FjDescriber *describer, const FjNode *first, const FjNode *second,
+bool fj_traits_of_comparison(FjBinder *binder, const FjNode *first, const FjNode *second,
                              FjCondition *condition) {
-  const FjAffinity a = traits_affinity(describer, first), b = traits_affinity(describer, second);
+  const FjAffinity a = traits_affinity(binder, first), b = traits_affinity(binder, second);
   if (FJ_MAX(a, b) >= FJ_AFFINITY_NUMERIC) {
     condition->affinity = FJ_AFFINITY_NUMERIC;
   } else if (FJ_MAX(a, b) == FJ_AFFINITY_TEXT && FJ_MIN(a, b) == FJ_AFFINITY_NONE) {
@@ -121,12 +121,12 @@ bool fj_traits_of_comparison(FjDescriber *describer, const FjNode *first, const 
   condition->has_collate = first->has_collate || second->has_collate;
   const char *collation = NULL;
   if (first->has_collate || !second->has_collate) {
-    collation = traits_collation(describer->description, first);
+    collation = traits_collation(binder->join, first);
   }
-  if (!collation) collation = traits_collation(describer->description, second);
+  if (!collation) collation = traits_collation(binder->join, second);
   condition->collation = collation ? collation : "BINARY";
-  if (fj_collation_exists(describer, condition->collation)) return fj_describer_ok(describer);
-  return fj_refuse(describer,
+  if (fj_collation_exists(binder, condition->collation)) return fj_binder_ok(binder);
+  return fj_refuse(binder,
                    "no such collation sequence: %s, which %s needs; define it on this connection, "
                    "or add COLLATE BINARY",
                    condition->collation, condition->text);

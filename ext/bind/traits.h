@@ -9,7 +9,7 @@ FjAffinity fj_type_affinity(const char *type);
 /* The declared type if it has this affinity and is safe to declare again, else one that is. */
 const char *fj_type_for(const char *declared, FjAffinity affinity);
 /* A table may name a collation that this connection lacks. */
-bool fj_collation_exists(FjDescriber *describer, const char *name);
+bool fj_collation_exists(FjBinder *binder, const char *name);
 
 /* A collation that orders text as BINARY does, though SQLite cannot know that. */
 #define FJ_OPAQUE_COLLATION "fjoin_"
@@ -19,7 +19,7 @@ bool fj_opaque_collation_define(FjCall *call);
 const char *fj_collation_plain(const char *collation);
 
 /* Sets the affinity and collation with which SQLite would compare these operands, in this order. */
-bool fj_traits_of_comparison(FjDescriber *describer, const FjNode *first, const FjNode *second,
+bool fj_traits_of_comparison(FjBinder *binder, const FjNode *first, const FjNode *second,
                              FjCondition *condition);
 
 #endif

@@ -6,12 +6,12 @@
 #include "ext/common/eponymous.h"
 
 /* Comparisons in one statement, which keeps it within SQLite's limit on depth. */
-enum { PROBE_BATCH = 256 };
+enum { TRIAL_BATCH = 256 };
 
 /* Starts a statement with a CTE whose columns go by number, since pragmas change the names in a
 ** subquery. */
-static sqlite3_str *probe_begin(const FjDescriber *describer, uint32_t count) {
-  sqlite3_str *sql = sqlite3_str_new(describer->call->db);
+static sqlite3_str *trial_begin(const FjBinder *binder, uint32_t count) {
+  sqlite3_str *sql = sqlite3_str_new(binder->call->db);
   sqlite3_str_appendall(sql, "WITH \"fjoin probe\"(");
   for (uint32_t i = 0; i < count; i++) sqlite3_str_appendf(sql, "%sc%u", i ? "," : "", i);
   sqlite3_str_appendall(sql, ") AS ");
@@ -21,9 +21,9 @@ static sqlite3_str *probe_begin(const FjDescriber *describer, uint32_t count) {
 /* Gives `test` a value in each column. It comes from the second arm of a compound, whose columns
 ** take the first arm's affinities. OFFSET keeps SQLite from flattening a subquery, which would
 ** give each arm its own affinity, or run part of the source ahead of its LIMIT. */
-static sqlite3_stmt *probe_with_value(FjDescriber *describer, const char *from, uint32_t count,
+static sqlite3_stmt *trial_with_value(FjBinder *binder, const char *from, uint32_t count,
                                       const char *value, const char *test) {
-  sqlite3_str *sql = probe_begin(describer, count);
+  sqlite3_str *sql = trial_begin(binder, count);
   sqlite3_str_appendf(sql,
                       "(SELECT * FROM (SELECT * FROM (SELECT * FROM %s LIMIT 0 OFFSET 0)"
                       " LIMIT 0 OFFSET 0) UNION ALL SELECT ",
@@ -35,31 +35,30 @@ static sqlite3_stmt *probe_with_value(FjDescriber *describer, const char *from, 
     sqlite3_str_appendf(sql, test, i, i, i);
   }
   sqlite3_str_appendall(sql, " FROM \"fjoin probe\"");
-  sqlite3_stmt *statement = fj_call_prepare_built(describer->call, describer->subject, sql);
-  fj_call_step(describer->call, describer->subject, statement);
+  sqlite3_stmt *statement = fj_call_prepare_built(binder->call, binder->subject, sql);
+  fj_call_step(binder->call, binder->subject, statement);
   return statement;
 }
 
-bool fj_probe_affinities(FjDescriber *describer, const char *from, FjField *fields,
-                         uint32_t count) {
+bool fj_trial_affinities(FjBinder *binder, const char *from, FjField *fields, uint32_t count) {
   /* Since 3.41 a compound keeps an affinity only if the other arm's value suits it, so numbers and
   ** text each need their own trial. */
-  sqlite3_stmt *number = probe_with_value(
-      describer, from, count, "1",
+  sqlite3_stmt *number = trial_with_value(
+      binder, from, count, "1",
       "CASE WHEN c%u='1.0' THEN CASE CAST(c%u AS TEXT) WHEN '1' THEN 'n' ELSE 'r' END"
       " WHEN c%u=CAST(1 AS TEXT) THEN 'e' ELSE 'b' END");
   sqlite3_stmt *text = NULL;
-  for (uint32_t i = 0; i < count && fj_describer_ok(describer); i++) {
+  for (uint32_t i = 0; i < count && fj_binder_ok(binder); i++) {
     FjField *field = &fields[i];
-    const char seen = *fj_row_text(describer, number, (int)i);
+    const char seen = *fj_row_text(binder, number, (int)i);
     if (seen == 'r') {
       field->affinity = FJ_AFFINITY_REAL;
     } else if (seen == 'n') {
       const FjAffinity declared = fj_type_affinity(field->type);
       field->affinity = declared > FJ_AFFINITY_NUMERIC ? declared : FJ_AFFINITY_NUMERIC;
     } else {
-      if (!text) text = probe_with_value(describer, from, count, "'1'", "c%u=1");
-      if (!fj_describer_ok(describer)) break;
+      if (!text) text = trial_with_value(binder, from, count, "'1'", "c%u=1");
+      if (!fj_binder_ok(binder)) break;
       field->affinity = seen == 'e' ? FJ_AFFINITY_NONE : FJ_AFFINITY_BLOB;
       if (sqlite3_column_int(text, (int)i)) field->affinity = FJ_AFFINITY_TEXT;
     }
@@ -67,12 +66,12 @@ bool fj_probe_affinities(FjDescriber *describer, const char *from, FjField *fiel
   }
   sqlite3_finalize(number);
   sqlite3_finalize(text);
-  return fj_describer_ok(describer);
+  return fj_binder_ok(binder);
 }
 
 /* The planner tells a virtual table the collation of each comparison with one of its columns. So
 ** fjoin_probe has a column for each field of a batch, and is only ever planned. */
-struct FjProbe {
+struct FjTrial {
   FjArena *arena;
   FjField *fields;
   uint32_t count;
@@ -80,83 +79,82 @@ struct FjProbe {
   void *state;
 };
 
-static uint32_t probe_width(const FjConnection *connection) {
+static uint32_t trial_width(const FjConnection *connection) {
   sqlite3 *db = connection->db;
-  const int declared = connection->probe_width ? (int)connection->probe_width : PROBE_BATCH;
+  const int declared = connection->trial_width ? (int)connection->trial_width : TRIAL_BATCH;
   const int columns = sqlite3_limit(db, SQLITE_LIMIT_COLUMN, -1);
   const int depth = sqlite3_limit(db, SQLITE_LIMIT_EXPR_DEPTH, -1);
-  return (uint32_t)FJ_MIN(FJ_MIN(columns, declared), depth > 0 ? depth / 4 + 1 : PROBE_BATCH);
+  return (uint32_t)FJ_MIN(FJ_MIN(columns, declared), depth > 0 ? depth / 4 + 1 : TRIAL_BATCH);
 }
 
-static int probe_connect(sqlite3 *db, void *state, int count, const char *const *arguments,
+static int trial_connect(sqlite3 *db, void *state, int count, const char *const *arguments,
                          sqlite3_vtab **vtab, char **error) {
   (void)count;
   (void)arguments;
   (void)error;
   FjConnection *connection = state;
-  connection->probe_width = probe_width(connection);
+  connection->trial_width = trial_width(connection);
   sqlite3_str *sql = sqlite3_str_new(db);
   sqlite3_str_appendall(sql, "CREATE TABLE x(c0");
-  for (uint32_t i = 1; i < connection->probe_width; i++) sqlite3_str_appendf(sql, ",c%u", i);
+  for (uint32_t i = 1; i < connection->trial_width; i++) sqlite3_str_appendf(sql, ",c%u", i);
   return fj_eponymous_connect(db, connection, sql, vtab);
 }
 
-static int probe_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
-  FjProbe *probe = ((FjEponymous *)vtab)->connection->probe;
-  if (!probe) return SQLITE_CONSTRAINT;
-  void (*const work)(void *) = probe->work;
-  probe->work = NULL;
-  if (work) work(probe->state);
+static int trial_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
+  FjTrial *trial = ((FjEponymous *)vtab)->connection->trial;
+  if (!trial) return SQLITE_CONSTRAINT;
+  void (*const work)(void *) = trial->work;
+  trial->work = NULL;
+  if (work) work(trial->state);
   for (int i = 0; i < info->nConstraint; i++) {
     const uint32_t column = (uint32_t)info->aConstraint[i].iColumn;
     const char *name = fj_collation_plain(sqlite3_vtab_collation(info, i));
-    if (column < probe->count && name && strcmp(name, probe->fields[column].collation) != 0) {
-      name = fj_arena_text(probe->arena, name, strlen(name));
+    if (column < trial->count && name && strcmp(name, trial->fields[column].collation) != 0) {
+      name = fj_arena_text(trial->arena, name, strlen(name));
       if (!name) return SQLITE_NOMEM;
-      probe->fields[column].collation = name;
+      trial->fields[column].collation = name;
     }
   }
   return SQLITE_OK;
 }
 
-static void probe_plan(FjCall *call, FjProbe *probe, const char *what, sqlite3_str *sql) {
-  FjProbe *outer = call->connection->probe;
-  call->connection->probe = probe;
+static void trial_plan(FjCall *call, FjTrial *trial, const char *what, sqlite3_str *sql) {
+  FjTrial *outer = call->connection->trial;
+  call->connection->trial = trial;
   sqlite3_finalize(fj_call_prepare_built(call, what, sql));
-  call->connection->probe = outer;
+  call->connection->trial = outer;
 }
 
-bool fj_probe_collations(FjDescriber *describer, const char *from, FjField *fields,
-                         uint32_t count) {
-  FjCall *call = describer->call;
-  const uint32_t width = probe_width(call->connection);
-  for (uint32_t first = 0; first < count && fj_describer_ok(describer); first += width) {
-    FjProbe probe = {&describer->arena, fields + first, .count = FJ_MIN(width, count - first)};
-    sqlite3_str *sql = probe_begin(describer, count);
+bool fj_trial_collations(FjBinder *binder, const char *from, FjField *fields, uint32_t count) {
+  FjCall *call = binder->call;
+  const uint32_t width = trial_width(call->connection);
+  for (uint32_t first = 0; first < count && fj_binder_ok(binder); first += width) {
+    FjTrial trial = {&binder->arena, fields + first, .count = FJ_MIN(width, count - first)};
+    sqlite3_str *sql = trial_begin(binder, count);
     sqlite3_str_appendf(sql,
                         "(SELECT * FROM %s LIMIT 0 OFFSET 0) SELECT 1 FROM \"fjoin probe\" AS s"
                         " CROSS JOIN temp.fjoin_probe AS p WHERE 1",
                         from);
-    for (uint32_t i = 0; i < probe.count; i++) {
+    for (uint32_t i = 0; i < trial.count; i++) {
       sqlite3_str_appendf(sql, " AND s.c%u<p.c%u", first + i, i);
     }
-    probe_plan(call, &probe, describer->subject, sql);
+    trial_plan(call, &trial, binder->subject, sql);
   }
-  return fj_describer_ok(describer);
+  return fj_binder_ok(binder);
 }
 
-bool fj_probe_while_planning(FjCall *call, void (*work)(void *state), void *state) {
-  FjProbe probe = {.work = work, .state = state};
+bool fj_trial_while_planning(FjCall *call, void (*work)(void *state), void *state) {
+  FjTrial trial = {.work = work, .state = state};
   sqlite3_str *sql = sqlite3_str_new(call->db);
   sqlite3_str_appendall(sql, "SELECT 1 FROM temp.fjoin_probe");
-  probe_plan(call, &probe, NULL, sql);
-  if (probe.work) fj_fail(&call->context, SQLITE_AUTH, "not authorized to read fjoin_probe");
+  trial_plan(call, &trial, NULL, sql);
+  if (trial.work) fj_fail(&call->context, SQLITE_AUTH, "not authorized to read fjoin_probe");
   return fj_ok(&call->context);
 }
 
-int fj_probe_register(FjConnection *connection) {
-  static const sqlite3_module module = {.xConnect = probe_connect,
-                                        .xBestIndex = probe_best_index,
+int fj_trial_register(FjConnection *connection) {
+  static const sqlite3_module module = {.xConnect = trial_connect,
+                                        .xBestIndex = trial_best_index,
                                         .xDisconnect = fj_eponymous_disconnect,
                                         .xOpen = fj_eponymous_refuse_open};
   return fj_eponymous_register(connection, "fjoin_probe", &module);

@@ -7,13 +7,13 @@
 #include "ext/bind/binder.h"
 
 /* Sets each field's affinity, and replaces a declared type that disagrees with it. */
-bool fj_probe_affinities(FjDescriber *describer, const char *from, FjField *fields, uint32_t count);
-bool fj_probe_collations(FjDescriber *describer, const char *from, FjField *fields, uint32_t count);
+bool fj_trial_affinities(FjBinder *binder, const char *from, FjField *fields, uint32_t count);
+bool fj_trial_collations(FjBinder *binder, const char *from, FjField *fields, uint32_t count);
 
 /* Calls `work` once, from inside an xBestIndex. */
-bool fj_probe_while_planning(FjCall *call, void (*work)(void *state), void *state);
+bool fj_trial_while_planning(FjCall *call, void (*work)(void *state), void *state);
 
 /* Registers the virtual table that those two need. */
-int fj_probe_register(FjConnection *connection);
+int fj_trial_register(FjConnection *connection);
 
 #endif

@@ -12,8 +12,8 @@ typedef enum FjCollation {
   FJ_COLLATE_UTF16LE, /* BINARY, where the order of text matters and the database is UTF-16 */
   FJ_COLLATE_UTF16BE,
   FJ_COLLATE_ISO8601,
-  FJ_COLLATE_LOOSE, /* NOCASE after fj_loosen */
-  FJ_COLLATE_CUSTOM /* only SQLite can compare: see collation_ranks.h */
+  FJ_COLLATE_NEAR_MISS, /* NOCASE after fj_near_miss_key */
+  FJ_COLLATE_CUSTOM     /* only SQLite can compare: see collation_ranks.h */
 } FjCollation;
 
 /* Looks at how the connection really compares, which the application may have changed. */

@@ -212,7 +212,7 @@ const char *fj_declared_type(sqlite3_stmt *statement, int column) {
 #endif
 }
 
-int fj_bind_value(sqlite3_stmt *statement, int parameter, FjValue value) {
+int fj_bind_parameter(sqlite3_stmt *statement, int parameter, FjValue value) {
   switch (value.type) {
   case FJ_INTEGER: return sqlite3_bind_int64(statement, parameter, value.integer);
   case FJ_REAL: return sqlite3_bind_double(statement, parameter, value.real);

@@ -7,9 +7,9 @@ SQLITE_EXTENSION_INIT3
 
 #include "src/storage/column.h"
 
-typedef struct FjDescriber FjDescriber;
-typedef struct FjFeed FjFeed;
-typedef struct FjProbe FjProbe;
+typedef struct FjBinder FjBinder;
+typedef struct FjBatchTable FjBatchTable;
+typedef struct FjTrial FjTrial;
 typedef struct FjRegistry FjRegistry;
 typedef struct FjSink FjSink;
 typedef struct FjSite FjSite;
@@ -18,19 +18,19 @@ typedef struct FjSite FjSite;
 typedef struct FjConnection {
   sqlite3 *db;
   uint32_t references;
-  uint32_t depth;  /* joins now running or being described inside one another */
-  uint64_t memory; /* the default ceiling */
-  FjSink *sink;    /* where fjoin_sink() puts its arguments just now */
-  FjFeed *feed;    /* the rows for the next scan of fjoin_feed */
-  FjProbe *probe;  /* where the table fjoin_probe puts its findings just now */
+  uint32_t depth;      /* joins now running or being described inside one another */
+  uint64_t memory;     /* the default ceiling */
+  FjSink *sink;        /* where fjoin_sink() puts its arguments just now */
+  FjBatchTable *table; /* the rows for the next scan of fjoin_feed */
+  FjTrial *trial;      /* where the table fjoin_probe puts its findings just now */
   /* The sizes with which those two tables were declared, under the limits of that time; or 0. */
-  uint32_t feed_slots, probe_width;
+  uint32_t slot_count, trial_width;
   uint32_t opaque_encodings; /* for how many encodings FJ_OPAQUE_COLLATION has been defined */
   bool plans_understood;     /* a query plan has been seen to mark a virtual table as expected */
   FjRegistry *registry;      /* of the function forms' tables; freed with the connection */
   /* Leases a table for a call of a function form inside an argument, and returns its quoted name.
   ** That means describing another join, so it is reached through this pointer. */
-  const char *(*lease_table)(FjDescriber *describer, const FjSite *site);
+  const char *(*lease_table)(FjBinder *binder, const FjSite *site);
 } FjConnection;
 
 FjConnection *fj_connection_new(sqlite3 *db);
@@ -99,7 +99,7 @@ int fj_call_report_result(const FjCall *call, const char *prefix, sqlite3_contex
 const char *fj_declared_type(sqlite3_stmt *statement, int column);
 
 /* Binds a copy, and returns SQLite's code. */
-int fj_bind_value(sqlite3_stmt *statement, int parameter, FjValue value);
+int fj_bind_parameter(sqlite3_stmt *statement, int parameter, FjValue value);
 
 void fj_result_text(sqlite3_context *result, const uint8_t *text, uint32_t size);
 

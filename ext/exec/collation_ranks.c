@@ -15,10 +15,10 @@ typedef struct Ranking {
   FjCollator *collator;
   const FjTerm *term;
   FjSide side; /* being fed */
-  FjFeed feed;
+  FjBatchTable table;
   uint32_t *numbers, *firsts; /* of the stretch; see fj_distinct_number */
   uint32_t distinct;
-  uint64_t fed_bytes; /* counted until they are more than a small sort */
+  uint64_t shown_bytes; /* counted until they are more than a small sort */
 } Ranking;
 
 static const FjBatch *ranking_next_stretch(Ranking *ranking, FjSide side) {
@@ -39,18 +39,18 @@ static const FjBatch *ranking_next_stretch(Ranking *ranking, FjSide side) {
 /* Fails the call once the keys are so many that SQLite might write an encrypted database's to a
 ** file. */
 static bool ranking_keeps_secrets(Ranking *ranking, const FjColumn *keys) {
-  if (ranking->fed_bytes > SMALL_SORT_BYTES) return true;
-  for (uint32_t i = 0; i < ranking->distinct && ranking->fed_bytes <= SMALL_SORT_BYTES; i++) {
-    ranking->fed_bytes += SORT_BYTES_PER_KEY + fj_column_value(keys, ranking->firsts[i]).size;
+  if (ranking->shown_bytes > SMALL_SORT_BYTES) return true;
+  for (uint32_t i = 0; i < ranking->distinct && ranking->shown_bytes <= SMALL_SORT_BYTES; i++) {
+    ranking->shown_bytes += SORT_BYTES_PER_KEY + fj_column_value(keys, ranking->firsts[i]).size;
   }
-  FjCall *call = ranking->feed.call;
-  if (ranking->fed_bytes <= SMALL_SORT_BYTES || !fj_sorter_may_leak(call)) return true;
+  FjCall *call = ranking->table.call;
+  if (ranking->shown_bytes <= SMALL_SORT_BYTES || !fj_sorter_may_leak(call)) return true;
   return fj_fail(&call->context, FJ_ERROR,
                  "on: SQLite must sort the keys of an application's collation, and could write "
                  "them in clear though a database looks encrypted; set PRAGMA temp_store = MEMORY");
 }
 
-static bool ranking_feed_more(void *state) {
+static bool ranking_show_more(void *state) {
   Ranking *ranking = state;
   while (true) {
     const FjBatch *stretch = ranking_next_stretch(ranking, ranking->side);
@@ -58,9 +58,10 @@ static bool ranking_feed_more(void *state) {
     if (!stretch) ranking->side = FJ_RIGHT;
     if (!stretch || ranking->distinct == 0) continue;
     const FjColumn *keys = &stretch->columns[ranking->term->columns[ranking->side]];
-    if (!ranking_keeps_secrets(ranking, keys) || !fj_feed_show(&ranking->feed, *keys)) return false;
-    ranking->feed.slots[0].rows = ranking->firsts;
-    ranking->feed.count = ranking->distinct;
+    if (!ranking_keeps_secrets(ranking, keys) || !fj_batch_table_show(&ranking->table, *keys))
+      return false;
+    ranking->table.slots[0].rows = ranking->firsts;
+    ranking->table.count = ranking->distinct;
     return true;
   }
 }
@@ -81,8 +82,8 @@ static void ranking_rewrite(Ranking *ranking, FjSide side, bool *copied) {
   for (const FjBatch *stretch = NULL; (stretch = ranking_next_stretch(ranking, side));) {
     uint32_t *ranks = ranking->firsts;
     for (uint32_t number = 0; number < ranking->distinct && fj_ok(context); number++) {
-      ranks[number] = (uint32_t)sqlite3_column_int64(ranking->feed.statement, 0);
-      fj_feed_step(&ranking->feed, "on", NULL);
+      ranks[number] = (uint32_t)sqlite3_column_int64(ranking->table.statement, 0);
+      fj_batch_table_step(&ranking->table, "on", NULL);
     }
     for (uint32_t row = 0; row < stretch->rows && fj_tick(context, 0, 1); row++) {
       const uint32_t number = ranking->numbers[row];
@@ -99,16 +100,16 @@ static void ranking_rewrite(Ranking *ranking, FjSide side, bool *copied) {
 static void collator_rank_term(FjCollator *collator, FjCall *call, const FjTerm *term,
                                const char *collation) {
   Ranking ranking = {.collator = collator, .term = term};
-  ranking.feed = (FjFeed){.call = call, .more = ranking_feed_more, .state = &ranking};
-  ranking.feed.statement =
+  ranking.table = (FjBatchTable){.call = call, .more = ranking_show_more, .state = &ranking};
+  ranking.table.statement =
       fj_call_prepare(call, "on",
                       "SELECT dense_rank() OVER (ORDER BY value COLLATE \"%w\") "
                       "FROM (SELECT rowid AS position, b0 AS value FROM %s) ORDER BY position",
-                      collation, FJ_FEED_TABLE);
+                      collation, FJ_BATCH_TABLE);
   const uint32_t width = FJ_MAX(fj_relation_shape(&collator->sides[FJ_LEFT])->width,
                                 fj_relation_shape(&collator->sides[FJ_RIGHT])->width);
   bool *copied = fj_alloc(&call->context, width, sizeof *copied);
-  if (copied && ranking_feed_more(&ranking) && fj_feed_step(&ranking.feed, "on", NULL)) {
+  if (copied && ranking_show_more(&ranking) && fj_batch_table_step(&ranking.table, "on", NULL)) {
     ranking_rewrite(&ranking, FJ_LEFT, copied);
     ranking_rewrite(&ranking, FJ_RIGHT, copied);
   }
@@ -116,7 +117,7 @@ static void collator_rank_term(FjCollator *collator, FjCall *call, const FjTerm 
   fj_free(&call->context, copied);
   fj_free(&call->context, ranking.numbers);
   fj_free(&call->context, ranking.firsts);
-  fj_feed_free(&ranking.feed);
+  fj_batch_table_free(&ranking.table);
 }
 
 static bool collator_replay(void *state, FjBatch *batch, uint32_t rows) {
@@ -128,7 +129,7 @@ static bool collator_replay(void *state, FjBatch *batch, uint32_t rows) {
 
 bool fj_collator_rank(FjCollator *collator, FjPlan *plan, FjInput inputs[2]) {
   FjContext *context = &plan->call->context;
-  for (uint32_t c = 0; c < plan->description->condition_count && fj_ok(context); c++) {
+  for (uint32_t c = 0; c < plan->join->condition_count && fj_ok(context); c++) {
     if (plan->conditions[c].conversion.collation != FJ_COLLATE_CUSTOM) continue;
     for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && inputs[side].read != collator_replay; side++) {
       FjRelation *relation = &collator->sides[side];
@@ -139,7 +140,7 @@ bool fj_collator_rank(FjCollator *collator, FjPlan *plan, FjInput inputs[2]) {
       inputs[side] = (FjInput){inputs[side].width, collator_replay, .state = relation};
     }
     collator_rank_term(collator, plan->call, plan->conditions[c].term,
-                       plan->description->conditions[c].collation);
+                       plan->join->conditions[c].collation);
   }
   return fj_ok(context);
 }

@@ -23,18 +23,18 @@ static sqlite3_stmt *lookup_prepare(const FjScanner *scanner, const char *lead,
   fj_scanner_write_field(scanner, sql, FJ_ROWID_FIELD);
   sqlite3_str_appendall(sql, " FROM ");
   if (condition != FJ_NO_FIELD) {
-    sqlite3_str_appendall(sql, FJ_FEED_TABLE " AS `fjoin.keys` CROSS JOIN ");
+    sqlite3_str_appendall(sql, FJ_BATCH_TABLE " AS `fjoin.keys` CROSS JOIN ");
   }
   fj_scanner_write_source(scanner, sql);
   sqlite3_str_appendall(sql, " WHERE 1");
   if (condition == FJ_NO_FIELD) {
-    fj_scanner_write_restrictions(scanner, sql);
+    fj_scanner_write_filters(scanner, sql);
   } else {
     const uint32_t raw = plan->conditions[condition].operands[scanner->side];
     sqlite3_str_appendall(sql, " AND ");
     fj_scanner_write_field(scanner, sql, plan->sides[scanner->side].raws[raw].field);
     sqlite3_str_appendf(sql, " = +`fjoin.keys`.b0 COLLATE \"%w\"",
-                        plan->description->conditions[condition].collation);
+                        plan->join->conditions[condition].collation);
   }
   return fj_call_prepare_built(plan->call, lookup_label(scanner), sql);
 }
@@ -79,16 +79,17 @@ static bool lookup_list(FjReader *reader, uint32_t condition, const FjColumn *ke
                         FjColumn *rowids) {
   FjScanner *scanner = &reader->scanner;
   FjContext *context = &scanner->plan->call->context;
-  FjFeed feed = {.call = scanner->plan->call, .statement = lookup_prepare(scanner, "", condition)};
+  FjBatchTable table = {.call = scanner->plan->call,
+                        .statement = lookup_prepare(scanner, "", condition)};
   bool few =
-      keys ? fj_feed_show(&feed, *keys) : fj_scanner_bind_restrictions(scanner, feed.statement);
-  while (few && fj_feed_step(&feed, lookup_label(scanner), NULL)) {
+      keys ? fj_batch_table_show(&table, *keys) : fj_scanner_bind_filters(scanner, table.statement);
+  while (few && fj_batch_table_step(&table, lookup_label(scanner), NULL)) {
     /* An authorizer can turn the rowid into NULL. */
-    const FjValue rowid = fj_value_of(sqlite3_column_value(feed.statement, 0));
+    const FjValue rowid = fj_value_of(sqlite3_column_value(table.statement, 0));
     few = rowid.type == FJ_INTEGER && fj_column_append(context, rowids, rowid) &&
           rowids->rows <= lookup_budget(scanner, rowids->rows);
   }
-  fj_feed_free(&feed);
+  fj_batch_table_free(&table);
   if (!few || !lookup_sort_rowids(context, rowids)) {
     fj_column_clear(rowids);
     return false;
@@ -98,7 +99,7 @@ static bool lookup_list(FjReader *reader, uint32_t condition, const FjColumn *ke
   return true;
 }
 
-bool fj_lookup_restrictions(FjReader *reader, FjColumn *rowids) {
+bool fj_lookup_filters(FjReader *reader, FjColumn *rowids) {
   return lookup_has_index(&reader->scanner, FJ_NO_FIELD) &&
          lookup_list(reader, FJ_NO_FIELD, NULL, rowids);
 }

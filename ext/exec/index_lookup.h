@@ -7,7 +7,7 @@
 /* Each leaves `rowids` empty and returns false if there is no index or it finds too many rows. */
 
 /* The rows that satisfy the scanner's restrictions. */
-bool fj_lookup_restrictions(FjReader *reader, FjColumn *rowids);
+bool fj_lookup_filters(FjReader *reader, FjColumn *rowids);
 /* The rows whose key under an equality is one of the other side's, which this peeks at. */
 bool fj_lookup_keys(FjReader *large, FjReader *small, uint32_t condition, FjColumn *rowids);
 

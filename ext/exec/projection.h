@@ -5,34 +5,34 @@
 
 #include "ext/exec/execution.h"
 
-typedef struct FjResultColumn FjResultColumn;
-typedef struct FjResultTest FjResultTest;
+typedef struct FjProjectionColumn FjProjectionColumn;
+typedef struct FjProjectionTest FjProjectionTest;
 
-typedef struct FjResult {
+typedef struct FjProjection {
   FjExecution *execution;
-  FjResultColumn *columns;
+  FjProjectionColumn *columns;
   uint32_t width;
   FjColumn *values; /* of this batch, for each output wanted; their strings may be borrowed */
-  FjResultTest *tests;
+  FjProjectionTest *tests;
   uint32_t test_count;
   const FjPairs *pairs;
   FjPairs passed; /* those of the engine's that pass the tests */
   uint32_t *passed_rows[2];
   uint32_t capacity;
   uint32_t first, count; /* this batch among the pairs */
-} FjResult;
+} FjProjection;
 
 /* Runs the join for the listed outputs. Close the result even if this fails. */
-bool fj_result_open(FjResult *result, FjCall *call, const FjDescription *description,
-                    const uint32_t *outputs, uint32_t width, const FjConstraint *constraints,
-                    uint32_t constraint_count);
-void fj_result_close(FjResult *result);
+bool fj_projection_open(FjProjection *projection, FjCall *call, const FjBoundJoin *join,
+                        const uint32_t *outputs, uint32_t width, const FjOuterTerm *constraints,
+                        uint32_t constraint_count);
+void fj_projection_close(FjProjection *projection);
 
 /* Loads the next batch and returns its rows: 0 at the end or on failure. */
-uint32_t fj_result_next(FjResult *result);
+uint32_t fj_projection_next(FjProjection *projection);
 
-static inline int64_t fj_result_place(const FjResult *result, uint32_t row) {
-  return fj_execution_place(result->pairs, result->first + row);
+static inline int64_t fj_projection_pair_id(const FjProjection *projection, uint32_t row) {
+  return fj_execution_pair_id(projection->pairs, projection->first + row);
 }
 
 #endif

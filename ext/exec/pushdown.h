@@ -7,19 +7,19 @@
 #include "ext/source/reader.h"
 
 /* What one side's scanner borrows. Starts zeroed. */
-typedef struct FjNarrowing {
-  FjRestriction *restrictions;
-  uint32_t restriction_count;
+typedef struct FjPushdown {
+  FjScanFilter *filters;
+  uint32_t filter_count;
   FjColumn rowids;
-} FjNarrowing;
+} FjPushdown;
 
 /* Narrows the readers as far as is safe, for which it may read a little. */
-bool fj_narrow(FjNarrowing narrowings[2], FjReader readers[2], const FjConstraint *constraints,
-               uint32_t count);
+bool fj_push_down(FjPushdown pushdowns[2], FjReader readers[2], const FjOuterTerm *constraints,
+                  uint32_t count);
 /* That leaves out the constraints if `validate` or `require` must see every row. This applies them
 ** to a side that has given the engine no rows yet, unless it has been read to the end. */
-void fj_narrow_by_constraints(FjNarrowing *narrowing, FjReader *reader,
-                              const FjConstraint *constraints, uint32_t count);
-void fj_narrow_free(const FjContext *context, FjNarrowing *narrowing);
+void fj_pushdown_by_constraints(FjPushdown *pushdown, FjReader *reader,
+                                const FjOuterTerm *constraints, uint32_t count);
+void fj_pushdown_free(const FjContext *context, FjPushdown *pushdown);
 
 #endif

@@ -7,7 +7,7 @@ enum { NEITHER_SIDE = 2, WORTH_BINDING = 64 };
 /* With no plan, a compiler only finds out whether it could. */
 typedef struct Compiler {
   FjCall *call;
-  const FjDescription *description;
+  const FjBoundJoin *join;
   FjPlan *plan;
   FjProgram *program;
 } Compiler;
@@ -34,10 +34,10 @@ static bool compile_literal(const Compiler *compiler, const FjNode *node) {
 }
 
 static bool compile_column(const Compiler *compiler, FjReference column) {
-  const FjSource *source = &compiler->description->sources[column.side];
+  const FjBoundSource *source = &compiler->join->sources[column.side];
   FjStep step = {.operation = FJ_OP_COLUMN, .side = column.side};
   if (compiler->plan) step.column = fj_plan_keep_field(compiler->plan, column.side, column.field);
-  return fj_source_field(source, column.field)->affinity != FJ_AFFINITY_TEXT &&
+  return fj_bound_field(source, column.field)->affinity != FJ_AFFINITY_TEXT &&
          compile_step(compiler, step);
 }
 
@@ -117,8 +117,7 @@ static bool compile_node(const Compiler *compiler, const FjNode *node) {
 static bool theta_add(const Compiler *compiler, const FjCondition *condition) {
   FjProgram *program = compiler->program;
   const uint32_t before = program->step_count;
-  bool added = !compiler->description->debug.sqlite &&
-               compile_node(compiler, condition->predicate) &&
+  bool added = !compiler->join->debug.sqlite && compile_node(compiler, condition->predicate) &&
                (before == 0 || compile_operation(compiler, FJ_OP_AND));
   bool uses_abs = false;
   for (uint32_t s = before; s < program->step_count; s++) {
@@ -129,11 +128,10 @@ static bool theta_add(const Compiler *compiler, const FjCondition *condition) {
   return added;
 }
 
-bool fj_theta_is_native(FjCall *call, const FjDescription *description,
-                        const FjCondition *condition) {
+bool fj_theta_is_native(FjCall *call, const FjBoundJoin *join, const FjCondition *condition) {
   FjProgram program;
   program.step_count = 0;
-  return theta_add(&(Compiler){call, description, NULL, &program}, condition);
+  return theta_add(&(Compiler){call, join, NULL, &program}, condition);
 }
 
 /* Visits the columns under a node: keeps them, or flags them once they have been kept. */
@@ -147,40 +145,41 @@ static void theta_columns(FjPlan *plan, const FjNode *node, bool *const *tested)
 
 void fj_theta_plan(FjTheta *theta, FjPlan *plan) {
   *theta = (FjTheta){.plan = plan};
-  for (uint32_t c = 0; c < plan->description->condition_count; c++) {
-    const FjCondition *condition = &plan->description->conditions[c];
+  for (uint32_t c = 0; c < plan->join->condition_count; c++) {
+    const FjCondition *condition = &plan->join->conditions[c];
     if (condition->kind != FJ_CONDITION_THETA) continue;
     theta_columns(plan, condition->predicate, NULL);
     theta->has_subquery |= condition->predicate->has_subquery;
   }
 }
 
-static bool theta_prepare(const FjTheta *theta, FjFeed *feed, bool everything) {
-  const FjDescription *description = theta->plan->description;
-  sqlite3_str *sql = sqlite3_str_new(feed->call->db);
-  for (uint32_t c = 0; c < description->condition_count; c++) {
-    const FjCondition *condition = &description->conditions[c];
+static bool theta_prepare(const FjTheta *theta, FjBatchTable *table, bool everything) {
+  const FjBoundJoin *join = theta->plan->join;
+  sqlite3_str *sql = sqlite3_str_new(table->call->db);
+  for (uint32_t c = 0; c < join->condition_count; c++) {
+    const FjCondition *condition = &join->conditions[c];
     if (condition->kind != FJ_CONDITION_THETA || (theta->compiled[c] && !everything)) continue;
     if (sqlite3_str_length(sql) > 0) sqlite3_str_appendall(sql, " AND ");
-    fj_feed_write(feed, sql, condition->predicate);
+    fj_batch_table_write(table, sql, condition->predicate);
   }
-  return fj_feed_prepare(feed, description, "on", sql);
+  return fj_batch_table_prepare(table, join, "on", sql);
 }
 
 /* NULL on failure, or if the side cannot be bound. */
-static FjFeed *theta_feed(FjTheta *theta, const FjPairs *pairs, bool everything, uint32_t bound) {
-  FjFeed *feed = &theta->feeds[everything][bound];
-  feed->call = theta->plan->call;
-  if (bound != NEITHER_SIDE) feed->binds[bound] = true;
-  if (!feed->statement && !theta_prepare(theta, feed, everything)) return NULL;
-  for (FjFeedSlot *slot = feed->slots; slot < feed->slots + feed->width; slot++) {
+static FjBatchTable *theta_table(FjTheta *theta, const FjPairs *pairs, bool everything,
+                                 uint32_t bound) {
+  FjBatchTable *table = &theta->tables[everything][bound];
+  table->call = theta->plan->call;
+  if (bound != NEITHER_SIDE) table->binds[bound] = true;
+  if (!table->statement && !theta_prepare(theta, table, everything)) return NULL;
+  for (FjSlot *slot = table->slots; slot < table->slots + table->width; slot++) {
     const FjSide side = slot->reference.side;
     const uint32_t column = fj_plan_keep_field(theta->plan, side, slot->reference.field);
     slot->column = pairs->batches[side]->columns[column];
     slot->rows = pairs->rows[side];
   }
-  feed->count = pairs->count;
-  return fj_feed_bind(feed, theta->plan->description) ? feed : NULL;
+  table->count = pairs->count;
+  return fj_batch_table_bind(table, theta->plan->join) ? table : NULL;
 }
 
 /* Binding starts the statement again, and with it any subquery. */
@@ -189,33 +188,33 @@ static bool theta_may_bind(const FjTheta *theta, const FjPairs *pairs, FjSide si
   const uint32_t *rows = pairs->rows[side];
   return !theta->has_subquery && (pairs->count >= WORTH_BINDING || call->context.debug.tiny) &&
          memcmp(rows, rows + 1, (pairs->count - 1) * sizeof *rows) == 0 &&
-         sqlite3_limit(call->db, SQLITE_LIMIT_VARIABLE_NUMBER, -1) >= FJ_FEED_SLOTS;
+         sqlite3_limit(call->db, SQLITE_LIMIT_VARIABLE_NUMBER, -1) >= FJ_MOST_SLOTS;
 }
 
 static bool theta_test(void *state, const FjPairs *pairs, bool everything, uint8_t *keep) {
   FjTheta *theta = state;
-  FjFeed *feed = NULL;
-  for (uint32_t bound = FJ_LEFT; !feed && bound <= NEITHER_SIDE; bound++) {
+  FjBatchTable *table = NULL;
+  for (uint32_t bound = FJ_LEFT; !table && bound <= NEITHER_SIDE; bound++) {
     if (bound == NEITHER_SIDE || theta_may_bind(theta, pairs, (FjSide)bound)) {
-      feed = theta_feed(theta, pairs, everything, bound);
+      table = theta_table(theta, pairs, everything, bound);
     }
   }
   memset(keep, 0, pairs->count);
-  return feed && fj_feed_test(feed, "on", NULL, keep);
+  return table && fj_batch_table_test(table, "on", NULL, keep);
 }
 
 bool fj_theta_compile(FjTheta *theta) {
   FjPlan *plan = theta->plan;
-  const FjDescription *description = plan->description;
+  const FjBoundJoin *join = plan->join;
   FjMatch *match = &plan->match;
   FjProgram *program = NULL;
   bool *tested[2] = {NULL, NULL};
-  for (uint32_t c = 0; c < description->condition_count; c++) {
-    const FjCondition *condition = &description->conditions[c];
+  for (uint32_t c = 0; c < join->condition_count; c++) {
+    const FjCondition *condition = &join->conditions[c];
     if (condition->kind != FJ_CONDITION_THETA) continue;
     if (!program) {
       program = fj_arena_alloc(&plan->arena, 1, sizeof *program);
-      theta->compiled = fj_arena_alloc(&plan->arena, description->condition_count, sizeof(bool));
+      theta->compiled = fj_arena_alloc(&plan->arena, join->condition_count, sizeof(bool));
       for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
         match->tested[side] = tested[side] =
             fj_arena_alloc(&plan->arena, plan->sides[side].width, sizeof(bool));
@@ -223,7 +222,7 @@ bool fj_theta_compile(FjTheta *theta) {
     }
     if (!fj_ok(&plan->call->context)) return false;
     theta_columns(plan, condition->predicate, tested);
-    theta->compiled[c] = theta_add(&(Compiler){plan->call, description, plan, program}, condition);
+    theta->compiled[c] = theta_add(&(Compiler){plan->call, join, plan, program}, condition);
     match->program = program->step_count > 0 ? program : NULL;
     match->always_test |= !theta->compiled[c];
     match->test = theta_test;
@@ -234,7 +233,7 @@ bool fj_theta_compile(FjTheta *theta) {
 
 void fj_theta_free(FjTheta *theta) {
   for (uint32_t bound = FJ_LEFT; bound <= NEITHER_SIDE; bound++) {
-    fj_feed_free(&theta->feeds[false][bound]);
-    fj_feed_free(&theta->feeds[true][bound]);
+    fj_batch_table_free(&theta->tables[false][bound]);
+    fj_batch_table_free(&theta->tables[true][bound]);
   }
 }

@@ -12,12 +12,11 @@ typedef struct FjTheta {
   bool *compiled; /* for each condition */
   bool has_subquery;
   /* For the conditions that are not compiled, and for all; then by the side bound, or neither. */
-  FjFeed feeds[2][3];
+  FjBatchTable tables[2][3];
 } FjTheta;
 
 /* Whether the engine evaluates the condition itself, so long as the values are numbers. */
-bool fj_theta_is_native(FjCall *call, const FjDescription *description,
-                        const FjCondition *condition);
+bool fj_theta_is_native(FjCall *call, const FjBoundJoin *join, const FjCondition *condition);
 
 /* Adds the columns that the conditions use to the plan. */
 void fj_theta_plan(FjTheta *theta, FjPlan *plan);

@@ -28,8 +28,8 @@ static void quoted_add_columns(Quoted *quoted, FjPlan *plan, FjSide side, const 
 
 static Quoted violation_quoted(FjPlan *plan, FjSide side) {
   Quoted quoted = {0};
-  for (uint32_t c = 0; c < plan->description->condition_count; c++) {
-    const FjCondition *condition = &plan->description->conditions[c];
+  for (uint32_t c = 0; c < plan->join->condition_count; c++) {
+    const FjCondition *condition = &plan->join->conditions[c];
     if (condition->kind == FJ_CONDITION_FILTER) continue;
     const bool theta = condition->kind == FJ_CONDITION_THETA;
     quoted_add_columns(&quoted, plan, side,
@@ -39,7 +39,7 @@ static Quoted violation_quoted(FjPlan *plan, FjSide side) {
 }
 
 void fj_violation_plan(FjPlan *plan) {
-  const FjRules *rules = &plan->description->rules;
+  const FjRules *rules = &plan->join->rules;
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     if (!rules->at_most_one[side] && !rules->at_least_one[side]) continue;
     const Quoted quoted = violation_quoted(plan, side);
@@ -56,7 +56,7 @@ static void violation_write_keys(sqlite3_str *text, FjPlan *plan, const FjViolat
     fj_format_value(fj_column_value(&violation->batch->columns[raw->column], violation->row),
                     value);
     sqlite3_str_appendf(text, "%s%.64s = %s%s", q == 0 ? " (" : ", ",
-                        fj_source_field(&plan->description->sources[side], raw->field)->name, value,
+                        fj_bound_field(&plan->join->sources[side], raw->field)->name, value,
                         q + 1 == quoted.count ? ")" : "");
   }
 }
@@ -66,7 +66,7 @@ void fj_violation_report(FjReader readers[2], const FjViolation *violation) {
   FjScanner *own = &readers[side].scanner;
   FjScanner *other = &readers[fj_other_side(side)].scanner;
   FjPlan *plan = own->plan;
-  const FjSource *sources = plan->description->sources;
+  const FjBoundSource *sources = plan->join->sources;
   sqlite3_str *text = sqlite3_str_new(NULL);
   sqlite3_str_appendall(text, violation->partner_count > 0 ? "validate: " : "require: ");
   fj_write_row(text, own, fj_batch_position(violation->batch, violation->row));

@@ -17,8 +17,8 @@ enum {
 typedef struct FstPlanner {
   const FjFstTable *table;
   sqlite3_index_info *info;
-  FjOuterTerms terms;
-  sqlite3_str *plan;
+  FjTermOffer terms;
+  sqlite3_str *strategy;
   int taken;
   double tested, given; /* rows */
 } FstPlanner;
@@ -45,7 +45,7 @@ static void fst_take(FstPlanner *planner, int at, int column, bool exact) {
   sqlite3_index_info *info = planner->info;
   info->aConstraintUsage[at].argvIndex = ++planner->taken;
   info->aConstraintUsage[at].omit = exact;
-  sqlite3_str_appendf(planner->plan, "%d,%d,%d,%d;", column, info->aConstraint[at].op,
+  sqlite3_str_appendf(planner->strategy, "%d,%d,%d,%d;", column, info->aConstraint[at].op,
                       fj_outer_term_literal(&planner->terms, at) != NULL,
                       column >= 0 && fst_is_collated(info, at, FJ_ISO8601));
 }
@@ -123,23 +123,23 @@ int fj_fst_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info, int taken) {
   fst_plan_offset(&planner, taken);
   info->estimatedRows = (sqlite3_int64)planner.given + 1;
   info->estimatedCost = FST_SEEK_COST + planner.tested / FST_TESTS_PER_ROW + planner.given;
-  const int code = sqlite3_str_errcode(planner.plan);
-  info->idxStr = sqlite3_str_finish(planner.plan);
+  const int code = sqlite3_str_errcode(planner.strategy);
+  info->idxStr = sqlite3_str_finish(planner.strategy);
   info->needToFreeIdxStr = true;
   return code == SQLITE_OK ? planner.terms.code : code;
 }
 
-static int32_t fst_plan_number(const char **plan) {
+static int32_t fst_plan_number(const char **strategy) {
   char *end = NULL;
-  const int32_t number = (int32_t)strtol(*plan, &end, 10);
-  *plan = end + 1;
+  const int32_t number = (int32_t)strtol(*strategy, &end, 10);
+  *strategy = end + 1;
   return number;
 }
 
-FjFstConstraint fj_fst_plan_next(const char **plan) {
-  FjFstConstraint constraint = {.column = fst_plan_number(plan)};
-  constraint.op = (uint8_t)fst_plan_number(plan);
-  constraint.literal = fst_plan_number(plan) != 0;
-  constraint.iso8601 = fst_plan_number(plan) != 0;
+FjFstConstraint fj_fst_plan_next(const char **strategy) {
+  FjFstConstraint constraint = {.column = fst_plan_number(strategy)};
+  constraint.op = (uint8_t)fst_plan_number(strategy);
+  constraint.literal = fst_plan_number(strategy) != 0;
+  constraint.iso8601 = fst_plan_number(strategy) != 0;
   return constraint;
 }

@@ -17,6 +17,6 @@ typedef struct FjFstConstraint {
 /* The first `taken` values are the function form's arguments. */
 int fj_fst_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info, int taken);
 /* Reads the next constraint from idxStr. */
-FjFstConstraint fj_fst_plan_next(const char **plan);
+FjFstConstraint fj_fst_plan_next(const char **strategy);
 
 #endif

@@ -264,13 +264,13 @@ __attribute__((noinline)) static int fst_cursor_next_batch(FstCursor *cursor) {
   return fst_cursor_status(cursor);
 }
 
-int fj_fst_cursor_filter(sqlite3_vtab_cursor *base, int number, const char *plan, int count,
+int fj_fst_cursor_filter(sqlite3_vtab_cursor *base, int number, const char *strategy, int count,
                          sqlite3_value **values) {
   FstCursor *cursor = (FstCursor *)base;
   FjContext *context = &cursor->call.context;
   FjRegistration *registration = cursor->table->registration;
   if (registration && fj_fst_function_filter(&cursor->call, registration, &cursor->arguments,
-                                             number, plan, values)) {
+                                             number, strategy, values)) {
     if (!fj_ok(context)) return fst_cursor_status(cursor);
     fst_cursor_close_file(cursor);
     cursor->path = cursor->arguments.text.left;
@@ -285,7 +285,7 @@ int fj_fst_cursor_filter(sqlite3_vtab_cursor *base, int number, const char *plan
   cursor->end = fj_fst_rows(cursor->scan.file);
   cursor->term_count = 0;
   fj_column_clear(&cursor->operands);
-  for (int i = 0; i < count; i++) fst_constrain(cursor, fj_fst_plan_next(&plan), values[i]);
+  for (int i = 0; i < count; i++) fst_constrain(cursor, fj_fst_plan_next(&strategy), values[i]);
   /* Without a filter nearly all the time is SQLite's, and waking threads costs more than it
   ** saves. */
   context->threads = cursor->term_count > 0 ? 0 : 1;

@@ -17,24 +17,24 @@ const FjSignature fj_fst_signature = {
     .missing = "the file's path is missing; write, for example, fst('data.fst'), and if the call "
                "is part of a RIGHT or FULL JOIN, put it in a subquery"};
 
-static bool fst_add_field(void *describer, const FjField *field) {
-  return fj_fields_add(describer, FJ_LEFT, *field);
+static bool fst_add_field(void *binder, const FjField *field) {
+  return fj_fields_add(binder, FJ_LEFT, *field);
 }
 
-static bool fst_describe_file(FjDescriber *describer) {
-  const char *path = describer->subject = describer->arguments->left;
-  if (!path) return fj_fail(&describer->call->context, FJ_ERROR, "%s", fj_fst_signature.missing);
-  if (!fj_fst_describe(describer->call, path, fst_add_field, describer)) return false;
-  const FjFieldList *list = &describer->columns[FJ_LEFT];
-  FjOutput *outputs = fj_arena_alloc(&describer->arena, list->count, sizeof *outputs);
+static bool fst_bind_file(FjBinder *binder) {
+  const char *path = binder->subject = binder->arguments->left;
+  if (!path) return fj_fail(&binder->call->context, FJ_ERROR, "%s", fj_fst_signature.missing);
+  if (!fj_fst_visit_columns(binder->call, path, fst_add_field, binder)) return false;
+  const FjFieldList *list = &binder->columns[FJ_LEFT];
+  FjOutput *outputs = fj_arena_alloc(&binder->arena, list->count, sizeof *outputs);
   for (uint32_t i = 0; outputs && i < list->count; i++) outputs[i].field = list->fields[i];
-  describer->description->outputs = outputs;
-  describer->description->output_count = list->count;
+  binder->join->outputs = outputs;
+  binder->join->output_count = list->count;
   return outputs != NULL;
 }
 
-FjDescription *fj_fst_function_describe(FjCall *call, const FjArguments *arguments) {
-  return fj_describe_with(call, arguments, fst_describe_file);
+FjBoundJoin *fj_fst_function_bind(FjCall *call, const FjArguments *arguments) {
+  return fj_bind_with(call, arguments, fst_bind_file);
 }
 
 static void fst_take_shape(FjCall *call, FjFstTable *table, const FjShape *shape) {
@@ -87,12 +87,12 @@ int fj_fst_function_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
 }
 
 bool fj_fst_function_filter(FjCall *call, FjRegistration *registration, FjHeldArguments *held,
-                            int number, const char *plan, sqlite3_value **values) {
+                            int number, const char *strategy, sqlite3_value **values) {
   registration->opened = 0;
   if (fj_arguments_same(held, number, values)) return false;
   if (fj_function_hold(call, registration, held, number, values)) {
-    const uint64_t used = strtoull(strchr(plan, '#') + 1, NULL, 16);
-    fj_description_free(fj_function_describe(call, registration, &held->text, number, used));
+    const uint64_t used = strtoull(strchr(strategy, '#') + 1, NULL, 16);
+    fj_bound_join_free(fj_function_bind(call, registration, &held->text, number, used));
   }
   return true;
 }

@@ -158,10 +158,10 @@ static int listing_close(sqlite3_vtab_cursor *base) {
   return SQLITE_OK;
 }
 
-static int listing_filter(sqlite3_vtab_cursor *base, int number, const char *plan, int count,
+static int listing_filter(sqlite3_vtab_cursor *base, int number, const char *strategy, int count,
                           sqlite3_value **values) {
   (void)number;
-  (void)plan;
+  (void)strategy;
   ListingCursor *cursor = (ListingCursor *)base;
   const ListingKind *kind = cursor->kind;
   cursor->row = 0;

@@ -33,7 +33,7 @@ int fj_fst_register(FjConnection *connection) {
                                         .xEof = fj_fst_cursor_eof,
                                         .xColumn = fj_fst_cursor_column,
                                         .xRowid = fj_fst_cursor_rowid};
-  static const FjFunction function = {&fj_fst_signature, &module, fj_fst_function_describe,
+  static const FjFunction function = {&fj_fst_signature, &module, fj_fst_function_bind,
                                       .has_sources = false};
   int code = fj_registry_add(connection, &function);
   if (code == SQLITE_OK) code = fj_fst_listings_register(connection);

@@ -3,7 +3,7 @@
 #include "ext/fst/path.h"
 #include "ext/fst/schema.h"
 
-bool fj_fst_describe(FjCall *call, const char *path, FjFieldVisitor visit, void *state) {
+bool fj_fst_visit_columns(FjCall *call, const char *path, FjFieldVisitor visit, void *state) {
   FjFstSchema schema = {0};
   FjFstFile *file = fj_fst_open_screened(&call->context, path);
   bool ok = file && fj_fst_schema_require(&call->context, file, path, &schema);

@@ -28,7 +28,7 @@ void fj_fst_note_estimates(FjFstTable *table, const FjFstFile *file, uint32_t fi
 
 int fj_fst_cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **result);
 int fj_fst_cursor_close(sqlite3_vtab_cursor *base);
-int fj_fst_cursor_filter(sqlite3_vtab_cursor *base, int number, const char *plan, int count,
+int fj_fst_cursor_filter(sqlite3_vtab_cursor *base, int number, const char *strategy, int count,
                          sqlite3_value **values);
 int fj_fst_cursor_next(sqlite3_vtab_cursor *base);
 int fj_fst_cursor_eof(sqlite3_vtab_cursor *base);

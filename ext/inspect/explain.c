@@ -6,7 +6,7 @@
 
 static void explain_kind(const FjPrinter *printer) {
   static const char *const kinds[2][2] = {{"inner", "right"}, {"left", "full"}};
-  const FjRules *rules = &printer->description->rules;
+  const FjRules *rules = &printer->join->rules;
   const char *side = fj_side_name(rules->order);
   if (rules->yield != FJ_YIELD_PAIRS) {
     sqlite3_str_appendf(printer->text, "%s %s", side,
@@ -19,11 +19,11 @@ static void explain_kind(const FjPrinter *printer) {
 
 static void explain_source(const FjPrinter *printer, FjSide side) {
   static const char *const kinds[] = {"table", "virtual table", "query", "fst file", "mock table"};
-  const FjSource *source = &printer->description->sources[side];
+  const FjBoundSource *source = &printer->join->sources[side];
   const bool view = source->kind == FJ_SOURCE_QUERY && source->schema;
   sqlite3_str_appendf(printer->text, "\n%s: %s (%s), %s", fj_side_alias(side), source->label,
                       view ? "view" : kinds[source->kind],
-                      side == printer->description->rules.order ? "streamed" : "built");
+                      side == printer->join->rules.order ? "streamed" : "built");
 }
 
 static void explain_epoch(const FjPrinter *printer) {
@@ -33,7 +33,7 @@ static void explain_epoch(const FjPrinter *printer) {
                                         [FJ_EPOCH_MICROSECONDS] = "microseconds since 1970",
                                         [FJ_EPOCH_NANOSECONDS] = "nanoseconds since 1970",
                                         [FJ_EPOCH_JULIAN] = "Julian days"};
-  const FjEpoch epoch = printer->description->epoch;
+  const FjEpoch epoch = printer->join->epoch;
   if (epoch == FJ_NO_EPOCH) return;
   sqlite3_str_appendf(printer->text, "\n    epoch: numbers are %s", numbers[epoch]);
 }
@@ -83,7 +83,7 @@ static void explain_as_of(const FjPrinter *printer, const FjCondition *condition
                                                                : "smallest";
   sqlite3_str_appendf(printer->text,
                       "\n    as-of: each left row keeps the %s right value\n    ties: %s", choice,
-                      kept[printer->description->rules.ties]);
+                      kept[printer->join->rules.ties]);
 }
 
 static void explain_condition(FjCall *call, const FjPrinter *printer,
@@ -102,12 +102,12 @@ static void explain_condition(FjCall *call, const FjPrinter *printer,
   case FJ_CONDITION_THETA:
     fj_print_term(printer, condition->predicate);
     sqlite3_str_appendf(printer->text, "\n    theta: tested on each candidate pair, %s",
-                        fj_theta_is_native(call, printer->description, condition)
+                        fj_theta_is_native(call, printer->join, condition)
                             ? "in the engine when the values are numbers"
                             : "by SQLite");
     break;
   }
-  if (condition == printer->description->as_of) explain_as_of(printer, condition);
+  if (condition == printer->join->as_of) explain_as_of(printer, condition);
 }
 
 static void explain_rule(const FjPrinter *printer, bool applies, const char *format, FjSide side) {
@@ -115,7 +115,7 @@ static void explain_rule(const FjPrinter *printer, bool applies, const char *for
 }
 
 static void explain_rules(const FjPrinter *printer) {
-  const FjRules *rules = &printer->description->rules;
+  const FjRules *rules = &printer->join->rules;
   const FjSide driver = fj_rules_driver(rules);
   const FjSide sides[] = {driver, fj_other_side(driver)};
   for (size_t i = 0; i < FJ_COUNT(sides); i++) {
@@ -142,7 +142,7 @@ static void explain_output(const FjPrinter *printer, const FjOutput *output) {
   if (output->kind == FJ_OUTPUT_INDICATOR) {
     fj_print(printer, "1 left only, 2 right only, 3 both");
   } else if (output->kind == FJ_OUTPUT_DISTANCE) {
-    fj_print_template(printer, printer->description->distance, "from $x to $y");
+    fj_print_template(printer, printer->join->distance, "from $x to $y");
   } else {
     const FjSide side = output->from[FJ_LEFT] != FJ_NO_FIELD ? FJ_LEFT : FJ_RIGHT;
     fj_print_column(printer, (FjReference){side, output->from[side]});
@@ -152,21 +152,21 @@ static void explain_output(const FjPrinter *printer, const FjOutput *output) {
   }
 }
 
-void fj_write_explanation(FjCall *call, const FjDescription *description, sqlite3_str *text) {
-  const FjSource *sources = description->sources;
-  const FjPrinter printer = {description, text,
+void fj_write_explanation(FjCall *call, const FjBoundJoin *join, sqlite3_str *text) {
+  const FjBoundSource *sources = join->sources;
+  const FjPrinter printer = {join, text,
                              .rowids = {sources[FJ_LEFT].rowid, sources[FJ_RIGHT].rowid}};
   explain_kind(&printer);
   explain_source(&printer, FJ_LEFT);
   explain_source(&printer, FJ_RIGHT);
-  fj_print(&printer, description->condition_count ? "\nconditions:"
-                                                  : "\nconditions: none, so every pair matches");
-  for (uint32_t i = 0; i < description->condition_count; i++) {
-    explain_condition(call, &printer, &description->conditions[i]);
+  fj_print(&printer,
+           join->condition_count ? "\nconditions:" : "\nconditions: none, so every pair matches");
+  for (uint32_t i = 0; i < join->condition_count; i++) {
+    explain_condition(call, &printer, &join->conditions[i]);
   }
   explain_rules(&printer);
   fj_print(&printer, "\ncolumns:");
-  for (uint32_t i = 0; i < description->output_count && !description->outputs[i].hidden; i++) {
-    explain_output(&printer, &description->outputs[i]);
+  for (uint32_t i = 0; i < join->output_count && !join->outputs[i].hidden; i++) {
+    explain_output(&printer, &join->outputs[i]);
   }
 }

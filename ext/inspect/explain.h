@@ -4,6 +4,6 @@
 
 #include "ext/bind/bound_join.h"
 
-void fj_write_explanation(FjCall *call, const FjDescription *description, sqlite3_str *text);
+void fj_write_explanation(FjCall *call, const FjBoundJoin *join, sqlite3_str *text);
 
 #endif

@@ -5,40 +5,40 @@
 #include "ext/inspect/plain_sql.h"
 #include "ext/vtab/arguments.h"
 
-typedef void (*Inspector)(FjCall *call, const FjDescription *description, sqlite3_str *text);
+typedef void (*Inspector)(FjCall *call, const FjBoundJoin *join, sqlite3_str *text);
 
-static FjDescription *inspect_describe(FjCall *call, const char *name, int count,
-                                       sqlite3_value **values) {
+static FjBoundJoin *inspect_bind(FjCall *call, const char *name, int count,
+                                 sqlite3_value **values) {
   if (count < FJ_ARGUMENT_COUNT - 1 || count > FJ_ARGUMENT_COUNT) {
     fj_fail(&call->context, FJ_ERROR, "%s takes (left, right, on) or (left, right, on, options)",
             name);
     return NULL;
   }
   FjHeldArguments held = {0};
-  FjDescription *description = NULL;
+  FjBoundJoin *join = NULL;
   if (fj_arguments_hold(call, &fj_join_signature, &held, (1 << count) - 1, values)) {
     held.text.allow_mock = true;
     held.text.portable = fj_same_name(name, "fjoin_sql");
-    description = fj_describe_for_caller(call, name, held.text);
+    join = fj_bind_for_caller(call, name, held.text);
   }
   fj_arguments_release(&held);
-  return description;
+  return join;
 }
 
 static void inspect_call(sqlite3_context *result, const char *name, Inspector inspector, int count,
                          sqlite3_value **values) {
   FjCall call;
   fj_call_init(&call, sqlite3_user_data(result));
-  FjDescription *description = inspect_describe(&call, name, count, values);
+  FjBoundJoin *join = inspect_bind(&call, name, count, values);
   sqlite3_str *text = sqlite3_str_new(call.db);
-  if (description) inspector(&call, description, text);
+  if (join) inspector(&call, join, text);
   if (sqlite3_str_errcode(text) != SQLITE_OK) fj_call_fail(&call, sqlite3_str_errcode(text), name);
   if (fj_call_report_result(&call, "fjoin", result) == SQLITE_OK) {
     sqlite3_result_text(result, sqlite3_str_value(text), sqlite3_str_length(text),
                         SQLITE_TRANSIENT);
   }
   sqlite3_free(sqlite3_str_finish(text));
-  fj_description_free(description);
+  fj_bound_join_free(join);
   fj_call_finish(&call);
 }
 

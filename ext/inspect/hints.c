@@ -27,13 +27,13 @@ static void keep_operands(FjPlan *plan, uint32_t c) {
 
 static void hints_observe(void *state, FjSide side, const FjBatch *batch, uint32_t first) {
   FjHints *hints = state;
-  const FjDescription *description = hints->plan->description;
+  const FjBoundJoin *join = hints->plan->join;
   fj_time_hints_observe(hints->times, side, batch, first);
-  for (uint32_t c = 0; c < description->condition_count; c++) {
-    if (description->conditions[c].kind != FJ_CONDITION_COMPARE) continue;
+  for (uint32_t c = 0; c < join->condition_count; c++) {
+    if (join->conditions[c].kind != FJ_CONDITION_COMPARE) continue;
     const FjColumn *column = &batch->columns[hints->plan->conditions[c].term->columns[side]];
     const FjColumn *stored = &batch->columns[fj_plan_operand_column(hints->plan, c, side)];
-    const bool equality = is_equality(&description->conditions[c]);
+    const bool equality = is_equality(&join->conditions[c]);
     FjKeyTraits *traits = &hints->traits[c * 2 + side];
     traits->seen |= column->seen;
     hints->text |= equality && (column->seen & FJ_STRINGS);
@@ -55,9 +55,9 @@ bool fj_hints_watch(FjHints *hints, FjExecution *execution) {
   FjPlan *plan = &execution->plan;
   hints->plan = plan;
   hints->traits =
-      fj_arena_alloc(&plan->arena, plan->description->condition_count, 2 * sizeof *hints->traits);
-  for (uint32_t c = 0; c < plan->description->condition_count; c++) {
-    if (plan->description->conditions[c].kind == FJ_CONDITION_COMPARE) keep_operands(plan, c);
+      fj_arena_alloc(&plan->arena, plan->join->condition_count, 2 * sizeof *hints->traits);
+  for (uint32_t c = 0; c < plan->join->condition_count; c++) {
+    if (plan->join->conditions[c].kind == FJ_CONDITION_COMPARE) keep_operands(plan, c);
   }
   plan->observe = hints_observe;
   plan->observer = hints;
@@ -66,12 +66,12 @@ bool fj_hints_watch(FjHints *hints, FjExecution *execution) {
 }
 
 void fj_hints_conclude(FjHints *hints, const FjStatistics *statistics) {
-  const FjDescription *description = hints->plan->description;
+  const FjBoundJoin *join = hints->plan->join;
   fj_time_hints_conclude(hints->times);
   const bool explained = hints->hints[FJ_HINT_DATE_SPELLINGS].count > 0 ||
                          hints->hints[FJ_HINT_DATE_AND_NUMBER].count > 0;
-  for (uint32_t c = 0; c < description->condition_count; c++) {
-    const FjCondition *condition = &description->conditions[c];
+  for (uint32_t c = 0; c < join->condition_count; c++) {
+    const FjCondition *condition = &join->conditions[c];
     const FjKeyTraits *left = &hints->traits[c * 2 + FJ_LEFT];
     const FjKeyTraits *right = &hints->traits[c * 2 + FJ_RIGHT];
     if (left->numerals + right->numerals > 0 && (left->numerals || (left->seen & FJ_NUMBERS)) &&
@@ -81,7 +81,7 @@ void fj_hints_conclude(FjHints *hints, const FjStatistics *statistics) {
                     right->numerals ? right->numeral : right->first);
     }
     FjHint *nothing = &hints->hints[FJ_HINT_NOTHING_ALIKE];
-    if (statistics->pairs == 0 && description->condition_count == 1 && is_equality(condition) &&
+    if (statistics->pairs == 0 && join->condition_count == 1 && is_equality(condition) &&
         left->first[0] && right->first[0] && !explained) {
       fj_hint_count(nothing, statistics->rows[FJ_LEFT], condition, left->first, right->first);
     }
@@ -91,7 +91,7 @@ void fj_hints_conclude(FjHints *hints, const FjStatistics *statistics) {
 /* One of the two further joins. It gives each left row its first partner. */
 typedef struct Inquiry {
   FjHints *hints;
-  const FjDescription *asked;
+  const FjBoundJoin *asked;
   const FjPlan *plan;
   uint8_t *alone; /* a bit for each left row that has no partner as asked */
   uint64_t rows;
@@ -146,15 +146,16 @@ static void inquiry_diagnose(const FjCondition *condition, FjValue a, FjValue b,
   }
 }
 
-static void inquiry_judge(const Inquiry *inquiry, const FjPairs *pairs, uint32_t i, bool loose) {
+static void inquiry_judge(const Inquiry *inquiry, const FjPairs *pairs, uint32_t i,
+                          bool near_miss) {
   bool counted[FJ_HINT_KINDS] = {false};
   for (uint32_t c = 0; c < inquiry->asked->condition_count; c++) {
     const FjCondition *condition = &inquiry->asked->conditions[c];
     if (!is_equality(condition)) continue;
     const FjValue a = inquiry_value(inquiry, pairs, i, c, FJ_LEFT);
     const FjValue b = inquiry_value(inquiry, pairs, i, c, FJ_RIGHT);
-    bool found[FJ_HINT_KINDS] = {[FJ_HINT_EMPTY] = !loose && a.type == FJ_TEXT && a.size == 0};
-    if (loose) inquiry_diagnose(condition, a, b, found);
+    bool found[FJ_HINT_KINDS] = {[FJ_HINT_EMPTY] = !near_miss && a.type == FJ_TEXT && a.size == 0};
+    if (near_miss) inquiry_diagnose(condition, a, b, found);
     for (FjHintKind kind = 0; kind < FJ_HINT_KINDS; kind++) {
       if (!found[kind] || counted[kind]) continue;
       counted[kind] = true;
@@ -163,14 +164,13 @@ static void inquiry_judge(const Inquiry *inquiry, const FjPairs *pairs, uint32_t
   }
 }
 
-static void inquiry_run(Inquiry *inquiry, FjCall *call, const FjDescription *description,
-                        bool loose) {
-  FjExecution *execution = fj_execution_new(call, description);
+static void inquiry_run(Inquiry *inquiry, FjCall *call, const FjBoundJoin *join, bool near_miss) {
+  FjExecution *execution = fj_execution_new(call, join);
   if (!execution) return;
   FjPlan *plan = &execution->plan;
   inquiry->plan = plan;
-  for (uint32_t c = 0; c < description->condition_count; c++) {
-    if (is_equality(&description->conditions[c])) keep_operands(plan, c);
+  for (uint32_t c = 0; c < join->condition_count; c++) {
+    if (is_equality(&join->conditions[c])) keep_operands(plan, c);
   }
   const bool started = fj_execution_start(execution, NULL, 0);
   for (const FjPairs *pairs = NULL; started && (pairs = fj_execution_next(execution));) {
@@ -181,30 +181,29 @@ static void inquiry_run(Inquiry *inquiry, FjCall *call, const FjDescription *des
       const uint8_t mark = (uint8_t)(1U << position % 8);
       if (pairs->rows[FJ_RIGHT][i] == FJ_NO_ROW) {
         *marks |= mark;
-      } else if (!loose || (*marks & mark)) {
-        inquiry_judge(inquiry, pairs, i, loose);
+      } else if (!near_miss || (*marks & mark)) {
+        inquiry_judge(inquiry, pairs, i, near_miss);
       }
     }
   }
   fj_execution_free(execution);
 }
 
-bool fj_hints_investigate(FjHints *hints, FjCall *call, const FjDescription *description,
+bool fj_hints_investigate(FjHints *hints, FjCall *call, const FjBoundJoin *join,
                           const FjStatistics *statistics) {
   FjContext *context = &call->context;
   const bool misses = hints->text && statistics->matched[FJ_LEFT] < statistics->rows[FJ_LEFT];
   if (!misses && !(hints->empty[FJ_LEFT] && hints->empty[FJ_RIGHT])) return fj_ok(context);
-  Inquiry inquiry = {.hints = hints, .asked = description, .rows = statistics->rows[FJ_LEFT]};
+  Inquiry inquiry = {.hints = hints, .asked = join, .rows = statistics->rows[FJ_LEFT]};
   inquiry.alone = fj_alloc_zeroed(context, inquiry.rows / 8 + 1, 1);
-  FjCondition *conditions = fj_alloc(context, description->condition_count, sizeof *conditions);
-  FjDescription variant = *description;
+  FjCondition *conditions = fj_alloc(context, join->condition_count, sizeof *conditions);
+  FjBoundJoin variant = *join;
   variant.distance = NULL;
-  variant.rules =
-      (FjRules){.keep_unmatched = {true, false},
-                .mult = {description->as_of ? FJ_MULT_ALL : FJ_MULT_FIRST, FJ_MULT_ALL}};
-  for (uint32_t c = 0; conditions && c < description->condition_count; c++) {
-    conditions[c] = description->conditions[c];
-    conditions[c].loose = is_equality(&conditions[c]);
+  variant.rules = (FjRules){.keep_unmatched = {true, false},
+                            .mult = {join->as_of ? FJ_MULT_ALL : FJ_MULT_FIRST, FJ_MULT_ALL}};
+  for (uint32_t c = 0; conditions && c < join->condition_count; c++) {
+    conditions[c] = join->conditions[c];
+    conditions[c].near_miss = is_equality(&conditions[c]);
   }
   if (conditions) inquiry_run(&inquiry, call, &variant, false);
   variant.conditions = conditions;

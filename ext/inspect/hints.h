@@ -19,7 +19,7 @@ bool fj_hints_watch(FjHints *hints, FjExecution *execution);
 /* Call after the census, before the execution is freed. */
 void fj_hints_conclude(FjHints *hints, const FjStatistics *statistics);
 /* Reads the sources again, if what was seen gives cause, to find the keys that nearly match. */
-bool fj_hints_investigate(FjHints *hints, FjCall *call, const FjDescription *description,
+bool fj_hints_investigate(FjHints *hints, FjCall *call, const FjBoundJoin *join,
                           const FjStatistics *statistics);
 
 #endif

@@ -104,7 +104,7 @@ void fj_print_condition(const FjPrinter *printer, const FjCondition *condition) 
 
 /* Sorting applies no affinity, and takes its collation from the right operand alone. */
 static void plain_sort_key(const FjPrinter *printer, const FjCondition *condition) {
-  const FjSource *source = &printer->description->sources[FJ_RIGHT];
+  const FjBoundSource *source = &printer->join->sources[FJ_RIGHT];
   const FjNode *node = condition->operands[FJ_RIGHT];
   const bool stored = source->kind != FJ_SOURCE_QUERY && source->kind != FJ_SOURCE_VIRTUAL &&
                       node->kind == FJ_NODE_COLUMN && node->column.field != FJ_ROWID_FIELD;
@@ -123,7 +123,7 @@ static void plain_sort_key(const FjPrinter *printer, const FjCondition *conditio
 
 void fj_print_closeness(const FjPrinter *printer, const FjCondition *condition,
                         const char *position) {
-  const FjTies ties = printer->description->rules.ties;
+  const FjTies ties = printer->join->rules.ties;
   if (condition->kind == FJ_CONDITION_CLOSEST) {
     (printer->reads_closest ? plain_read_key : plain_sort_key)(printer, condition);
     if (fj_condition_looks_back(condition)) fj_print(printer, " DESC");

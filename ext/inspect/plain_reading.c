@@ -38,7 +38,7 @@ static const char reading_steps[] =
 /* A number as measure.c reads it under an epoch, where the digits of a decimal in text are exact.
 ** The remainder is given two seconds more, so that it is positive. */
 static void reading_print_epoch(const FjPrinter *printer) {
-  const FjEpoch epoch = printer->description->epoch;
+  const FjEpoch epoch = printer->join->epoch;
   const sqlite3_int64 unit = epoch == FJ_EPOCH_JULIAN ? FJ_MILLISECOND : fj_epoch_unit(epoch);
   const sqlite3_int64 per_second = FJ_SECOND / unit;
   sqlite3_str_appendf(
@@ -67,7 +67,7 @@ void fj_print_reading(const FjPrinter *printer, const FjNode *operand) {
   fj_print(printer, ", " READING_BLANKS "),\n");
   fj_print(printer, reading_steps);
   fj_print(printer, "    SELECT CASE WHEN is_number THEN ");
-  if (printer->description->epoch == FJ_NO_EPOCH) {
+  if (printer->join->epoch == FJ_NO_EPOCH) {
     fj_print(printer, "t + 0");
   } else {
     reading_print_epoch(printer);

@@ -24,14 +24,15 @@ typedef struct PlainWriter {
   bool has_with;
 } PlainWriter;
 
-static bool plain_name_is_taken(const FjSource *source, const char *name) {
+static bool plain_name_is_taken(const FjBoundSource *source, const char *name) {
   bool taken = false;
   for (uint32_t i = 0; i < source->field_count; i++)
     taken |= fj_same_name(source->fields[i].name, name);
   return taken;
 }
 
-static void plain_free_name(const FjSource *source, const char *stem, char name[PLAIN_NAME_SIZE]) {
+static void plain_free_name(const FjBoundSource *source, const char *stem,
+                            char name[PLAIN_NAME_SIZE]) {
   sqlite3_snprintf(PLAIN_NAME_SIZE, name, "%s", stem);
   for (uint32_t number = 2; plain_name_is_taken(source, name); number++) {
     sqlite3_snprintf(PLAIN_NAME_SIZE, name, "%s%u", stem, number);
@@ -45,8 +46,8 @@ static bool plain_same_operand(const FjNode *a, const FjNode *b) {
 
 /* The number of an operand's reading: an earlier condition's, or else the next that is free. */
 static uint32_t plain_number_reading(PlainWriter *writer, uint32_t c, FjSide side) {
-  const FjDescription *description = writer->printer.description;
-  const FjCondition *conditions = description->conditions;
+  const FjBoundJoin *join = writer->printer.join;
+  const FjCondition *conditions = join->conditions;
   for (uint32_t earlier = 0; earlier < c; earlier++) {
     const uint32_t number = writer->printer.readings[earlier][side];
     if (number > 0 &&
@@ -56,24 +57,24 @@ static uint32_t plain_number_reading(PlainWriter *writer, uint32_t c, FjSide sid
   char name[PLAIN_NAME_SIZE];
   do {
     sqlite3_snprintf(sizeof name, name, FJ_READING_NAME, ++writer->last_readings[side]);
-  } while (plain_name_is_taken(&description->sources[side], name));
+  } while (plain_name_is_taken(&join->sources[side], name));
   return writer->last_readings[side];
 }
 
 static void plain_plan_readings(PlainWriter *writer, FjCall *call) {
   FjPrinter *printer = &writer->printer;
-  const FjDescription *description = printer->description;
-  for (uint32_t c = 0; c < description->condition_count; c++) {
-    const FjCondition *condition = &description->conditions[c];
+  const FjBoundJoin *join = printer->join;
+  for (uint32_t c = 0; c < join->condition_count; c++) {
+    const FjCondition *condition = &join->conditions[c];
     const bool reads = fj_condition_reads_values(call, condition);
     printer->reads_closest |= reads && condition->kind == FJ_CONDITION_CLOSEST;
-    if (!reads && condition != description->distance) continue;
+    if (!reads && condition != join->distance) continue;
     printer->readings[c][FJ_LEFT] = plain_number_reading(writer, c, FJ_LEFT);
     printer->readings[c][FJ_RIGHT] = plain_number_reading(writer, c, FJ_RIGHT);
   }
 }
 
-static void plain_relation(const PlainWriter *writer, const FjSource *source) {
+static void plain_relation(const PlainWriter *writer, const FjBoundSource *source) {
   if (!source->schema || source->from[0] == '(') {
     fj_print(&writer->printer, source->from);
     return;
@@ -88,7 +89,7 @@ static void plain_begin_cte(PlainWriter *writer) {
   writer->has_with = true;
 }
 
-static void plain_fields(const PlainWriter *writer, const FjSource *source) {
+static void plain_fields(const PlainWriter *writer, const FjBoundSource *source) {
   for (uint32_t i = 0; i < source->field_count; i++) {
     fj_print(&writer->printer, ", ");
     fj_print_name(&writer->printer, source->fields[i].name);
@@ -97,7 +98,7 @@ static void plain_fields(const PlainWriter *writer, const FjSource *source) {
 
 static void plain_give_positions(PlainWriter *writer, FjSide side) {
   FjPrinter *printer = &writer->printer;
-  const FjSource *source = &printer->description->sources[side];
+  const FjBoundSource *source = &printer->join->sources[side];
   char position[PLAIN_NAME_SIZE];
   plain_free_name(source, "position", position);
   const bool numbered =
@@ -131,7 +132,7 @@ static void plain_give_positions(PlainWriter *writer, FjSide side) {
 
 static void plain_source(const PlainWriter *writer, const char *lead, FjSide side) {
   const FjPrinter *printer = &writer->printer;
-  const FjSource *source = &printer->description->sources[side];
+  const FjBoundSource *source = &printer->join->sources[side];
   fj_print(printer, lead);
   if (writer->relations[side]) {
     fj_print(printer, writer->relations[side]);
@@ -148,11 +149,11 @@ static void plain_give_readings(PlainWriter *writer, FjSide side) {
   if (writer->last_readings[side] == 0) return;
   const char *relation = side == FJ_LEFT ? "fjoin_left_read" : "fjoin_right_read";
   sqlite3_str_appendf(printer->text, ", %s AS MATERIALIZED (\n  SELECT *", relation);
-  for (uint32_t c = 0, written = 0; c < printer->description->condition_count; c++) {
+  for (uint32_t c = 0, written = 0; c < printer->join->condition_count; c++) {
     if (printer->readings[c][side] <= written) continue;
     written = printer->readings[c][side];
     fj_print(printer, ", ");
-    fj_print_reading(printer, printer->description->conditions[c].operands[side]);
+    fj_print_reading(printer, printer->join->conditions[c].operands[side]);
     sqlite3_str_appendf(printer->text, " AS " FJ_READING_NAME, written);
   }
   plain_source(writer, "\n  FROM ", side);
@@ -161,10 +162,10 @@ static void plain_give_readings(PlainWriter *writer, FjSide side) {
 }
 
 static void plain_conditions(const PlainWriter *writer, const char *lead) {
-  const FjDescription *description = writer->printer.description;
-  for (uint32_t i = 0; i < description->condition_count; i++) {
+  const FjBoundJoin *join = writer->printer.join;
+  for (uint32_t i = 0; i < join->condition_count; i++) {
     fj_print(&writer->printer, i == 0 ? lead : "\n    AND ");
-    fj_print_condition(&writer->printer, &description->conditions[i]);
+    fj_print_condition(&writer->printer, &join->conditions[i]);
   }
 }
 
@@ -204,7 +205,7 @@ static void plain_apply_mult(PlainWriter *writer, FjSide side) {
 
 static void plain_choose_pairs(PlainWriter *writer) {
   const FjRules *rules = writer->rules;
-  const FjCondition *as_of = writer->printer.description->as_of;
+  const FjCondition *as_of = writer->printer.join->as_of;
   if (!as_of && rules->mult[FJ_LEFT] == FJ_MULT_ALL && rules->mult[FJ_RIGHT] == FJ_MULT_ALL) return;
   const FjSide driver = fj_rules_driver(rules);
   plain_list_pairs(writer, as_of);
@@ -236,7 +237,7 @@ static const char *plain_field(const PlainWriter *writer, const FjOutput *output
   if (side == FJ_RIGHT || output->from[FJ_RIGHT] == FJ_NO_FIELD ||
       !writer->rules->keep_unmatched[FJ_RIGHT]) {
     fj_print_column(printer, column);
-    return printer->description->sources[side].fields[column.field].name;
+    return printer->join->sources[side].fields[column.field].name;
   }
   sqlite3_str_appendf(printer->text, "iif(%s IS NULL, ", writer->positions[FJ_LEFT]);
   fj_print_column(printer, (FjReference){FJ_RIGHT, output->from[FJ_RIGHT]});
@@ -248,11 +249,11 @@ static const char *plain_field(const PlainWriter *writer, const FjOutput *output
 
 static void plain_select_list(const PlainWriter *writer) {
   const FjPrinter *printer = &writer->printer;
-  const FjDescription *description = printer->description;
+  const FjBoundJoin *join = printer->join;
   int line_start = sqlite3_str_length(printer->text);
   fj_print(printer, writer->has_with ? "\nSELECT " : "SELECT ");
-  for (uint32_t i = 0; i < description->output_count && !description->outputs[i].hidden; i++) {
-    const FjOutput *output = &description->outputs[i];
+  for (uint32_t i = 0; i < join->output_count && !join->outputs[i].hidden; i++) {
+    const FjOutput *output = &join->outputs[i];
     const bool full = sqlite3_str_length(printer->text) - line_start > PLAIN_LINE_WIDTH;
     if (full) line_start = sqlite3_str_length(printer->text);
     if (i > 0) fj_print(printer, full ? ",\n  " : ", ");
@@ -262,7 +263,7 @@ static void plain_select_list(const PlainWriter *writer) {
     } else if (output->kind == FJ_OUTPUT_INDICATOR) {
       plain_indicator(writer);
     } else {
-      fj_print_distance(printer, description->distance);
+      fj_print_distance(printer, join->distance);
     }
     if (natural && strcmp(natural, output->field.name) == 0) continue;
     fj_print(printer, " AS ");
@@ -307,11 +308,10 @@ static void plain_semi_clauses(const PlainWriter *writer) {
   sqlite3_str_appendf(text, ")\nORDER BY %s", writer->positions[side]);
 }
 
-void fj_write_plain_sql(FjCall *call, const FjDescription *description, sqlite3_str *text) {
+void fj_write_plain_sql(FjCall *call, const FjBoundJoin *join, sqlite3_str *text) {
   uint32_t readings[FJ_MAX_CONDITIONS][2] = {{0}};
-  PlainWriter writer = {.printer = {description, text, .readings = readings},
-                        .rules = &description->rules};
-  if (description->hides_alias) {
+  PlainWriter writer = {.printer = {join, text, .readings = readings}, .rules = &join->rules};
+  if (join->hides_alias) {
     fj_fail(&call->context, FJ_ERROR,
             "on: plain SQL calls the sources x and y, and a subquery has that name too; give its "
             "table another alias");
@@ -319,10 +319,10 @@ void fj_write_plain_sql(FjCall *call, const FjDescription *description, sqlite3_
   }
   plain_plan_readings(&writer, call);
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    if (!description->sources[side].from) {
+    if (!join->sources[side].from) {
       fj_fail(&call->context, FJ_ERROR,
               "%s: plain SQL cannot read a file; copy it into a table and name that",
-              description->sources[side].label);
+              join->sources[side].label);
       return;
     }
     plain_give_positions(&writer, side);
@@ -330,5 +330,5 @@ void fj_write_plain_sql(FjCall *call, const FjDescription *description, sqlite3_
   }
   plain_choose_pairs(&writer);
   plain_select_list(&writer);
-  (description->rules.yield == FJ_YIELD_PAIRS ? plain_pairs_clauses : plain_semi_clauses)(&writer);
+  (join->rules.yield == FJ_YIELD_PAIRS ? plain_pairs_clauses : plain_semi_clauses)(&writer);
 }

@@ -18,7 +18,7 @@ void fj_print_name(const FjPrinter *printer, const char *name) {
 }
 
 void fj_print_column(const FjPrinter *printer, FjReference column) {
-  const FjField *fields = printer->description->sources[column.side].fields;
+  const FjField *fields = printer->join->sources[column.side].fields;
   sqlite3_str_appendf(printer->text, "%s.", fj_side_alias(column.side));
   fj_print_name(printer, column.field == FJ_ROWID_FIELD ? printer->rowids[column.side]
                                                         : fields[column.field].name);
@@ -76,7 +76,7 @@ void fj_print_template(const FjPrinter *printer, const FjCondition *condition,
       printer_write_tolerance(printer, condition);
     } else if (mark[1] == 'X' || mark[1] == 'Y') {
       sqlite3_str_appendf(printer->text, "%s." FJ_READING_NAME, fj_side_alias(side),
-                          printer->readings[condition - printer->description->conditions][side]);
+                          printer->readings[condition - printer->join->conditions][side]);
     } else {
       fj_print_operand(printer, condition->operands[side]);
     }

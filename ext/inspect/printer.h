@@ -6,7 +6,7 @@
 #include "ext/bind/bound_join.h"
 
 typedef struct FjPrinter {
-  const FjDescription *description;
+  const FjBoundJoin *join;
   sqlite3_str *text;
   const char *rowids[2]; /* the name of each side's rowid */
   /* In plain SQL, for each condition and side, the number in the name of the column that has the

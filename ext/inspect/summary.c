@@ -89,16 +89,16 @@ static void summary_set_counts(SummaryCursor *cursor, const FjRules *rules,
                    statistics->many[FJ_RIGHT] ? 'm' : '1', statistics->many[FJ_LEFT] ? 'm' : '1');
 }
 
-static void summary_compute(SummaryCursor *cursor, FjCall *call, const FjDescription *description) {
+static void summary_compute(SummaryCursor *cursor, FjCall *call, const FjBoundJoin *join) {
   FjHints hints = {0};
   FjStatistics statistics;
-  FjExecution *execution = fj_execution_new(call, description);
+  FjExecution *execution = fj_execution_new(call, join);
   const bool counted = execution && fj_hints_watch(&hints, execution) &&
                        fj_execution_statistics(execution, &statistics);
   if (counted) fj_hints_conclude(&hints, &statistics);
   fj_execution_free(execution);
-  if (!counted || !fj_hints_investigate(&hints, call, description, &statistics)) return;
-  summary_set_counts(cursor, &description->rules, &statistics);
+  if (!counted || !fj_hints_investigate(&hints, call, join, &statistics)) return;
+  summary_set_counts(cursor, &join->rules, &statistics);
   uint32_t given = 0;
   for (FjHintKind kind = 0; kind < FJ_HINT_KINDS; kind++) {
     if (hints.hints[kind].count == 0) continue;
@@ -108,20 +108,19 @@ static void summary_compute(SummaryCursor *cursor, FjCall *call, const FjDescrip
   cursor->rows = fj_ok(&call->context) ? SUMMARY_COUNTS + 1 + given : 0;
 }
 
-static int summary_filter(sqlite3_vtab_cursor *base, int plan, const char *text, int count,
+static int summary_filter(sqlite3_vtab_cursor *base, int strategy, const char *text, int count,
                           sqlite3_value **values) {
   (void)text, (void)count;
   SummaryCursor *cursor = (SummaryCursor *)base;
   cursor->row = 0;
-  if (cursor->rows > 0 && fj_arguments_same(&cursor->arguments, plan, values)) return SQLITE_OK;
+  if (cursor->rows > 0 && fj_arguments_same(&cursor->arguments, strategy, values)) return SQLITE_OK;
   summary_clear(cursor);
   FjCall call;
   fj_call_init(&call, ((FjEponymous *)base->pVtab)->connection);
-  if (fj_arguments_hold(&call, &fj_join_signature, &cursor->arguments, plan, values)) {
-    FjDescription *description =
-        fj_describe_for_caller(&call, "fjoin_summary", cursor->arguments.text);
-    if (description) summary_compute(cursor, &call, description);
-    fj_description_free(description);
+  if (fj_arguments_hold(&call, &fj_join_signature, &cursor->arguments, strategy, values)) {
+    FjBoundJoin *join = fj_bind_for_caller(&call, "fjoin_summary", cursor->arguments.text);
+    if (join) summary_compute(cursor, &call, join);
+    fj_bound_join_free(join);
   }
   const int code = fj_call_report_running(&call, "fjoin", base->pVtab);
   fj_call_finish(&call);

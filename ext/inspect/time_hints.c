@@ -70,14 +70,13 @@ static void times_note_bounds(FjTimeHints *watch, const FjCondition *condition) 
 }
 
 FjTimeHints *fj_time_hints_new(FjPlan *plan, FjHint *hints) {
-  const FjDescription *description = plan->description;
+  const FjBoundJoin *join = plan->join;
   FjTimeHints *watch = fj_arena_alloc(&plan->arena, 1, sizeof *watch);
-  ComparedTimes *compared =
-      fj_arena_alloc(&plan->arena, description->condition_count, sizeof *compared);
+  ComparedTimes *compared = fj_arena_alloc(&plan->arena, join->condition_count, sizeof *compared);
   if (!fj_ok(&plan->call->context)) return NULL;
   *watch = (FjTimeHints){plan, hints, .compared = compared};
-  for (uint32_t c = 0; c < description->condition_count; c++) {
-    const FjCondition *condition = &description->conditions[c];
+  for (uint32_t c = 0; c < join->condition_count; c++) {
+    const FjCondition *condition = &join->conditions[c];
     times_find_uses(watch, condition, condition->operands[FJ_LEFT]);
     times_find_uses(watch, condition, condition->operands[FJ_RIGHT]);
     times_find_uses(watch, condition, condition->predicate);
@@ -105,7 +104,7 @@ static bool times_spelt_alike(const ComparedTimes *compared, FjValue date, int32
 }
 
 static void times_observe_operand(FjTimeHints *watch, uint32_t c, FjSide side, FjValue value) {
-  const FjCondition *condition = &watch->plan->description->conditions[c];
+  const FjCondition *condition = &watch->plan->join->conditions[c];
   ComparedTimes *compared = &watch->compared[c];
   OperandTimes *own = &compared->operands[side];
   FjReading reading;
@@ -137,7 +136,7 @@ static void times_observe_use(const FjTimeHints *watch, const ArithmeticUse *use
 
 static const FjColumn *times_operand(const FjTimeHints *watch, const FjCondition *condition,
                                      FjSide side, const FjBatch *batch) {
-  const uint32_t c = (uint32_t)(condition - watch->plan->description->conditions);
+  const uint32_t c = (uint32_t)(condition - watch->plan->join->conditions);
   return &batch->columns[fj_plan_operand_column(watch->plan, c, side)];
 }
 
@@ -163,10 +162,10 @@ static void times_observe_intervals(const FjTimeHints *watch, FjSide side, const
 }
 
 void fj_time_hints_observe(FjTimeHints *watch, FjSide side, const FjBatch *batch, uint32_t first) {
-  const FjDescription *description = watch->plan->description;
-  for (uint32_t c = 0; c < description->condition_count; c++) {
-    if (description->conditions[c].kind != FJ_CONDITION_COMPARE) continue;
-    const FjColumn *column = times_operand(watch, &description->conditions[c], side, batch);
+  const FjBoundJoin *join = watch->plan->join;
+  for (uint32_t c = 0; c < join->condition_count; c++) {
+    if (join->conditions[c].kind != FJ_CONDITION_COMPARE) continue;
+    const FjColumn *column = times_operand(watch, &join->conditions[c], side, batch);
     const char *number = watch->compared[c].operands[side].number;
     for (uint32_t row = first; row < batch->rows && ((column->seen & FJ_TEXT) || !*number); row++) {
       times_observe_operand(watch, c, side, fj_column_value(column, row));
@@ -183,15 +182,15 @@ void fj_time_hints_observe(FjTimeHints *watch, FjSide side, const FjBatch *batch
 }
 
 void fj_time_hints_conclude(const FjTimeHints *watch) {
-  const FjDescription *description = watch->plan->description;
+  const FjBoundJoin *join = watch->plan->join;
   /* Arithmetic turns dates into numbers, and has its own hint. */
   if (watch->hints[FJ_HINT_DATE_ARITHMETIC].count > 0) return;
-  for (uint32_t c = 0; c < description->condition_count; c++) {
+  for (uint32_t c = 0; c < join->condition_count; c++) {
     for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
       const OperandTimes *own = &watch->compared[c].operands[side];
       const OperandTimes *other = &watch->compared[c].operands[fj_other_side(side)];
       if (own->dates == 0 || !other->number[0]) continue;
-      fj_hint_count(&watch->hints[FJ_HINT_DATE_AND_NUMBER], own->dates, &description->conditions[c],
+      fj_hint_count(&watch->hints[FJ_HINT_DATE_AND_NUMBER], own->dates, &join->conditions[c],
                     own->date, other->number);
     }
   }

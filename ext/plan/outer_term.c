@@ -8,7 +8,7 @@
 
 /* The outer query's other operand may have an affinity that a parameter lacks. That changes nothing
 ** for a numeric column or a blob, nor for text that is literal or plainly not a number. */
-bool fj_constraint_is_portable(const FjConstraint *constraint, FjAffinity affinity) {
+bool fj_constraint_is_portable(const FjOuterTerm *constraint, FjAffinity affinity) {
   const int type = sqlite3_value_type(constraint->value);
   if (affinity >= FJ_AFFINITY_NUMERIC || type == SQLITE_BLOB || type == SQLITE_NULL) return true;
   if (type != SQLITE_TEXT) return false;
@@ -18,7 +18,7 @@ bool fj_constraint_is_portable(const FjConstraint *constraint, FjAffinity affini
           text[strspn(text, "0123456789+-.eE \t\n\v\f\r")]);
 }
 
-bool fj_pair_test_init(FjCall *call, FjPairTest *test, const FjConstraint *constraint,
+bool fj_pair_test_init(FjCall *call, FjPairTest *test, const FjOuterTerm *constraint,
                        FjAffinity affinity) {
   if (!fj_constraint_is_portable(constraint, affinity)) return false;
   const FjValue value = fj_value_of(constraint->value);

@@ -16,17 +16,17 @@ typedef enum FjOrigin {
 } FjOrigin;
 
 /* A term of the outer query on one of the join's outputs. */
-typedef struct FjConstraint {
+typedef struct FjOuterTerm {
   uint32_t output;
   FjComparison comparison;
   const char *collation;
   FjOrigin origin;
   sqlite3_value *value;
-} FjConstraint;
+} FjOuterTerm;
 
 /* Whether the value alone, without the affinity of wherever it came from, says what the term means
 ** for a column with this affinity. */
-bool fj_constraint_is_portable(const FjConstraint *constraint, FjAffinity affinity);
+bool fj_constraint_is_portable(const FjOuterTerm *constraint, FjAffinity affinity);
 
 typedef struct FjPairTest {
   FjComparison comparison;
@@ -35,7 +35,7 @@ typedef struct FjPairTest {
 } FjPairTest;
 
 /* False, with the call still ok, if the constraint must be left to SQLite. Else free `value`. */
-bool fj_pair_test_init(FjCall *call, FjPairTest *test, const FjConstraint *constraint,
+bool fj_pair_test_init(FjCall *call, FjPairTest *test, const FjOuterTerm *constraint,
                        FjAffinity affinity);
 /* Copies to `kept`, which may be the pairs' own rows, the pairs that may pass in this column.
 ** Returns how many. */

@@ -15,7 +15,7 @@ static uint32_t plan_add_raw(FjPlan *plan, FjSide side, uint32_t field, const Fj
 
 uint32_t fj_plan_raw_field(FjPlan *plan, FjSide side, uint32_t field) {
   if (!plan_ok(plan)) return 0;
-  const uint32_t fields = plan->description->sources[side].field_count;
+  const uint32_t fields = plan->join->sources[side].field_count;
   uint32_t *known = &plan->sides[side].raws_of_fields[FJ_MIN(field, fields)];
   if (*known == 0) *known = plan_add_raw(plan, side, field, NULL) + 1;
   return *known - 1;
@@ -67,13 +67,13 @@ static uint32_t plan_key_column(const FjPlan *plan, FjSide side, uint32_t k) {
 }
 
 bool fj_plan_has_affinity(const FjPlan *plan, FjSide side, uint32_t raw, FjAffinity affinity) {
-  const FjSource *source = &plan->description->sources[side];
+  const FjBoundSource *source = &plan->join->sources[side];
   const uint32_t field = plan->sides[side].raws[raw].field;
   if (affinity == FJ_AFFINITY_NONE) return true;
   if (field == FJ_NO_FIELD || (source->kind != FJ_SOURCE_TABLE && source->kind != FJ_SOURCE_FST)) {
     return false;
   }
-  return FJ_MIN(fj_source_field(source, field)->affinity, FJ_AFFINITY_NUMERIC) == affinity;
+  return FJ_MIN(fj_bound_field(source, field)->affinity, FJ_AFFINITY_NUMERIC) == affinity;
 }
 
 static uint32_t plan_compared_column(FjPlan *plan, FjSide side, uint32_t c) {
@@ -105,22 +105,22 @@ static void plan_term(FjPlan *plan, uint32_t c, FjTerm *term) {
                                      [FJ_CONDITION_CLOSEST] = FJ_TERM_CLOSEST,
                                      [FJ_CONDITION_NEAR] = FJ_TERM_NEAR,
                                      [FJ_CONDITION_NEAREST] = FJ_TERM_NEAREST};
-  const FjCondition *condition = &plan->description->conditions[c];
+  const FjCondition *condition = &plan->join->conditions[c];
   FjConditionPlan *planned = &plan->conditions[c];
   const bool compares =
       condition->kind == FJ_CONDITION_COMPARE || condition->kind == FJ_CONDITION_CLOSEST;
   planned->term = term;
   *term = (FjTerm){.kind = kinds[condition->kind], .comparison = condition->comparison};
   term->null_matches = condition->null_matches;
-  if (condition->loose) {
-    planned->conversion = (FjConversion){FJ_AFFINITY_NUMERIC, FJ_COLLATE_LOOSE};
+  if (condition->near_miss) {
+    planned->conversion = (FjConversion){FJ_AFFINITY_NUMERIC, FJ_COLLATE_NEAR_MISS};
   } else if (compares) {
     planned->conversion.affinity = condition->affinity;
     planned->conversion.collation =
         fj_collation_named(plan->call, condition->collation, condition->comparison);
   }
   const bool reads = plan_reads_values(condition, planned->conversion.collation);
-  const bool distant = !compares || condition == plan->description->distance;
+  const bool distant = !compares || condition == plan->join->distance;
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     const uint32_t raw = planned->operands[side] =
         plan_operand(plan, side, condition->operands[side]);
@@ -144,19 +144,18 @@ static void plan_term(FjPlan *plan, uint32_t c, FjTerm *term) {
       plan_key_column(plan, condition->side, plan_key(plan, condition->side, key));
 }
 
-bool fj_plan_init(FjPlan *plan, FjCall *call, const FjDescription *description) {
-  *plan = (FjPlan){.call = call, .description = description, .arena.context = &call->context};
-  FjTerm *terms = fj_arena_alloc(&plan->arena, description->condition_count, sizeof *terms);
-  plan->conditions =
-      fj_arena_alloc(&plan->arena, description->condition_count, sizeof *plan->conditions);
+bool fj_plan_init(FjPlan *plan, FjCall *call, const FjBoundJoin *join) {
+  *plan = (FjPlan){.call = call, .join = join, .arena.context = &call->context};
+  FjTerm *terms = fj_arena_alloc(&plan->arena, join->condition_count, sizeof *terms);
+  plan->conditions = fj_arena_alloc(&plan->arena, join->condition_count, sizeof *plan->conditions);
   plan->match = (FjMatch){.terms = terms, .filters = {FJ_NO_COLUMN, FJ_NO_COLUMN}};
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     plan->sides[side].filter = FJ_NO_COLUMN;
     plan->sides[side].raws_of_fields =
-        fj_arena_alloc(&plan->arena, description->sources[side].field_count + 1, sizeof(uint32_t));
+        fj_arena_alloc(&plan->arena, join->sources[side].field_count + 1, sizeof(uint32_t));
   }
-  for (uint32_t c = 0; c < description->condition_count && plan_ok(plan); c++) {
-    const FjCondition *condition = &description->conditions[c];
+  for (uint32_t c = 0; c < join->condition_count && plan_ok(plan); c++) {
+    const FjCondition *condition = &join->conditions[c];
     const FjSide side = condition->side;
     plan->conditions[c].measured[FJ_LEFT] = plan->conditions[c].measured[FJ_RIGHT] = FJ_NO_COLUMN;
     if (condition->kind < FJ_CONDITION_FILTER) {

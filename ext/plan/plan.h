@@ -72,7 +72,7 @@ typedef struct FjConditionPlan {
 
 typedef struct FjPlan {
   FjCall *call;
-  const FjDescription *description;
+  const FjBoundJoin *join;
   FjArena arena;
   FjSidePlan sides[2];
   FjConditionPlan *conditions;
@@ -88,7 +88,7 @@ typedef struct FjPlan {
 bool fj_condition_reads_values(FjCall *call, const FjCondition *condition);
 
 /* Plans the conditions. Free the plan even if this fails. */
-bool fj_plan_init(FjPlan *plan, FjCall *call, const FjDescription *description);
+bool fj_plan_init(FjPlan *plan, FjCall *call, const FjBoundJoin *join);
 void fj_plan_free(FjPlan *plan);
 
 /* Whether a raw value is sure to have the affinity applied already. */

@@ -6,14 +6,14 @@
 /* sqlite3_vtab_in knows only this many terms. */
 enum { KNOWN_IN_TERMS = 32 };
 
-sqlite3_value *fj_outer_term_literal(FjOuterTerms *terms, int at) {
+sqlite3_value *fj_outer_term_literal(FjTermOffer *terms, int at) {
   sqlite3_value *value = NULL;
   if (sqlite3_vtab_rhs_value(terms->info, at, &value) == SQLITE_NOMEM) terms->code = SQLITE_NOMEM;
   return value;
 }
 
 /* Only the SQL can tell, and where that cannot be read the answer is yes. */
-static bool terms_may_compare_rows(FjOuterTerms *terms) {
+static bool terms_may_compare_rows(FjTermOffer *terms) {
   if (terms->searched) return terms->may_compare_rows;
   FjCall call;
   fj_call_init(&call, terms->connection);
@@ -25,13 +25,13 @@ static bool terms_may_compare_rows(FjOuterTerms *terms) {
   return terms->may_compare_rows;
 }
 
-bool fj_outer_term_is_plain(FjOuterTerms *terms, int at) {
+bool fj_outer_term_is_plain(FjTermOffer *terms, int at) {
   return fj_outer_term_literal(terms, at) ||
          (at < KNOWN_IN_TERMS && !sqlite3_vtab_in(terms->info, at, -1) &&
           !terms_may_compare_rows(terms));
 }
 
-static FjValue terms_text(FjOuterTerms *terms, int at) {
+static FjValue terms_text(FjTermOffer *terms, int at) {
   sqlite3_value *literal = fj_outer_term_literal(terms, at);
   if (!literal || sqlite3_value_type(literal) != SQLITE_TEXT) return (FjValue){FJ_NULL, .size = 0};
   const FjValue text = fj_value_of(literal);
@@ -52,7 +52,7 @@ static bool terms_bound_prefix(FjValue lower, FjValue upper) {
          sqlite3_strnicmp(prefix + last, &before, 1) == 0;
 }
 
-int fj_outer_term_prefix_partner(FjOuterTerms *terms, int at) {
+int fj_outer_term_prefix_partner(FjTermOffer *terms, int at) {
   const struct sqlite3_index_constraint *all = terms->info->aConstraint;
   const bool lower = all[at].op == SQLITE_INDEX_CONSTRAINT_GE;
   if (!lower && all[at].op != SQLITE_INDEX_CONSTRAINT_LT) return -1;

@@ -13,18 +13,18 @@
 #include "ext/common/host.h"
 
 /* For one call of xBestIndex. Set the first two and zero the rest. */
-typedef struct FjOuterTerms {
+typedef struct FjTermOffer {
   FjConnection *connection;
   sqlite3_index_info *info;
   int code; /* for xBestIndex to return */
   bool searched, may_compare_rows;
-} FjOuterTerms;
+} FjTermOffer;
 
 /* The term's value if that is written in the statement, or else NULL. */
-sqlite3_value *fj_outer_term_literal(FjOuterTerms *terms, int at);
+sqlite3_value *fj_outer_term_literal(FjTermOffer *terms, int at);
 /* Whether the term is certain to be neither an IN nor a part of a comparison of row values. */
-bool fj_outer_term_is_plain(FjOuterTerms *terms, int at);
+bool fj_outer_term_is_plain(FjTermOffer *terms, int at);
 /* The other bound, if the term may be one of the two that come from a pattern. Otherwise -1. */
-int fj_outer_term_prefix_partner(FjOuterTerms *terms, int at);
+int fj_outer_term_prefix_partner(FjTermOffer *terms, int at);
 
 #endif

@@ -7,20 +7,20 @@
 #include "ext/source/sink.h"
 
 /* Slot n is the untyped column b<n>, and the rowid counts the rows from 0. */
-#define FJ_FEED_TABLE "temp.fjoin_feed"
-enum { FJ_FEED_SLOTS = 100 }; /* or fewer, under a low limit on columns */
+#define FJ_BATCH_TABLE "temp.fjoin_feed"
+enum { FJ_MOST_SLOTS = 100 }; /* or fewer, under a low limit on columns */
 
-typedef struct FjFeedSlot {
+typedef struct FjSlot {
   FjReference reference; /* what it stands for in an expression */
   FjColumn column;       /* borrowed */
   const uint32_t *rows;  /* of the column, to show; NULL for all in order */
-} FjFeedSlot;
+} FjSlot;
 
 /* Set `call` and zero the rest. */
-struct FjFeed {
+struct FjBatchTable {
   FjCall *call;
   sqlite3_stmt *statement;
-  FjFeedSlot *slots;
+  FjSlot *slots;
   uint32_t width;
   uint32_t count; /* rows in this batch */
   /* Stop at the end of each batch and go on with the next, so that subqueries run only once. */
@@ -34,25 +34,25 @@ struct FjFeed {
   void *state;
 };
 
-int fj_feed_register(FjConnection *connection);
-void fj_feed_free(FjFeed *feed);
+int fj_batch_table_register(FjConnection *connection);
+void fj_batch_table_free(FjBatchTable *table);
 
 /* Makes the batch all of one column, in slot 0. */
-bool fj_feed_show(FjFeed *feed, FjColumn column);
+bool fj_batch_table_show(FjBatchTable *table, FjColumn column);
 
 /* Appends an expression, giving a slot to each of the columns in it. */
-void fj_feed_write(FjFeed *feed, sqlite3_str *sql, const FjNode *expression);
+void fj_batch_table_write(FjBatchTable *table, sqlite3_str *sql, const FjNode *expression);
 /* Prepares to test a condition written that way, in which each column has the affinity and the
 ** collation that it has in its source. Finishes `condition`. */
-bool fj_feed_prepare(FjFeed *feed, const FjDescription *description, const char *what,
-                     sqlite3_str *condition);
+bool fj_batch_table_prepare(FjBatchTable *table, const FjBoundJoin *join, const char *what,
+                            sqlite3_str *condition);
 /* Binds the first row of the slots that are parameters. False, with the call still ok, if a
 ** parameter could not stand for one of the values. */
-bool fj_feed_bind(FjFeed *feed, const FjDescription *description);
+bool fj_batch_table_bind(FjBatchTable *table, const FjBoundJoin *join);
 /* Sets keep[i], if given, for each row of the batch that passes. The condition may call `sink`. */
-bool fj_feed_test(FjFeed *feed, const char *what, FjSink *sink, uint8_t *keep);
+bool fj_batch_table_test(FjBatchTable *table, const char *what, FjSink *sink, uint8_t *keep);
 
 /* Steps the feed's statement, as fj_sink_step does. `sink` may be NULL. */
-bool fj_feed_step(FjFeed *feed, const char *what, FjSink *sink);
+bool fj_batch_table_step(FjBatchTable *table, const char *what, FjSink *sink);
 
 #endif

@@ -14,17 +14,17 @@ void fj_converter_free(FjConverter *converter) {
   if (!converter->values.call) return;
   fj_column_free(&converter->values.call->context, &converter->scratch[0]);
   fj_column_free(&converter->values.call->context, &converter->scratch[1]);
-  fj_feed_free(&converter->values);
+  fj_batch_table_free(&converter->values);
 }
 
-static bool convert_through(FjFeed *feed, FjCoercion coercion, FjColumn from, FjColumn *to) {
-  if (!feed->statement) {
-    feed->statement = fj_call_prepare(feed->call, "on", "SELECT rowid FROM %s WHERE fjoin_sink(b0)",
-                                      FJ_FEED_TABLE);
+static bool convert_through(FjBatchTable *table, FjCoercion coercion, FjColumn from, FjColumn *to) {
+  if (!table->statement) {
+    table->statement = fj_call_prepare(table->call, "on",
+                                       "SELECT rowid FROM %s WHERE fjoin_sink(b0)", FJ_BATCH_TABLE);
   }
-  FjSink sink = {.call = feed->call, .columns = &to, .width = 1, .coercion = coercion};
-  return fj_sink_begin(&sink, from.rows, INT64_MAX) && fj_feed_show(feed, from) &&
-         fj_feed_test(feed, "on", &sink, NULL);
+  FjSink sink = {.call = table->call, .columns = &to, .width = 1, .coercion = coercion};
+  return fj_sink_begin(&sink, from.rows, INT64_MAX) && fj_batch_table_show(table, from) &&
+         fj_batch_table_test(table, "on", &sink, NULL);
 }
 
 /* A number has a digit, and its first digits are never followed by a date's "-". */
@@ -108,11 +108,12 @@ bool fj_convert_collation(FjConverter *converter, FjCollation collation, FjColum
     return false;
   }
   for (uint32_t row = first; collation != FJ_COLLATE_BINARY && row < to->rows; row++) {
-    if (collation == FJ_COLLATE_LOOSE && (to->types[row] & FJ_STRINGS)) fj_loosen(to, row);
+    if (collation == FJ_COLLATE_NEAR_MISS && (to->types[row] & FJ_STRINGS))
+      fj_near_miss_key(to, row);
     if (to->types[row] != FJ_TEXT) continue;
     FjCell *cell = &to->cells[row];
     uint8_t *bytes = to->bytes + cell->span.offset;
-    if (collation == FJ_COLLATE_NOCASE || collation == FJ_COLLATE_LOOSE) {
+    if (collation == FJ_COLLATE_NOCASE || collation == FJ_COLLATE_NEAR_MISS) {
       fold_case(bytes, cell->span.size);
     }
     while (collation == FJ_COLLATE_RTRIM && cell->span.size > 0 &&

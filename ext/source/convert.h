@@ -7,7 +7,7 @@
 
 /* Start with fj_converter_init. */
 typedef struct FjConverter {
-  FjFeed values;
+  FjBatchTable values;
   FjColumn scratch[2];
 } FjConverter;
 

@@ -235,14 +235,14 @@ static bool measure_tolerances(Measurer *measurer, FjColumn *to) {
 
 bool fj_measure(const FjOperandBatch *batch, FjKey *key, FjColumn *to) {
   const FjPlan *plan = batch->scanner->plan;
-  Measurer measurer = {batch, key, &plan->call->context, .epoch = plan->description->epoch};
+  Measurer measurer = {batch, key, &plan->call->context, .epoch = plan->join->epoch};
   return (key->kind == FJ_KEY_TOLERANCE ? measure_tolerances : measure_operands)(&measurer, to);
 }
 
-bool fj_measure_settle(FjScanner *const scanners[2]) {
+bool fj_measure_check_sides(FjScanner *const scanners[2]) {
   FjPlan *plan = scanners[FJ_LEFT]->plan;
-  for (uint32_t c = 0; c < plan->description->condition_count && fj_ok(&plan->call->context); c++) {
-    const FjCondition *condition = &plan->description->conditions[c];
+  for (uint32_t c = 0; c < plan->join->condition_count && fj_ok(&plan->call->context); c++) {
+    const FjCondition *condition = &plan->join->conditions[c];
     FjConditionPlan *planned = &plan->conditions[c];
     if (planned->measured[FJ_LEFT] == FJ_NO_COLUMN) continue;
     const FjSample *const samples[] = {measure_operand_sample(plan, c, FJ_LEFT),

@@ -19,7 +19,7 @@ typedef struct FjOperandBatch {
 bool fj_measure(const FjOperandBatch *batch, FjKey *key, FjColumn *to);
 
 /* Once a batch's keys are in: checks that the sides agree, and puts tolerances in their units. */
-bool fj_measure_settle(FjScanner *const scanners[2]);
+bool fj_measure_check_sides(FjScanner *const scanners[2]);
 
 /* The .distance of two keys of a condition. */
 FjValue fj_measure_distance(const FjPlan *plan, uint32_t condition, FjValue a, FjValue b);

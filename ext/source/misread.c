@@ -6,7 +6,7 @@ static const char misread_text_order[] = ", or add COLLATE BINARY if the order o
 
 static sqlite3_str *misread_begin(const FjScanner *scanner, uint32_t condition) {
   sqlite3_str *text = sqlite3_str_new(NULL);
-  sqlite3_str_appendf(text, "on: %s: ", scanner->plan->description->conditions[condition].text);
+  sqlite3_str_appendf(text, "on: %s: ", scanner->plan->join->conditions[condition].text);
   return text;
 }
 

@@ -15,7 +15,7 @@ bool fj_has_combining_mark(FjValue text) {
 }
 
 /* A number that is the same whichever of a date's day and month comes first. */
-static FjValue loose_date(const FjSpelling *spelling) {
+static FjValue near_miss_date(const FjSpelling *spelling) {
   const bool year_first = spelling->widths[0] == YEAR_WIDTH;
   const double *parts = spelling->groups + year_first;
   const double year = spelling->groups[year_first ? 0 : 2];
@@ -25,7 +25,7 @@ static FjValue loose_date(const FjSpelling *spelling) {
 
 /* The number that groups of digits stand for, or NULL. The shape has a separator after each group
 ** but the last. */
-static FjValue loose_number(const FjSpelling *spelling) {
+static FjValue near_miss_number(const FjSpelling *spelling) {
   const size_t last = spelling->group_count - 1;
   const char *shape = spelling->shape;
   const bool fraction =
@@ -46,7 +46,7 @@ static FjValue loose_number(const FjSpelling *spelling) {
 }
 
 /* NULL unless the text is groups of digits that make a date or a number. */
-static FjValue loose_digits(FjValue text) {
+static FjValue near_miss_digits(FjValue text) {
   if (text.size == 0 || text.bytes[0] < '0' || text.bytes[0] > '9') return fj_null();
   FjSpelling spelling;
   fj_spelling_read(text, &spelling);
@@ -56,12 +56,12 @@ static FjValue loose_digits(FjValue text) {
   }
   const bool date = sqlite3_strglob("4[-/., ][12][-/., ][12]", spelling.shape) == 0 ||
                     sqlite3_strglob("[12][-/., ][12][-/., ]4", spelling.shape) == 0;
-  return date ? loose_date(&spelling) : loose_number(&spelling);
+  return date ? near_miss_date(&spelling) : near_miss_number(&spelling);
 }
 
-void fj_loosen(FjColumn *column, uint32_t row) {
+void fj_near_miss_key(FjColumn *column, uint32_t row) {
   const FjValue text = fj_trimmed(fj_column_value(column, row));
-  const FjValue number = loose_digits(text);
+  const FjValue number = near_miss_digits(text);
   FjCell *cell = &column->cells[row];
   column->seen |= column->types[row] = number.type == FJ_NULL ? FJ_TEXT : FJ_REAL;
   if (number.type != FJ_NULL) {

@@ -4,11 +4,11 @@
 
 static void positions_load(FjScanner *scanner) {
   FjCall *call = scanner->plan->call;
-  const FjSource *source = fj_scanner_source(scanner);
+  const FjBoundSource *source = fj_scanner_source(scanner);
   const FjColumn *listed = scanner->rowids;
   sqlite3_str *sql = sqlite3_str_new(call->db);
   sqlite3_str_appendall(sql, "SELECT 1");
-  fj_scanner_write_restrictions(scanner, sql);
+  fj_scanner_write_filters(scanner, sql);
   if (listed) {
     sqlite3_str_appendall(sql, ", ");
     fj_scanner_write_field(scanner, sql, FJ_ROWID_FIELD);
@@ -17,7 +17,7 @@ static void positions_load(FjScanner *scanner) {
   fj_scanner_write_source(scanner, sql);
   sqlite3_str_appendf(sql, " %s %s", source->indexed_by, source->order_by);
   sqlite3_stmt *statement = fj_call_prepare_built(call, source->label, sql);
-  fj_scanner_bind_restrictions(scanner, statement);
+  fj_scanner_bind_filters(scanner, statement);
   for (uint32_t position = 0, next = 0;
        (!listed || next < listed->rows) && fj_call_step(call, source->label, statement);
        position++) {
@@ -40,7 +40,7 @@ uint32_t fj_source_position(FjScanner *scanner, uint32_t number) {
 
 void fj_write_row(sqlite3_str *text, FjScanner *scanner, uint32_t number) {
   FjCall *call = scanner->plan->call;
-  const FjSource *source = fj_scanner_source(scanner);
+  const FjBoundSource *source = fj_scanner_source(scanner);
   if (source->kind != FJ_SOURCE_TABLE || !source->rowid) {
     sqlite3_str_appendf(text, "row %u", fj_source_position(scanner, number) + 1);
   } else if (scanner->rowids) {

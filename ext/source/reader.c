@@ -60,7 +60,7 @@ static bool reader_fetch(FjReader *reader, FjBatch *batch, uint32_t rows) {
   if (plan->observe && rows > 0) {
     plan->observe(plan->observer, reader->scanner.side, batch, batch->rows - rows);
   }
-  return fj_measure_settle(reader->scanners);
+  return fj_measure_check_sides(reader->scanners);
 }
 
 bool fj_reader_peek(FjReader *reader, uint32_t rows) {

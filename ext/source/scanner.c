@@ -19,7 +19,7 @@ static void scanner_plan_derived(FjScanner *scanner) {
   if (scanner->computed_count == 0) return;
   sqlite3_str *sql = sqlite3_str_new(plan->call->db);
   fj_scanner_write_row(scanner, sql, scanner->computed, scanner->computed_count);
-  fj_feed_prepare(&scanner->derived, plan->description, "on", sql);
+  fj_batch_table_prepare(&scanner->derived, plan->join, "on", sql);
   for (uint32_t s = 0; s < scanner->derived.width; s++) {
     fj_plan_raw_field(plan, scanner->side, scanner->derived.slots[s].reference.field);
   }
@@ -59,10 +59,10 @@ void fj_scanner_restart(FjScanner *scanner) {
 
 void fj_scanner_free(FjScanner *scanner) {
   fj_scanner_restart(scanner);
-  fj_sieve_free(scanner->sieve);
+  fj_semijoin_free(scanner->semijoin);
   fj_column_free(&scanner->plan->call->context, &scanner->positions);
-  fj_feed_free(&scanner->listed);
-  fj_feed_free(&scanner->derived);
+  fj_batch_table_free(&scanner->listed);
+  fj_batch_table_free(&scanner->derived);
 #ifdef FJOIN_FST
   fj_fst_close(scanner->file);
 #endif
@@ -71,7 +71,7 @@ void fj_scanner_free(FjScanner *scanner) {
 /* A table's size is taken from its first and last rowids. */
 uint32_t fj_scanner_source_size(FjScanner *scanner) {
   FjCall *call = scanner->plan->call;
-  const FjSource *source = fj_scanner_source(scanner);
+  const FjBoundSource *source = fj_scanner_source(scanner);
   if (scanner->estimated || source->kind != FJ_SOURCE_TABLE || !source->rowid) {
     return scanner->estimate;
   }
@@ -94,8 +94,8 @@ static void scanner_start_table(FjScanner *scanner) {
   sqlite3_str *sql = sqlite3_str_new(call->db);
   fj_scanner_write_table(scanner, sql);
   scanner->statement = fj_call_prepare_built(call, fj_scanner_source(scanner)->label, sql);
-  fj_scanner_bind_restrictions(scanner, scanner->statement);
-  if (scanner->rowids) fj_feed_show(&scanner->listed, *scanner->rowids);
+  fj_scanner_bind_filters(scanner, scanner->statement);
+  if (scanner->rowids) fj_batch_table_show(&scanner->listed, *scanner->rowids);
 }
 
 /* An authorizer can turn the sink into NULL, which would make every table look empty. */
@@ -109,7 +109,7 @@ static void scanner_verify_sink(const FjScanner *scanner) {
 
 static uint32_t scanner_fetch_sql(FjScanner *scanner, uint32_t rows) {
   FjCall *call = scanner->plan->call;
-  const FjSource *source = fj_scanner_source(scanner);
+  const FjBoundSource *source = fj_scanner_source(scanner);
   if (!scanner->started && fj_scanner_reads_table(scanner)) {
     scanner_start_table(scanner);
   } else if (!scanner->started) {
@@ -117,15 +117,15 @@ static uint32_t scanner_fetch_sql(FjScanner *scanner, uint32_t rows) {
   }
   FjSink sink = {.call = call, .columns = scanner->columns, .width = scanner->direct};
   if (!fj_sink_begin(&sink, rows, (int64_t)fj_most_batch_bytes(&call->context))) return 0;
-  FjFeed *const outer = call->connection->feed;
-  call->connection->feed = scanner->rowids && !scanner->started ? &scanner->listed : NULL;
+  FjBatchTable *const outer = call->connection->table;
+  call->connection->table = scanner->rowids && !scanner->started ? &scanner->listed : NULL;
   const bool sunk = fj_scanner_reads_table(scanner);
   do {
     scanner->finished =
         !(sunk ? fj_sink_step(&sink, source->label, scanner->statement)
                : fj_sink_drain(&sink, source->label, scanner->statement, scanner->fields));
   } while (!scanner->finished && !fj_sink_is_full(&sink));
-  call->connection->feed = outer;
+  call->connection->table = outer;
   if (sunk && !scanner->started && sink.rows == 0) scanner_verify_sink(scanner);
   return sink.rows;
 }
@@ -133,7 +133,7 @@ static uint32_t scanner_fetch_sql(FjScanner *scanner, uint32_t rows) {
 #ifdef FJOIN_FST
 static uint32_t scanner_fetch_file(FjScanner *scanner, FjColumn *const *columns, uint32_t rows) {
   FjContext *context = &scanner->plan->call->context;
-  const FjSource *source = fj_scanner_source(scanner);
+  const FjBoundSource *source = fj_scanner_source(scanner);
   if (!scanner->file) scanner->file = fj_fst_open_screened(context, source->path);
   if (!scanner->file) return 0;
   if (fj_fst_column_count(scanner->file) != source->field_count) {
@@ -156,18 +156,18 @@ static uint32_t scanner_fetch_file(FjScanner *scanner, FjColumn *const *columns,
 #endif
 
 static void scanner_derive(FjScanner *scanner, FjColumn *const *columns, uint32_t rows) {
-  FjFeed *feed = &scanner->derived;
-  FjSink sink = {.call = feed->call, .columns = scanner->columns + scanner->direct};
+  FjBatchTable *table = &scanner->derived;
+  FjSink sink = {.call = table->call, .columns = scanner->columns + scanner->direct};
   for (; sink.width < scanner->computed_count; sink.width++) {
     sink.columns[sink.width] = columns[scanner->computed[sink.width]];
   }
-  for (uint32_t s = 0; s < feed->width; s++) {
+  for (uint32_t s = 0; s < table->width; s++) {
     const uint32_t raw =
-        fj_plan_raw_field(scanner->plan, scanner->side, feed->slots[s].reference.field);
-    feed->slots[s].column = fj_column_slice(columns[raw], columns[raw]->rows - rows, rows);
+        fj_plan_raw_field(scanner->plan, scanner->side, table->slots[s].reference.field);
+    table->slots[s].column = fj_column_slice(columns[raw], columns[raw]->rows - rows, rows);
   }
-  feed->count = rows;
-  if (fj_sink_begin(&sink, rows, INT64_MAX)) fj_feed_test(feed, "on", &sink, NULL);
+  table->count = rows;
+  if (fj_sink_begin(&sink, rows, INT64_MAX)) fj_batch_table_test(table, "on", &sink, NULL);
 }
 
 uint32_t fj_scanner_next(FjScanner *scanner, FjColumn *const *columns, uint32_t rows) {

@@ -7,22 +7,22 @@
 #include "ext/source/semijoin_filter.h"
 
 /* A term of the outer query: "field, comparison, value", which must hold of every row wanted. */
-typedef struct FjRestriction {
+typedef struct FjScanFilter {
   uint32_t field;
   FjComparison comparison;
   const char *collation;
   sqlite3_value *value;
   bool in_prefix; /* it is one of two neighbours that have FJ_ORIGIN_PREFIX */
-} FjRestriction;
+} FjScanFilter;
 
 typedef struct FjScanner {
   FjPlan *plan;
   FjSide side;
   /* Any of these narrows the scan of an ordinary table. Set them before the first batch. */
-  const FjRestriction *restrictions;
-  uint32_t restriction_count;
-  FjSieve *sieve;         /* which the scanner frees */
-  const FjColumn *rowids; /* ascending */
+  const FjScanFilter *filters;
+  uint32_t filter_count;
+  FjSemijoinFilter *semijoin; /* which the scanner frees */
+  const FjColumn *rowids;     /* ascending */
 
   FjColumn positions; /* see positions.h */
 
@@ -32,8 +32,8 @@ typedef struct FjScanner {
   bool started, finished;
   uint32_t rows_given;
   sqlite3_stmt *statement;
-  FjFeed listed; /* runs the statement if there are `rowids` */
-  void *file;    /* an fst file's reader */
+  FjBatchTable listed; /* runs the statement if there are `rowids` */
+  void *file;          /* an fst file's reader */
   uint64_t file_row;
   /* The `direct` raw values that come straight from the source. */
   uint32_t *order, *fields;
@@ -42,11 +42,11 @@ typedef struct FjScanner {
   /* The rest, which `derived` computes. */
   uint32_t *computed;
   uint32_t computed_count;
-  FjFeed derived;
+  FjBatchTable derived;
 } FjScanner;
 
-static inline const FjSource *fj_scanner_source(const FjScanner *scanner) {
-  return &scanner->plan->description->sources[scanner->side];
+static inline const FjBoundSource *fj_scanner_source(const FjScanner *scanner) {
+  return &scanner->plan->join->sources[scanner->side];
 }
 
 static inline bool fj_scanner_reads_table(const FjScanner *scanner) {
@@ -62,7 +62,7 @@ void fj_scanner_free(FjScanner *scanner);
 void fj_scanner_restart(FjScanner *scanner);
 
 static inline bool fj_scanner_is_narrowed(const FjScanner *scanner) {
-  return scanner->restriction_count > 0 || scanner->sieve || scanner->rowids;
+  return scanner->filter_count > 0 || scanner->semijoin || scanner->rowids;
 }
 
 /* About how many rows the scan will give, found without reading them; 0 if there is no telling. */
@@ -82,7 +82,7 @@ void fj_scanner_write_row(FjScanner *scanner, sqlite3_str *sql, const uint32_t *
 void fj_scanner_write_field(const FjScanner *scanner, sqlite3_str *sql, uint32_t field);
 void fj_scanner_write_source(const FjScanner *scanner, sqlite3_str *sql);
 /* Appends " AND term" for each restriction and the sieve, and binds their values. */
-void fj_scanner_write_restrictions(const FjScanner *scanner, sqlite3_str *sql);
-bool fj_scanner_bind_restrictions(const FjScanner *scanner, sqlite3_stmt *statement);
+void fj_scanner_write_filters(const FjScanner *scanner, sqlite3_str *sql);
+bool fj_scanner_bind_filters(const FjScanner *scanner, sqlite3_stmt *statement);
 
 #endif

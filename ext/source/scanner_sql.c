@@ -8,7 +8,7 @@
 #include "ext/common/names.h"
 
 void fj_scanner_write_field(const FjScanner *scanner, sqlite3_str *sql, uint32_t field) {
-  const FjSource *source = fj_scanner_source(scanner);
+  const FjBoundSource *source = fj_scanner_source(scanner);
   sqlite3_str_appendf(sql, "`fjoin.source`.\"%w\"",
                       field == FJ_ROWID_FIELD ? source->rowid : source->fields[field].name);
 }
@@ -25,7 +25,7 @@ static void scanner_write_expression(FjScanner *scanner, sqlite3_str *sql, const
   if (fj_scanner_reads_table(scanner)) {
     fj_node_write(node, sql, scanner_write_column, scanner);
   } else {
-    fj_feed_write(&scanner->derived, sql, node);
+    fj_batch_table_write(&scanner->derived, sql, node);
   }
 }
 
@@ -57,8 +57,8 @@ void fj_scanner_write_row(FjScanner *scanner, sqlite3_str *sql, const uint32_t *
                           uint32_t count) {
   const FjPlan *plan = scanner->plan;
   bool filtered = false;
-  for (uint32_t c = 0; c < plan->description->condition_count; c++) {
-    const FjCondition *condition = &plan->description->conditions[c];
+  for (uint32_t c = 0; c < plan->join->condition_count; c++) {
+    const FjCondition *condition = &plan->join->conditions[c];
     if (condition->kind != FJ_CONDITION_FILTER || condition->side != scanner->side) continue;
     sqlite3_str_appendall(sql, filtered ? " AND " : "CASE WHEN ");
     scanner_write_expression(scanner, sql, condition->predicate);
@@ -75,31 +75,31 @@ void fj_scanner_write_row(FjScanner *scanner, sqlite3_str *sql, const uint32_t *
 /* The newer releases of SQLite use no index for an OR that has a COLLATE, so none is written where
 ** the column's own will do. */
 static void scanner_write_collation(const FjScanner *scanner, sqlite3_str *sql,
-                                    const FjRestriction *restriction) {
-  const char *own = fj_source_field(fj_scanner_source(scanner), restriction->field)->collation;
-  if (fj_same_name(own, restriction->collation)) return;
-  sqlite3_str_appendf(sql, " COLLATE \"%w\"", restriction->collation);
+                                    const FjScanFilter *filter) {
+  const char *own = fj_bound_field(fj_scanner_source(scanner), filter->field)->collation;
+  if (fj_same_name(own, filter->collation)) return;
+  sqlite3_str_appendf(sql, " COLLATE \"%w\"", filter->collation);
 }
 
-static void scanner_write_restriction(const FjScanner *scanner, sqlite3_str *sql, uint32_t r) {
-  const FjRestriction *restriction = &scanner->restrictions[r];
-  fj_scanner_write_field(scanner, sql, restriction->field);
-  sqlite3_str_appendf(sql, " %s ?%u", fj_comparison_text(restriction->comparison), r + 1);
-  scanner_write_collation(scanner, sql, restriction);
+static void scanner_write_filter(const FjScanner *scanner, sqlite3_str *sql, uint32_t r) {
+  const FjScanFilter *filter = &scanner->filters[r];
+  fj_scanner_write_field(scanner, sql, filter->field);
+  sqlite3_str_appendf(sql, " %s ?%u", fj_comparison_text(filter->comparison), r + 1);
+  scanner_write_collation(scanner, sql, filter);
 }
 
 /* A number or a blob can match a pattern though it is outside the prefix's range of text. They sort
 ** before and after all text, so an index can still find the rows. */
 static void scanner_write_prefix(const FjScanner *scanner, sqlite3_str *sql, uint32_t r) {
   static const char *const beyond_text[] = {" < ''", " >= x''"};
-  const FjRestriction *lower = &scanner->restrictions[r];
-  assert(lower->comparison == FJ_GE && r + 1 < scanner->restriction_count && lower[1].in_prefix);
+  const FjScanFilter *lower = &scanner->filters[r];
+  assert(lower->comparison == FJ_GE && r + 1 < scanner->filter_count && lower[1].in_prefix);
   sqlite3_str_appendall(sql, "(");
-  scanner_write_restriction(scanner, sql, r);
+  scanner_write_filter(scanner, sql, r);
   sqlite3_str_appendall(sql, " AND ");
-  scanner_write_restriction(scanner, sql, r + 1);
+  scanner_write_filter(scanner, sql, r + 1);
   const bool has_numbers =
-      fj_source_field(fj_scanner_source(scanner), lower->field)->affinity != FJ_AFFINITY_TEXT;
+      fj_bound_field(fj_scanner_source(scanner), lower->field)->affinity != FJ_AFFINITY_TEXT;
   for (size_t i = has_numbers ? 0 : 1; i < FJ_COUNT(beyond_text); i++) {
     sqlite3_str_appendall(sql, " OR ");
     fj_scanner_write_field(scanner, sql, lower->field);
@@ -109,58 +109,58 @@ static void scanner_write_prefix(const FjScanner *scanner, sqlite3_str *sql, uin
   sqlite3_str_appendall(sql, ")");
 }
 
-void fj_scanner_write_restrictions(const FjScanner *scanner, sqlite3_str *sql) {
-  for (uint32_t r = 0; r < scanner->restriction_count; r++) {
+void fj_scanner_write_filters(const FjScanner *scanner, sqlite3_str *sql) {
+  for (uint32_t r = 0; r < scanner->filter_count; r++) {
     sqlite3_str_appendall(sql, " AND ");
-    if (scanner->restrictions[r].in_prefix) {
+    if (scanner->filters[r].in_prefix) {
       scanner_write_prefix(scanner, sql, r++);
     } else {
-      scanner_write_restriction(scanner, sql, r);
+      scanner_write_filter(scanner, sql, r);
     }
   }
-  if (!scanner->sieve) return;
-  sqlite3_str_appendf(sql, " AND " FJ_SIEVE_FUNCTION "(?%u, ", scanner->restriction_count + 1);
-  fj_scanner_write_field(scanner, sql, scanner->sieve->field);
+  if (!scanner->semijoin) return;
+  sqlite3_str_appendf(sql, " AND " FJ_SEMIJOIN_FUNCTION "(?%u, ", scanner->filter_count + 1);
+  fj_scanner_write_field(scanner, sql, scanner->semijoin->field);
   sqlite3_str_appendall(sql, ") ISNULL");
 }
 
-bool fj_scanner_bind_restrictions(const FjScanner *scanner, sqlite3_stmt *statement) {
+bool fj_scanner_bind_filters(const FjScanner *scanner, sqlite3_stmt *statement) {
   FjCall *call = scanner->plan->call;
-  for (uint32_t r = 0; r < scanner->restriction_count && fj_ok(&call->context); r++) {
-    const int code = sqlite3_bind_value(statement, (int)r + 1, scanner->restrictions[r].value);
+  for (uint32_t r = 0; r < scanner->filter_count && fj_ok(&call->context); r++) {
+    const int code = sqlite3_bind_value(statement, (int)r + 1, scanner->filters[r].value);
     if (code != SQLITE_OK) fj_call_fail(call, code, NULL);
   }
-  if (scanner->sieve && fj_ok(&call->context)) {
-    fj_sieve_bind(scanner->sieve, statement, (int)scanner->restriction_count + 1);
+  if (scanner->semijoin && fj_ok(&call->context)) {
+    fj_semijoin_bind(scanner->semijoin, statement, (int)scanner->filter_count + 1);
   }
   return fj_ok(&call->context);
 }
 
 /* Whether the table's own order can take SQLite straight to the rows that a restriction allows. */
-static bool scanner_can_seek(const FjScanner *scanner, const FjRestriction *restriction) {
-  return restriction->field == FJ_ROWID_FIELD ||
-         restriction->field == fj_scanner_source(scanner)->leading_field;
+static bool scanner_can_seek(const FjScanner *scanner, const FjScanFilter *filter) {
+  return filter->field == FJ_ROWID_FIELD ||
+         filter->field == fj_scanner_source(scanner)->leading_field;
 }
 
 static bool scanner_seeks_rows(const FjScanner *scanner) {
   bool seeks = scanner->rowids != NULL;
-  for (uint32_t r = 0; r < scanner->restriction_count; r++) {
-    const FjRestriction *restriction = &scanner->restrictions[r];
-    seeks |= restriction->comparison == FJ_EQ && scanner_can_seek(scanner, restriction);
+  for (uint32_t r = 0; r < scanner->filter_count; r++) {
+    const FjScanFilter *filter = &scanner->filters[r];
+    seeks |= filter->comparison == FJ_EQ && scanner_can_seek(scanner, filter);
   }
   return seeks;
 }
 
 /* For a few rows, each of which takes a step. The left table of a CROSS JOIN sets their order. */
 static void scanner_write_seek(FjScanner *scanner, sqlite3_str *sql) {
-  const FjSource *source = fj_scanner_source(scanner);
+  const FjBoundSource *source = fj_scanner_source(scanner);
   sqlite3_str_appendall(sql, "SELECT ");
   fj_scanner_write_row(scanner, sql, scanner->order, scanner->direct);
   sqlite3_str_appendall(sql, " FROM ");
-  if (scanner->rowids) sqlite3_str_appendall(sql, FJ_FEED_TABLE " AS `fjoin.list` CROSS JOIN ");
+  if (scanner->rowids) sqlite3_str_appendall(sql, FJ_BATCH_TABLE " AS `fjoin.list` CROSS JOIN ");
   fj_scanner_write_source(scanner, sql);
   sqlite3_str_appendf(sql, " %s WHERE 1", source->indexed_by);
-  fj_scanner_write_restrictions(scanner, sql);
+  fj_scanner_write_filters(scanner, sql);
   if (scanner->rowids) {
     sqlite3_str_appendall(sql, " AND `fjoin.list`.b0 = ");
     fj_scanner_write_field(scanner, sql, FJ_ROWID_FIELD);
@@ -172,20 +172,20 @@ static void scanner_write_seek(FjScanner *scanner, sqlite3_str *sql) {
 /* Bounds that can shorten the scan are repeated as terms of their own. None is an equality, so none
 ** gives SQLite a constant, and the CASE is right whether they are tested before it or after. */
 static void scanner_write_scan(FjScanner *scanner, sqlite3_str *sql) {
-  const FjSource *source = fj_scanner_source(scanner);
+  const FjBoundSource *source = fj_scanner_source(scanner);
   sqlite3_str_appendall(sql, "SELECT 1 FROM ");
   fj_scanner_write_source(scanner, sql);
   sqlite3_str_appendf(sql, " %s WHERE ", source->indexed_by);
-  for (uint32_t r = 0; r < scanner->restriction_count; r++) {
-    const FjRestriction *restriction = &scanner->restrictions[r];
-    if (restriction->in_prefix || !scanner_can_seek(scanner, restriction)) continue;
-    assert(restriction->comparison != FJ_EQ);
-    scanner_write_restriction(scanner, sql, r);
+  for (uint32_t r = 0; r < scanner->filter_count; r++) {
+    const FjScanFilter *filter = &scanner->filters[r];
+    if (filter->in_prefix || !scanner_can_seek(scanner, filter)) continue;
+    assert(filter->comparison != FJ_EQ);
+    scanner_write_filter(scanner, sql, r);
     sqlite3_str_appendall(sql, " AND ");
   }
   if (fj_scanner_is_narrowed(scanner)) {
     sqlite3_str_appendall(sql, "CASE WHEN 1");
-    fj_scanner_write_restrictions(scanner, sql);
+    fj_scanner_write_filters(scanner, sql);
     sqlite3_str_appendall(sql, " THEN ");
   }
   fj_scanner_write_row(scanner, sql, scanner->order, scanner->direct);

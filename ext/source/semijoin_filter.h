@@ -8,23 +8,24 @@
 
 /* Takes a bound sieve and a key, and is NULL for a row to keep. So an authorizer that ignores the
 ** function costs only time. */
-#define FJ_SIEVE_FUNCTION "fjoin_sieve"
+#define FJ_SEMIJOIN_FUNCTION "fjoin_sieve"
 
-typedef struct FjSieve {
+typedef struct FjSemijoinFilter {
   FjContext *context;
   uint32_t field;     /* the large side's key */
   bool drops_matches; /* for an anti join */
   FjColumn keys;
   FjDistinct index;
-} FjSieve;
+} FjSemijoinFilter;
 
-int fj_sieve_register(FjConnection *connection);
+int fj_semijoin_register(FjConnection *connection);
 
 /* Copies the keys. */
-FjSieve *fj_sieve_new(FjContext *context, const FjColumn *keys, uint32_t field, bool drops_matches);
-void fj_sieve_free(FjSieve *sieve);
+FjSemijoinFilter *fj_semijoin_new(FjContext *context, const FjColumn *keys, uint32_t field,
+                                  bool drops_matches);
+void fj_semijoin_free(FjSemijoinFilter *semijoin);
 
-bool fj_sieve_drops(const FjSieve *sieve, FjValue key);
-void fj_sieve_bind(FjSieve *sieve, sqlite3_stmt *statement, int parameter);
+bool fj_semijoin_drops(const FjSemijoinFilter *semijoin, FjValue key);
+void fj_semijoin_bind(FjSemijoinFilter *semijoin, sqlite3_stmt *statement, int parameter);
 
 #endif

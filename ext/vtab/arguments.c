@@ -81,15 +81,15 @@ int fj_arguments_best_index(const FjSignature *signature, sqlite3_vtab *vtab,
   return SQLITE_OK;
 }
 
-int fj_arguments_taken(int plan) {
+int fj_arguments_taken(int strategy) {
   int taken = 0;
-  for (int i = 0; i < FJ_ARGUMENT_COUNT; i++) taken += (plan & argument_given_bit(i)) != 0;
+  for (int i = 0; i < FJ_ARGUMENT_COUNT; i++) taken += (strategy & argument_given_bit(i)) != 0;
   return taken;
 }
 
-bool fj_arguments_complete(const FjSignature *signature, int plan) {
+bool fj_arguments_complete(const FjSignature *signature, int strategy) {
   const int required = argument_given_bit((int)signature->required) - 1;
-  return (plan & required) == required;
+  return (strategy & required) == required;
 }
 
 static bool argument_equals(sqlite3_value *held, sqlite3_value *given) {
@@ -103,9 +103,9 @@ static bool argument_equals(sqlite3_value *held, sqlite3_value *given) {
   return was && now && size == sqlite3_value_bytes(held) && memcmp(was, now, (size_t)size) == 0;
 }
 
-bool fj_arguments_same(const FjHeldArguments *held, int plan, sqlite3_value **values) {
+bool fj_arguments_same(const FjHeldArguments *held, int strategy, sqlite3_value **values) {
   for (int i = 0; i < FJ_ARGUMENT_COUNT; i++) {
-    sqlite3_value *given = plan & argument_given_bit(i) ? *values++ : NULL;
+    sqlite3_value *given = strategy & argument_given_bit(i) ? *values++ : NULL;
     if (!argument_equals(held->values[i], given)) return false;
   }
   return held->values[0] != NULL;
@@ -146,15 +146,16 @@ static bool argument_hold(FjCall *call, const FjSignature *signature, FjHeldArgu
   return fj_ok(&call->context);
 }
 
-bool fj_arguments_hold(FjCall *call, const FjSignature *signature, FjHeldArguments *held, int plan,
-                       sqlite3_value **values) {
+bool fj_arguments_hold(FjCall *call, const FjSignature *signature, FjHeldArguments *held,
+                       int strategy, sqlite3_value **values) {
   fj_arguments_release(held);
-  if (!fj_arguments_complete(signature, plan)) {
+  if (!fj_arguments_complete(signature, strategy)) {
     return fj_fail(&call->context, FJ_ERROR, "%s", signature->missing);
   }
   for (int i = 0; i < FJ_ARGUMENT_COUNT && fj_ok(&call->context); i++) {
-    if (!(plan & argument_given_bit(i))) continue;
-    argument_hold(call, signature, held, (uint32_t)i, *values++, plan & argument_rechecked_bit(i));
+    if (!(strategy & argument_given_bit(i))) continue;
+    argument_hold(call, signature, held, (uint32_t)i, *values++,
+                  strategy & argument_rechecked_bit(i));
   }
   if (!fj_ok(&call->context)) fj_arguments_release(held);
   return fj_ok(&call->context);

@@ -10,7 +10,7 @@ enum {
   /* One more column catches a fifth argument, which would otherwise filter the result. */
   FJ_ARGUMENT_COLUMNS = FJ_ARGUMENT_COUNT + 1,
   /* The low bits of idxNum that fj_arguments_best_index sets. The rest are the caller's. */
-  FJ_ARGUMENT_PLAN_BITS = 2 * FJ_ARGUMENT_COUNT
+  FJ_ARGUMENT_STRATEGY_BITS = 2 * FJ_ARGUMENT_COUNT
 };
 
 /* The cost of a plan that lacks arguments, which SQLite then takes only if it has no other. */
@@ -45,15 +45,15 @@ typedef struct FjHeldArguments {
 ** first fj_arguments_taken(idxNum) values. Return any code but SQLITE_OK to SQLite at once. */
 int fj_arguments_best_index(const FjSignature *signature, sqlite3_vtab *vtab,
                             sqlite3_index_info *info, int first);
-int fj_arguments_taken(int plan);
+int fj_arguments_taken(int strategy);
 /* False if the plan lacks a required argument. */
-bool fj_arguments_complete(const FjSignature *signature, int plan);
+bool fj_arguments_complete(const FjSignature *signature, int strategy);
 
-/* xFilter, with idxNum as `plan`. Whether `held` has these arguments already: */
-bool fj_arguments_same(const FjHeldArguments *held, int plan, sqlite3_value **values);
+/* xFilter, with idxNum as `strategy`. Whether `held` has these arguments already: */
+bool fj_arguments_same(const FjHeldArguments *held, int strategy, sqlite3_value **values);
 /* Replaces them. On failure nothing is held. */
-bool fj_arguments_hold(FjCall *call, const FjSignature *signature, FjHeldArguments *held, int plan,
-                       sqlite3_value **values);
+bool fj_arguments_hold(FjCall *call, const FjSignature *signature, FjHeldArguments *held,
+                       int strategy, sqlite3_value **values);
 /* The same for the first `count` of these texts, which SQLite will compare with the columns. */
 bool fj_arguments_hold_texts(FjCall *call, const FjSignature *signature, FjHeldArguments *held,
                              const FjArguments *texts, uint32_t count);

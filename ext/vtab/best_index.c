@@ -56,7 +56,7 @@ static bool vtab_comparison(int operator, FjComparison * comparison) {
 /* The plan so far, for fj_vtab_read_plan. */
 typedef struct VtabPlanner {
   sqlite3_index_info *info;
-  sqlite3_str *plan;
+  sqlite3_str *strategy;
   int first, count; /* the values that the form has taken, and those after them */
   double rows;
 } VtabPlanner;
@@ -64,13 +64,13 @@ typedef struct VtabPlanner {
 static void vtab_take(VtabPlanner *planner, int at, FjComparison comparison, FjOrigin origin) {
   sqlite3_index_info *info = planner->info;
   const char *collation = fj_collation_plain(sqlite3_vtab_collation(info, at));
-  sqlite3_str_appendf(planner->plan, " %d %d %d %d %s", info->aConstraint[at].iColumn,
+  sqlite3_str_appendf(planner->strategy, " %d %d %d %d %s", info->aConstraint[at].iColumn,
                       (int)comparison, (int)origin, (int)strlen(collation), collation);
   info->aConstraintUsage[at].argvIndex = planner->first + ++planner->count;
   planner->rows /= comparison == FJ_EQ ? 10 : 2;
 }
 
-static void vtab_plan_term(VtabPlanner *planner, FjOuterTerms *terms, int at,
+static void vtab_plan_term(VtabPlanner *planner, FjTermOffer *terms, int at,
                            FjComparison comparison) {
   /* An IN would run the join once for each value, and change the order of the rows. */
   if (!fj_outer_term_is_plain(terms, at)) return;
@@ -78,7 +78,7 @@ static void vtab_plan_term(VtabPlanner *planner, FjOuterTerms *terms, int at,
   if (partner < 0) {
     vtab_take(planner, at, comparison,
               fj_outer_term_literal(terms, at) ? FJ_ORIGIN_LITERAL : FJ_ORIGIN_COMPUTED);
-  } else if (comparison == FJ_GE && planner->count + 2 <= FJ_MOST_CONSTRAINTS &&
+  } else if (comparison == FJ_GE && planner->count + 2 <= FJ_MOST_OUTER_TERMS &&
              planner->info->aConstraint[partner].usable &&
              planner->info->aConstraintUsage[partner].argvIndex == 0) {
     vtab_take(planner, at, FJ_GE, FJ_ORIGIN_PREFIX);
@@ -88,11 +88,11 @@ static void vtab_plan_term(VtabPlanner *planner, FjOuterTerms *terms, int at,
 
 int fj_vtab_best_index(FjVtab *vtab, sqlite3_index_info *info, int taken, bool ordered) {
   VtabPlanner planner = {info, sqlite3_str_new(NULL), taken, .rows = ASSUMED_ROWS};
-  FjOuterTerms terms = {vtab->connection, .info = info};
+  FjTermOffer terms = {vtab->connection, .info = info};
   info->orderByConsumed = ordered && fj_order_satisfies(&vtab->order, info);
   const bool by_sources = info->orderByConsumed && info->aOrderBy[0].iColumn >= 0;
-  sqlite3_str_appendf(planner.plan, "%llx %d", info->colUsed, by_sources ? info->nOrderBy : 0);
-  for (int i = 0; i < info->nConstraint && planner.count < FJ_MOST_CONSTRAINTS; i++) {
+  sqlite3_str_appendf(planner.strategy, "%llx %d", info->colUsed, by_sources ? info->nOrderBy : 0);
+  for (int i = 0; i < info->nConstraint && planner.count < FJ_MOST_OUTER_TERMS; i++) {
     const struct sqlite3_index_constraint *term = &info->aConstraint[i];
     FjComparison comparison = FJ_EQ;
     if (term->usable && term->iColumn >= 0 && vtab_comparison(term->op, &comparison) &&
@@ -103,30 +103,30 @@ int fj_vtab_best_index(FjVtab *vtab, sqlite3_index_info *info, int taken, bool o
   /* Terms save less than half, so that SQLite does not run the join once for each arm of an OR. */
   info->estimatedCost = ASSUMED_ROWS * 0.6 + planner.rows * 0.4;
   info->estimatedRows = (sqlite3_int64)planner.rows + 1;
-  info->idxStr = sqlite3_str_finish(planner.plan);
+  info->idxStr = sqlite3_str_finish(planner.strategy);
   info->needToFreeIdxStr = 1;
   return info->idxStr ? terms.code : SQLITE_NOMEM;
 }
 
-uint64_t fj_vtab_plan_columns(const char *plan) {
-  return strtoull(plan, NULL, 16);
+uint64_t fj_vtab_plan_columns(const char *strategy) {
+  return strtoull(strategy, NULL, 16);
 }
 
-uint32_t fj_vtab_read_plan(char *plan, uint64_t *used, uint32_t *sorted,
-                           FjConstraint constraints[FJ_MOST_CONSTRAINTS]) {
-  *used = strtoull(plan, &plan, 16);
-  *sorted = (uint32_t)strtoul(plan, &plan, 10);
+uint32_t fj_vtab_read_plan(char *strategy, uint64_t *used, uint32_t *sorted,
+                           FjOuterTerm constraints[FJ_MOST_OUTER_TERMS]) {
+  *used = strtoull(strategy, &strategy, 16);
+  *sorted = (uint32_t)strtoul(strategy, &strategy, 10);
   uint32_t count = 0;
-  for (bool more = *plan; more; count++) {
-    FjConstraint *constraint = &constraints[count];
-    constraint->output = (uint32_t)strtoul(plan + 1, &plan, 10);
-    constraint->comparison = (FjComparison)strtoul(plan, &plan, 10);
-    constraint->origin = (FjOrigin)strtoul(plan, &plan, 10);
-    const size_t length = strtoul(plan, &plan, 10);
-    constraint->collation = ++plan;
-    plan += length;
-    more = *plan;
-    *plan = '\0';
+  for (bool more = *strategy; more; count++) {
+    FjOuterTerm *constraint = &constraints[count];
+    constraint->output = (uint32_t)strtoul(strategy + 1, &strategy, 10);
+    constraint->comparison = (FjComparison)strtoul(strategy, &strategy, 10);
+    constraint->origin = (FjOrigin)strtoul(strategy, &strategy, 10);
+    const size_t length = strtoul(strategy, &strategy, 10);
+    constraint->collation = ++strategy;
+    strategy += length;
+    more = *strategy;
+    *strategy = '\0';
   }
   return count;
 }

@@ -6,13 +6,13 @@
 #include "ext/exec/pushdown.h"
 #include "ext/vtab/cursor.h"
 
-enum { FJ_MOST_CONSTRAINTS = 8 };
+enum { FJ_MOST_OUTER_TERMS = 8 };
 
 /* A bit for each column that is used, and the last bit for all from the 64th on. */
-uint64_t fj_vtab_plan_columns(const char *plan);
+uint64_t fj_vtab_plan_columns(const char *strategy);
 /* Reads the plan, which this cuts into pieces. A constraint's `output` is set to the declared
 ** column. Returns how many there are. */
-uint32_t fj_vtab_read_plan(char *plan, uint64_t *used, uint32_t *sorted,
-                           FjConstraint constraints[FJ_MOST_CONSTRAINTS]);
+uint32_t fj_vtab_read_plan(char *strategy, uint64_t *used, uint32_t *sorted,
+                           FjOuterTerm constraints[FJ_MOST_OUTER_TERMS]);
 
 #endif

@@ -52,16 +52,16 @@ void fj_cache_free(FjCache *cache) {
 }
 
 /* Takes a row at a time, since a batch may repeat a very large value. */
-static bool cache_take_rows(FjCache *cache, FjResult *result, bool may_spill) {
+static bool cache_take_rows(FjCache *cache, FjProjection *projection, bool may_spill) {
   FjContext *context = cache->context;
   FjBatch *rows = &cache->rows.tail;
-  for (uint32_t count = 0; (count = fj_result_next(result)) > 0;) {
+  for (uint32_t count = 0; (count = fj_projection_next(projection)) > 0;) {
     for (uint32_t i = 0; i < count; i++) {
-      for (uint32_t c = 0; c < result->width; c++) {
-        fj_column_append(context, &rows->columns[c], fj_column_value(&result->values[c], i));
+      for (uint32_t c = 0; c < projection->width; c++) {
+        fj_column_append(context, &rows->columns[c], fj_column_value(&projection->values[c], i));
       }
-      fj_column_append(context, &rows->columns[result->width],
-                       fj_integer(fj_result_place(result, i)));
+      fj_column_append(context, &rows->columns[projection->width],
+                       fj_integer(fj_projection_pair_id(projection, i)));
       rows->rows++;
       if (fj_batch_bytes(rows) > cache->rows.memory &&
           !(may_spill && fj_row_store_spill_if_full(&cache->rows))) {
@@ -72,10 +72,10 @@ static bool cache_take_rows(FjCache *cache, FjResult *result, bool may_spill) {
   return fj_ok(context);
 }
 
-static void cache_add_key(FjCache *cache, const FjPlan *plan, const FjConstraint *constraints,
+static void cache_add_key(FjCache *cache, const FjPlan *plan, const FjOuterTerm *constraints,
                           uint32_t c, uint32_t column) {
-  const FjConstraint *constraint = &constraints[c];
-  const FjAffinity affinity = plan->description->outputs[constraint->output].field.affinity;
+  const FjOuterTerm *constraint = &constraints[c];
+  const FjAffinity affinity = plan->join->outputs[constraint->output].field.affinity;
   if ((affinity < FJ_AFFINITY_NUMERIC && constraint->comparison != FJ_EQ) ||
       constraint->origin == FJ_ORIGIN_PREFIX) {
     return;
@@ -93,23 +93,23 @@ static void cache_add_key(FjCache *cache, const FjPlan *plan, const FjConstraint
              &cache->build.columns[k]);
 }
 
-FjCache *fj_cache_fill(FjResult *result, const FjConstraint *constraints, const uint32_t *columns,
-                       uint32_t count, bool may_spill) {
-  const FjPlan *plan = &result->execution->plan;
+FjCache *fj_cache_fill(FjProjection *projection, const FjOuterTerm *constraints,
+                       const uint32_t *columns, uint32_t count, bool may_spill) {
+  const FjPlan *plan = &projection->execution->plan;
   FjContext *context = &plan->call->context;
   FjCache *cache = fj_alloc_zeroed(context, 1, sizeof *cache);
   if (!cache) return NULL;
   cache->context = context;
   fj_converter_init(&cache->converter, plan->call);
-  fj_row_store_init(context, &cache->rows, &cache->file, result->width + 1,
+  fj_row_store_init(context, &cache->rows, &cache->file, projection->width + 1,
                     context->memory / CACHE_MEMORY_SHARE);
   fj_row_scan_init(&cache->scan, &cache->rows);
-  fj_batch_init(context, &cache->found, result->width + 1);
+  fj_batch_init(context, &cache->found, projection->width + 1);
   fj_batch_init(context, &cache->build, count + FJ_ENGINE_COLUMNS);
   fj_batch_init(context, &cache->probe, count + FJ_ENGINE_COLUMNS);
   cache->keys = fj_alloc(context, count, sizeof *cache->keys);
   cache->terms = fj_alloc(context, count, sizeof *cache->terms);
-  const bool taken = fj_ok(context) && cache_take_rows(cache, result, may_spill);
+  const bool taken = fj_ok(context) && cache_take_rows(cache, projection, may_spill);
   for (uint32_t c = 0; taken && cache->rows.block_count == 0 && c < count; c++) {
     if (columns[c] != FJ_NO_COLUMN) cache_add_key(cache, plan, constraints, c, columns[c]);
   }
@@ -124,7 +124,7 @@ FjCache *fj_cache_fill(FjResult *result, const FjConstraint *constraints, const 
   return NULL;
 }
 
-bool fj_cache_seek(FjCache *cache, const FjConstraint *constraints) {
+bool fj_cache_seek(FjCache *cache, const FjOuterTerm *constraints) {
   if (cache->parallel) fj_parallel_probe_abandon(cache->parallel);
   cache->next = cache->chunk.pairs.count = 0;
   cache->scanning = cache->key_count == 0;
@@ -170,6 +170,6 @@ uint32_t fj_cache_next(FjCache *cache, const FjColumn **values) {
   return cache->batch->rows;
 }
 
-int64_t fj_cache_place(const FjCache *cache, uint32_t row) {
+int64_t fj_cache_pair_id(const FjCache *cache, uint32_t row) {
   return cache->batch->columns[cache->batch->width - 1].cells[row].integer;
 }

@@ -16,7 +16,7 @@ typedef struct CursorColumn {
 struct FjCursor {
   sqlite3_vtab_cursor base;
   uint32_t row, count; /* in the batch */
-  FjTableQuery *query;
+  FjJoinScan *scan;
   CursorColumn columns[]; /* and then the form's bytes */
 };
 
@@ -41,50 +41,50 @@ int fj_cursor_close(sqlite3_vtab_cursor *cursor) {
   FjVtab *vtab = (FjVtab *)cursor->pVtab;
   FjCursor *heir = vtab->opened;
   vtab->opened = NULL;
-  if (heir && heir != own && own->query &&
-      own->query->changes == sqlite3_total_changes64(vtab->connection->db)) {
-    heir->query = own->query;
+  if (heir && heir != own && own->scan &&
+      own->scan->changes == sqlite3_total_changes64(vtab->connection->db)) {
+    heir->scan = own->scan;
   } else {
-    fj_query_free(own->query);
+    fj_join_scan_free(own->scan);
   }
   sqlite3_free(own);
   return SQLITE_OK;
 }
 
 static int cursor_report(FjCursor *cursor) {
-  return fj_call_report_running(&cursor->query->call, "fjoin", cursor->base.pVtab);
+  return fj_call_report_running(&cursor->scan->call, "fjoin", cursor->base.pVtab);
 }
 
 static __attribute__((noinline)) int cursor_load(FjCursor *cursor) {
   const FjColumn *values = NULL;
   cursor->row = 0;
-  cursor->count = fj_query_next(cursor->query, &values);
-  for (uint32_t v = 0; cursor->count > 0 && v < cursor->query->width; v++) {
-    cursor->columns[cursor->query->declared[v]] =
+  cursor->count = fj_join_scan_next(cursor->scan, &values);
+  for (uint32_t v = 0; cursor->count > 0 && v < cursor->scan->width; v++) {
+    cursor->columns[cursor->scan->declared[v]] =
         (CursorColumn){values[v].types, values[v].cells, values[v].bytes};
   }
   return cursor_report(cursor);
 }
 
-bool fj_cursor_has_query(sqlite3_vtab_cursor *cursor, const FjArguments *arguments,
-                         const char *plan) {
-  const FjTableQuery *query = ((FjCursor *)cursor)->query;
-  return query && fj_query_is(query, arguments, plan);
+bool fj_cursor_has_scan(sqlite3_vtab_cursor *cursor, const FjArguments *arguments,
+                        const char *strategy) {
+  const FjJoinScan *scan = ((FjCursor *)cursor)->scan;
+  return scan && fj_join_scan_is(scan, arguments, strategy);
 }
 
 int fj_cursor_filter(sqlite3_vtab_cursor *cursor, const FjArguments *arguments,
-                     FjDescription *described, const char *plan, sqlite3_value **values) {
+                     FjBoundJoin *bound_join, const char *strategy, sqlite3_value **values) {
   FjCursor *own = (FjCursor *)cursor;
   FjVtab *vtab = (FjVtab *)cursor->pVtab;
   vtab->opened = NULL;
   own->row = own->count = 0;
-  if (described || !fj_cursor_has_query(cursor, arguments, plan)) {
-    fj_query_free(own->query);
+  if (bound_join || !fj_cursor_has_scan(cursor, arguments, strategy)) {
+    fj_join_scan_free(own->scan);
     memset(own->columns, 0, vtab->column_count * sizeof *own->columns);
-    own->query = fj_query_new(vtab, arguments, described, plan);
-    if (!own->query) return SQLITE_NOMEM;
+    own->scan = fj_join_scan_new(vtab, arguments, bound_join, strategy);
+    if (!own->scan) return SQLITE_NOMEM;
   }
-  return fj_query_start(own->query, values) ? cursor_load(own) : cursor_report(own);
+  return fj_join_scan_start(own->scan, values) ? cursor_load(own) : cursor_report(own);
 }
 
 int fj_cursor_next(sqlite3_vtab_cursor *cursor) {
@@ -105,7 +105,7 @@ static __attribute__((noinline)) int cursor_other_column(FjCursor *cursor, sqlit
                                                          int column) {
   const FjVtab *vtab = (FjVtab *)cursor->base.pVtab;
   if (vtab->columns[column].name) {
-    fj_query_lacks(cursor->query, (uint32_t)column);
+    fj_join_scan_lacks(cursor->scan, (uint32_t)column);
   } else {
     vtab->own_column(&cursor->base, result, column);
   }
@@ -121,6 +121,6 @@ int fj_cursor_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int c
 
 int fj_cursor_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid) {
   FjCursor *own = (FjCursor *)cursor;
-  *rowid = fj_query_rowid(own->query, own->row);
+  *rowid = fj_join_scan_rowid(own->scan, own->row);
   return cursor_report(own);
 }

@@ -36,13 +36,13 @@ int fj_cursor_open(FjVtab *vtab, size_t extra, sqlite3_vtab_cursor **cursor);
 void *fj_cursor_extra(sqlite3_vtab_cursor *cursor);
 
 /* Whether this statement has just run the same join with the same plan. */
-bool fj_cursor_has_query(sqlite3_vtab_cursor *cursor, const FjArguments *arguments,
-                         const char *plan);
-/* xFilter, with idxStr and the values after the form's own. It takes over `described`. If that is
+bool fj_cursor_has_scan(sqlite3_vtab_cursor *cursor, const FjArguments *arguments,
+                        const char *strategy);
+/* xFilter, with idxStr and the values after the form's own. It takes over `bound_join`. If that is
 ** NULL it describes the join, unless the cursor has its query. A used column that the join lacks is
 ** an error. */
 int fj_cursor_filter(sqlite3_vtab_cursor *cursor, const FjArguments *arguments,
-                     FjDescription *described, const char *plan, sqlite3_value **values);
+                     FjBoundJoin *bound_join, const char *strategy, sqlite3_value **values);
 
 int fj_cursor_next(sqlite3_vtab_cursor *cursor);
 int fj_cursor_eof(sqlite3_vtab_cursor *cursor);

@@ -41,13 +41,13 @@ static int module_close(sqlite3_vtab_cursor *cursor) {
   return fj_cursor_close(cursor);
 }
 
-static int module_filter(sqlite3_vtab_cursor *cursor, int number, const char *plan, int value_count,
-                         sqlite3_value **values) {
+static int module_filter(sqlite3_vtab_cursor *cursor, int number, const char *strategy,
+                         int value_count, sqlite3_value **values) {
   (void)value_count;
   if (module_is_function(cursor->pVtab)) {
-    return fj_join_function_filter(cursor, number, plan, values);
+    return fj_join_function_filter(cursor, number, strategy, values);
   }
-  return fj_table_form_filter(cursor, plan, values);
+  return fj_table_form_filter(cursor, strategy, values);
 }
 
 int fj_module_register(FjConnection *connection) {
@@ -65,7 +65,7 @@ int fj_module_register(FjConnection *connection) {
       .xColumn = fj_cursor_column,
       .xRowid = fj_cursor_rowid,
   };
-  static const FjFunction function = {&fj_join_signature, &module, fj_describe,
+  static const FjFunction function = {&fj_join_signature, &module, fj_bind_join,
                                       .has_sources = true};
   return fj_registry_add(connection, &function);
 }

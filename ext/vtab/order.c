@@ -1,20 +1,20 @@
 #include "ext/vtab/order.h"
 
-FjOrder fj_order_of(const FjDescription *description) {
-  const FjRules *rules = &description->rules;
+FjOrder fj_order_of(const FjBoundJoin *join) {
+  const FjRules *rules = &join->rules;
   const bool pairs = rules->yield == FJ_YIELD_PAIRS;
   FjOrder order = {0};
   /* Those rows come last, though NULL sorts first. */
   if (pairs && rules->keep_unmatched[fj_other_side(rules->order)]) return order;
   order.by_rowid = !pairs || rules->order == FJ_LEFT;
   for (FjSide side = rules->order; order.count < 2; side = fj_other_side(side)) {
-    const FjSource *source = &description->sources[side];
+    const FjBoundSource *source = &join->sources[side];
     uint32_t o = 0;
-    while (o < description->output_count && (description->outputs[o].kind != FJ_OUTPUT_ROWID ||
-                                             description->outputs[o].from[side] == FJ_NO_FIELD)) {
+    while (o < join->output_count && (join->outputs[o].kind != FJ_OUTPUT_ROWID ||
+                                      join->outputs[o].from[side] == FJ_NO_FIELD)) {
       o++;
     }
-    if (o == description->output_count || !source->rowid || source->kind == FJ_SOURCE_VIRTUAL) {
+    if (o == join->output_count || !source->rowid || source->kind == FJ_SOURCE_VIRTUAL) {
       break;
     }
     order.outputs[order.count++] = o;

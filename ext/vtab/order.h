@@ -11,7 +11,7 @@ typedef struct FjOrder {
   uint32_t outputs[2]; /* the sources' rowids, the leading side's first */
 } FjOrder;
 
-FjOrder fj_order_of(const FjDescription *description);
+FjOrder fj_order_of(const FjBoundJoin *join);
 /* `order->outputs` must be numbered as the table's columns are. */
 bool fj_order_satisfies(const FjOrder *order, const sqlite3_index_info *info);
 

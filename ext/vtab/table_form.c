@@ -66,12 +66,12 @@ static bool table_failure_is_passing(FjStatus status) {
 typedef struct TempCreation {
   FjCall *call;
   const FjArguments *arguments;
-  FjDescription *description;
+  FjBoundJoin *join;
 } TempCreation;
 
-static void table_describe_pinned(void *state) {
+static void table_bind_pinned(void *state) {
   TempCreation *creation = state;
-  creation->description = fj_describe(creation->call, creation->arguments);
+  creation->join = fj_bind_join(creation->call, creation->arguments);
 }
 
 static void table_declare(FjCall *call, JoinTable *table, bool creating) {
@@ -82,18 +82,18 @@ static void table_declare(FjCall *call, JoinTable *table, bool creating) {
   ** which connects the table again and gives it its columns. */
   const bool pinned = creating && !table->arguments.home;
   if (pinned) {
-    fj_schema_pin(call, table_describe_pinned, &creation);
+    fj_schema_pin(call, table_bind_pinned, &creation);
   } else {
-    creation.description = fj_describe(call, &table->arguments);
+    creation.join = fj_bind_join(call, &table->arguments);
   }
   const FjStatus status = call->context.status;
   const FjOutput *columns = NULL;
   uint32_t count = 1;
-  if (creation.description) {
+  if (creation.join) {
     table->has_columns = true;
-    table->vtab.order = fj_order_of(creation.description);
-    columns = creation.description->outputs;
-    count = creation.description->output_count;
+    table->vtab.order = fj_order_of(creation.join);
+    columns = creation.join->outputs;
+    count = creation.join->output_count;
   } else if (creating ? pinned && status == SQLITE_SCHEMA : !table_failure_is_passing(status)) {
     /* SQLite also connects to a table in order to drop it, so a broken join must connect too. */
     static const FjOutput stand_in = {
@@ -104,7 +104,7 @@ static void table_declare(FjCall *call, JoinTable *table, bool creating) {
   if (columns && fj_declare_columns(call, columns, count)) {
     fj_vtab_keep_columns(call, &table->vtab, columns, count, 0);
   }
-  fj_description_free(creation.description);
+  fj_bound_join_free(creation.join);
 }
 
 int fj_table_form_connect(FjConnection *connection, bool creating, int argc,
@@ -146,7 +146,7 @@ void fj_table_form_disconnect(sqlite3_vtab *vtab) {
 static int table_refuse(JoinTable *table) {
   FjCall call;
   fj_call_init(&call, table->vtab.connection);
-  fj_description_free(fj_describe(&call, &table->arguments));
+  fj_bound_join_free(fj_bind_join(&call, &table->arguments));
   fj_fail(&call.context, FJ_ERROR,
           "this join's sources could not be read when it was first used, so it has no columns; "
           "open the database again, or drop the table and create it again");
@@ -160,7 +160,8 @@ int fj_table_form_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   return table->has_columns ? fj_vtab_best_index(&table->vtab, info, 0, true) : table_refuse(table);
 }
 
-int fj_table_form_filter(sqlite3_vtab_cursor *cursor, const char *plan, sqlite3_value **values) {
+int fj_table_form_filter(sqlite3_vtab_cursor *cursor, const char *strategy,
+                         sqlite3_value **values) {
   const JoinTable *table = (JoinTable *)cursor->pVtab;
-  return fj_cursor_filter(cursor, &table->arguments, NULL, plan, values);
+  return fj_cursor_filter(cursor, &table->arguments, NULL, strategy, values);
 }

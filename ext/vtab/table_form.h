@@ -10,6 +10,6 @@ int fj_table_form_connect(FjConnection *connection, bool creating, int argc,
                           const char *const *argv, sqlite3_vtab **vtab, char **error);
 void fj_table_form_disconnect(sqlite3_vtab *vtab);
 int fj_table_form_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
-int fj_table_form_filter(sqlite3_vtab_cursor *cursor, const char *plan, sqlite3_value **values);
+int fj_table_form_filter(sqlite3_vtab_cursor *cursor, const char *strategy, sqlite3_value **values);
 
 #endif

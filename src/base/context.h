@@ -59,7 +59,7 @@ typedef struct FjDebug {
   bool parallel; /* use threads however small the job */
   bool tiny;     /* batches and buffers of a few rows */
   bool nopush;   /* push nothing into the sources */
-  bool sieve;    /* sieve a table wherever that is allowed */
+  bool semijoin; /* sieve a table wherever that is allowed */
 } FjDebug;
 
 typedef struct FjContext FjContext;

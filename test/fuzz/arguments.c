@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 typedef struct Trial {
   sqlite3 *db;
   int steps;
-  bool confined;
+  bool sandboxed;
 } Trial;
 
 static const char setup[] =
@@ -41,7 +41,7 @@ static int watch_progress(void *state) {
 static void direct_only(sqlite3_context *result, int count, sqlite3_value **values) {
   (void)count;
   (void)values;
-  if (((const Trial *)sqlite3_user_data(result))->confined) abort();
+  if (((const Trial *)sqlite3_user_data(result))->sandboxed) abort();
 }
 
 static int watch_access(void *state, int action, const char *first, const char *second,
@@ -51,7 +51,7 @@ static int watch_access(void *state, int action, const char *first, const char *
   (void)view;
   const bool reads = action == SQLITE_READ;
   const bool writes = action == SQLITE_INSERT || action == SQLITE_UPDATE || action == SQLITE_DELETE;
-  if (reads && ((const Trial *)state)->confined && strcmp(first, "secret") == 0) abort();
+  if (reads && ((const Trial *)state)->sandboxed && strcmp(first, "secret") == 0) abort();
   if (writes && sqlite3_strglob("sqlite_*master", first) != 0) abort();
   return SQLITE_OK;
 }
@@ -95,7 +95,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   char *arguments = quote_arguments(data, size);
   run(&trial, sqlite3_mprintf("SELECT fjoin_explain(%s), fjoin_sql(%s)", arguments, arguments));
   run(&trial, sqlite3_mprintf("SELECT * FROM fjoin(%s)", arguments));
-  trial.confined = true;
+  trial.sandboxed = true;
   run(&trial, sqlite3_mprintf("CREATE VIRTUAL TABLE j USING fjoin(%s)", arguments));
   run(&trial, sqlite3_mprintf("SELECT * FROM j"));
   sqlite3_free(arguments);

@@ -92,7 +92,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     require(key.type == FJ_INSTANT
                 ? keys.types[row] == FJ_INSTANT && keys.cells[row].integer == key.integer
                 : keys.types[row] == 0);
-    fj_loosen(&values, row);
+    fj_near_miss_key(&values, row);
   }
   fj_column_free(&context, &values);
   fj_column_free(&context, &keys);

@@ -7,14 +7,14 @@
 enum { MOST_QUOTED_BYTES = 500 };
 
 FjBinding fj_binding_new(FjCall *call, const FjFunction *function) {
-  return (FjBinding){fj_describer_new(call, "the statement"), .function = function};
+  return (FjBinding){fj_binder_new(call, "the statement"), .function = function};
 }
 
 void fj_binding_end(FjBinding *binding) {
   for (uint32_t i = 0; i < binding->count; i++) {
-    if (binding->calls[i].owns_description) fj_description_free(binding->calls[i].description);
+    if (binding->calls[i].owns_join) fj_bound_join_free(binding->calls[i].join);
   }
-  fj_describer_end(&binding->describer);
+  fj_binder_end(&binding->binder);
 }
 
 bool fj_binding_refuse(FjBinding *binding, const FjBoundCall *bound, const char *format, ...) {
@@ -26,17 +26,17 @@ bool fj_binding_refuse(FjBinding *binding, const FjBoundCall *bound, const char 
   sqlite3_str_appendf(text, "run CREATE VIRTUAL TABLE temp.j USING %s(",
                       binding->function->signature->name);
   const char *list = NULL;
-  if (bound && (bound->literal || bound->description) &&
+  if (bound && (bound->literal || bound->join) &&
       fj_scopes_agree(bound->site->scope, NULL, &bound->arguments)) {
     for (uint32_t i = 0; i < bound->argument_count; i++) {
-      list = fj_arena_format(&binding->describer.arena, "%s%s%Q", list, list ? ", " : "",
+      list = fj_arena_format(&binding->binder.arena, "%s%s%Q", list, list ? ", " : "",
                              fj_argument(&bound->arguments, i));
     }
   }
   sqlite3_str_appendf(text, "%s) and select from j",
                       list && strlen(list) <= MOST_QUOTED_BYTES ? list : "...");
-  const char *message = fj_arena_finish(&binding->describer.arena, text);
-  return message && fj_fail(&binding->describer.call->context, FJ_ERROR, "%s", message);
+  const char *message = fj_arena_finish(&binding->binder.arena, text);
+  return message && fj_fail(&binding->binder.call->context, FJ_ERROR, "%s", message);
 }
 
 static bool binding_read_arguments(FjBinding *binding, FjBoundCall *bound) {
@@ -45,7 +45,7 @@ static bool binding_read_arguments(FjBinding *binding, FjBoundCall *bound) {
   const FjToken *token = open ? open + 1 : NULL, *close = open ? open + open->span : NULL;
   for (; open && token < close; bound->argument_count++) {
     if (bound->argument_count == signature->count) {
-      return fj_fail(&binding->describer.call->context, FJ_ERROR, "%s", signature->too_many);
+      return fj_fail(&binding->binder.call->context, FJ_ERROR, "%s", signature->too_many);
     }
     bound->starts[bound->argument_count] = token;
     token = bound->starts[bound->argument_count + 1] = fj_tokens_find(token, close, ",") + 1;
@@ -58,36 +58,36 @@ static bool binding_read_arguments(FjBinding *binding, FjBoundCall *bound) {
       /* A call that lacks the arguments that it needs may have them in WHERE. */
       if (bound->argument_count < signature->required) bound->kinds[i] = FJ_ARGUMENT_UNKNOWN;
     } else if (bound->starts[i + 1] == first + 2 && first->kind == FJ_TOKEN_STRING) {
-      fj_argument_set(&bound->arguments, i, fj_token_name(&binding->describer, first));
+      fj_argument_set(&bound->arguments, i, fj_token_name(&binding->binder, first));
     } else if (bound->starts[i + 1] != first + 2 || !fj_token_is(first, "NULL")) {
       bound->kinds[i] = FJ_ARGUMENT_UNKNOWN;
     }
     bound->literal &= bound->kinds[i] == FJ_ARGUMENT_LITERAL;
   }
-  return fj_describer_ok(&binding->describer);
+  return fj_binder_ok(&binding->binder);
 }
 
 bool fj_binding_read(FjBinding *binding, const FjSite *sites, uint32_t count) {
-  binding->calls = fj_arena_alloc(&binding->describer.arena, count, sizeof *binding->calls);
-  for (; binding->count < count && fj_describer_ok(&binding->describer); binding->count++) {
+  binding->calls = fj_arena_alloc(&binding->binder.arena, count, sizeof *binding->calls);
+  for (; binding->count < count && fj_binder_ok(&binding->binder); binding->count++) {
     FjBoundCall *bound = &binding->calls[binding->count];
     bound->site = &sites[binding->count];
     if (binding_read_arguments(binding, bound)) {
-      fj_usage_read(&binding->describer, bound->site, &bound->usage);
+      fj_usage_read(&binding->binder, bound->site, &bound->usage);
     }
   }
-  return fj_describer_ok(&binding->describer);
+  return fj_binder_ok(&binding->binder);
 }
 
 const FjOutline *fj_binding_find(FjBinding *binding, const char *sql) {
-  const FjSites sites = fj_sites_find(&binding->describer, binding->function->signature->name, sql);
+  const FjSites sites = fj_sites_find(&binding->binder, binding->function->signature->name, sql);
   fj_binding_read(binding, sites.items, sites.count);
   return sites.statement;
 }
 
 const FjOutput *fj_bound_call_output(const FjBoundCall *bound, const char *name) {
   const uint32_t output = fj_names_find(&bound->outputs, name);
-  return output == FJ_NO_NAME ? NULL : &bound->description->outputs[output];
+  return output == FJ_NO_NAME ? NULL : &bound->join->outputs[output];
 }
 
 bool fj_bound_call_matches(const FjBoundCall *bound, const FjArguments *arguments) {
@@ -103,25 +103,24 @@ bool fj_bound_call_matches(const FjBoundCall *bound, const FjArguments *argument
 /* An argument is constant if it compiles as a statement of its own, with no parameters. A name in
 ** double quotes must not pass for a string there if it could be another table's column here. */
 static void binding_evaluate(FjBinding *binding, FjBoundCall *bound, uint32_t argument) {
-  FjCall *call = binding->describer.call;
+  FjCall *call = binding->binder.call;
   const FjTableName *table = bound->site->table;
   const FjSelect *select = table->select;
   const bool has_neighbours = !select || select->nested || select->table_count > 1 ||
                               table->role != FJ_TABLE_FROM || fj_token_is(select->first, "UPDATE");
   const FjToken *first = bound->starts[argument], *end = bound->starts[argument + 1] - 1;
-  FjDescriber describer = fj_describer_new(call, "an argument");
-  describer.arguments = &(FjArguments){.scope = table->scope};
-  const char *text =
-      fj_arena_text(&describer.arena, first->text, (size_t)(end->text - first->text));
-  FjToken *tokens = text ? fj_tokenize(&describer, text) : NULL;
+  FjBinder binder = fj_binder_new(call, "an argument");
+  binder.arguments = &(FjArguments){.scope = table->scope};
+  const char *text = fj_arena_text(&binder.arena, first->text, (size_t)(end->text - first->text));
+  FjToken *tokens = text ? fj_tokenize(&binder, text) : NULL;
   sqlite3_stmt *statement = NULL;
-  if (tokens && first < end && fj_expand(&describer, tokens)) {
+  if (tokens && first < end && fj_expand(&binder, tokens)) {
     FjToken *token = tokens;
     for (; token->kind != FJ_TOKEN_END; token++) {
-      if (has_neighbours) fj_token_requote(&describer, token);
+      if (has_neighbours) fj_token_requote(&binder, token);
     }
     statement =
-        fj_call_prepare(call, NULL, "SELECT (%s)", fj_tokens_text(&describer, "", tokens, token));
+        fj_call_prepare(call, NULL, "SELECT (%s)", fj_tokens_text(&binder, "", tokens, token));
   }
   const bool evaluated = fj_call_step(call, NULL, statement);
   /* A mistake in the argument is left for SQLite to report. */
@@ -130,54 +129,54 @@ static void binding_evaluate(FjBinding *binding, FjBoundCall *bound, uint32_t ar
     text = fj_argument_text(call, binding->function->signature, argument,
                             sqlite3_column_value(statement, 0));
     fj_argument_set(&bound->arguments, argument,
-                    text ? fj_arena_text(&binding->describer.arena, text, strlen(text)) : NULL);
+                    text ? fj_arena_text(&binding->binder.arena, text, strlen(text)) : NULL);
     bound->kinds[argument] = FJ_ARGUMENT_EVALUATED;
   }
   sqlite3_finalize(statement);
-  fj_describer_end(&describer);
+  fj_binder_end(&binder);
 }
 
-void fj_binding_use(FjBinding *binding, FjBoundCall *bound, FjDescription *description) {
-  bound->description = description;
-  for (uint32_t o = 0; description && o < description->output_count; o++) {
-    fj_names_put(&binding->describer.arena, &bound->outputs, description->outputs[o].field.name, o);
+void fj_binding_use(FjBinding *binding, FjBoundCall *bound, FjBoundJoin *join) {
+  bound->join = join;
+  for (uint32_t o = 0; join && o < join->output_count; o++) {
+    fj_names_put(&binding->binder.arena, &bound->outputs, join->outputs[o].field.name, o);
   }
 }
 
-static void binding_describe_call(FjBinding *binding, FjBoundCall *bound) {
-  FjCall *call = binding->describer.call;
+static void binding_complete_call(FjBinding *binding, FjBoundCall *bound) {
+  FjCall *call = binding->binder.call;
   for (const FjBoundCall *earlier = binding->calls; earlier < bound; earlier++) {
-    if (!earlier->description || !fj_same_arguments(&earlier->arguments, &bound->arguments)) {
+    if (!earlier->join || !fj_same_arguments(&earlier->arguments, &bound->arguments)) {
       continue;
     }
     /* A cursor knows its call only by the arguments. */
     if (!fj_scopes_agree(earlier->site->scope, bound->site->scope, &bound->arguments)) {
       fj_binding_refuse(binding, NULL, FJ_SCOPES_DIFFER);
     }
-    bound->description = earlier->description;
+    bound->join = earlier->join;
     bound->outputs = earlier->outputs;
     return;
   }
   bound->arguments.cached_schema = true;
-  bound->owns_description = true;
-  fj_binding_use(binding, bound, binding->function->describe(call, &bound->arguments));
+  bound->owns_join = true;
+  fj_binding_use(binding, bound, binding->function->bind(call, &bound->arguments));
   /* An expression may have a better value by the time that the statement runs. */
   if (call->context.status == FJ_ERROR && !bound->literal && !bound->usage.star) {
     fj_call_recover(call);
   }
 }
 
-bool fj_binding_describe(FjBinding *binding) {
-  for (uint32_t c = 0; c < binding->count && fj_describer_ok(&binding->describer); c++) {
+bool fj_binding_complete(FjBinding *binding) {
+  for (uint32_t c = 0; c < binding->count && fj_binder_ok(&binding->binder); c++) {
     FjBoundCall *bound = &binding->calls[c];
     bool known = true;
-    for (uint32_t i = 0; i < FJ_ARGUMENT_COUNT && fj_describer_ok(&binding->describer); i++) {
+    for (uint32_t i = 0; i < FJ_ARGUMENT_COUNT && fj_binder_ok(&binding->binder); i++) {
       if (bound->kinds[i] == FJ_ARGUMENT_UNKNOWN && i < bound->argument_count) {
         binding_evaluate(binding, bound, i);
       }
       known &= bound->kinds[i] != FJ_ARGUMENT_UNKNOWN;
     }
-    if (known && fj_describer_ok(&binding->describer)) binding_describe_call(binding, bound);
+    if (known && fj_binder_ok(&binding->binder)) binding_complete_call(binding, bound);
   }
-  return fj_describer_ok(&binding->describer);
+  return fj_binder_ok(&binding->binder);
 }

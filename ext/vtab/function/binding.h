@@ -10,7 +10,7 @@
 typedef struct FjFunction {
   const FjSignature *signature;
   const sqlite3_module *module;
-  FjDescription *(*describe)(FjCall *call, const FjArguments *arguments);
+  FjBoundJoin *(*bind)(FjCall *call, const FjArguments *arguments);
   bool has_sources; /* its columns come from tables, whose types can be looked up by name */
 } FjFunction;
 
@@ -30,13 +30,13 @@ typedef struct FjBoundCall {
   FjArguments arguments; /* NULL where unknown */
   bool literal;          /* all of them are */
   /* NULL unless all of them are known. Calls with the same arguments share one. */
-  FjDescription *description;
+  FjBoundJoin *join;
   FjNames outputs; /* to the index of each of its outputs */
-  bool owns_description;
+  bool owns_join;
 } FjBoundCall;
 
 typedef struct FjBinding {
-  FjDescriber describer;
+  FjBinder binder;
   const FjFunction *function;
   FjBoundCall *calls;
   uint32_t count;
@@ -52,9 +52,9 @@ bool fj_binding_read(FjBinding *binding, const FjSite *sites, uint32_t count);
 ** one. */
 const FjOutline *fj_binding_find(FjBinding *binding, const char *sql);
 /* Evaluates the arguments that are constant, and describes each call that then has them all. */
-bool fj_binding_describe(FjBinding *binding);
+bool fj_binding_complete(FjBinding *binding);
 /* Gives a call its description, which may be NULL. */
-void fj_binding_use(FjBinding *binding, FjBoundCall *bound, FjDescription *description);
+void fj_binding_use(FjBinding *binding, FjBoundCall *bound, FjBoundJoin *join);
 
 /* The column of this name in the call's description, or NULL. */
 const FjOutput *fj_bound_call_output(const FjBoundCall *bound, const char *name);

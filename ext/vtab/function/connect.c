@@ -40,7 +40,7 @@ static void connect_make_shape(Compilation *compilation, bool blind) {
         binding.function->signature->name);
   }
   const bool headless = blind && statement && fj_token_is(statement->first, "CREATE");
-  if (!blind) fj_binding_describe(&binding);
+  if (!blind) fj_binding_complete(&binding);
   compilation->shape = fj_shape_new(&binding, compilation->sql, blind, !altering && !headless);
 }
 
@@ -106,21 +106,21 @@ static void connect_end_lease(void *registration) {
 
 /* A call inside another join's argument has a table to itself, which is never forgotten while the
 ** join's description lasts. */
-static const char *connect_lease_table(FjDescriber *describer, const FjSite *site) {
-  FjCall *call = describer->call;
+static const char *connect_lease_table(FjBinder *binder, const FjSite *site) {
+  FjCall *call = binder->call;
   const FjFunction *function = fj_registry_function(call->connection, site->table->name);
   if (!function) return NULL;
   FjBinding binding = fj_binding_new(call, function);
-  if (fj_binding_read(&binding, site, 1)) fj_binding_describe(&binding);
+  if (fj_binding_read(&binding, site, 1)) fj_binding_complete(&binding);
   FjShape *shape = fj_shape_new(&binding, NULL, false, true);
   FjRegistration *registration = shape ? fj_registry_private(call, function, shape) : NULL;
-  FjLease *lease = fj_arena_alloc(&describer->arena, 1, sizeof *lease);
+  FjLease *lease = fj_arena_alloc(&binder->arena, 1, sizeof *lease);
   if (!registration || !lease) return NULL;
   registration->references++;
   registration->leased = true;
-  *lease = (FjLease){describer->leases, connect_end_lease, registration};
-  describer->leases = lease;
-  return fj_arena_format(&describer->arena, "temp.\"%w\"", fj_registration_name(registration).text);
+  *lease = (FjLease){binder->leases, connect_end_lease, registration};
+  binder->leases = lease;
+  return fj_arena_format(&binder->arena, "temp.\"%w\"", fj_registration_name(registration).text);
 }
 
 int fj_function_forms_register(FjConnection *connection) {

@@ -27,7 +27,7 @@ static bool expiry_reads_nothing(const FjOutline *outline) {
 /* One SELECT opens its tables together, before its first row. But an OR may open an index in the
 ** middle of a loop, and a RIGHT JOIN reads its table a second time. Before the tables are open, a
 ** function in a condition, or a virtual table as it is opened, could prepare a statement. */
-static bool expiry_opens_together(FjDescriber *describer, const FjOutline *outline, bool has_row) {
+static bool expiry_opens_together(FjBinder *binder, const FjOutline *outline, bool has_row) {
   if (outline->select_count != 1) return false;
   const FjToken *from = fj_tokens_find(outline->first, outline->end, "FROM");
   for (const FjToken *token = from; token < outline->end; token++) {
@@ -38,23 +38,23 @@ static bool expiry_opens_together(FjDescriber *describer, const FjOutline *outli
   for (uint32_t i = 0; i < outline->table_count; i++) {
     const FjTableName *table = &outline->tables[i];
     if (table->role != FJ_TABLE_FROM || table->cte) return false;
-    if (fj_site_at(describer, FJ_FUNCTION_FORMS, outline, table)) continue;
+    if (fj_site_at(binder, FJ_FUNCTION_FORMS, outline, table)) continue;
     if (has_row && (table->arguments || fj_same_name(table->name, "fjoin_feed"))) continue;
-    if (!fj_catalog_has_table(describer, table->schema, table->name) ||
-        (!has_row && fj_table_is_virtual(describer, fj_tokens_text(describer, "", table->first,
-                                                                   table->last + 1)))) {
+    if (!fj_catalog_has_table(binder, table->schema, table->name) ||
+        (!has_row &&
+         fj_table_is_virtual(binder, fj_tokens_text(binder, "", table->first, table->last + 1)))) {
       return false;
     }
   }
   return true;
 }
 
-static Risk expiry_risk_in(FjDescriber *describer, const FjOutline *outline, bool has_row) {
+static Risk expiry_risk_in(FjBinder *binder, const FjOutline *outline, bool has_row) {
   bool calls = false, stored = false, writes = !fj_token_starts_query(outline->first);
   for (uint32_t i = 0; i < outline->table_count; i++) {
     const FjTableName *table = &outline->tables[i];
     if (!table->reached || table->cte) continue;
-    calls |= fj_site_at(describer, FJ_FUNCTION_FORMS, outline, table) != NULL;
+    calls |= fj_site_at(binder, FJ_FUNCTION_FORMS, outline, table) != NULL;
     stored |= !table->arguments;
     writes |= table->role == FJ_TABLE_TARGET;
   }
@@ -64,7 +64,7 @@ static Risk expiry_risk_in(FjDescriber *describer, const FjOutline *outline, boo
                       "integrity_check quick_check foreign_key_check optimize")) {
     return RISK_NONE;
   }
-  if (writes || (stored && !expiry_opens_together(describer, outline, has_row))) {
+  if (writes || (stored && !expiry_opens_together(binder, outline, has_row))) {
     return RISK_OPENS_LATE;
   }
   return calls ? RISK_NONE_WITH_CALL : RISK_NONE;
@@ -74,10 +74,10 @@ static Risk expiry_risk_in(FjDescriber *describer, const FjOutline *outline, boo
 ** call. */
 static Risk expiry_risk(FjCall *call, const char *sql, bool has_row) {
   if (!sql || !fj_ok(&call->context)) return RISK_OPENS_LATE;
-  FjDescriber describer = fj_describer_new(call, "the statement");
-  const FjOutline *outline = fj_outline_statement(&describer, sql);
-  const Risk risk = outline ? expiry_risk_in(&describer, outline, has_row) : RISK_OPENS_LATE;
-  fj_describer_end(&describer);
+  FjBinder binder = fj_binder_new(call, "the statement");
+  const FjOutline *outline = fj_outline_statement(&binder, sql);
+  const Risk risk = outline ? expiry_risk_in(&binder, outline, has_row) : RISK_OPENS_LATE;
+  fj_binder_end(&binder);
   if (fj_ok(&call->context)) return risk;
   if (call->context.status == FJ_ERROR || call->context.status == SQLITE_AUTH) {
     fj_call_recover(call);

@@ -16,19 +16,18 @@ static bool fit_same_column(const FjField *declared, const FjField *real) {
 }
 
 /* An fst file's dates are all spelt alike, so they sort under BINARY as they do under ISO8601. */
-static bool fit_sorts_as_binary(const FjDescription *description, const FjOutput *output) {
-  const FjSource *sources = description->sources;
+static bool fit_sorts_as_binary(const FjBoundJoin *join, const FjOutput *output) {
+  const FjBoundSource *sources = join->sources;
   if (!fj_same_name(output->field.collation, FJ_ISO8601)) return false;
   /* The description of fst() has no sources. */
   if (!sources[FJ_LEFT].label) return true;
   const FjSide side = output->from[FJ_LEFT] != FJ_NO_FIELD ? FJ_LEFT : FJ_RIGHT;
   const bool merged = output->from[fj_other_side(side)] != FJ_NO_FIELD;
-  return sources[side].kind == FJ_SOURCE_FST &&
-         !(merged && description->rules.keep_unmatched[FJ_RIGHT]);
+  return sources[side].kind == FJ_SOURCE_FST && !(merged && join->rules.keep_unmatched[FJ_RIGHT]);
 }
 
-static bool fit_suits(const FjField *declared, const FjDescription *description,
-                      const FjOutput *output, FjUse use) {
+static bool fit_suits(const FjField *declared, const FjBoundJoin *join, const FjOutput *output,
+                      FjUse use) {
   const FjField *real = &output->field;
   const FjAffinity a = declared->affinity, b = fj_type_affinity(real->type);
   /* INTEGER and NUMERIC differ only in a CAST. */
@@ -37,17 +36,16 @@ static bool fit_suits(const FjField *declared, const FjDescription *description,
   const bool same_order =
       fit_same_collation(declared, real) ||
       (use == FJ_USE_SORTED && fj_same_name(fj_collation_plain(declared->collation), "BINARY") &&
-       fit_sorts_as_binary(description, output));
+       fit_sorts_as_binary(join, output));
   return use == FJ_USE_SHOWN ||
          (same_order && (same_affinity || (use == FJ_USE_SORTED && a == FJ_AFFINITY_BLOB)));
 }
 
-static bool fit_has_star_of(const FjShape *shape, const FjDescription *description) {
+static bool fit_has_star_of(const FjShape *shape, const FjBoundJoin *join) {
   uint32_t at = shape->own;
-  for (uint32_t o = 0; o < description->output_count && !description->outputs[o].hidden;
-       o++, at++) {
+  for (uint32_t o = 0; o < join->output_count && !join->outputs[o].hidden; o++, at++) {
     if (at == shape->count || shape->columns[at].hidden ||
-        !fit_same_column(&shape->columns[at].field, &description->outputs[o].field)) {
+        !fit_same_column(&shape->columns[at].field, &join->outputs[o].field)) {
       return false;
     }
   }
@@ -68,7 +66,7 @@ static bool fit_is_shadowed(const FjBinding *binding, const FjBoundCall *bound,
       shadowed = other->site->outline == bound->site->outline && own && inner &&
                  inner->first > own->first && mention->bare[t] > inner->first &&
                  mention->bare[t] < inner->end &&
-                 (!other->description || fj_bound_call_output(other, mention->name));
+                 (!other->join || fj_bound_call_output(other, mention->name));
     }
     if (!shadowed) return false;
   }
@@ -86,9 +84,9 @@ static bool fit_outer_may_have(FjBinding *binding, const FjSite *site, const cha
         continue;
       }
       count += table->role == FJ_TABLE_TARGET;
-      lacking += !table->cte && !table->arguments &&
-                 fj_catalog_column(&binding->describer, table->schema, table->name, name, NULL) ==
-                     FJ_ABSENT;
+      lacking +=
+          !table->cte && !table->arguments &&
+          fj_catalog_column(&binding->binder, table->schema, table->name, name, NULL) == FJ_ABSENT;
     }
     if (lacking < count) return true;
   }
@@ -102,26 +100,26 @@ static bool fit_check_mention(const FjShape *shape, FjBinding *binding, const Fj
   const FjField *declared = at == FJ_NO_NAME ? NULL : &shape->columns[at].field;
   if (declared && mention->in_argument) {
     return fj_fail(
-        &binding->describer.call->context, FJ_ERROR,
+        &binding->binder.call->context, FJ_ERROR,
         "the argument %.100s would mean a column of the result; write a string in single "
         "quotes, and another table's column as t.name",
         mention->name);
   }
   if (at < shape->own && !real) return true;
   bool fits = !declared;
-  if (!bound->description && declared && mention->aggregated &&
+  if (!bound->join && declared && mention->aggregated &&
       fit_outer_may_have(binding, bound->site, mention->name)) {
     /* Whose aggregate it is decides the outer query's rows, even if the join never starts. */
-    return fj_fail(&binding->describer.call->context, FJ_ERROR,
+    return fj_fail(&binding->binder.call->context, FJ_ERROR,
                    "\"%.100s\" may be an outer query's column or that of a call whose arguments "
                    "are not yet known; write it as t.name",
                    mention->name);
   }
-  if (!bound->description) {
+  if (!bound->join) {
     fits = declared || fj_mention_is_foreign(mention);
   } else if (real) {
     fits = declared && (exact ? fit_same_column(declared, &real->field)
-                              : fit_suits(declared, bound->description, real, mention->use));
+                              : fit_suits(declared, bound->join, real, mention->use));
   }
   if (fits || fit_is_shadowed(binding, bound, mention)) return true;
   if (real) {
@@ -131,8 +129,7 @@ static bool fit_check_mention(const FjShape *shape, FjBinding *binding, const Fj
                              mention->name);
   }
   if (mention->qualified) {
-    return fj_fail(&binding->describer.call->context, FJ_ERROR, "no such column: %s",
-                   mention->name);
+    return fj_fail(&binding->binder.call->context, FJ_ERROR, "no such column: %s", mention->name);
   }
   return fj_binding_refuse(binding, bound,
                            "the calls in a statement share their columns, so \"%.100s\" is "
@@ -148,14 +145,14 @@ static bool fit_check_star(const FjShape *shape, FjBinding *binding, const FjBou
         binding, bound, "the view %.100s cannot use * or NATURAL on %s(); name the columns, or ",
         bound->site->view, signature->name);
   }
-  if (!bound->description) {
+  if (!bound->join) {
     return fj_binding_refuse(
         binding, bound,
         "* and NATURAL need the columns when the statement is prepared, but an "
         "argument is a parameter or an outer column; name the columns, put the "
         "value in the statement's text, or ");
   }
-  return fit_has_star_of(shape, bound->description) ||
+  return fit_has_star_of(shape, bound->join) ||
          fj_binding_refuse(binding, bound,
                            "a statement cannot use * or NATURAL on two different joins or "
                            "files; name the columns of one, or ");
@@ -167,29 +164,29 @@ bool fj_shape_check(const FjShape *shape, FjBinding *binding, bool exact) {
     const FjSignature *signature = binding->function->signature;
     if (bound->argument_count < signature->required &&
         !fj_names_have(&bound->usage.names, signature->columns[signature->required - 1])) {
-      return fj_fail(&binding->describer.call->context, FJ_ERROR, "%s", signature->missing);
+      return fj_fail(&binding->binder.call->context, FJ_ERROR, "%s", signature->missing);
     }
     if (bound->usage.star && !fit_check_star(shape, binding, bound)) return false;
     for (uint32_t i = 0; i < bound->usage.count; i++) {
       if (!fit_check_mention(shape, binding, bound, &bound->usage.mentions[i], exact)) return false;
     }
   }
-  return fj_describer_ok(&binding->describer);
+  return fj_binder_ok(&binding->binder);
 }
 
 static bool fit_refuse_changed(FjBinding *binding) {
-  return fj_fail(&binding->describer.call->context, FJ_ERROR,
+  return fj_fail(&binding->binder.call->context, FJ_ERROR,
                  "the columns have changed since the statement was prepared; run it again");
 }
 
 bool fj_shape_check_used(const FjShape *shape, FjBinding *binding, const FjBoundCall *bound,
                          uint64_t used) {
-  const FjDescription *description = bound->description;
-  for (uint32_t o = 0; o < description->output_count; o++) {
-    const FjOutput *real = &description->outputs[o];
+  const FjBoundJoin *join = bound->join;
+  for (uint32_t o = 0; o < join->output_count; o++) {
+    const FjOutput *real = &join->outputs[o];
     const uint32_t at = fj_names_find(&shape->names, real->field.name);
     if (at < FJ_LAST_USED_BIT && (used >> at & 1) &&
-        !fit_suits(&shape->columns[at].field, description, real, FJ_USE_COMPARED)) {
+        !fit_suits(&shape->columns[at].field, join, real, FJ_USE_COMPARED)) {
       return fit_refuse_changed(binding);
     }
   }
@@ -198,8 +195,8 @@ bool fj_shape_check_used(const FjShape *shape, FjBinding *binding, const FjBound
 
 bool fj_shape_check_run(const FjShape *shape, FjBinding *binding, const FjBoundCall *bound,
                         uint64_t used) {
-  FjContext *context = &binding->describer.call->context;
-  bool fits = !bound->usage.star || fit_has_star_of(shape, bound->description);
+  FjContext *context = &binding->binder.call->context;
+  bool fits = !bound->usage.star || fit_has_star_of(shape, bound->join);
   const char *name = "*";
   for (uint32_t i = 0; i < bound->usage.count && fits; i++) {
     const FjMention *mention = &bound->usage.mentions[i];
@@ -209,7 +206,7 @@ bool fj_shape_check_run(const FjShape *shape, FjBinding *binding, const FjBoundC
     if (at == FJ_NO_NAME || at < shape->own) {
       fits = !real;
     } else if (real && read) {
-      fits = fit_suits(&shape->columns[at].field, bound->description, real, mention->use);
+      fits = fit_suits(&shape->columns[at].field, bound->join, real, mention->use);
     } else if (read && at < FJ_LAST_USED_BIT && !bound->usage.unread_star) {
       return fj_fail(context, FJ_ERROR,
                      "no such column: %.100s; if it is another table's, write it as t.name", name);

@@ -28,11 +28,11 @@ bool fj_function_connect(FjCall *call, FjRegistration *registration);
 int fj_function_best_index(FjRegistration *registration, sqlite3_vtab *vtab,
                            sqlite3_index_info *info, bool *borrows);
 
-/* xFilter, with idxNum as `plan`. This holds the arguments, and the next describes and checks what
+/* xFilter, with idxNum as `strategy`. This holds the arguments, and the next describes and checks what
 ** they ask for. `used` has a bit for each column that SQLite will read. */
 bool fj_function_hold(FjCall *call, const FjRegistration *registration, FjHeldArguments *held,
-                      int plan, sqlite3_value **values);
-FjDescription *fj_function_describe(FjCall *call, const FjRegistration *registration,
-                                    const FjArguments *given, int plan, uint64_t used);
+                      int strategy, sqlite3_value **values);
+FjBoundJoin *fj_function_bind(FjCall *call, const FjRegistration *registration,
+                              const FjArguments *given, int strategy, uint64_t used);
 
 #endif

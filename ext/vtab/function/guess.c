@@ -4,7 +4,7 @@
 #include "ext/bind/traits.h"
 
 typedef struct Guess {
-  FjDescriber *describer;
+  FjBinder *binder;
   const FjMention *mention;
   const char *name; /* in a source */
   FjField field;
@@ -17,7 +17,7 @@ static void guess_pass_over_failure(FjCall *call) {
   if (code == SQLITE_ERROR || code == SQLITE_AUTH || code == SQLITE_LOCKED) fj_call_recover(call);
 }
 
-FjDescription *fj_guess_sources(FjBinding *binding, const FjBoundCall *bound) {
+FjBoundJoin *fj_guess_sources(FjBinding *binding, const FjBoundCall *bound) {
   FjArguments sources = bound->arguments;
   sources.left = sources.left ? sources.left : sources.right;
   sources.right = sources.right ? sources.right : sources.left;
@@ -25,20 +25,20 @@ FjDescription *fj_guess_sources(FjBinding *binding, const FjBoundCall *bound) {
   sources.on = NULL;
   sources.options = "cross, indicate, select=()";
   sources.cached_schema = true;
-  FjDescription *description = fj_describe(binding->describer.call, &sources);
-  guess_pass_over_failure(binding->describer.call);
-  return description;
+  FjBoundJoin *join = fj_bind_join(binding->binder.call, &sources);
+  guess_pass_over_failure(binding->binder.call);
+  return join;
 }
 
 /* Where tables disagree, no affinity suits them all unless the column is compared. */
 static void guess_consider(Guess *guess, const char *type, const char *collation) {
-  FjArena *arena = &guess->describer->arena;
+  FjArena *arena = &guess->binder->arena;
   const FjAffinity affinity = fj_type_affinity(type ? type : "");
   FjField field = {guess->field.name, fj_type_for(type ? type : "", affinity), affinity, collation};
   if (!guess->found) {
     field.type = fj_arena_format(arena, "%s", field.type);
     field.collation = fj_arena_format(arena, "%s", collation);
-    if (field.collation && fj_collation_exists(guess->describer, field.collation)) {
+    if (field.collation && fj_collation_exists(guess->binder, field.collation)) {
       guess->field = field;
     }
   } else if (affinity != guess->field.affinity && guess->mention->use != FJ_USE_COMPARED) {
@@ -49,10 +49,10 @@ static void guess_consider(Guess *guess, const char *type, const char *collation
 }
 
 static void guess_from_table(Guess *guess, const char *schema, const char *table, bool is_view) {
-  FjCall *call = guess->describer->call;
+  FjCall *call = guess->binder->call;
   FjField found = {0};
   if (!is_view) {
-    if (fj_catalog_column(guess->describer, schema, table, guess->name, &found) == FJ_PRESENT) {
+    if (fj_catalog_column(guess->binder, schema, table, guess->name, &found) == FJ_PRESENT) {
       guess_consider(guess, found.type, found.collation);
     }
   } else if (!guess->found) {
@@ -65,7 +65,7 @@ static void guess_from_table(Guess *guess, const char *schema, const char *table
 }
 
 static void guess_from_databases(Guess *guess) {
-  FjCall *call = guess->describer->call;
+  FjCall *call = guess->binder->call;
   const char *schema = NULL;
   for (int i = 0; (schema = sqlite3_db_name(call->db, i)); i++) {
     if (!sqlite3_db_filename(call->db, schema)) continue;
@@ -76,7 +76,7 @@ static void guess_from_databases(Guess *guess) {
                         " ORDER BY 2, rowid",
                         schema, guess->name);
     while (fj_call_step(call, NULL, tables)) {
-      guess_from_table(guess, schema, fj_row_text(guess->describer, tables, 0),
+      guess_from_table(guess, schema, fj_row_text(guess->binder, tables, 0),
                        sqlite3_column_int(tables, 1));
     }
     sqlite3_finalize(tables);
@@ -84,17 +84,17 @@ static void guess_from_databases(Guess *guess) {
   }
 }
 
-FjField fj_guess_field(FjBinding *binding, const FjDescription *sources, const FjMention *mention) {
+FjField fj_guess_field(FjBinding *binding, const FjBoundJoin *sources, const FjMention *mention) {
   const char *name = mention->name;
   const bool prefixed = sqlite3_strnicmp(name, "R.", 2) == 0;
-  Guess guess = {&binding->describer, mention, prefixed ? name + 2 : name,
+  Guess guess = {&binding->binder, mention, prefixed ? name + 2 : name,
                  .field = {name, "", FJ_AFFINITY_BLOB, "BINARY"}};
   if (!binding->function->has_sources) return guess.field;
   if (fj_word_listed(".join .left_rowid .right_rowid", name, strlen(name))) {
     guess_consider(&guess, "INTEGER", "BINARY");
   }
   for (FjSide side = prefixed ? FJ_RIGHT : FJ_LEFT; sources && side <= FJ_RIGHT; side++) {
-    const FjSource *source = &sources->sources[side];
+    const FjBoundSource *source = &sources->sources[side];
     for (uint32_t i = 0; i < source->field_count && !guess.found; i++) {
       const FjField *field = &source->fields[i];
       if (!fj_same_name(field->name, guess.name)) continue;

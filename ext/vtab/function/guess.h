@@ -6,8 +6,8 @@
 #include "ext/vtab/function/binding.h"
 
 /* Describes the call's sources, as far as they are constant. NULL if neither is, or on failure. */
-FjDescription *fj_guess_sources(FjBinding *binding, const FjBoundCall *bound);
+FjBoundJoin *fj_guess_sources(FjBinding *binding, const FjBoundCall *bound);
 /* Takes the column from `sources`, or else from any table or view that has one of its name. */
-FjField fj_guess_field(FjBinding *binding, const FjDescription *sources, const FjMention *mention);
+FjField fj_guess_field(FjBinding *binding, const FjBoundJoin *sources, const FjMention *mention);
 
 #endif

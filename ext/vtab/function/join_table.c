@@ -71,24 +71,23 @@ int fj_join_function_close(sqlite3_vtab_cursor *cursor) {
   return code;
 }
 
-int fj_join_function_filter(sqlite3_vtab_cursor *cursor, int number, const char *plan,
+int fj_join_function_filter(sqlite3_vtab_cursor *cursor, int number, const char *strategy,
                             sqlite3_value **values) {
   FjRegistration *registration = join_registration(cursor->pVtab);
   FjHeldArguments *held = fj_cursor_extra(cursor);
-  FjDescription *description = NULL;
+  FjBoundJoin *join = NULL;
   registration->opened = 0;
   const bool same = fj_arguments_same(held, number, values);
-  if (!same || !fj_cursor_has_query(cursor, &held->text, plan)) {
+  if (!same || !fj_cursor_has_scan(cursor, &held->text, strategy)) {
     FjCall call;
     fj_call_init(&call, registration->connection);
     if ((same || fj_function_hold(&call, registration, held, number, values)) &&
-        !fj_cursor_has_query(cursor, &held->text, plan)) {
-      description = fj_function_describe(&call, registration, &held->text, number,
-                                         fj_vtab_plan_columns(plan));
+        !fj_cursor_has_scan(cursor, &held->text, strategy)) {
+      join = fj_function_bind(&call, registration, &held->text, number,
+                              fj_vtab_plan_columns(strategy));
     }
     fj_call_finish(&call);
     if (!fj_ok(&call.context)) return fj_call_report_running(&call, "fjoin", cursor->pVtab);
   }
-  return fj_cursor_filter(cursor, &held->text, description, plan,
-                          values + fj_arguments_taken(number));
+  return fj_cursor_filter(cursor, &held->text, join, strategy, values + fj_arguments_taken(number));
 }

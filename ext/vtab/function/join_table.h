@@ -10,7 +10,7 @@ void fj_join_function_disconnect(sqlite3_vtab *vtab);
 int fj_join_function_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
 int fj_join_function_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor);
 int fj_join_function_close(sqlite3_vtab_cursor *cursor);
-int fj_join_function_filter(sqlite3_vtab_cursor *cursor, int number, const char *plan,
+int fj_join_function_filter(sqlite3_vtab_cursor *cursor, int number, const char *strategy,
                             sqlite3_value **values);
 
 #endif

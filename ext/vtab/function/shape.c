@@ -22,9 +22,9 @@ static void shape_set_traits(FjArena *arena, FjField *field, FjField from) {
 /* Adds the column, or reconciles it with another call's of the same name. */
 static void shape_add(ShapeBuilder *builder, FjField field, bool hidden, FjUse use) {
   FjShape *shape = builder->shape;
-  FjDescriber *describer = &builder->binding->describer;
-  FjArena *arena = &describer->arena;
-  if (!fj_describer_ok(describer)) return;
+  FjBinder *binder = &builder->binding->binder;
+  FjArena *arena = &binder->arena;
+  if (!fj_binder_ok(binder)) return;
   const uint32_t at = fj_names_find(&shape->names, field.name);
   if (at != FJ_NO_NAME && at >= shape->own) {
     assert(builder->uses);
@@ -38,7 +38,7 @@ static void shape_add(ShapeBuilder *builder, FjField field, bool hidden, FjUse u
     return;
   }
   if (at != FJ_NO_NAME ||
-      shape->count >= (uint32_t)sqlite3_limit(describer->call->db, SQLITE_LIMIT_COLUMN, -1)) {
+      shape->count >= (uint32_t)sqlite3_limit(binder->call->db, SQLITE_LIMIT_COLUMN, -1)) {
     fj_binding_refuse(builder->binding, builder->binding->calls,
                       "the function form has no room for the column \"%.100s\" beside its own "
                       "arguments; ",
@@ -58,7 +58,7 @@ static void shape_add(ShapeBuilder *builder, FjField field, bool hidden, FjUse u
 /* Beside a `*` the other calls' columns are hidden, and few collations survive that. */
 static void shape_add_mentioned(ShapeBuilder *builder, FjField field, FjUse use) {
   if (builder->starred && !fj_collation_can_hide(field.collation)) {
-    const bool iso8601 = fj_collation_named(builder->binding->describer.call, field.collation,
+    const bool iso8601 = fj_collation_named(builder->binding->binder.call, field.collation,
                                             FJ_EQ) == FJ_COLLATE_ISO8601;
     field.collation = iso8601 ? FJ_ISO8601_ALIAS : "BINARY";
   }
@@ -68,8 +68,8 @@ static void shape_add_mentioned(ShapeBuilder *builder, FjField field, FjUse use)
 static void shape_add_guesses(ShapeBuilder *builder, const FjBoundCall *bound, bool blind) {
   FjBinding *binding = builder->binding;
   FjShape *shape = builder->shape;
-  FjDescription *sources = blind ? NULL : fj_guess_sources(binding, bound);
-  for (uint32_t i = 0; i < bound->usage.count && fj_describer_ok(&binding->describer); i++) {
+  FjBoundJoin *sources = blind ? NULL : fj_guess_sources(binding, bound);
+  for (uint32_t i = 0; i < bound->usage.count && fj_binder_ok(&binding->binder); i++) {
     const FjMention *mention = &bound->usage.mentions[i];
     if (fj_mention_is_foreign(mention) ||
         fj_names_find(&shape->names, mention->name) < shape->own) {
@@ -84,11 +84,11 @@ static void shape_add_guesses(ShapeBuilder *builder, const FjBoundCall *bound, b
     ** It settles none on a column with a collation of its own. */
     FjField *field = &shape->columns[at].field;
     if (fj_same_name(field->collation, "BINARY") &&
-        fj_opaque_collation_define(binding->describer.call)) {
+        fj_opaque_collation_define(binding->binder.call)) {
       field->collation = FJ_OPAQUE_COLLATION;
     }
   }
-  fj_description_free(sources);
+  fj_bound_join_free(sources);
 }
 
 /* The call whose columns are all declared: the first under a `*`, or else the only join. */
@@ -97,9 +97,9 @@ static const FjBoundCall *shape_whole_call(ShapeBuilder *builder) {
   bool one_join = binding->count > 0;
   for (const FjBoundCall *bound = binding->calls; bound < binding->calls + binding->count;
        bound++) {
-    builder->starred = bound->usage.star && bound->description;
+    builder->starred = bound->usage.star && bound->join;
     if (builder->starred) return bound;
-    one_join &= bound->description && bound->description == binding->calls->description;
+    one_join &= bound->join && bound->join == binding->calls->join;
   }
   return one_join ? binding->calls : NULL;
 }
@@ -112,14 +112,14 @@ static void shape_note_calls(FjShape *shape, const FjBinding *binding) {
     const FjScope *scope = bound->site->scope;
     shape->uses_ctes |=
         scope && !(bound->literal && fj_scopes_agree(scope, NULL, &bound->arguments));
-    if (!bound->literal || bound->description != binding->calls->description) {
+    if (!bound->literal || bound->join != binding->calls->join) {
       shape->only_call = NULL;
     }
   }
-  if (binding->count == 0 || !binding->calls->description) shape->only_call = NULL;
+  if (binding->count == 0 || !binding->calls->join) shape->only_call = NULL;
   /* A private table is declared once, for all the joins that have its columns. */
   if (!shape->only_call || !shape->sql) return;
-  shape->order = fj_order_of(shape->only_call->description);
+  shape->order = fj_order_of(shape->only_call->join);
   for (uint32_t i = 0; i < shape->order.count; i++) shape->order.outputs[i] += shape->own;
 }
 
@@ -131,8 +131,8 @@ static void shape_add_all(ShapeBuilder *builder, bool blind) {
     shape_add(builder, untyped, true, FJ_USE_COMPARED);
   }
   const FjBoundCall *whole = shape_whole_call(builder);
-  for (uint32_t o = 0; whole && o < whole->description->output_count; o++) {
-    const FjOutput *output = &whole->description->outputs[o];
+  for (uint32_t o = 0; whole && o < whole->join->output_count; o++) {
+    const FjOutput *output = &whole->join->outputs[o];
     shape_add(builder, output->field, output->hidden, FJ_USE_COMPARED);
   }
   assert(binding->calls || binding->count == 0);
@@ -144,7 +144,7 @@ static void shape_add_all(ShapeBuilder *builder, bool blind) {
     }
   }
   for (uint32_t c = 0; c < binding->count; c++) {
-    if (!binding->calls[c].description) shape_add_guesses(builder, &binding->calls[c], blind);
+    if (!binding->calls[c].join) shape_add_guesses(builder, &binding->calls[c], blind);
   }
   /* EXISTS (SELECT * ...) needs some visible column, though it reads none. */
   untyped.name = ".none";
@@ -154,7 +154,7 @@ static void shape_add_all(ShapeBuilder *builder, bool blind) {
 }
 
 FjShape *fj_shape_new(FjBinding *binding, const char *sql, bool blind, bool checked) {
-  FjArena *arena = &binding->describer.arena;
+  FjArena *arena = &binding->binder.arena;
   FjShape *shape = fj_arena_alloc(arena, 1, sizeof *shape);
   if (shape) {
     shape->own = binding->function->signature->count + 1;

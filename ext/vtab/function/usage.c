@@ -6,7 +6,7 @@
   "ALL BETWEEN CASE WHEN THEN ELSE COLLATE ESCAPE EXISTS ISNULL NOTNULL UPDATE SET"
 
 typedef struct UsageReader {
-  FjDescriber *describer;
+  FjBinder *binder;
   const FjSite *site;
   FjUsage *usage;
   const FjSelect *select;
@@ -36,8 +36,8 @@ static bool usage_in_arguments(const FjTableName *table, const FjToken *token) {
 static bool usage_qualifies(const UsageReader *reader, const FjToken *qualifier) {
   const FjTableName *table = reader->site->table;
   return table->role == FJ_TABLE_GROUPED ||
-         fj_same_name(fj_token_name(reader->describer, qualifier),
-                      table->alias ? fj_token_name(reader->describer, table->alias) : table->name);
+         fj_same_name(fj_token_name(reader->binder, qualifier),
+                      table->alias ? fj_token_name(reader->binder, table->alias) : table->name);
 }
 
 /* For a token among the results and outside parentheses: whether it names the one that it ends. */
@@ -57,8 +57,8 @@ static void usage_read_results(UsageReader *reader) {
                    (fj_token_is(token - 1, "SELECT DISTINCT ALL ,") ||
                     (fj_token_is(token - 1, ".") && usage_qualifies(reader, token - 2)));
     if (usage_is_alias(token)) {
-      fj_names_put(&reader->describer->arena, &reader->aliases,
-                   fj_token_name(reader->describer, token), 0);
+      fj_names_put(&reader->binder->arena, &reader->aliases, fj_token_name(reader->binder, token),
+                   0);
     }
   }
   if (usage->star && select->nested && fj_token_is(select->first - 2, "EXISTS") &&
@@ -87,7 +87,7 @@ static FjUse usage_classify(const UsageReader *reader, const FjToken *first, con
 }
 
 static FjMention *usage_mention(UsageReader *reader, const char *name) {
-  FjArena *arena = &reader->describer->arena;
+  FjArena *arena = &reader->binder->arena;
   FjUsage *usage = reader->usage;
   const uint32_t known = fj_names_find(&usage->names, name);
   if (known != FJ_NO_NAME) return &usage->mentions[known];
@@ -110,7 +110,7 @@ static void usage_read_name(UsageReader *reader, const FjToken *token, bool outs
   }
   const bool in_results = token < reader->results_end;
   if (in_results && outside && usage_is_alias(token)) return;
-  const char *name = fj_token_name(reader->describer, token);
+  const char *name = fj_token_name(reader->binder, token);
   if (!name) return;
   const FjUse use = usage_classify(reader, qualified ? token - 2 : token, token, outside);
   /* A whole term of ORDER BY means an alias before a column. */
@@ -126,8 +126,8 @@ static void usage_read_name(UsageReader *reader, const FjToken *token, bool outs
   mention->tests += in_results ? 2U * (use == FJ_USE_COMPARED) : 1U;
   mention->is_alias &= !in_results && !qualified;
   mention->qualified |= qualified;
-  if (qualified || !fj_arena_extend(&reader->describer->arena, &mention->bare, mention->bare_count,
-                                    sizeof token)) {
+  if (qualified ||
+      !fj_arena_extend(&reader->binder->arena, &mention->bare, mention->bare_count, sizeof token)) {
     return;
   }
   mention->bare[mention->bare_count++] = token;
@@ -149,12 +149,12 @@ static void usage_follow_results(UsageReader *reader) {
                                    : reader->result_use;
 }
 
-bool fj_usage_read(FjDescriber *describer, const FjSite *site, FjUsage *usage) {
+bool fj_usage_read(FjBinder *binder, const FjSite *site, FjUsage *usage) {
   const FjTableName *table = site->table;
   const FjSelect *select = table->select;
   *usage = (FjUsage){.star = table->role != FJ_TABLE_FROM};
   if (!select || !select->from || table->role == FJ_TABLE_IN) return true;
-  UsageReader reader = {describer, site, usage, select, .results_end = select->from};
+  UsageReader reader = {binder, site, usage, select, .results_end = select->from};
   reader.sort_terms = fj_tokens_find(select->from, select->end, "GROUP ORDER");
   reader.order_terms = fj_tokens_find(select->from, select->end, "ORDER");
   usage_follow_results(&reader);
@@ -164,12 +164,12 @@ bool fj_usage_read(FjDescriber *describer, const FjSite *site, FjUsage *usage) {
                  fj_tokens_have(select->from, select->end, "NATURAL") ||
                  (fj_token_is(select->first, "UPDATE") && select->table_count > 1);
   const FjToken *outside = select->first;
-  for (const FjToken *token = outside; token < select->end && fj_describer_ok(describer); token++) {
+  for (const FjToken *token = outside; token < select->end && fj_binder_ok(binder); token++) {
     if (usage_in_arguments(table, token) && token->span && fj_token_starts_query(token + 1)) {
       token += token->span;
     }
     usage_read_name(&reader, token, token == outside);
     if (token == outside) outside += token->span + 1;
   }
-  return fj_describer_ok(describer);
+  return fj_binder_ok(binder);
 }

@@ -40,6 +40,6 @@ bool fj_mention_is_foreign(const FjMention *mention);
 ** unasked. */
 bool fj_mention_is_foldable(const FjMention *mention);
 
-bool fj_usage_read(FjDescriber *describer, const FjSite *site, FjUsage *usage);
+bool fj_usage_read(FjBinder *binder, const FjSite *site, FjUsage *usage);
 
 #endif

@@ -6,7 +6,7 @@
 
 /* In idxNum. The statement's calls are not those that the table was made for, but fit it
 ** exactly. */
-enum { PLAN_BORROWS = 1 << FJ_ARGUMENT_PLAN_BITS };
+enum { PLAN_BORROWS = 1 << FJ_ARGUMENT_STRATEGY_BITS };
 
 static bool verify_is_made_for(const FjShape *shape, const char *sql) {
   if (!sql || !shape->sql) return sql == shape->sql;
@@ -53,7 +53,7 @@ static bool verify_leftover(FjCall *call, const FjRegistration *registration, co
   const FjShape *shape = registration->shape;
   FjBinding binding = fj_binding_new(call, registration->function);
   fj_binding_find(&binding, sql);
-  bool fits = fj_binding_describe(&binding) && binding.count > 0, borrows = false;
+  bool fits = fj_binding_complete(&binding) && binding.count > 0, borrows = false;
   for (uint32_t i = 0; i < binding.count; i++) {
     borrows |= !verify_has_site(shape, binding.calls[i].site);
   }
@@ -105,11 +105,11 @@ int fj_function_best_index(FjRegistration *registration, sqlite3_vtab *vtab,
 /* Some releases of SQLite keep the arguments of a call in a RIGHT JOIN to themselves, and test them
 ** on each row. If all calls have the same literals, those must be the ones. */
 bool fj_function_hold(FjCall *call, const FjRegistration *registration, FjHeldArguments *held,
-                      int plan, sqlite3_value **values) {
+                      int strategy, sqlite3_value **values) {
   const FjSignature *signature = registration->function->signature;
   const FjBoundCall *only = registration->shape->only_call;
-  if (fj_arguments_taken(plan) > 0 || (plan & PLAN_BORROWS) || !only) {
-    return fj_arguments_hold(call, signature, held, plan, values);
+  if (fj_arguments_taken(strategy) > 0 || (strategy & PLAN_BORROWS) || !only) {
+    return fj_arguments_hold(call, signature, held, strategy, values);
   }
   return fj_arguments_hold_texts(call, signature, held, &only->arguments, only->argument_count);
 }
@@ -126,14 +126,14 @@ static void verify_expire_statements(FjConnection *connection) {
 
 /* SQLite does not say which of a statement's calls a cursor is for, so the join is checked against
 ** each that could have these arguments. */
-FjDescription *fj_function_describe(FjCall *call, const FjRegistration *registration,
-                                    const FjArguments *given, int plan, uint64_t used) {
+FjBoundJoin *fj_function_bind(FjCall *call, const FjRegistration *registration,
+                              const FjArguments *given, int strategy, uint64_t used) {
   const FjShape *shape = registration->shape;
-  const FjBoundCall *end = shape->calls + (plan & PLAN_BORROWS ? 0 : shape->call_count);
-  const uint32_t taken = (uint32_t)fj_arguments_taken(plan);
+  const FjBoundCall *end = shape->calls + (strategy & PLAN_BORROWS ? 0 : shape->call_count);
+  const uint32_t taken = (uint32_t)fj_arguments_taken(strategy);
   FjBinding binding = fj_binding_new(call, registration->function);
   FjArguments arguments = *given;
-  bool found = plan & PLAN_BORROWS, literal = false;
+  bool found = strategy & PLAN_BORROWS, literal = false;
   if (registration->number && !registration->leased) end = shape->calls;
   for (const FjBoundCall *bound = shape->calls; bound < end; bound++) {
     if (!fj_bound_call_matches(bound, given) || (taken > 0 && taken < bound->argument_count)) {
@@ -152,20 +152,20 @@ FjDescription *fj_function_describe(FjCall *call, const FjRegistration *registra
   }
   FjBoundCall run = {0};
   fj_binding_use(&binding, &run,
-                 fj_ok(&call->context) ? registration->function->describe(call, &arguments) : NULL);
-  if (run.description && (plan & PLAN_BORROWS)) fj_shape_check_used(shape, &binding, &run, used);
-  for (const FjBoundCall *bound = shape->calls; run.description && bound < end; bound++) {
+                 fj_ok(&call->context) ? registration->function->bind(call, &arguments) : NULL);
+  if (run.join && (strategy & PLAN_BORROWS)) fj_shape_check_used(shape, &binding, &run, used);
+  for (const FjBoundCall *bound = shape->calls; run.join && bound < end; bound++) {
     run.usage = bound->usage;
     run.literal = bound->literal;
     /* If a call has these very literals, another's `*` is over some other join. */
     run.usage.star &= bound->literal || !literal;
     if (fj_bound_call_matches(bound, given)) fj_shape_check_run(shape, &binding, &run, used);
   }
-  if (run.description && call->context.status == FJ_ERROR) {
+  if (run.join && call->context.status == FJ_ERROR) {
     verify_expire_statements(call->connection);
   }
   fj_binding_end(&binding);
-  if (fj_ok(&call->context)) return run.description;
-  fj_description_free(run.description);
+  if (fj_ok(&call->context)) return run.join;
+  fj_bound_join_free(run.join);
   return NULL;
 }
