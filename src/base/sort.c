@@ -14,7 +14,7 @@ enum {
   SHARED_SEGMENT = 1 << 16, /* one this large is split first, so that threads can share it */
   TINY_SHARED_SEGMENT = 32,
   SORT_WORK = 12,
-  TASKS_PER_WORKER = 16
+  SORT_TASKS_PER_WORKER = 16
 };
 
 typedef struct Sorter {
@@ -114,7 +114,7 @@ static void sort_shared(Sorter sorter, const uint32_t *starts, uint32_t segments
   const uint32_t workers = sort_workers(sorter.context, starts, segments);
   sorter.starts = starts;
   sorter.segments = segments;
-  sorter.segments_per_task = segments / (workers * TASKS_PER_WORKER) + 1;
+  sorter.segments_per_task = segments / (workers * SORT_TASKS_PER_WORKER) + 1;
   fj_parallel(sorter.context, workers, segments / sorter.segments_per_task + 1, sort_task, &sorter);
   for (uint32_t s = 0; s < segments; s++) {
     if (starts[s + 1] - starts[s] < sorter.shared) continue;
