@@ -211,15 +211,9 @@ static uint64_t option_memory(FjBinder *binder, const FjSetting *setting) {
 }
 
 static void option_debug(FjBinder *binder, const FjSetting *setting) {
-  static const char *const names[] = {"hash",   "ranks",  "sorted", "tiled",    "scalar",
-                                      "avx2",   "sqlite", "spill",  "parallel", "tiny",
-                                      "nopush", "sieve",  NULL};
-  FjDebug *debug = &binder->join->debug;
-  bool *const switches[] = {&debug->hash,     &debug->ranks, &debug->sorted, &debug->tiled,
-                            &debug->scalar,   &debug->avx2,  &debug->sqlite, &debug->spill,
-                            &debug->parallel, &debug->tiny,  &debug->nopush, &debug->semijoin};
   for (uint32_t i = 0; i < setting->item_count && fj_binder_ok(binder); i++) {
-    *switches[option_choose(binder, setting, setting->items[i].name, names)] = true;
+    binder->join->debug |=
+        1U << option_choose(binder, setting, setting->items[i].name, fj_debug_switches);
   }
 }
 

@@ -98,10 +98,10 @@ static bool temp_check(FjContext *context, int code, const char *action) {
                  action, sqlite3_errstr(code));
 }
 
-void fj_temp_file_close(void *handle) {
+void fj_temp_file_close(const FjContext *context, void *handle) {
   sqlite3_file *file = handle;
   if (file->pMethods) file->pMethods->xClose(file);
-  fj_host_free(file);
+  fj_free(context, file);
 }
 
 void *fj_temp_file_open(FjContext *context) {
@@ -111,7 +111,7 @@ void *fj_temp_file_open(FjContext *context) {
   int flags = SQLITE_OPEN_TEMP_JOURNAL | SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE |
               SQLITE_OPEN_EXCLUSIVE | SQLITE_OPEN_DELETEONCLOSE;
   if (temp_check(context, vfs->xOpen(vfs, NULL, file, flags, &flags), "open")) return file;
-  fj_temp_file_close(file);
+  fj_temp_file_close(context, file);
   return NULL;
 }
 

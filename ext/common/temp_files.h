@@ -3,7 +3,7 @@
 #ifndef FJ_TEMP_FILES_H
 #define FJ_TEMP_FILES_H
 
-#include "ext/common/host.h"
+#include "ext/common/call.h"
 
 /* These five are FjHost's, for a context that is an FjCall's. */
 bool fj_temp_files_allowed(FjContext *context);
@@ -11,7 +11,7 @@ void *fj_temp_file_open(FjContext *context);
 bool fj_temp_file_write(FjContext *context, void *handle, const void *data, size_t size,
                         uint64_t at);
 bool fj_temp_file_read(FjContext *context, void *handle, void *data, size_t size, uint64_t at);
-void fj_temp_file_close(void *handle);
+void fj_temp_file_close(const FjContext *context, void *handle);
 
 /* Whether a large sort by SQLite itself may write an encrypted database's values in clear. */
 bool fj_sorter_may_leak(FjCall *call);

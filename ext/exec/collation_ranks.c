@@ -5,7 +5,7 @@
 #include "src/index/distinct.h"
 
 /* Sorting is by far the slowest step, so SQLite is given each value of a stretch of rows once. */
-enum { MOST_STRETCH_ROWS = 1 << 22, STRETCH_BYTES_PER_ROW = 48, STRETCH_MEMORY_SHARE = 4 };
+enum { MOST_STRETCH_ROWS = 1 << 22, STRETCH_BYTES_PER_ROW = 48 };
 
 /* A sort this small stays in SQLite's memory at any size of page or cache. Each key counts for its
 ** own bytes and for those that the sorter keeps with it. */
@@ -24,7 +24,7 @@ typedef struct Ranking {
 static const FjBatch *ranking_next_stretch(Ranking *ranking, FjSide side) {
   FjRelation *relation = &ranking->collator->sides[side];
   FjContext *context = relation->context;
-  const uint64_t fitting = context->memory / STRETCH_MEMORY_SHARE / STRETCH_BYTES_PER_ROW;
+  const uint64_t fitting = fj_budget(context, FJ_SHARE_RANKING) / STRETCH_BYTES_PER_ROW;
   const FjBatch *stretch =
       fj_row_scan_next(&relation->scan, (uint32_t)FJ_MIN(fitting + 1, MOST_STRETCH_ROWS));
   if (!stretch || !fj_resize(context, &ranking->numbers, stretch->rows, sizeof(uint32_t)) ||
@@ -133,7 +133,8 @@ bool fj_collator_rank(FjCollator *collator, FjPlan *plan, FjInput inputs[2]) {
     if (plan->conditions[c].conversion.collation != FJ_COLLATE_CUSTOM) continue;
     for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && inputs[side].read != collator_replay; side++) {
       FjRelation *relation = &collator->sides[side];
-      if (!fj_relation_init(context, relation, &inputs[side], false, context->memory / 8) ||
+      if (!fj_relation_init(context, relation, &inputs[side], false,
+                            fj_budget(context, FJ_SHARE_UNRANKED)) ||
           !fj_relation_keep(relation)) {
         return false;
       }

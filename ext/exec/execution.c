@@ -8,7 +8,7 @@ FjExecution *fj_execution_new(FjCall *call, const FjBoundJoin *join) {
   FjContext *context = &call->context;
   FjExecution *execution = fj_alloc_zeroed(context, 1, sizeof *execution);
   if (!execution) return NULL;
-  context->debug = join->debug;
+  context->tuning = fj_tuning(join->debug);
   if (join->threads > 0) context->threads = join->threads;
   if (join->memory > 0) fj_call_set_memory(call, join->memory);
   fj_converter_init(&execution->converter, call);

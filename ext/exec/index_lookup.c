@@ -71,7 +71,8 @@ static bool lookup_sort_rowids(FjContext *context, FjColumn *rowids) {
 /* The most rows that are worth finding. So few as `found` may need no look at the table's size. */
 static uint32_t lookup_budget(FjScanner *scanner, uint32_t found) {
   if (found <= ALWAYS_FEW) return ALWAYS_FEW;
-  const uint64_t affordable = scanner->plan->call->context.memory / 8 / sizeof(FjItem) / 3;
+  const uint64_t affordable =
+      fj_budget(&scanner->plan->call->context, FJ_SHARE_ROWIDS) / sizeof(FjItem) / 3;
   return (uint32_t)FJ_MIN(affordable, fj_scanner_source_size(scanner) / INDEX_SHARE + ALWAYS_FEW);
 }
 

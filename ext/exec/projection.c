@@ -27,7 +27,8 @@ static bool projection_plan_tests(FjProjection *projection, const uint32_t *outp
                                   const FjOuterTerm *constraints, uint32_t count) {
   FjPlan *plan = &projection->execution->plan;
   projection->tests = fj_arena_alloc(&plan->arena, count, sizeof *projection->tests);
-  for (uint32_t k = 0; projection->tests && !plan->join->debug.nopush && k < count; k++) {
+  for (uint32_t k = 0;
+       projection->tests && plan->call->context.tuning.pushdown != FJ_NEVER && k < count; k++) {
     uint32_t c = 0;
     while (c < projection->width && outputs[c] != constraints[k].output) c++;
     FjProjectionTest *test = &projection->tests[projection->test_count];
@@ -49,7 +50,8 @@ static bool projection_is_better_alone(const FjPlan *plan, uint32_t width) {
     if (join->conditions[c].kind == FJ_CONDITION_THETA) return false;
     searches += term && !fj_term_is_key(term);
   }
-  return width >= WIDE_RESULT && searches <= 2 && join->threads == 0 && !join->debug.parallel &&
+  return width >= WIDE_RESULT && searches <= 2 && join->threads == 0 &&
+         plan->call->context.tuning.threads != FJ_ALWAYS &&
          join->sources[FJ_LEFT].kind != FJ_SOURCE_FST &&
          join->sources[FJ_RIGHT].kind != FJ_SOURCE_FST && fj_machine_threads_slow_locks();
 }

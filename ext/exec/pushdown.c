@@ -13,7 +13,8 @@ enum {
 };
 
 static bool pushdown_may_filter(const FjScanner *scanner) {
-  return fj_scanner_source(scanner)->kind == FJ_SOURCE_TABLE && !scanner->plan->join->debug.nopush;
+  return fj_scanner_source(scanner)->kind == FJ_SOURCE_TABLE &&
+         scanner->plan->call->context.tuning.pushdown != FJ_NEVER;
 }
 
 static bool rules_check(const FjRules *rules) {
@@ -130,7 +131,7 @@ static bool pushdown_outweighs(FjReader *large, FjReader *small) {
 /* Whether a sieve may pay, after reading all of the small side and a sample of the large. */
 static bool pushdown_semijoin_is_promising(FjReader *large, FjReader *small) {
   const FjBoundJoin *join = large->scanner.plan->join;
-  if (join->debug.semijoin) return fj_reader_peek(small, UINT32_MAX);
+  if ((fj_tuning(join->debug).semijoin == FJ_ALWAYS)) return fj_reader_peek(small, UINT32_MAX);
   /* The first rows of an ordered table may be just those that match, so the sample comes after as
   ** many. A streamed side may be under a LIMIT, and is not read so far. */
   const bool probe = large->scanner.side == join->rules.order;
@@ -146,7 +147,7 @@ static bool pushdown_semijoin_pays(const FjSemijoinFilter *semijoin, const FjSca
     dropped += fj_semijoin_drops(semijoin, fj_column_value(keys, keys->rows - i));
   }
   return dropped * pushdown_row_cost(scanner) > sampled * SEMIJOIN_COST ||
-         semijoin->context->debug.semijoin;
+         semijoin->context->tuning.semijoin == FJ_ALWAYS;
 }
 
 static bool pushdown_by_semijoin(FjReader *large, FjReader *small, uint32_t condition) {
@@ -182,7 +183,8 @@ static bool pushdown_by_keys(FjPushdown *pushdown, FjReader *large, FjReader *sm
   }
   for (uint32_t c = 0; c < join->condition_count; c++) {
     if (pushdown_key_field(scanner, c) == FJ_NO_FIELD) continue;
-    if (fj_reader_peek(large, FIRST_LOOK) && !join->debug.semijoin) return false;
+    if (fj_reader_peek(large, FIRST_LOOK) && !(fj_tuning(join->debug).semijoin == FJ_ALWAYS))
+      return false;
     if (unmatched && fj_scanner_source(scanner)->rowid &&
         fj_lookup_keys(large, small, c, &pushdown->rowids)) {
       return true;

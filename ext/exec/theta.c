@@ -2,7 +2,7 @@
 
 #include "src/storage/value.h"
 
-enum { NEITHER_SIDE = 2, WORTH_BINDING = 64 };
+enum { NEITHER_SIDE = 2 };
 
 /* With no plan, a compiler only finds out whether it could. */
 typedef struct Compiler {
@@ -117,7 +117,8 @@ static bool compile_node(const Compiler *compiler, const FjNode *node) {
 static bool theta_add(const Compiler *compiler, const FjCondition *condition) {
   FjProgram *program = compiler->program;
   const uint32_t before = program->step_count;
-  bool added = !compiler->join->debug.sqlite && compile_node(compiler, condition->predicate) &&
+  bool added = fj_tuning(compiler->join->debug).native_theta != FJ_NEVER &&
+               compile_node(compiler, condition->predicate) &&
                (before == 0 || compile_operation(compiler, FJ_OP_AND));
   bool uses_abs = false;
   for (uint32_t s = before; s < program->step_count; s++) {
@@ -186,7 +187,7 @@ static FjBatchTable *theta_table(FjTheta *theta, const FjPairs *pairs, bool ever
 static bool theta_may_bind(const FjTheta *theta, const FjPairs *pairs, FjSide side) {
   const FjCall *call = theta->plan->call;
   const uint32_t *rows = pairs->rows[side];
-  return !theta->has_subquery && (pairs->count >= WORTH_BINDING || call->context.debug.tiny) &&
+  return !theta->has_subquery && pairs->count >= call->context.tuning.parameter_pairs &&
          memcmp(rows, rows + 1, (pairs->count - 1) * sizeof *rows) == 0 &&
          sqlite3_limit(call->db, SQLITE_LIMIT_VARIABLE_NUMBER, -1) >= FJ_MOST_SLOTS;
 }

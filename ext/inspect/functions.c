@@ -50,6 +50,21 @@ static void inspect_explain(sqlite3_context *result, int count, sqlite3_value **
   inspect_call(result, "fjoin_explain", fj_write_explanation, count, values);
 }
 
+/* For tests: how often the work on this connection has taken each path, as a JSON object. */
+static void inspect_counters(sqlite3_context *result, int count, sqlite3_value **values) {
+  (void)count, (void)values;
+  const FjConnection *connection = sqlite3_user_data(result);
+  sqlite3_str *text = sqlite3_str_new(NULL);
+  for (FjPath path = 0; path < FJ_PATHS; path++) {
+    sqlite3_str_appendf(text, "%c\"%s\":%llu", path == 0 ? '{' : ',', fj_path_names[path],
+                        (sqlite3_uint64)connection->counters[path]);
+  }
+  sqlite3_str_appendall(text, "}");
+  char *json = sqlite3_str_finish(text);
+  if (!json) sqlite3_result_error_nomem(result);
+  if (json) sqlite3_result_text(result, json, -1, sqlite3_free);
+}
+
 static int inspect_create(FjConnection *connection, const char *name,
                           void (*function)(sqlite3_context *, int, sqlite3_value **)) {
   return sqlite3_create_function_v2(connection->db, name, -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
@@ -58,6 +73,7 @@ static int inspect_create(FjConnection *connection, const char *name,
 }
 
 int fj_inspect_register(FjConnection *connection) {
-  const int code = inspect_create(connection, "fjoin_sql", inspect_sql);
+  int code = inspect_create(connection, "fjoin_sql", inspect_sql);
+  if (code == SQLITE_OK) code = inspect_create(connection, "fjoin_counters", inspect_counters);
   return code == SQLITE_OK ? inspect_create(connection, "fjoin_explain", inspect_explain) : code;
 }

@@ -1,5 +1,5 @@
 /* The SQL functions fjoin_sql and fjoin_explain, which give text about a join without running
-** it. */
+** it, and fjoin_counters. */
 #ifndef FJ_INSPECT_FUNCTIONS_H
 #define FJ_INSPECT_FUNCTIONS_H
 

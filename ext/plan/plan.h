@@ -33,8 +33,6 @@ typedef enum FjDomain {
   FJ_DOMAIN_STRINGS
 } FjDomain;
 
-enum { FJ_EXAMPLE_SIZE = 64 };
-
 /* A value to show in a message. */
 typedef struct FjSample {
   FjDomain domain;

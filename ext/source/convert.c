@@ -128,22 +128,3 @@ bool fj_convert(FjConverter *converter, FjConversion conversion, FjColumn column
   return fj_convert_affinity(converter, conversion.affinity, &column) &&
          fj_convert_collation(converter, conversion.collation, column, to);
 }
-
-void fj_format_value(FjValue value, char text[FJ_EXAMPLE_SIZE]) {
-  enum { MOST_TEXT = 40, MOST_BLOB = 20, CONTINUATION_MASK = 0xc0, CONTINUATION = 0x80 };
-  uint32_t shown = FJ_MIN(value.size, value.type == FJ_TEXT ? MOST_TEXT : MOST_BLOB);
-  const char *rest = shown < value.size ? "..." : "";
-  if (value.type == FJ_TEXT) {
-    while (*rest && shown > 0 && (value.bytes[shown] & CONTINUATION_MASK) == CONTINUATION) shown--;
-    sqlite3_snprintf(FJ_EXAMPLE_SIZE, text, "'%.*q%s'", (int)shown, value.bytes, rest);
-  } else if (value.type == FJ_BLOB) {
-    char digits[MOST_BLOB * 2 + 1] = "";
-    for (size_t i = 0; i < shown; i++) sqlite3_snprintf(3, digits + i * 2, "%02x", value.bytes[i]);
-    sqlite3_snprintf(FJ_EXAMPLE_SIZE, text, "x'%s%s'", digits, rest);
-  } else if (value.type == FJ_REAL) {
-    sqlite3_snprintf(FJ_EXAMPLE_SIZE, text, "%!.15g", value.real);
-  } else {
-    sqlite3_snprintf(FJ_EXAMPLE_SIZE, text, value.type == FJ_NULL ? "NULL" : "%lld",
-                     (sqlite3_int64)value.integer);
-  }
-}

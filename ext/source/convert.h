@@ -25,7 +25,4 @@ bool fj_convert(FjConverter *converter, FjConversion conversion, FjColumn column
 /* Numeric affinity, once text has lost the blanks that fj_trimmed knows. */
 bool fj_convert_numerals(FjConverter *converter, FjColumn *column);
 
-/* Writes a value as an SQL literal, cut short if it is long, for a message. */
-void fj_format_value(FjValue value, char text[FJ_EXAMPLE_SIZE]);
-
 #endif

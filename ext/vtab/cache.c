@@ -7,7 +7,7 @@
 #include "src/exec/parallel_probe.h"
 #include "src/storage/row_store.h"
 
-enum { CACHE_BATCH_ROWS = 512, CACHE_MEMORY_SHARE = 4 };
+enum { CACHE_BATCH_ROWS = 512 };
 
 typedef struct CacheKey {
   uint32_t constraint;
@@ -102,7 +102,7 @@ FjCache *fj_cache_fill(FjProjection *projection, const FjOuterTerm *constraints,
   cache->context = context;
   fj_converter_init(&cache->converter, plan->call);
   fj_row_store_init(context, &cache->rows, &cache->file, projection->width + 1,
-                    context->memory / CACHE_MEMORY_SHARE);
+                    fj_budget(context, FJ_SHARE_CACHE));
   fj_row_scan_init(&cache->scan, &cache->rows);
   fj_batch_init(context, &cache->found, projection->width + 1);
   fj_batch_init(context, &cache->build, count + FJ_ENGINE_COLUMNS);

@@ -2,9 +2,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
-
-#include "src/base/parallel.h"
 
 enum { WORK_BETWEEN_POLLS = 8192 };
 
@@ -12,11 +9,8 @@ void fj_context_init(FjContext *context, const FjHost *host) {
   memset(context, 0, offsetof(FjContext, message) + 1);
   atomic_init(&context->stopped, false);
   context->host = host;
+  context->tuning = fj_tuning(0);
   context->work = 0;
-}
-
-void fj_context_finish(FjContext *context) {
-  fj_parallel_stop(context);
 }
 
 bool fj_fail(FjContext *context, FjStatus status, const char *format, ...) {

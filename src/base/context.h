@@ -1,4 +1,4 @@
-/* What every piece of work shares: a sticky status, memory, interruption and threads.
+/* What every piece of work shares: a sticky status, its limits, and the host that serves it.
 **
 ** A function that can fail returns false or NULL and leaves the reason in the context. The first
 ** failure sticks, so later calls fail too and the happy path reads straight. Only the thread that
@@ -12,6 +12,8 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+
+#include "src/base/tuning.h"
 
 #define FJ_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #if defined(__OPTIMIZE__)
@@ -46,22 +48,6 @@ enum {
 
 enum { FJ_MESSAGE_SIZE = 1024, FJ_MAX_THREADS = 64 };
 
-/* Switches that force an algorithm, so that tests can check each against the others. */
-typedef struct FjDebug {
-  bool hash;     /* no direct arrays, and hash tags that collide */
-  bool ranks;    /* order every axis through a dictionary */
-  bool sorted;   /* keep range indexes in the order of their first dimension */
-  bool tiled;    /* tile every range index of two or more dimensions */
-  bool scalar;   /* no optional vector instructions */
-  bool avx2;     /* none wider than AVX2 */
-  bool sqlite;   /* leave every theta condition to SQLite */
-  bool spill;    /* spill after a few rows */
-  bool parallel; /* use threads however small the job */
-  bool tiny;     /* batches and buffers of a few rows */
-  bool nopush;   /* push nothing into the sources */
-  bool semijoin; /* sieve a table wherever that is allowed */
-} FjDebug;
-
 typedef struct FjContext FjContext;
 typedef struct FjPool FjPool;
 
@@ -75,7 +61,7 @@ typedef struct FjHost {
   void *(*open_file)(FjContext *context);
   bool (*write_file)(FjContext *context, void *file, const void *data, size_t size, uint64_t at);
   bool (*read_file)(FjContext *context, void *file, void *data, size_t size, uint64_t at);
-  void (*close_file)(void *file);
+  void (*close_file)(const FjContext *context, void *file);
 } FjHost;
 
 struct FjContext {
@@ -87,16 +73,16 @@ struct FjContext {
   uint64_t memory;       /* the ceiling in bytes past which joins spill */
   uint64_t seed;         /* of hashes, so that keys cannot be chosen to collide */
   enum { FJ_FILES_UNASKED, FJ_FILES_ALLOWED, FJ_FILES_FORBIDDEN } files; /* see fj_may_use_files */
-  FjDebug debug;
+  FjTuning tuning;
+  uint64_t *counters; /* one for each FjPath, or NULL */
   FjPool *pool;
   char message[FJ_MESSAGE_SIZE]; /* without the "fjoin: " or "fst: " that the host adds */
   /* Done since the last poll. It changes often, so it is kept far from what other threads read. */
   uint64_t work;
 };
 
+/* When the work is done, call fj_parallel_stop. Memory is freed by whoever allocated it. */
 void fj_context_init(FjContext *context, const FjHost *host);
-/* Stops the context's threads. Memory is freed by whoever allocated it. */
-void fj_context_finish(FjContext *context);
 
 static inline bool fj_ok(const FjContext *context) {
   return context->status == FJ_OK;
@@ -106,15 +92,9 @@ static inline bool fj_ok(const FjContext *context) {
 bool fj_fail(FjContext *context, FjStatus status, const char *format, ...) FJ_PRINTF(3, 4);
 bool fj_fail_memory(FjContext *context);
 
-/* Room for `count` items of `size` bytes; NULL if there is none or the context has failed. */
-void *fj_alloc(FjContext *context, size_t count, size_t size);
-void *fj_alloc_zeroed(FjContext *context, size_t count, size_t size);
-/* Resizes the block that `*address` points to, or leaves it alone and returns false. */
-bool fj_resize(FjContext *context, void *address, size_t count, size_t size);
-void fj_release(const FjHost *host, void *block);
-
-static inline void fj_free(const FjContext *context, void *block) {
-  fj_release(context->host, block);
+/* Only on the context's own thread. */
+static inline void fj_count_path(const FjContext *context, FjPath path) {
+  if (context->counters) context->counters[path]++;
 }
 
 /* Long loops report their work here, in units of about a nanosecond or ten, and stop on false.

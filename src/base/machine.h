@@ -30,11 +30,12 @@ void fj_machine_advise(void *block, size_t size);
     body(job);                                                                                     \
   }                                                                                                \
   static void name(const FjContext *context, name##_job *job) {                                    \
-    if (context->debug.scalar || !__builtin_cpu_supports("avx2") ||                                \
+    if (context->tuning.vectors == FJ_BASELINE_VECTORS || !__builtin_cpu_supports("avx2") ||       \
         !__builtin_cpu_supports("bmi2")) {                                                         \
       body(job);                                                                                   \
-    } else if (!context->debug.avx2 && __builtin_cpu_supports("avx512vl") &&                       \
-               __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq")) {         \
+    } else if (context->tuning.vectors == FJ_WIDEST_VECTORS &&                                     \
+               __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&         \
+               __builtin_cpu_supports("avx512dq")) {                                               \
       name##_avx512(job);                                                                          \
     } else {                                                                                       \
       name##_avx2(job);                                                                            \

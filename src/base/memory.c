@@ -1,15 +1,12 @@
-/* Allocation, as context.h declares it. Touching a small page for the first time costs ten times as
-** much for each byte as touching a huge one, so large blocks are placed on whole huge pages. */
-#include <string.h>
+/* Touching a small page for the first time costs ten times as much for each byte as touching a huge
+** one, so large blocks are placed on whole huge pages. */
+#include "src/base/memory.h"
 
 #include "src/base/machine.h"
-#include "src/base/parallel.h"
 
 enum {
   HUGE_PAGE = 2 << 20,
-  LARGEST_PLACED = 128 << 20, /* past this the ends matter little, and realloc need not copy */
-  PLACED_MEMORY_SHARE = 16,   /* under a low ceiling there is no room for the slack */
-  ZEROED_LINE = 256
+  LARGEST_PLACED = 128 << 20 /* past this the ends matter little, and realloc need not copy */
 };
 
 /* Comes just before each block. */
@@ -40,7 +37,7 @@ static uint8_t *memory_place(const FjHost *host, uint8_t *old, MemoryHeader *hea
 /* Placing a block can treble its size. The slack is never touched, but resource limits count it. */
 static bool memory_is_worth_placing(const FjContext *context, size_t bytes) {
   return bytes >= HUGE_PAGE / 4 * 3 &&
-         bytes <= FJ_MIN(LARGEST_PLACED, context->memory / PLACED_MEMORY_SHARE) &&
+         bytes <= FJ_MIN(LARGEST_PLACED, fj_budget(context, FJ_SHARE_HUGE_PAGES)) &&
          fj_machine_room() == FJ_UNLIMITED_ROOM;
 }
 
@@ -71,21 +68,7 @@ void *fj_alloc(FjContext *context, size_t count, size_t size) {
   return fj_resize(context, &block, count, size) ? block : NULL;
 }
 
-static void zero_lines_task(void *block, uint32_t first, uint32_t end) {
-  memset((uint8_t *)block + (size_t)first * ZEROED_LINE, 0, (size_t)(end - first) * ZEROED_LINE);
-}
-
-/* The page faults of a large block are worth sharing out, and long enough to want interrupting. */
 void *fj_alloc_zeroed(FjContext *context, size_t count, size_t size) {
-  uint8_t *block = fj_alloc(context, count, size);
-  if (!block) return NULL;
-  const size_t bytes = count * size;
-  const size_t lines = bytes < (size_t)2 * HUGE_PAGE ? 0 : bytes / ZEROED_LINE;
-  memset(block + lines * ZEROED_LINE, 0, bytes - lines * ZEROED_LINE);
-  if (lines == 0 ||
-      fj_parallel_rows(context, (uint32_t)lines, ZEROED_LINE / 8, zero_lines_task, block)) {
-    return block;
-  }
-  fj_free(context, block);
-  return NULL;
+  void *block = fj_alloc(context, count, size);
+  return block ? memset(block, 0, count * size) : NULL;
 }

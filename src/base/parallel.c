@@ -1,3 +1,7 @@
+/* Each context has a pool of threads, and each loop is a round of that pool. The caller publishes
+** the task under the mutex and wakes the threads. Then they and the caller all take task numbers
+** from one atomic counter until none is left, and the caller waits for those that are still busy.
+** Between rounds a thread spins briefly, then sleeps, and ends if no round comes. */
 #include "src/base/parallel.h"
 
 #include <pthread.h>
@@ -10,8 +14,8 @@
 
 enum {
   WORK_PER_WORKER = 16384, /* below this, waking a thread costs more than it saves */
-  ROWS_PER_RUN = 8192,
-  TINY_RUN = 3,
+  ZEROED_LINE = 256,
+  WORTH_ZEROING_TOGETHER = 4 << 20,
   NO_CORE = -1,
   WORKER_STACK = 1 << 20,     /* ten times what a task needs, and an eighth of the usual */
   ROOM_PER_WORKER = 16 << 20, /* of which its stack and its buffers take about an eighth */
@@ -223,7 +227,8 @@ static uint32_t parallel_default_threads(void) {
 }
 
 uint32_t fj_parallel_workers(FjContext *context, uint64_t work) {
-  const uint64_t worthwhile = context->debug.parallel ? FJ_MAX_THREADS : work / WORK_PER_WORKER;
+  const uint64_t worthwhile =
+      context->tuning.threads == FJ_ALWAYS ? FJ_MAX_THREADS : work / WORK_PER_WORKER;
   if (worthwhile < 2) return 1;
   if (context->threads == 0) context->threads = parallel_default_threads();
   if (context->thread_limit > 0) context->threads = FJ_MIN(context->threads, context->thread_limit);
@@ -235,6 +240,7 @@ void fj_parallel_launch(FjContext *context, uint32_t workers, uint32_t count, Fj
   assert(workers <= FJ_MAX_THREADS);
   FjPool *pool = fj_parallel_finish(context) ? pool_of(context) : NULL;
   if (!pool) return;
+  fj_count_path(context, FJ_PATH_THREADS);
   pthread_mutex_lock(&pool->mutex);
   for (uint32_t w = 1; w < workers; w++) {
     if (!pool->threads[w].running && !pool_start_thread(pool, w)) break;
@@ -286,10 +292,28 @@ static void rows_loop_task(void *job, uint32_t task, uint32_t worker) {
 
 bool fj_parallel_rows(FjContext *context, uint32_t count, uint32_t work, FjRowsTask task,
                       void *job) {
-  RowsLoop loop = {context, task, job, count, context->debug.tiny ? TINY_RUN : ROWS_PER_RUN};
+  RowsLoop loop = {context, task, job, count, context->tuning.run_rows};
   const uint32_t workers =
       work == FJ_IN_ORDER ? 1 : fj_parallel_workers(context, (uint64_t)count * work);
   return fj_parallel(context, workers, (count + loop.run - 1) / loop.run, rows_loop_task, &loop);
+}
+
+static void zero_lines_task(void *block, uint32_t first, uint32_t end) {
+  memset((uint8_t *)block + (size_t)first * ZEROED_LINE, 0, (size_t)(end - first) * ZEROED_LINE);
+}
+
+void *fj_parallel_alloc_zeroed(FjContext *context, size_t count, size_t size) {
+  uint8_t *block = fj_alloc(context, count, size);
+  if (!block) return NULL;
+  const size_t bytes = count * size;
+  const size_t lines = bytes < WORTH_ZEROING_TOGETHER ? 0 : bytes / ZEROED_LINE;
+  memset(block + lines * ZEROED_LINE, 0, bytes - lines * ZEROED_LINE);
+  if (lines == 0 ||
+      fj_parallel_rows(context, (uint32_t)lines, ZEROED_LINE / 8, zero_lines_task, block)) {
+    return block;
+  }
+  fj_free(context, block);
+  return NULL;
 }
 
 static void pool_close(FjPool *pool) {

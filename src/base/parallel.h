@@ -3,7 +3,7 @@
 #ifndef FJ_PARALLEL_H
 #define FJ_PARALLEL_H
 
-#include "src/base/context.h"
+#include "src/base/memory.h"
 
 /* One step of a loop. `worker` is below the loop's `workers` and picks scratch space. */
 typedef void (*FjTask)(void *job, uint32_t task, uint32_t worker);
@@ -27,6 +27,9 @@ typedef void (*FjRowsTask)(void *job, uint32_t first, uint32_t end);
 enum { FJ_IN_ORDER = 0 };
 bool fj_parallel_rows(FjContext *context, uint32_t count, uint32_t work, FjRowsTask task,
                       void *job);
+
+/* The page faults of zeroing a large block are worth sharing out, and can be interrupted. */
+void *fj_parallel_alloc_zeroed(FjContext *context, size_t count, size_t size);
 
 /* Afterwards none of the context's threads is running, so the library may be unloaded. */
 void fj_parallel_stop(FjContext *context);

@@ -11,8 +11,6 @@ enum {
   DIGITS = 1 << DIGIT_BITS,
   INSERTION_SORT_MOST = 24,
   ITEMS_PER_TICK = 1 << 16,
-  SHARED_SEGMENT = 1 << 16, /* one this large is split first, so that threads can share it */
-  TINY_SHARED_SEGMENT = 32,
   SORT_WORK = 12,
   SORT_TASKS_PER_WORKER = 16
 };
@@ -126,15 +124,13 @@ static void sort_shared(Sorter sorter, const uint32_t *starts, uint32_t segments
 
 bool fj_sort_segments(FjContext *context, FjItem *items, const uint32_t *starts,
                       uint32_t segments) {
-  Sorter sorter = {.context = context,
-                   .items = items,
-                   .shared = context->debug.tiny ? TINY_SHARED_SEGMENT : SHARED_SEGMENT};
+  Sorter sorter = {.context = context, .items = items, .shared = context->tuning.shared_segment};
   uint32_t largest = 0;
   for (uint32_t s = 0; s < segments; s++) largest = FJ_MAX(largest, starts[s + 1] - starts[s]);
   sorter.spare_per_worker = FJ_MIN(largest, sorter.shared);
   const size_t room = (size_t)sort_workers(context, starts, segments) * sorter.spare_per_worker;
   /* Zeroing takes the page faults between polls, where scattering would take them all at once. */
-  sorter.spare = fj_alloc_zeroed(context, FJ_MAX(room, largest), sizeof *items);
+  sorter.spare = fj_parallel_alloc_zeroed(context, FJ_MAX(room, largest), sizeof *items);
   if (sorter.spare) sort_shared(sorter, starts, segments);
   fj_free(context, sorter.spare);
   return fj_ok(context);

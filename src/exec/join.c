@@ -126,7 +126,7 @@ static bool join_choose(FjJoin *join, FjProbeSpec choice, uint64_t memory) {
 /* Reads nothing but for the choices. `memory` is for each side that is kept. */
 static bool join_prepare(FjJoin *join, const FjProbeSpec *choices, uint32_t count,
                          uint64_t memory) {
-  if (join->context->debug.spill) memory = DEBUG_STORE_BYTES;
+  if (join->context->tuning.spill == FJ_ALWAYS) memory = DEBUG_STORE_BYTES;
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     fj_relation_init(join->context, &join->sides[side], &join->plan.inputs[side], count > 0,
                      memory);
@@ -192,7 +192,8 @@ static bool join_start(FjJoin *join) {
   }
   if (!pairs) spec.mode = FJ_PROBE_ANY;
   const bool single_pass = count == 0 && !checks_build && !rules.at_least_one[probe];
-  const uint64_t memory = context->memory / (single_pass && !join->plan.read_ahead ? 2 : 4);
+  const uint64_t memory = fj_budget(
+      context, single_pass && !join->plan.read_ahead ? FJ_SHARE_ONLY_SIDE : FJ_SHARE_EACH_SIDE);
   if (!join_prepare(join, choices, count, memory)) return false;
   /* Unique keys on the built side prove `validate` without reading the other. */
   if (single_pass && rules.at_most_one[probe] && join_open_last_pass(join, spec)) {
@@ -334,7 +335,8 @@ bool fj_join_statistics(FjJoin *join, FjStatistics *statistics) {
   *statistics = (FjStatistics){0};
   join->phase = PHASE_DONE;
   join->terms = fj_alloc(context, join->match.term_count + 1, sizeof *join->terms);
-  if (!join_prepare(join, choices, join_list_choices(join, choices), context->memory / 4)) {
+  if (!join_prepare(join, choices, join_list_choices(join, choices),
+                    fj_budget(context, FJ_SHARE_EACH_SIDE))) {
     return false;
   }
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && fj_relation_keep(&join->sides[side]); side++) {

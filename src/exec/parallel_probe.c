@@ -9,8 +9,6 @@
 #include "src/storage/row_store.h"
 
 enum {
-  MOST_TASK_PAIRS = 32768,
-  TINY_TASK_PAIRS = 2,
   FIRST_TASK_ROWS = 256,
   TASKS_PER_WORKER = 2, /* so that the caller, when it joins in, finds something left */
   MOST_TASKS = FJ_MAX_THREADS * TASKS_PER_WORKER,
@@ -39,8 +37,8 @@ struct FjParallelProbe {
 };
 
 static uint32_t parallel_task_pairs(const FjContext *context) {
-  if (context->debug.tiny) return TINY_TASK_PAIRS;
-  return (uint32_t)FJ_MIN(MOST_TASK_PAIRS, fj_most_batch_bytes(context) / sizeof(uint64_t));
+  return (uint32_t)FJ_MIN(context->tuning.task_pairs,
+                          fj_most_batch_bytes(context) / sizeof(uint64_t));
 }
 
 FjParallelProbe *fj_parallel_probe_open(FjContext *context, const FjMatch *match, FjProbeSpec spec,
@@ -105,8 +103,8 @@ static uint32_t parallel_workers(const FjParallelProbe *parallel) {
   const uint32_t rows = FJ_MIN(parallel->end - parallel->row, parallel->task_rows * FJ_MAX_THREADS);
   const uint32_t workers = fj_parallel_workers(index->context, rows * work);
   /* Each lane reserves room for a whole group, though it seldom touches much of it. */
-  const uint64_t affordable =
-      index->context->memory / (2 * TASKS_PER_WORKER * sizeof(uint32_t)) / index->groups.largest;
+  const uint64_t affordable = fj_budget(index->context, FJ_SHARE_SCRATCH) /
+                              (2 * TASKS_PER_WORKER * sizeof(uint32_t)) / index->groups.largest;
   return lists && index->dimension_count > 0 ? (uint32_t)FJ_MIN(workers, affordable + 1) : workers;
 }
 

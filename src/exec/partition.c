@@ -124,7 +124,7 @@ static bool router_plan(Router *router, FjRelation *build, uint32_t wanted) {
   router_choose_term(router);
   if (!router->cut_term) return true;
   const uint64_t row_bytes = fj_row_store_bytes(&build->store) / build->rows + sizeof(FjItem) * 4;
-  const uint64_t affordable = context->memory / 8 / row_bytes + 2;
+  const uint64_t affordable = fj_budget(context, FJ_SHARE_SAMPLE) / row_bytes + 2;
   const uint32_t samples = (uint32_t)FJ_MIN((uint64_t)wanted * SAMPLES_PER_PART, affordable);
   router->sample_odds = ((uint64_t)samples << 32) / build->rows;
   if (!router_reserve(router, samples * 2)) return false;
@@ -280,7 +280,8 @@ FJ_INLINE void router_route(Router *router, FjSide side, FjRelation *relation, c
   FjContext *context = router->context;
   FjPartition *partition = router->partition;
   const uint32_t width = fj_relation_shape(relation)->width;
-  const uint64_t buffer = FJ_MAX(SMALLEST_BLOCK, context->memory / 4 / partition->count);
+  const uint64_t buffer =
+      FJ_MAX(SMALLEST_BLOCK, fj_budget(context, FJ_SHARE_PART_BUFFERS) / partition->count);
   for (FjPart *part = partition->parts; part < partition->parts + partition->count; part++) {
     fj_row_store_init(context, side == router->build ? &part->build : &part->probe,
                       &partition->file, width, FJ_MIN(buffer, fj_most_batch_bytes(context)));

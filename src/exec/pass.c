@@ -21,7 +21,7 @@ static bool pass_fits(FjContext *context, const FjMatch *match, FjProbeSpec spec
   const uint64_t bytes =
       fj_row_store_bytes(build) + fj_row_store_rows(build) * fj_index_bytes_per_row(match, spec);
   return build->block_count == 0 && build->tail.rows <= FJ_MOST_INDEXED_ROWS &&
-         (bytes <= context->memory / 4 * 3 || !fj_may_use_files(context));
+         (bytes <= fj_budget(context, FJ_SHARE_INDEXED) || !fj_may_use_files(context));
 }
 
 FjPass *fj_pass_open(FjContext *context, const FjMatch *match, FjProbeSpec spec,

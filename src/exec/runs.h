@@ -1,7 +1,9 @@
-/* Stores whose rows are in order of note and then position, and their merge. */
+/* The sorted results of the parts of a spilled pass, and their merge. Each run is a row store whose
+** rows are in the order of their notes, and then of their positions. */
 #ifndef FJ_RUNS_H
 #define FJ_RUNS_H
 
+#include "src/base/sort.h"
 #include "src/storage/row_store.h"
 
 typedef struct FjRun FjRun;
@@ -9,7 +11,8 @@ typedef struct FjRun FjRun;
 typedef struct FjRuns {
   FjContext *context;
   FjFile file;
-  FjRun **heap; /* a heap once merging */
+  FjRun **list;
+  FjItem *heap; /* while merging: the sort key of each run's current row, and the run's number */
   uint32_t count;
 } FjRuns;
 
@@ -20,7 +23,7 @@ void fj_runs_clear(FjRuns *runs);
 
 /* Call once the runs are written. */
 bool fj_runs_merge(FjRuns *runs);
-/* The note of the next row, or UINT32_MAX at the end. */
+/* The note of the next row, or at the end a number above every position. */
 uint32_t fj_runs_peek(const FjRuns *runs);
 /* Moves the next row to the end of `batch`. Returns about how many bytes that took. */
 uint64_t fj_runs_take(FjRuns *runs, FjBatch *batch);

@@ -3,7 +3,7 @@
 #include "src/exec/partition.h"
 #include "src/exec/runs.h"
 
-enum { MOST_PARTS = 2048, DEBUG_PARTS = 5, SMALLEST_RUN_BLOCK = 2048, TINY_RUN_ROWS = 3 };
+enum { MOST_PARTS = 2048, DEBUG_PARTS = 5, SMALLEST_RUN_BLOCK = 2048 };
 
 /* The tables in which a matcher picks among the runs' offers. */
 enum { OFFER_POSITION, OFFER_VALUE, OFFER_WIDTH = 2 + FJ_ENGINE_COLUMNS };
@@ -60,12 +60,12 @@ FjSpill *fj_spill_open(FjContext *context, const FjMatch *match, FjProbeSpec spe
   spill->index_bytes = fj_index_bytes_per_row(match, spec);
   const uint64_t bytes = fj_row_store_bytes(&build->store) +
                          (uint64_t)build->rows * (spill->index_bytes + FJ_BYTES_PER_VALUE);
-  spill->slice_bytes = FJ_MIN(context->memory / 2, FJ_MAX_COLUMN_BYTES / 2);
-  if (context->debug.spill) spill->slice_bytes = bytes / DEBUG_PARTS + 1;
+  spill->slice_bytes = FJ_MIN(fj_budget(context, FJ_SHARE_PART), FJ_MAX_COLUMN_BYTES / 2);
+  if (context->tuning.spill == FJ_ALWAYS) spill->slice_bytes = bytes / DEBUG_PARTS + 1;
   spill->part_count = (uint32_t)FJ_MIN(MOST_PARTS, bytes / 4 * 5 / spill->slice_bytes + 1);
   spill->input_rows = (uint64_t)build->rows + probe->rows;
   spill->run_rows =
-      context->debug.tiny ? TINY_RUN_ROWS : spill->input_rows * 4 / spill->part_count + 1;
+      FJ_MIN(context->tuning.epoch_rows, spill->input_rows * 4 / spill->part_count + 1);
   fj_partition(context, &spill->partition, match, spec, probe, build, spill->columns,
                spill->part_count);
   /* In a run the note is the probe row's position. */
@@ -116,7 +116,8 @@ static bool spill_write_chunk(FjSpill *spill, FjRowStore *run, const FjPairs *pa
 
 static uint64_t spill_match_slice(FjSpill *spill, const FjRowStore *probe) {
   FjContext *context = spill->context;
-  const uint64_t block = FJ_MAX(SMALLEST_RUN_BLOCK, context->memory / 8 / spill->part_count);
+  const uint64_t block =
+      FJ_MAX(SMALLEST_RUN_BLOCK, fj_budget(context, FJ_SHARE_RUN_BUFFERS) / spill->part_count);
   FjRowStore *run =
       fj_runs_add(&spill->runs, spill->slice.width, FJ_MIN(block, fj_most_batch_bytes(context)));
   FjParallelProbe *parallel =
@@ -148,7 +149,7 @@ static uint64_t spill_match_part(FjSpill *spill, const FjPart *part) {
   FjRowScan scan;
   fj_row_scan_init(&scan, &part->build);
   const uint32_t step =
-      context->debug.spill ? (uint32_t)part->build.spilled_rows / 3 + 1 : UINT32_MAX;
+      context->tuning.spill == FJ_ALWAYS ? (uint32_t)part->build.spilled_rows / 3 + 1 : UINT32_MAX;
   for (bool more = fj_row_store_rows(&part->probe) > 0; more;) {
     const FjBatch *block = fj_row_scan_next(&scan, step);
     more = block && fj_batch_gather(context, slice, block, NULL, block->rows, NULL);

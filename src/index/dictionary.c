@@ -2,8 +2,8 @@
 ** values first differ, and so on, which reads each byte about once. */
 #include "src/index/dictionary.h"
 
+#include "src/base/heap.h"
 #include "src/base/parallel.h"
-#include "src/base/sort.h"
 #include "src/storage/value.h"
 
 enum { CLASS_BITS = 2, WORD_BYTES = 8, COMPARED_RUN = 8, ABBREVIATION_WORK = 16 };
@@ -47,33 +47,18 @@ static uint32_t shared_bytes(FjValue a, FjValue b, uint32_t known, uint32_t most
   return known;
 }
 
-/* Orders a run by comparing values, with a heap so that no input makes it slow. */
-static void run_sift(const DictionaryBuild *build, uint32_t first, uint32_t parent,
-                     uint32_t count) {
-  FjItem *heap = build->items + first;
-  for (uint32_t child = parent * 2 + 1; child < count; parent = child, child = child * 2 + 1) {
-    const bool sibling = child + 1 < count;
-    if (sibling &&
-        fj_compare(item_value(build, first + child), item_value(build, first + child + 1)) < 0) {
-      child++;
-    }
-    if (fj_compare(item_value(build, first + parent), item_value(build, first + child)) >= 0) {
-      return;
-    }
-    const FjItem item = heap[parent];
-    heap[parent] = heap[child];
-    heap[child] = item;
-  }
+FJ_INLINE bool item_value_is_less(const void *column, FjItem a, FjItem b) {
+  return fj_compare(fj_column_value(column, a.row), fj_column_value(column, b.row)) < 0;
 }
 
+/* Orders a run by comparing values, with a heap so that no input makes it slow. */
 static void run_compare_sort(const DictionaryBuild *build, uint32_t first, uint32_t count) {
   FjItem *heap = build->items + first;
-  for (uint32_t i = count / 2; i-- > 0;) run_sift(build, first, i, count);
-  while (count > 1 && fj_tick(build->context, 0, ABBREVIATION_WORK)) {
-    const FjItem top = heap[0];
-    heap[0] = heap[--count];
-    heap[count] = top;
-    run_sift(build, first, 0, count);
+  for (uint32_t i = count / 2; i-- > 0;) {
+    fj_heap_replace(heap, count, i, heap[i], item_value_is_less, build->column);
+  }
+  for (; count > 1 && fj_tick(build->context, 0, ABBREVIATION_WORK); count--) {
+    fj_heap_pop(heap, count, item_value_is_less, build->column);
   }
 }
 

@@ -51,7 +51,8 @@ static bool dimension_code_instants(FjContext *context, FjDimension *dimension,
 bool fj_dimension_build(FjContext *context, FjDimension *dimension, const uint32_t *rows,
                         uint32_t count) {
   const FjTypeSet seen = dimension->column->seen;
-  const bool numbers = !(seen & ~(FJ_NUMBERS | FJ_NULL)) && !context->debug.ranks;
+  const bool direct = context->tuning.dictionaries != FJ_ALWAYS;
+  const bool numbers = !(seen & ~(FJ_NUMBERS | FJ_NULL)) && direct;
   const bool instants = (seen & FJ_INSTANT) || (dimension->measured && (seen & FJ_TEXT));
   if (numbers && !(seen & FJ_REAL)) {
     dimension->encoding = FJ_ENCODING_INTEGER;
@@ -61,13 +62,13 @@ bool fj_dimension_build(FjContext *context, FjDimension *dimension, const uint32
     dimension->encoding = FJ_ENCODING_REAL;
     dimension->least = fj_real_code(-INFINITY);
     dimension->most = fj_real_code(INFINITY);
-  } else if (instants && !context->debug.ranks &&
-             dimension_code_instants(context, dimension, rows, count)) {
+  } else if (instants && direct && dimension_code_instants(context, dimension, rows, count)) {
     dimension->encoding = FJ_ENCODING_INSTANT;
-  } else if (!context->debug.ranks &&
-             (dimension->packing = fj_packing_new(context, dimension->column))) {
+  } else if (direct && (dimension->packing = fj_packing_new(context, dimension->column))) {
     dimension->encoding = FJ_ENCODING_PACKED;
+    fj_count_path(context, FJ_PATH_PACKING);
   } else {
+    fj_count_path(context, FJ_PATH_DICTIONARY);
     dimension->encoding = FJ_ENCODING_RANK;
     fj_dictionary_build(context, &dimension->dictionary, dimension->column, rows, count);
     dimension->most = (int64_t)dimension->dictionary.values.rows - 1;

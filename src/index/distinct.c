@@ -1,5 +1,7 @@
 #include "src/index/distinct.h"
 
+#include "src/base/parallel.h"
+
 bool fj_distinct_build(FjContext *context, FjDistinct *distinct, FjColumn column) {
   distinct->column = column;
   distinct->batch = (FjBatch){.columns = &distinct->column, .width = 1, .rows = column.rows};
@@ -14,7 +16,8 @@ uint32_t fj_distinct_number(FjContext *context, FjColumn column, uint32_t *numbe
   FjDistinct distinct;
   fj_distinct_build(context, &distinct, column);
   uint32_t *given = /* to each group, plus 1 */
-      fj_alloc_zeroed(context, FJ_MAX(distinct.groups.group_limit, column.rows), sizeof *given);
+      fj_parallel_alloc_zeroed(context, FJ_MAX(distinct.groups.group_limit, column.rows),
+                               sizeof *given);
   uint32_t count = 0;
   for (uint32_t first = 0; first < column.rows && fj_tick(context, 0, FJ_BLOCK);
        first += FJ_BLOCK) {

@@ -80,9 +80,10 @@ void fj_list_groups(FjHashIndex *index, const uint32_t *known) {
   const size_t cursors = (size_t)index->group_limit + 1;
   const uint32_t workers = fj_parallel_workers(context, (uint64_t)rows * LIST_WORK);
   Listing listing = {index, known, .shares = FJ_MIN(workers, rows / index->group_limit + 1)};
-  index->starts = fj_alloc_zeroed(context, cursors * listing.shares + 1, sizeof *index->starts);
+  index->starts =
+      fj_parallel_alloc_zeroed(context, cursors * listing.shares + 1, sizeof *index->starts);
   index->members =
-      fj_alloc_zeroed(context, (size_t)rows + FJ_MEMBER_PADDING, sizeof *index->members);
+      fj_parallel_alloc_zeroed(context, (size_t)rows + FJ_MEMBER_PADDING, sizeof *index->members);
   fj_parallel(context, workers, listing.shares, listing_count_task, &listing);
   fj_parallel_rows(context, (uint32_t)cursors, FJ_IN_ORDER, listing_sum_task, &listing);
   fj_parallel(context, workers, listing.shares, listing_place_task, &listing);

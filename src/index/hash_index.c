@@ -164,8 +164,8 @@ static bool hash_are_dense(HashBuild *build) {
   FjContext *context = index->context;
   const uint32_t rows = index->batch->rows;
   const FjTypeSet seen = index->batch->columns[index->key->columns[index->side]].seen;
-  if (context->debug.hash || index->key_count > 1 || index->key->null_matches ||
-      (seen & ~FJ_NULL) != FJ_INTEGER ||
+  if (context->tuning.direct_arrays == FJ_NEVER || index->key_count > 1 ||
+      index->key->null_matches || (seen & ~FJ_NULL) != FJ_INTEGER ||
       !fj_parallel_rows(context, rows, FJ_IN_ORDER, hash_extent_task, build)) {
     return false;
   }
@@ -181,7 +181,7 @@ static bool hash_build_direct(HashBuild *build) {
   FjHashIndex *index = build->index;
   FjContext *context = index->context;
   if (index->span < index->batch->rows / 2) return false; /* unless most rows cannot match */
-  index->direct = fj_alloc_zeroed(context, index->span + 1, sizeof *index->direct);
+  index->direct = fj_parallel_alloc_zeroed(context, index->span + 1, sizeof *index->direct);
   fj_parallel_rows(context, index->batch->rows, 1, hash_insert_direct_task, build);
   fj_parallel_rows(context, index->span, 1, hash_count_filled_task, build);
   if (build->filled == build->inserted) return true;
@@ -205,8 +205,10 @@ bool fj_hash_index_build(FjContext *context, FjHashIndex *index, const FjMatch *
   if (!index->key) {
     listed = true;
   } else if (hash_are_dense(&build)) {
+    fj_count_path(context, FJ_PATH_DIRECT_ARRAY);
     listed = listed || !hash_build_direct(&build);
   } else {
+    fj_count_path(context, FJ_PATH_HASH_TABLE);
     leaders = fj_alloc(context, batch->rows, sizeof *leaders);
     listed |= !fj_hash_table_build(index, leaders);
   }

@@ -213,8 +213,8 @@ bool fj_hash_table_build(FjHashIndex *index, uint32_t *leaders) {
   /* From a quarter to a half full, or half that while it would still stay in the cache. */
   index->shift =
       (uint32_t)__builtin_clzll(rows) - (rows < CACHED_BYTES / sizeof *index->slots / 4 ? 2 : 1);
-  index->slots =
-      fj_alloc_zeroed(index->context, (UINT64_MAX >> index->shift) + 1, sizeof *index->slots);
+  index->slots = fj_parallel_alloc_zeroed(index->context, (UINT64_MAX >> index->shift) + 1,
+                                          sizeof *index->slots);
   TableBuild build = {.index = index, .leaders = leaders};
   fj_parallel_rows(index->context, rows, INSERT_WORK, table_insert_task, &build);
   index->group_limit = build.last_leader + 1;

@@ -8,7 +8,6 @@
 enum { STRING_LOOKAHEAD = 4096 };
 
 #define HASH_ODD_BITS UINT64_C(0x9e3779b97f4a7c15)
-#define HASH_MOST_OF_TAG UINT64_C(0x7fffffff)
 
 FJ_INLINE uint64_t hash_fold(uint64_t a, uint64_t b) {
 #if defined(__SIZEOF_INT128__)
@@ -59,10 +58,8 @@ FJ_INLINE uint64_t hash_key(uint64_t hash, uint64_t secret, FjValue value) {
   return hash_value(hash, secret, value) * HASH_ODD_BITS;
 }
 
-/* Fewer bits make tags collide, as they otherwise almost never do. */
 uint64_t fj_hash_key(const FjContext *context, FjValue key) {
-  const uint64_t hash = hash_key(context->seed, hash_secret(context), key);
-  return context->debug.hash ? hash & ~HASH_MOST_OF_TAG : hash;
+  return hash_key(context->seed, hash_secret(context), key) & context->tuning.hash_mask;
 }
 
 typedef struct Hashing {
@@ -112,5 +109,6 @@ void fj_hash_keys(const FjContext *context, const FjMatch *match, FjSide side, c
     const FjColumn column = fj_column_slice(&batch->columns[term->columns[side]], first, count);
     hash_column(context, &(Hashing){context, column, term->kind == FJ_TERM_NULLNESS, hashes});
   }
-  for (uint32_t i = 0; context->debug.hash && i < count; i++) hashes[i] &= ~HASH_MOST_OF_TAG;
+  const uint64_t mask = context->tuning.hash_mask;
+  for (uint32_t i = 0; mask != UINT64_MAX && i < count; i++) hashes[i] &= mask;
 }

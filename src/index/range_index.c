@@ -30,10 +30,10 @@ void fj_range_index_arrange(FjDimension *dimensions, uint32_t dimension_count, F
 }
 
 static bool range_should_tile(const FjRangeIndex *index, const FjDimension *dimensions) {
-  const FjDebug *debug = &index->context->debug;
-  if (index->dimension_count == 1 || debug->sorted) return false;
+  const FjPolicy tiling = index->context->tuning.tiling;
+  if (index->dimension_count == 1 || tiling == FJ_NEVER) return false;
   const uint32_t unsorted = index->dimension_count - index->sorted;
-  if (debug->tiled || unsorted > 1) return true;
+  if (tiling == FJ_ALWAYS || unsorted > 1) return true;
   if (unsorted == 0 || index->search == FJ_SEARCH_COUNT) return false;
   return index->search == FJ_SEARCH_BY_POSITION || dimension_is_band(&dimensions[index->sorted]);
 }
@@ -133,6 +133,7 @@ static void range_order(RangeBuild *build, const FjDimension *dimensions) {
     if (index->sorted == a && range_dimension_rises(build, a)) index->sorted++;
   }
   if (range_should_tile(index, dimensions)) {
+    fj_count_path(context, FJ_PATH_TILING);
     uint32_t tile = FJ_FANOUT;
     while ((uint64_t)tile * TILE_SPLIT < build->groups->largest) tile *= TILE_SPLIT;
     for (uint32_t round = 1; tile > FJ_FANOUT; round++, tile /= TILE_SPLIT) {
@@ -198,6 +199,7 @@ bool fj_range_index_build(FjContext *context, FjRangeIndex *index, const FjHashI
   *index = (FjRangeIndex){.context = context, .search = search, .rows = groups->members};
   index->count = fj_hash_index_listed(groups);
   if (dimension_count == 0 || index->count == 0) return fj_ok(context);
+  fj_count_path(context, FJ_PATH_RANGE_INDEX);
   index->dimension_count = dimension_count;
   RangeBuild build = {.index = index, .groups = groups};
   range_order(&build, dimensions);

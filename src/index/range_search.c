@@ -1,4 +1,5 @@
 /* Searching the inequality index. */
+#include "src/base/heap.h"
 #include "src/base/machine.h"
 #include "src/index/range_index.h"
 
@@ -144,7 +145,8 @@ void fj_range_index_count(const FjRangeIndex *index, const FjBoxes *boxes, uint3
   }
 }
 
-FJ_INLINE bool item_before(FjItem a, FjItem b) {
+FJ_INLINE bool item_before(const void *state, FjItem a, FjItem b) {
+  (void)state;
   return (a.key < b.key) | ((a.key == b.key) & (a.row < b.row));
 }
 
@@ -157,28 +159,13 @@ FJ_INLINE FjItem walk_hope(const Walk *walk, uint32_t level, uint32_t node) {
                   (uint32_t)(bounds[index->dimension_count][node] ^ walk->mirror)};
 }
 
-/* The best rows so far are a heap with the worst on top. This replaces the top. */
-static void best_sink(FjItem *heap, uint32_t count, FjItem item) {
-  uint32_t at = 0;
-  for (uint32_t child = 1; child < count; at = child, child = child * 2 + 1) {
-    if (child + 1 < count && item_before(heap[child], heap[child + 1])) child++;
-    if (!item_before(item, heap[child])) break;
-    heap[at] = heap[child];
-  }
-  heap[at] = item;
-}
-
+/* The best rows so far are a heap with the worst on top, which a better row replaces. */
 FJ_INLINE void walk_offer(Walk *walk, FjItem item) {
-  FjItem *heap = walk->best;
   if (walk->found == walk->wanted) {
-    best_sink(heap, walk->found, item);
-    return;
+    fj_heap_replace(walk->best, walk->found, 0, item, item_before, NULL);
+  } else {
+    fj_heap_push(walk->best, walk->found++, item, item_before, NULL);
   }
-  uint32_t at = walk->found++;
-  for (; at > 0 && item_before(heap[(at - 1) / 2], item); at = (at - 1) / 2) {
-    heap[at] = heap[(at - 1) / 2];
-  }
-  heap[at] = item;
 }
 
 FJ_INLINE void walk_best_body(Walk *walk) {
@@ -194,12 +181,13 @@ FJ_INLINE void walk_best_body(Walk *walk) {
     for (Children rest = pending[level]; rest; rest &= rest - 1) {
       const uint32_t child = (uint32_t)__builtin_ctz(rest);
       const FjItem item = walk_hope(walk, level, firsts[level] + child);
-      const bool better = !item_before(hope, item);
+      const bool better = !item_before(NULL, hope, item);
       chosen = better ? child : chosen;
       hope.key = better ? item.key : hope.key;
       hope.row = better ? item.row : hope.row;
     }
-    if (!pending[level] || (walk->found == walk->wanted && !item_before(hope, walk->best[0]))) {
+    if (!pending[level] ||
+        (walk->found == walk->wanted && !item_before(NULL, hope, walk->best[0]))) {
       level++;
       continue;
     }
@@ -222,10 +210,9 @@ uint32_t fj_range_index_best(const FjRangeIndex *index, const FjBoxes *boxes, ui
   Walk walk = {.index = index, .boxes = boxes, .box = i, .wanted = wanted, .best = best};
   walk.mirror = descending ? -1 : 0;
   walk_best(index->context, &walk);
-  for (uint32_t left = walk.found; left-- > 0;) {
-    const FjItem worst = best[0];
-    best_sink(best, left, best[left]);
-    best[left] = (FjItem){worst.key, worst.row ^ (uint32_t)walk.mirror};
+  for (uint32_t left = walk.found; left > 0; left--) {
+    fj_heap_pop(best, left, item_before, NULL);
+    best[left - 1].row ^= (uint32_t)walk.mirror;
   }
   return walk.found;
 }

@@ -4,7 +4,7 @@
 #ifndef FJ_SEARCH_TREE_H
 #define FJ_SEARCH_TREE_H
 
-#include "src/base/context.h"
+#include "src/base/memory.h"
 
 enum { FJ_MOST_SEARCHES = 256, FJ_SEARCH_TREE_LEVELS = 11 };
 

@@ -61,13 +61,14 @@ static void wavelet_level_task(void *job, uint32_t first_word, uint32_t end_word
 bool fj_wavelet_build(FjContext *context, FjWavelet *wavelet, const int64_t *codes,
                       uint32_t count) {
   WaveletBuild build = {.wavelet = wavelet, .codes = codes};
+  fj_count_path(context, FJ_PATH_WAVELET);
   wavelet->count = count;
   build.items = fj_alloc(context, count, sizeof *build.items);
   if (fj_parallel_rows(context, count, 1, wavelet_items_task, &build)) {
     fj_sort(context, build.items, count);
   }
   wavelet->codes =
-      fj_alloc_zeroed(context, (size_t)count + FJ_CODE_PADDING, sizeof *wavelet->codes);
+      fj_parallel_alloc_zeroed(context, (size_t)count + FJ_CODE_PADDING, sizeof *wavelet->codes);
   build.ranks = fj_alloc(context, count, sizeof *build.ranks);
   fj_parallel_rows(context, count, FJ_IN_ORDER, wavelet_rank_task, &build);
   fj_free(context, build.items);

@@ -3,9 +3,7 @@
 #ifndef FJ_COLUMN_H
 #define FJ_COLUMN_H
 
-#include <string.h>
-
-#include "src/base/context.h"
+#include "src/base/memory.h"
 
 /* In the order in which they sort. Each is one bit, so that a column can record the set of types
 ** that it holds. */

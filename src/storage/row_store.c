@@ -5,21 +5,17 @@
 #include "src/storage/block.h"
 
 enum {
-  MOST_BATCH_ROWS = 32768,
   MOST_BATCH_BYTES = 4 << 20,
-  BATCHES_IN_MEMORY = 32,
-  TINY_BATCH_ROWS = 3,
   MOST_TAIL_BYTES = 1 << 30 /* leaves a column room for one more value of SQLite's largest size */
 };
 
 uint64_t fj_most_batch_bytes(const FjContext *context) {
-  return FJ_MIN(MOST_BATCH_BYTES, context->memory / BATCHES_IN_MEMORY);
+  return FJ_MIN(MOST_BATCH_BYTES, fj_budget(context, FJ_SHARE_BATCH));
 }
 
 uint32_t fj_most_batch_rows(const FjContext *context, uint32_t width) {
-  if (context->debug.tiny) return TINY_BATCH_ROWS;
   const uint64_t fitting = fj_most_batch_bytes(context) / ((uint64_t)width * FJ_BYTES_PER_VALUE);
-  return (uint32_t)FJ_MIN(MOST_BATCH_ROWS, fitting + 1);
+  return (uint32_t)FJ_MIN(context->tuning.batch_rows, fitting + 1);
 }
 
 bool fj_may_use_files(FjContext *context) {
@@ -31,7 +27,7 @@ bool fj_may_use_files(FjContext *context) {
 
 void fj_file_close(const FjContext *context, FjFile *file) {
   if (!file->handle) return;
-  context->host->close_file(file->handle);
+  context->host->close_file(context, file->handle);
   *file = (FjFile){0};
 }
 
@@ -72,6 +68,7 @@ static bool store_write_block(FjRowStore *store, const FjBatch *batch) {
   const size_t room = fj_block_room(batch);
   const bool resident = !fj_may_use_files(context);
   if (!resident && !file->handle && fj_ok(context)) {
+    fj_count_path(context, FJ_PATH_TEMP_FILE);
     file->handle = context->host->open_file(context);
   }
   const bool full = (store->block_count & (store->block_count - 1)) == 0;
@@ -132,7 +129,7 @@ bool fj_row_store_spill_if_full(FjRowStore *store) {
   const uint64_t bytes = fj_batch_bytes(&store->tail);
   if (bytes <= store->memory) return true;
   const bool stays = bytes <= MOST_TAIL_BYTES && store->block_count == 0 &&
-                     !store->context->debug.spill && !fj_may_use_files(store->context);
+                     store->context->tuning.spill != FJ_ALWAYS && !fj_may_use_files(store->context);
   if (stays) store->memory = MOST_TAIL_BYTES;
   return stays ? fj_ok(store->context) : store_write_tail(store);
 }

@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include "ext/fjoin.h"
+#include "src/base/parallel.h"
 #include "src/fst/format.h"
 #include "src/fst/scan.h"
 #include "src/storage/value.h"
@@ -96,7 +97,7 @@ static bool check_field(const char *path, uint32_t field) {
   FjContext context;
   fj_context_init(&context, &host);
   context.threads = 1;
-  context.debug.scalar = field % 2;
+  context.tuning.vectors = field % 2 ? FJ_BASELINE_VECTORS : FJ_WIDEST_VECTORS;
   FjFstFile *file = fj_fst_open(&context, path);
   const bool found = file && field < fj_fst_column_count(file);
   FjColumn whole = {0};
@@ -111,7 +112,7 @@ static bool check_field(const char *path, uint32_t field) {
   require(fj_ok(&context) || fj_fst_file_at_fault(&context));
   fj_column_free(&context, &whole);
   fj_fst_close(file);
-  fj_context_finish(&context);
+  fj_parallel_stop(&context);
   return found;
 }
 

@@ -8,6 +8,7 @@
 #include "ext/common/spelling.h"
 #include "ext/fjoin.h"
 #include "ext/source/near_miss.h"
+#include "src/base/parallel.h"
 #include "src/storage/iso8601.h"
 #include "src/storage/iso8601_batch.h"
 #include "src/storage/value.h"
@@ -84,7 +85,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             fj_column_append(&context, &values, fj_column_value(&values, row)));
   }
   fj_column_open_rows(&context, &keys, values.rows);
-  context.debug.scalar = size % 2;
+  context.tuning.vectors = size % 2 ? FJ_BASELINE_VECTORS : FJ_WIDEST_VECTORS;
   fj_iso8601_read_batch(&context, &values, &keys);
   for (uint32_t row = 0; row < values.rows; row++) {
     FjSpelt room;
@@ -96,6 +97,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   }
   fj_column_free(&context, &values);
   fj_column_free(&context, &keys);
-  fj_context_finish(&context);
+  fj_parallel_stop(&context);
   return 0;
 }

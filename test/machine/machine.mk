@@ -4,6 +4,6 @@ MACHINE_PROBE := $(BUILD)/machine-probe
 TEST_NEEDS += $(MACHINE_PROBE)
 
 $(MACHINE_PROBE): $(BUILD)/test/machine/probe.o \
-  $(patsubst %,$(BUILD)/src/base/%.o,cgroup context machine memory parallel)
+  $(patsubst %,$(BUILD)/src/base/%.o,cgroup context machine memory parallel tuning)
 	@echo "  LD $@"
 	@$(CC) $(FLAGS) $(LDFLAGS) -Wl,--wrap=fj_cgroup_limits,--wrap=sched_getaffinity -o $@ $^

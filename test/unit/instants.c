@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "src/base/parallel.h"
 #include "src/index/dimension.h"
 #include "src/storage/iso8601.h"
 #include "src/storage/iso8601_batch.h"
@@ -80,13 +81,12 @@ int main(void) {
   for (size_t l = 0; l < FJ_COUNT(lengths); l++) {
     for (size_t z = 0; z < FJ_COUNT(zones); z++) {
       for (size_t o = 0; o < FJ_COUNT(outliers); o++) {
-        context.debug.scalar = o == 1;
-        context.debug.avx2 = o == 2;
+        context.tuning.vectors = (FjVectors)o;
         check_column(&context, lengths[l], zones[z], outliers[o]);
       }
     }
   }
   expect(fj_ok(&context), "the context has failed", context.message);
-  fj_context_finish(&context);
+  fj_parallel_stop(&context);
   return failures > 0;
 }

@@ -1,0 +1,42 @@
+/* Values on their way between SQLite and the engine. */
+#ifndef FJ_VALUES_H
+#define FJ_VALUES_H
+
+#include "ext/common/call.h"
+#include "src/storage/value.h"
+
+/* Writes a value as an SQL literal, cut short if it is long, for a message. */
+enum { FJ_EXAMPLE_SIZE = 64 };
+void fj_format_value(FjValue value, char text[FJ_EXAMPLE_SIZE]);
+
+/* Binds a copy, and returns SQLite's code. */
+int fj_bind_parameter(sqlite3_stmt *statement, int parameter, FjValue value);
+
+void fj_result_text(sqlite3_context *result, const uint8_t *text, uint32_t size);
+
+/* Sets a function's or a column's result to a copy of one value. */
+FJ_INLINE void fj_result_value(sqlite3_context *result, FjValue value) {
+  if (value.type == FJ_INTEGER) {
+    sqlite3_result_int64(result, value.integer);
+  } else if (value.type == FJ_REAL) {
+    sqlite3_result_double(result, value.real);
+  } else if (value.type == FJ_TEXT) {
+    fj_result_text(result, value.bytes, value.size);
+  } else if (value.type == FJ_BLOB) {
+    sqlite3_result_blob(result, value.bytes, (int)value.size, SQLITE_TRANSIENT);
+  }
+}
+
+/* Borrows SQLite's value. A string has NULL `bytes` if memory ran out. */
+FJ_INLINE FjValue fj_value_of(sqlite3_value *from) {
+  const int type = sqlite3_value_type(from);
+  if (type == SQLITE_INTEGER) return (FjValue){FJ_INTEGER, .integer = sqlite3_value_int64(from)};
+  if (type == SQLITE_FLOAT) return (FjValue){FJ_REAL, .real = sqlite3_value_double(from)};
+  if (type == SQLITE_NULL) return (FjValue){FJ_NULL, .integer = 0};
+  const uint8_t *bytes = type == SQLITE_TEXT ? sqlite3_value_text(from) : sqlite3_value_blob(from);
+  const uint32_t size = (uint32_t)sqlite3_value_bytes(from);
+  if (type == SQLITE_BLOB && size == 0) bytes = (const uint8_t *)"";
+  return (FjValue){type == SQLITE_TEXT ? FJ_TEXT : FJ_BLOB, size, .bytes = bytes};
+}
+
+#endif
