@@ -1,10 +1,37 @@
 # Runs test files, each in a process of its own so that a crash is one failure and no more.
 # Usage: testfixture run.tcl JOBS ?NAME-OR-FILE ...?
+#
+# A name selects each .test file of that name and everything in each folder of that name, at any
+# depth. It may start with its parent folders, as in function/writes. No name selects every file.
+
+proc test_files {folder} {
+  set files [lsort [glob -nocomplain -directory $folder *.test]]
+  foreach inner [lsort [glob -nocomplain -directory $folder -types d *]] {
+    lappend files {*}[test_files $inner]
+  }
+  return $files
+}
+
+proc files_named {name} {
+  if {[file isfile $name]} {return [list $name]}
+  set wanted /[regsub {^test/} [string trimright $name /] ""]/
+  set files [lmap file [test_files $::testdir] {
+    set path [string range [file rootname $file] [string length $::testdir] end]/
+    expr {[string first $wanted $path] >= 0 ? $file : [continue]}
+  }]
+  if {$files eq ""} {
+    puts stderr "no test file or folder of tests is named $name"
+    exit 2
+  }
+  return $files
+}
 
 set testdir [file dirname [info script]]
 set names [lassign $argv jobs]
-set waiting [lmap name $names {expr {[file isfile $name] ? $name : "$testdir/$name.test"}}]
-if {$names eq ""} {set waiting [lsort [glob $testdir/*.test $testdir/*/*.test]]}
+set waiting [expr {$names eq "" ? [test_files $testdir] : {}}]
+foreach file [concat {*}[lmap name $names {files_named $name}]] {
+  if {$file ni $waiting} {lappend waiting $file}
+}
 set totals {passed 0 failed 0 skipped 0}
 set running 0
 set hang_seconds 1200
@@ -38,7 +65,7 @@ proc report {file output status reason seconds} {
     set failed 1
   }
   foreach outcome {passed failed skipped} {dict incr ::totals $outcome [set $outcome]}
-  puts [format "%-4s %-32s %6d tests %6.1f s" [expr {$failed ? "FAIL" : "ok"}] $file \
+  puts [format "%-4s %-42s %6d tests %6.1f s" [expr {$failed ? "FAIL" : "ok"}] $file \
     [expr {$passed + $failed}] $seconds]
 }
 
