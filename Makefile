@@ -94,7 +94,7 @@ TEST_NEEDS :=
 LINT_TARGETS :=
 
 # A line of a recipe: $(call ensure,PACKAGES) installs those that are missing.
-ensure = @sh test/support/ensure-packages.sh $(1)
+ensure = @sh test/lib/ensure-packages.sh $(1)
 
 demo:
 	$(call ensure,$(DEMO_PACKAGES))
@@ -106,4 +106,4 @@ demo:
 
 # The suite and the linters come last, since they use the open lists.
 LATE := test/suite.mk test/lint.mk
-include $(filter-out build/% $(LATE),$(sort $(wildcard */*.mk */*/*.mk))) $(LATE)
+include $(filter-out build/% $(LATE),$(sort $(wildcard */*.mk */*/*.mk */*/*/*.mk))) $(LATE)

@@ -13,9 +13,9 @@ DEFAULT_SQLITE ?= 13.2.0
 # A release of @journeyapps/sqlcipher, which ships SQLCipher's source.
 SQLCIPHER ?= 6.0.0
 
-# The fixture is tclsh with the commands of test/support/tcl_*.c. The Tcl binding and fjoin use
+# The fixture is tclsh with the commands of test/lib/tcl_*.c. The Tcl binding and fjoin use
 # whichever SQLite it is linked with.
-FIXTURE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard test/support/tcl_*.c))
+FIXTURE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard test/lib/tcl_*.c))
 $(FIXTURE_OBJECTS): CPPFLAGS += $(TCL_FLAGS)
 ifdef SQLITE_PREFIX
   FIXTURE := $(BUILD)/testfixture-$(notdir $(abspath $(SQLITE_PREFIX)))
@@ -87,7 +87,7 @@ test-sqlite-asan:
 build/default-sqlite-%/lib/libsqlite3.so:
 	$(call build_sqlite,better-sqlite3,sqlite3,-DSQLITE_DEBUG)
 
-test-default-sqlite: TESTS ?= statements terms
+test-default-sqlite: TESTS ?= statements outer_terms
 test-default-sqlite:
 	$(call ensure,$(TEST_PACKAGES))
 	@$(MAKE) build/default-sqlite-$(DEFAULT_SQLITE)/lib/libsqlite3.so

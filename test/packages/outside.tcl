@@ -1,5 +1,5 @@
 # What the tests of packages share: a folder outside the checkout, and one join to run everywhere.
-source [file dirname [info script]]/../harness.tcl
+source [file dirname [info script]]/../lib/harness.tcl
 
 if {$builddir ne "$root/build/release" || [file tail [info nameofexecutable]] ne "testfixture"} {
   skip_test packages "they are built and tested once, with the default options"

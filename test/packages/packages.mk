@@ -45,7 +45,7 @@ PYTHON_FILES := $(filter-out build/%,$(wildcard */*/*.py */*/*/*.py))
 RUFF = $(PYTHON_LINTERS)/bin/ruff $(1) --quiet --no-cache --config test/packages/ruff.toml \
   $(PYTHON_FILES)
 PRETTIER = $(NODE_BIN)/prettier --log-level=warn --print-width=100 ext/node/*.js ext/node/*.ts \
-  package.json test/*/*.mjs test/*/*/*.mjs test/packages/*.json
+  package.json test/*/*.mjs test/packages/*.json
 
 lint-python: $(PYTHON_LINTERS)/bin/mypy
 	@$(call RUFF,format --check)
@@ -57,7 +57,7 @@ lint-python: $(PYTHON_LINTERS)/bin/mypy
 lint-node: $(NODE_TOOLS)/package.json
 	@$(PRETTIER) --check
 	@cp test/packages/eslint.config.mjs $(NODE_TOOLS)
-	@$(NODE_BIN)/eslint --config $(NODE_TOOLS)/eslint.config.mjs ext/node/*.js test/*/*/*.mjs
+	@$(NODE_BIN)/eslint --config $(NODE_TOOLS)/eslint.config.mjs ext/node/*.js test/hosts/*.mjs
 	@$(NODE_BIN)/tsc --noEmit --strict --allowJs --checkJs --module nodenext --types node \
 	  --typeRoots $(NODE_TOOLS)/node_modules/@types ext/node/index.js
 
