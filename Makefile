@@ -1,14 +1,5 @@
-# make                 fjoin.so; FST=0 leaves out the fst reader and its three libraries
-# make demo            shows the examples in sql/
-# make test            the suite, or TESTS='cases property'; installs Debian packages that it lacks
-# make check           the same without installing; VARIANT=asan or tsan runs it under a sanitizer
-# make test-newest     the suite on conda-forge's newest SQLite, or on the one in NEWEST
-# make test-middle     the suite on SQLite 3.44; test-sqlite-asan builds SQLite under the sanitizer
-# make lint, format    checks the style and the warnings; mends the layout
-# make coverage        the lines and branches that the suite reaches
-# make fuzz            each fuzz target for FUZZ_SECONDS; fuzz-short is a seeded pass
-#
-# Each folder adds its own targets in a .mk file, and may add to the lists marked "open".
+# `make help` lists the targets. It prints the lines that start with "## ", here and in the files
+# included at the end. Those files may add to the lists that are marked "open".
 
 FST ?= 1
 VARIANT ?= release
@@ -59,9 +50,10 @@ endif
 
 # The library
 
-.PHONY: all fjoin.so demo clean
+.PHONY: all fjoin.so demo clean help
 .DELETE_ON_ERROR:
 
+## all: builds fjoin.so; FST=0 leaves out the fst reader and its three libraries
 all: fjoin.so
 
 # Always compared, because the last build may have been of another variant.
@@ -79,6 +71,7 @@ $(BUILD)/%.o: %.c Makefile
 
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
 
+## clean: removes all that was built or fetched
 clean:
 	rm -rf build fjoin.so
 
@@ -86,7 +79,7 @@ clean:
 
 BUILD_PACKAGES := gcc libc6-dev libsqlite3-dev $(FST_PACKAGES)
 # Open.
-DEMO_PACKAGES := $(BUILD_PACKAGES) sqlite3
+DEMO_PACKAGES := $(BUILD_PACKAGES) sqlite3 libsqlite3-mod-spatialite
 TEST_PACKAGES := $(DEMO_PACKAGES) python3 tcl-dev libsqlite3-tcl tcllib
 LINT_PACKAGES := $(BUILD_PACKAGES) tcl-dev clang clang-format clang-tidy shellcheck
 # Open: what the suite needs built, and further linters.
@@ -96,6 +89,7 @@ LINT_TARGETS :=
 # A line of a recipe: $(call ensure,PACKAGES) installs those that are missing.
 ensure = @sh test/lib/ensure-packages.sh $(1)
 
+## demo: runs the examples in sql/
 demo:
 	$(call ensure,$(DEMO_PACKAGES))
 	@$(SUBMAKE) -s fjoin.so
@@ -104,6 +98,22 @@ demo:
 	  sqlite3 -bail -box -nullvalue NULL -cmd '.load ./fjoin' -cmd '.echo on' < "$$example"; \
 	done
 
-# The suite and the linters come last, since they use the open lists.
-LATE := test/suite.mk test/lint.mk
-include $(filter-out build/% $(LATE),$(sort $(wildcard */*.mk */*/*.mk */*/*/*.mk))) $(LATE)
+## help: prints this list
+help:
+	@awk -F ': ' 'FNR == 1 && NR > 1 && listed { print ""; listed = 0 } sub(/^## /, "") { \
+	  printf "  %-20s %s\n", $$1, substr($$0, length($$1) + 3); listed = 1 }' \
+	  $(filter-out %.d,$(MAKEFILE_LIST))
+
+include ext/packaging/package.mk
+include test/unit/unit.mk
+include test/unit/machine/machine.mk
+# The suite follows the files that add to TEST_NEEDS.
+include test/suite.mk
+include test/fuzz/fuzz.mk
+include test/hosts/hosts.mk
+include test/hosts/cross/cross.mk
+include test/packages/packages.mk
+include test/bench/bench.mk
+include test/bench/fst.mk
+# The linters follow the files that add to LINT_TARGETS.
+include test/lint.mk

@@ -7,6 +7,7 @@ SHELL_SCRIPTS := $(filter-out build/%,$(wildcard .ci/run */*.sh */*/*.sh))
 ANALYSED := $(patsubst %.c,build/lint/%.tidy,$(filter %.c,$(C_FILES)))
 COMPILED := $(SOURCES:%.c=build/lint/%.o)
 
+## lint: checks the style, the warnings and the layers
 lint:
 	$(call ensure,$(LINT_PACKAGES))
 	@$(SUBMAKE) --keep-going --output-sync lint-all
@@ -19,6 +20,7 @@ lint-layout:
 lint-scripts:
 	shellcheck $(SHELL_SCRIPTS)
 
+## format: mends the layout of the C
 format:
 	@clang-format -i $(C_FILES)
 

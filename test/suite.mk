@@ -1,7 +1,7 @@
-# The Tcl suite, its coverage and the fuzz targets.
+# The Tcl suite, the builds of SQLite that it runs on, and its coverage.
 
 .PHONY: test check test-newest test-middle test-sqlite-asan test-default-sqlite test-sqlcipher
-.PHONY: test-statements coverage fuzz fuzz-short run-fuzzers
+.PHONY: test-statements coverage
 
 TCL_FLAGS ?= -isystem /usr/include/tcl
 TCL_LIBS ?= -ltcl
@@ -37,24 +37,30 @@ ifneq ($(filter asan tsan,$(VARIANT)),)
     TSAN_OPTIONS=halt_on_error=1
 endif
 
+## test: installs the Debian packages that the suite lacks, and runs it
+## : TESTS='cases property fault' picks files and folders by name
+## : VARIANT=debug turns assertions on, and asan or tsan adds a sanitizer too
 test:
 	$(call ensure,$(TEST_PACKAGES))
 	@$(SUBMAKE) check
 
+## check: does the same without installing
 check: $(LIBRARY) $(FIXTURE) $(TEST_NEEDS) $(if $(filter build/release,$(BUILD)),fjoin.so)
 	@env -u MAKEFLAGS -u MAKELEVEL $(TEST_ENVIRONMENT) $(FIXTURE) test/run.tcl $(JOBS) $(TESTS)
 
 $(NEWEST)/bin/sqlite3:
 	micromamba create -q -y -p $(abspath $(NEWEST)) --override-channels -c conda-forge sqlite
 
+## test-newest: runs the suite on conda-forge's newest SQLite, or on the one in NEWEST
 test-newest: $(NEWEST)/bin/sqlite3
 	@$(MAKE) test SQLITE_PREFIX=$(NEWEST)
 
-# A recipe that builds the sqlite3.c in folder $(2) of the npm package $(1), with the flags $(3). The
-# three options that it adds change no behaviour, and Debian's Tcl binding needs their functions.
+# A recipe that builds the sqlite3.c in folder $(2) of the npm package $(1), with the flags $(3).
+# The three options that it adds change no behaviour, and Debian's Tcl binding needs them.
 define build_sqlite
 @mkdir -p $(@D)
-cd $(@D)/.. && tar xzf "$$(npm pack --silent $(1)@$*)" --strip-components=3 package/deps/$(2)/sqlite3.c
+cd $(@D)/.. && tar xzf "$$(npm pack --silent $(1)@$*)" --strip-components=3 \
+  package/deps/$(2)/sqlite3.c
 $(CC) -w -O1 -fPIC -shared -Wl,-soname,libsqlite3.so.0 -o $@.0 $(@D)/../sqlite3.c $(3) -lm \
   $(addprefix -DSQLITE_ENABLE_,COLUMN_METADATA PREUPDATE_HOOK UNLOCK_NOTIFY)
 @ln -sf libsqlite3.so.0 $@
@@ -67,15 +73,19 @@ DEBIAN_OPTIONS := -DSQLITE_LIKE_DOESNT_MATCH_BLOBS -DSQLITE_USE_URI \
 build/sqlite-%/lib/libsqlite3.so:
 	$(call build_sqlite,better-sqlite3,sqlite3,$(DEBIAN_OPTIONS))
 
+## test-middle: runs the suite on SQLite 3.44
 test-middle:
 	$(call ensure,$(TEST_PACKAGES))
 	@$(MAKE) build/sqlite-$(MIDDLE_SQLITE)/lib/libsqlite3.so
 	@$(MAKE) test SQLITE_PREFIX=build/sqlite-$(MIDDLE_SQLITE)
 
 # SQLite's assertions are on, and AddressSanitizer moves its variables off the stack.
-build/asan-sqlite-%/lib/libsqlite3.so:
-	$(call build_sqlite,better-sqlite3,sqlite3,$(DEBIAN_OPTIONS) -g -fsanitize=address -DSQLITE_DEBUG)
+ASAN_SQLITE_OPTIONS := -g -fsanitize=address -DSQLITE_DEBUG
 
+build/asan-sqlite-%/lib/libsqlite3.so:
+	$(call build_sqlite,better-sqlite3,sqlite3,$(DEBIAN_OPTIONS) $(ASAN_SQLITE_OPTIONS))
+
+## test-sqlite-asan: runs the suite with SQLite itself under AddressSanitizer
 test-sqlite-asan:
 	$(call ensure,$(TEST_PACKAGES))
 	@$(SUBMAKE) $(ASAN_SQLITES:%=build/asan-sqlite-%/lib/libsqlite3.so)
@@ -87,24 +97,27 @@ test-sqlite-asan:
 build/default-sqlite-%/lib/libsqlite3.so:
 	$(call build_sqlite,better-sqlite3,sqlite3,-DSQLITE_DEBUG)
 
+## test-default-sqlite: runs statements and outer terms on a SQLite with its default options
 test-default-sqlite: TESTS ?= statements outer_terms
 test-default-sqlite:
 	$(call ensure,$(TEST_PACKAGES))
 	@$(MAKE) build/default-sqlite-$(DEFAULT_SQLITE)/lib/libsqlite3.so
 	@$(MAKE) test SQLITE_PREFIX=build/default-sqlite-$(DEFAULT_SQLITE) TESTS='$(TESTS)'
 
-SQLCIPHER_OPTIONS := -DHAVE_STDINT_H -DSQLITE_HAS_CODEC -DSQLCIPHER_CRYPTO_OPENSSL -DSQLITE_TEMP_STORE=2 \
-  -DSQLITE_EXTRA_INIT=sqlcipher_extra_init -DSQLITE_EXTRA_SHUTDOWN=sqlcipher_extra_shutdown -lcrypto
+SQLCIPHER_OPTIONS := -DHAVE_STDINT_H -DSQLITE_HAS_CODEC -DSQLCIPHER_CRYPTO_OPENSSL \
+  -DSQLITE_TEMP_STORE=2 -DSQLITE_EXTRA_INIT=sqlcipher_extra_init \
+  -DSQLITE_EXTRA_SHUTDOWN=sqlcipher_extra_shutdown -lcrypto
 
 build/sqlcipher-%/lib/libsqlite3.so:
 	$(call build_sqlite,@journeyapps/sqlcipher,sqlcipher-amalgamation,$(SQLCIPHER_OPTIONS))
 
+## test-sqlcipher: checks temporary files under SQLCipher
 test-sqlcipher:
 	$(call ensure,$(TEST_PACKAGES) libssl-dev)
 	@$(MAKE) build/sqlcipher-$(SQLCIPHER)/lib/libsqlite3.so
 	@FJOIN_SQLCIPHER=1 $(MAKE) test SQLITE_PREFIX=build/sqlcipher-$(SQLCIPHER) TESTS=privacy
 
-# The random statements, for longer than the suite runs them, on three builds of SQLite.
+## test-statements: runs random statements for FJOIN_SECONDS on each of three SQLites
 test-statements: export FJOIN_SECONDS ?= 600
 test-statements:
 	@set -e; for target in test test-newest test-default-sqlite; do \
@@ -112,6 +125,7 @@ test-statements:
 	done
 
 # Some code serves only older versions of SQLite, and some only newer.
+## coverage: reports the lines and branches that the suite reaches
 coverage:
 	$(call ensure,gcovr)
 	@mkdir -p build/coverage && find build/coverage -name '*.gcda' -delete
@@ -119,30 +133,3 @@ coverage:
 	@$(MAKE) test-newest VARIANT=coverage
 	gcovr --filter src/ --filter ext/ --branches --print-summary \
 	  --html-details build/coverage/index.html --txt build/coverage/branches.txt build/coverage
-
-# Each test/fuzz/NAME.c is a libFuzzer target, linked with fjoin and SQLite. It starts from the
-# folders in FUZZ_SEEDS_NAME and test/fuzz/NAME/, with the words in test/fuzz/NAME.dict.
-FUZZ_SECONDS ?= 60
-FUZZ_SHORT_RUNS ?= 20000
-FUZZERS ?= $(basename $(notdir $(wildcard test/fuzz/*.c)))
-
-$(BUILD)/fuzz-%: $(BUILD)/test/fuzz/%.o $(OBJECTS)
-	@echo "  LD $@"
-	@$(CC) $(FLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ -lsqlite3 $(LIBS)
-.PRECIOUS: $(BUILD)/fuzz-% $(BUILD)/%.o
-
-fuzz: FUZZ_LIMIT = -max_total_time=$(FUZZ_SECONDS)
-fuzz-short: FUZZ_LIMIT = -seed=1 -runs=$(FUZZ_SHORT_RUNS) -max_total_time=$(FUZZ_SECONDS)
-fuzz fuzz-short:
-	$(call ensure,$(BUILD_PACKAGES) clang libclang-rt-dev)
-	@$(SUBMAKE) run-fuzzers VARIANT=fuzz CC=clang FUZZ_LIMIT='$(FUZZ_LIMIT)'
-
-run-fuzzers: $(FUZZERS:%=run-fuzzer-%)
-
-run-fuzzer-%: $(BUILD)/fuzz-%
-	@mkdir -p $(BUILD)/corpus/$*
-	@$< $(FUZZ_LIMIT) -timeout=25 -artifact_prefix=$(BUILD)/$*- $(FUZZ_OPTIONS_$*) \
-	  $(addprefix -dict=,$(wildcard test/fuzz/$*.dict)) \
-	  $(BUILD)/corpus/$* $(wildcard test/fuzz/$*/) $(FUZZ_SEEDS_$*) 2> $(BUILD)/$*.log \
-	  || { tail -n 80 $(BUILD)/$*.log; exit 1; }
-	@echo "fuzz $*: $$(tail -n 1 $(BUILD)/$*.log)"

@@ -1,12 +1,10 @@
-# make amalgamation         build/fjoin.c and build/fjoin.h
-# make static               libfjoin.a, to link into a program
-# make install, uninstall   both libraries, the header and fjoin.pc, under DESTDIR and PREFIX
-# make wheel, npm-package   the sqlite-fjoin packages, in build/packages
+# What users get: the amalgamation, the libraries and the sqlite-fjoin packages.
 
 .PHONY: amalgamation static install uninstall version bundled wheel npm-package npm-contents
 
 VERSION := $(shell sed -n 's/^.define FJOIN_VERSION "\(.*\)"/\1/p' ext/fjoin.h)
 
+## version: prints fjoin's version
 version:
 	@echo $(VERSION)
 
@@ -15,6 +13,7 @@ version:
 AMALGAMATED := $(filter-out $(WRAPPERS),$(sort $(wildcard src/*/*.[ch] ext/*.[ch] \
   ext/*/*.[ch] ext/*/*/*.[ch])))
 
+## amalgamation: writes build/fjoin.c and build/fjoin.h
 amalgamation: build/fjoin.c build/fjoin.h
 
 build/fjoin.c: ext/packaging/amalgamate.awk $(AMALGAMATED)
@@ -28,6 +27,7 @@ build/fjoin.h: ext/fjoin.h
 
 STATIC_LIBRARY ?= $(BUILD)/libfjoin.a
 
+## static: builds libfjoin.a, to link into a program
 static: $(STATIC_LIBRARY)
 
 $(STATIC_LIBRARY): build/fjoin.c
@@ -60,18 +60,21 @@ $(BUILD)/$(LOADABLE): $(OBJECTS)
 	@echo "  LD $@"
 	@$(LINK_LOADABLE) $(SONAME) $(LIBS)
 
+## install: puts both libraries, the header and fjoin.pc under DESTDIR and PREFIX
 install: $(BUILD)/$(LOADABLE) $(STATIC_LIBRARY)
 	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig' '$(DESTDIR)$(INCLUDEDIR)'
 	install -m 644 $^ '$(DESTDIR)$(LIBDIR)'
 	ln -sf $(LOADABLE) '$(DESTDIR)$(LIBDIR)/fjoin.so'
 	install -m 644 ext/fjoin.h '$(DESTDIR)$(INCLUDEDIR)'
 	@sed -e 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
-	  -e 's|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' ext/packaging/fjoin.pc.in > '$(PKG_CONFIG_FILE)'
+	  -e 's|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' \
+	  ext/packaging/fjoin.pc.in > '$(PKG_CONFIG_FILE)'
 	@chmod 644 '$(PKG_CONFIG_FILE)'
 	$(REFRESH_CACHE)
 	@[ -n '$(DESTDIR)' ] || $(LDCONFIG) -p 2> /dev/null | grep -qF '=> $(LIBDIR)/fjoin.so' || \
 	  echo 'The loader may not search $(LIBDIR). If `.load fjoin` fails, add it to LD_LIBRARY_PATH.'
 
+## uninstall: removes them
 uninstall:
 	rm -f '$(DESTDIR)$(INCLUDEDIR)/fjoin.h' \
 	  $(patsubst %,'$(DESTDIR)$(LIBDIR)/%',$(LOADABLE) fjoin.so libfjoin.a pkgconfig/fjoin.pc)
@@ -94,6 +97,7 @@ bundled:
 	@$(SUBMAKE) $(BUNDLED)
 	@cp $(BUNDLED) '$(INTO)'
 
+## wheel: builds the Python package in build/packages
 wheel:
 	$(PYTHON) -m pip wheel --quiet --no-index --wheel-dir $(PACKAGES) ext/python
 
@@ -105,6 +109,7 @@ npm-contents:
 	@cd $(NPM_ROOT) && npm pkg set version=$(VERSION) \
 	  "os[0]=$$(node -p process.platform)" "cpu[0]=$$(node -p process.arch)"
 
+## npm-package: builds the Node package in build/packages
 npm-package:
 	@rm -rf $(PACKAGES)/npm && mkdir -p $(PACKAGES)/npm/ext
 	@cp package.json $(wildcard README.md) $(PACKAGES)/npm && cp -R ext/node $(PACKAGES)/npm/ext

@@ -1,10 +1,4 @@
-# make bench         the eight workloads, times, other projects' benchmarks, small calls and memory, in
-#                    about eight minutes
-# make bench-all     every section
-# make bench-peers   installs DuckDB, Polars and data.table in PEERS, after which both use them
-# make bench-chart   redraws docs/speed.svg from the last run's workloads
-#
-# The report, and every command that it ran, are left in build/bench. Databases are kept there too.
+# The benchmark. Its report, every command that it ran and its databases are left in build/bench.
 
 .PHONY: bench bench-all bench-peers bench-chart
 
@@ -40,6 +34,8 @@ $(BENCH_PROGRAMS):
 	@echo "  LD $@"
 	@$(CC) $(FLAGS) $(LDFLAGS) -o $@ $^ -lsqlite3 $(LIBS)
 
+## bench: times the main workloads, small calls and memory, in about eight minutes
+## bench-all: runs every section of the benchmark
 bench-all: ROWS = .
 bench bench-all:
 	$(call ensure,$(TEST_PACKAGES) python3)
@@ -47,10 +43,12 @@ bench bench-all:
 	@$(BENCH_SQLITE) tclsh test/bench/main.tcl OUT=$(BENCH) BUILD=$(BUILD) \
 	  $(foreach name,$(BENCH_SETTINGS),'$(name)=$(value $(name))')
 
+## bench-peers: installs DuckDB, Polars and data.table in PEERS, for the benchmark
 bench-peers:
 	micromamba $(if $(wildcard $(PEERS)/conda-meta),install,create) $(FROM_CONDA_FORGE) \
 	  -p $(abspath $(PEERS)) python-duckdb polars pyarrow adbc-driver-sqlite importlib_resources \
 	  r-data.table r-fst r-rsqlite
 
+## bench-chart: redraws docs/speed.svg from the last run's workloads
 bench-chart:
 	tclsh test/bench/chart.tcl $(BENCH)/results.tcl docs/speed.svg

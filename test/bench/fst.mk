@@ -1,6 +1,4 @@
-# make bench-fst   fst tables against SQLite's own, and a join of two files against R
-#
-# It takes SCALE, RUNS, ONLY and WRAP as `make bench` does.
+# The benchmark of fst files. It takes SCALE, RUNS, ONLY and WRAP as `make bench` does.
 
 .PHONY: bench-fst
 
@@ -11,6 +9,7 @@ $(BUILD)/bench-fst-write: $(BUILD)/test/bench/fst_write.o
 	@echo "  LD $@"
 	@$(CC) $(FLAGS) $(LDFLAGS) -o $@ $^ -lsqlite3 $(LIBS)
 
+## bench-fst: times fst tables against SQLite's own, and a join of two files against R
 bench-fst: ROWS = .
 bench-fst:
 	$(call ensure,$(TEST_PACKAGES))

@@ -1,4 +1,4 @@
-# make test-hosts   runs the function form in Perl, R, Node 22 and Go as well
+# The hosts that the suite does not install, and the linters for their languages.
 
 .PHONY: test-hosts lint-hosts
 
@@ -12,11 +12,12 @@ $(HOSTS)/bin/Rscript:
 	micromamba create -q -y -p $(abspath $(HOSTS)) --override-channels -c conda-forge \
 	  r-rsqlite nodejs=22
 
+## test-hosts: runs the function form in Perl, R, Node 22 and Go as well
 test-hosts: $(HOSTS)/bin/Rscript
 	$(call ensure,libdbd-sqlite3-perl $(GO_PACKAGES))
 	@FJOIN_PERL=/usr/bin/perl FJOIN_RSCRIPT=$(abspath $(HOSTS))/bin/Rscript \
-	  FJOIN_NODE='$(abspath $(HOSTS))/bin/node --no-warnings' FJOIN_GO='$(GO) run -tags libsqlite3' \
-	  $(MAKE) test TESTS=headings
+	  FJOIN_NODE='$(abspath $(HOSTS))/bin/node --no-warnings' \
+	  FJOIN_GO='$(GO) run -tags libsqlite3' $(MAKE) test TESTS=headings
 
 lint-hosts:
 	@test -z "$$(gofmt -d test/hosts | tee /dev/stderr)"

@@ -1,7 +1,5 @@
-# make test-packages     builds the Python and Node packages, installs them elsewhere and runs them
-# make format-wrappers   mends the layout of the Python and JavaScript, which `make lint` checks
-#
-# The tools come from conda-forge and npm, and are kept under build/.
+# Tests and linters for the Python and Node packages. The tools come from conda-forge and npm, and
+# are kept under build/.
 
 .PHONY: test-packages lint-python lint-node format-wrappers
 
@@ -35,6 +33,7 @@ $(BETTER_SQLITE)/build/Release/better_sqlite3.node: | $(NODE_TOOLS)/package.json
 	  npm_config_nodedir="$$(node -p 'path.resolve(process.execPath, "../..")')" \
 	  npm run build-release > build.log 2>&1 || { tail -n 40 build.log; exit 1; }
 
+## test-packages: builds the Python and Node packages, installs them elsewhere and runs them
 test-packages: $(PYTHON_HOSTS)/bin/datasette $(BETTER_SQLITE)/build/Release/better_sqlite3.node
 	$(call ensure,git)
 	@HOSTS_PYTHON=$(abspath $(PYTHON_HOSTS))/bin/python \
@@ -61,6 +60,7 @@ lint-node: $(NODE_TOOLS)/package.json
 	@$(NODE_BIN)/tsc --noEmit --strict --allowJs --checkJs --module nodenext --types node \
 	  --typeRoots $(NODE_TOOLS)/node_modules/@types ext/node/index.js
 
+## format-wrappers: mends the layout of the Python and JavaScript
 format-wrappers: $(PYTHON_LINTERS)/bin/mypy $(NODE_TOOLS)/package.json
 	@$(call RUFF,check --fix-only)
 	@$(call RUFF,format)

@@ -1,7 +1,5 @@
-# make test-cross   builds for Windows and aarch64, and runs the cases under Wine and QEMU;
-#                   PLATFORMS picks one. The libraries are left in build/cross.
-#
-# The fst reader is only compiled, since its libraries are not installed for these platforms.
+# Builds for other platforms, which are left in build/cross. The fst reader is only compiled, since
+# its libraries are not installed for these platforms.
 
 .PHONY: test-cross
 
@@ -40,6 +38,7 @@ $(CROSS)/%/fjoin.dll $(CROSS)/%/fjoin.so: build/fjoin.c
 CROSS_BUILT = $(foreach name,$(PLATFORMS),$(addprefix $(CROSS)/$(name)/,runner.exe \
   $(CROSS_LIBRARY_$(name))))
 
+## test-cross: runs the cases on Windows and aarch64 by emulation; PLATFORMS picks one
 test-cross:
 	$(call ensure,$(TEST_PACKAGES) $(foreach name,$(PLATFORMS),$(CROSS_PACKAGES_$(name))))
 	@$(MAKE) -s $(NODE_TOOLS)/package.json
