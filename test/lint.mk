@@ -1,6 +1,6 @@
-# Layout, static analysis and compiler warnings.
+# Layout, layers, static analysis and compiler warnings.
 
-.PHONY: lint format lint-all lint-layout lint-scripts
+.PHONY: lint format lint-all lint-layers lint-layout lint-scripts
 
 C_FILES := $(filter-out build/% $(LEFT_OUT),$(wildcard */*.[ch] */*/*.[ch] */*/*/*.[ch]))
 SHELL_SCRIPTS := $(filter-out build/%,$(wildcard .ci/run */*.sh */*/*.sh))
@@ -12,7 +12,11 @@ lint:
 	$(call ensure,$(LINT_PACKAGES))
 	@$(SUBMAKE) --keep-going --output-sync lint-all
 
-lint-all: lint-layout lint-scripts $(COMPILED) $(ANALYSED) $(LINT_TARGETS)
+lint-all: lint-layers lint-layout lint-scripts $(COMPILED) $(ANALYSED) $(LINT_TARGETS)
+
+## lint-layers: checks only that src/ and ext/ keep to their layers, without circles
+lint-layers: $(COMPILED)
+	@sh test/lib/layers.sh build/lint $(SOURCES)
 
 lint-layout:
 	@clang-format --dry-run --Werror $(C_FILES)
