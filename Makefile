@@ -38,10 +38,15 @@ SANITIZE := -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-r
   -fno-omit-frame-pointer
 FLAGS_asan := $(SANITIZE)
 FLAGS_tsan := -O1 -fsanitize=thread
-FLAGS_coverage := -O0 --coverage -fprofile-update=atomic -DNDEBUG
+FLAGS_coverage := -O0 --coverage -fprofile-update=atomic
 FLAGS_fuzz := $(SANITIZE) -fsanitize=fuzzer-no-link
 
-FLAGS = $(LANGUAGE) $(WARNINGS) $(CODE) $(CPPFLAGS) $(CFLAGS) $(FLAGS_$(VARIANT))
+# Users get no assertions, and coverage would count each as a branch that is never taken. Every
+# other variant has them, also where it compiles the amalgamation, which asks for FJOIN_DEBUG.
+ASSERTIONS := $(if $(filter release coverage,$(VARIANT)),-DNDEBUG,-DFJOIN_DEBUG)
+
+FLAGS = $(LANGUAGE) $(WARNINGS) $(CODE) $(ASSERTIONS) $(CPPFLAGS) $(CFLAGS) \
+  $(FLAGS_$(VARIANT))
 LIBS := $(FST_LIBS) -lm
 # SQLite unloads a library whose entry point fails, yet still calls what it had registered.
 ifeq ($(shell uname),Linux)

@@ -28,10 +28,11 @@ lint-scripts:
 format:
 	@clang-format -i $(C_FILES)
 
-# gcc finds some mistakes only while it optimises.
-build/lint/%.o: %.c $(HEADERS) Makefile
+# gcc finds some mistakes only while it optimises. It compiles with assertions and clang without,
+# since a variable that only an assertion reads is unused in a release.
+build/lint/%.o: %.c $(HEADERS) Makefile test/lint.mk
 	@mkdir -p $(@D)
-	@clang $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only $<
+	@clang $(LANGUAGE) $(WARNINGS) -Werror -DNDEBUG -fsyntax-only $<
 	@gcc $(LANGUAGE) $(WARNINGS) -Werror -O2 -c -o $@ $<
 
 build/lint/%.tidy: %.c $(filter %.h,$(C_FILES)) .clang-tidy

@@ -16,8 +16,9 @@ set has_fst [expr {![string match *-nofst $builddir]}]
 set debug_switches {hash ranks sorted tiled scalar avx2 sqlite spill parallel tiny nopush sieve}
 
 namespace eval harness {
-  variable name [file rootname [file tail $::argv0]]
-  variable scratch $::builddir/scratch/$name-[pid]
+  # Files in different folders may share a name, so failures give the folder too.
+  variable name [regsub {.*\mtest/} [file rootname $::argv0] ""]
+  variable scratch $::builddir/scratch/[file tail $name]-[pid]
   variable counts {passed 0 failed 0 skipped 0}
   variable connections {}
   variable copies 0
@@ -134,6 +135,11 @@ proc shell {input args} {
     if {[regexp {Sanitizer|runtime error: } $output]} {error $output}
     regsub {\n?child process exited abnormally$} $output ""
   }
+}
+
+proc has_assertions {library} {
+  set table [expr {[file extension $library] eq ".so" ? "--dynamic" : ""}]
+  string match *__assert_fail* [exec nm --undefined-only {*}$table $library]
 }
 
 # Tests

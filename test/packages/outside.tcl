@@ -40,6 +40,7 @@ proc exported_symbols {file args} {
 proc do_bundled_test {name library} {
   do_test "$name exports" {exported_symbols $library --dynamic} sqlite3_fjoin_init
   do_test "$name needs" {exec readelf --dynamic $library} {~/lz4|zstd|xxhash|sqlite/}
+  do_test "$name has no assertions" {has_assertions $library} 0
   do_test "$name joins" {query_with $library $::full_join} $::full_rows
   do_test "$name reads fst" {query_with $library $::fst_count} 1
 }
