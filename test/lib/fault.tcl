@@ -72,6 +72,7 @@ proc try_fault {fault nth persistent setup sql answer} {
     error "it gives $outcome"
   }
   check_aftermath $sql $answer
+  if {$strikes} {count_shown "$fault [expr {$outcome eq $answer ? "survived" : "reported"}]"}
   expr {$strikes > 0}
 }
 
@@ -82,6 +83,9 @@ proc sweep {fault persistent setup sql must_fail} {
   if {[string match "SQLITE *" [lindex $answer 0]] != $must_fail} {
     return "without faults it gives $answer"
   }
+  count_shown sweeps
+  count_shown "$fault sweeps"
+  if {!$must_fail && [llength $answer] > 1} {count_shown "sweeps with rows"}
   set points 0
   # The steps start small, for faults with few chances. They vary, so that sweeps of like statements
   # fall on different places.
@@ -110,5 +114,14 @@ proc do_fault_test {name faults setup sql {expectation succeeds}} {
 
 proc finish_fault_test {} {
   puts "$harness::name: $::fault_points fault points"
+  # A fault that was always survived would leave the error paths untried. A thread that cannot
+  # start causes no error.
+  foreach fault [dict keys $::fault_errors] {
+    set sweeps [times_shown "$fault sweeps"]
+    if {$sweeps == 0} continue
+    set outcome [expr {$fault eq "thread" ? "survived" : "reported"}]
+    do_floor_tests [list "$fault $outcome" [expr {$fault eq "memory" ? 10 : 1}]] $sweeps
+  }
+  do_floor_tests {"sweeps with rows" 0.5} [times_shown sweeps]
   finish_test
 }

@@ -34,8 +34,9 @@ proc copy_to_plain {} {
   execsql "DROP TABLE IF EXISTS plain; CREATE TABLE plain($columns); INSERT INTO plain SELECT * FROM t"
 }
 
-# Passes if the query gives the same on t as on plain. It names the table @.
+# Passes if the query gives the same on t as on plain. It names the table @. Returns the rows.
 proc do_as_plain_test {name sql} {
   set expected [uplevel 1 [list execsql [string map {@ plain} $sql]]]
   uplevel 1 [list do_execsql_test "$name: $sql" [string map {@ t} $sql] $expected]
+  return $expected
 }

@@ -20,6 +20,7 @@ namespace eval harness {
   variable name [regsub {.*\mtest/} [file rootname $::argv0] ""]
   variable scratch $::builddir/scratch/[file tail $name]-[pid]
   variable counts {passed 0 failed 0 skipped 0}
+  variable shown {}
   variable connections {}
   variable copies 0
   variable resident_bytes 0 ;# that SQLite holds for as long as the process runs
@@ -215,6 +216,26 @@ proc do_join_test {name join expected} {
 proc do_join_error_test {name join args} {
   foreach form {table_form function_form} {
     do_raise_test "$name $form" {$form $join} "fjoin: " {*}$args
+  }
+}
+
+# Counts one more of an outcome that a random test has shown, for do_floor_tests.
+proc count_shown {outcome} {
+  dict incr harness::shown $outcome
+}
+
+proc times_shown {outcome} {
+  expr {[dict exists $harness::shown $outcome] ? [dict get $harness::shown $outcome] : 0}
+}
+
+# Passes for each outcome that was shown at least its floor times `scale`, so that a random test
+# cannot pass by showing nothing. A floor must hold for any seed. FJOIN_FLOORS=1 prints the margins.
+proc do_floor_tests {floors {scale 1}} {
+  dict for {outcome floor} $floors {
+    set shown [times_shown $outcome]
+    set least [expr {$floor * $scale}]
+    if {[setting FJOIN_FLOORS 0]} {puts "$harness::name: $outcome: $shown for a floor of $least"}
+    do_test "at least $least: $outcome" {expr {$shown >= $least ? "enough" : $shown}} enough
   }
 }
 
