@@ -17,6 +17,7 @@ files=$(find src ext -name '*.[ch]' | sort)
 symbols=$(cd "$folder" && printf '%s\n' "$@" | sed 's/c$/o/' | xargs nm -APg)
 
 # Each line of these two lists is "FILE includes FILE" or "FILE uses FILE SYMBOL".
+# shellcheck disable=SC2016 # xargs hides that the quoted text is for awk.
 includes=$(echo "$files" | xargs awk -F '["<>]' '
   /^[ \t]*#[ \t]*include[ \t]*("|<(src\/|ext\/|.*sqlite3))/ { print FILENAME, "includes", $2 }')
 # The entry point has to define sqlite3_api, but to use that is to use SQLite.
