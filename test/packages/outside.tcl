@@ -1,5 +1,5 @@
 # What the tests of packages share: a folder outside the checkout, and one join to run everywhere.
-source [file dirname [info script]]/../harness.tcl
+source [file dirname [info script]]/../lib/harness.tcl
 
 if {$builddir ne "$root/build/release" || [file tail [info nameofexecutable]] ne "testfixture"} {
   skip_test packages "they are built and tested once, with the default options"
@@ -40,6 +40,7 @@ proc exported_symbols {file args} {
 proc do_bundled_test {name library} {
   do_test "$name exports" {exported_symbols $library --dynamic} sqlite3_fjoin_init
   do_test "$name needs" {exec readelf --dynamic $library} {~/lz4|zstd|xxhash|sqlite/}
+  do_test "$name has no assertions" {has_assertions $library} 0
   do_test "$name joins" {query_with $library $::full_join} $::full_rows
   do_test "$name reads fst" {query_with $library $::fst_count} 1
 }

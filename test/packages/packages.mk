@@ -1,7 +1,5 @@
-# make test-packages     builds the Python and Node packages, installs them elsewhere and runs them
-# make format-wrappers   mends the layout of the Python and JavaScript, which `make lint` checks
-#
-# The tools come from conda-forge and npm, and are kept under build/.
+# Tests and linters for the Python and Node packages. The tools come from conda-forge and npm, and
+# are kept under build/.
 
 .PHONY: test-packages lint-python lint-node format-wrappers
 
@@ -35,6 +33,7 @@ $(BETTER_SQLITE)/build/Release/better_sqlite3.node: | $(NODE_TOOLS)/package.json
 	  npm_config_nodedir="$$(node -p 'path.resolve(process.execPath, "../..")')" \
 	  npm run build-release > build.log 2>&1 || { tail -n 40 build.log; exit 1; }
 
+## test-packages: builds the Python and Node packages, installs them elsewhere and runs them
 test-packages: $(PYTHON_HOSTS)/bin/datasette $(BETTER_SQLITE)/build/Release/better_sqlite3.node
 	$(call ensure,git)
 	@HOSTS_PYTHON=$(abspath $(PYTHON_HOSTS))/bin/python \
@@ -45,7 +44,7 @@ PYTHON_FILES := $(filter-out build/%,$(wildcard */*/*.py */*/*/*.py))
 RUFF = $(PYTHON_LINTERS)/bin/ruff $(1) --quiet --no-cache --config test/packages/ruff.toml \
   $(PYTHON_FILES)
 PRETTIER = $(NODE_BIN)/prettier --log-level=warn --print-width=100 ext/node/*.js ext/node/*.ts \
-  package.json test/*/*.mjs test/*/*/*.mjs test/packages/*.json
+  package.json test/*/*.mjs test/packages/*.json
 
 lint-python: $(PYTHON_LINTERS)/bin/mypy
 	@$(call RUFF,format --check)
@@ -57,10 +56,11 @@ lint-python: $(PYTHON_LINTERS)/bin/mypy
 lint-node: $(NODE_TOOLS)/package.json
 	@$(PRETTIER) --check
 	@cp test/packages/eslint.config.mjs $(NODE_TOOLS)
-	@$(NODE_BIN)/eslint --config $(NODE_TOOLS)/eslint.config.mjs ext/node/*.js test/*/*/*.mjs
+	@$(NODE_BIN)/eslint --config $(NODE_TOOLS)/eslint.config.mjs ext/node/*.js test/hosts/*.mjs
 	@$(NODE_BIN)/tsc --noEmit --strict --allowJs --checkJs --module nodenext --types node \
 	  --typeRoots $(NODE_TOOLS)/node_modules/@types ext/node/index.js
 
+## format-wrappers: mends the layout of the Python and JavaScript
 format-wrappers: $(PYTHON_LINTERS)/bin/mypy $(NODE_TOOLS)/package.json
 	@$(call RUFF,check --fix-only)
 	@$(call RUFF,format)
