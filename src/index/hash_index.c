@@ -2,14 +2,14 @@
 
 #include "src/base/machine.h"
 #include "src/base/parallel.h"
-#include "src/index/group_list.h"
-#include "src/index/hash_table.h"
 #include "src/storage/value.h"
 
 enum {
   DIRECT_SLOTS_PER_ROW = 4,
   DIRECT_SPARE_SLOTS = 256,
   CELLS_PER_LINE = 8,
+  LIST_WORK = 2,
+  CACHED_CURSORS = 1 << 12,
   CACHED_SLOTS = 1 << 16 /* an array no larger than this needs no prefetching */
 };
 
@@ -63,15 +63,15 @@ FJ_INLINE void hash_find_body(const HashFind *find) {
   const uint32_t count = find->count;
   uint32_t *found = find->found;
   if (index->span > 0) {
-    hash_find_dense(index, &find->batch->columns[index->key->columns[find->side]], find->first,
-                    count, found);
-  } else if (index->slots) {
-    fj_hash_table_find(index, find->side, find->batch, find->first, count, found);
+    hash_find_dense(index, &find->batch->columns[index->keys.first->columns[find->side]],
+                    find->first, count, found);
+  } else if (index->table.slots) {
+    fj_hash_table_find(&index->table, find->side, find->batch, find->first, count, found);
   } else {
-    memset(found, index->batch->rows > 0 ? 0 : UINT8_MAX, count * sizeof *found);
+    memset(found, index->keys.batch->rows > 0 ? 0 : UINT8_MAX, count * sizeof *found);
   }
   uint8_t eligible[FJ_BLOCK];
-  if (fj_match_screen(index->match, find->side, find->batch, find->first, count, eligible)) {
+  if (fj_match_screen(index->keys.match, find->side, find->batch, find->first, count, eligible)) {
     for (uint32_t i = 0; i < count; i++) found[i] |= (uint32_t)eligible[i] - 1;
   }
 }
@@ -84,7 +84,7 @@ void fj_hash_index_find(const FjHashIndex *index, FjSide side, const FjBatch *ba
 }
 
 bool fj_hash_index_have(const FjHashIndex *index, FjValue key) {
-  if (index->span == 0) return index->slots && fj_hash_table_have(index, key);
+  if (index->span == 0) return index->table.slots && fj_hash_table_have(&index->table, key);
   const uint32_t at = hash_value_offset(key, index->least, index->span);
   if (index->direct) return atomic_load_explicit(&index->direct[at], memory_order_relaxed) != 0;
   return at < index->span && index->starts[at] < index->starts[at + 1];
@@ -94,13 +94,13 @@ bool fj_hash_index_have(const FjHashIndex *index, FjValue key) {
 static void hash_insert_direct_task(void *job, uint32_t first, uint32_t end) {
   HashBuild *build = job;
   const FjHashIndex index = *build->index;
-  const FjCell *keys = index.batch->columns[index.key->columns[index.side]].cells;
+  const FjCell *keys = fj_build_key(&index.keys, index.keys.first)->cells;
   uint32_t inserted = 0;
   for (; first < end; first += FJ_BLOCK) {
     const uint32_t count = FJ_MIN(FJ_BLOCK, end - first);
     uint8_t eligible[FJ_BLOCK];
-    const bool screened =
-        fj_match_screen(index.match, index.side, index.batch, first, count, eligible);
+    const bool screened = fj_match_screen(index.keys.match, index.keys.side, index.keys.batch,
+                                          first, count, eligible);
     for (uint32_t i = 0; i < count && index.span > CACHED_SLOTS; i++) {
       const uint32_t at = hash_offset(keys[first + i].integer, index.least, index.span);
       __builtin_prefetch((const void *)&index.direct[at], 1);
@@ -151,7 +151,7 @@ FJ_VECTORISED(key_extent, key_extent_body, KeyExtent)
 static void hash_extent_task(void *job, uint32_t first, uint32_t end) {
   HashBuild *build = job;
   const FjHashIndex *index = build->index;
-  const FjColumn *keys = &index->batch->columns[index->key->columns[index->side]];
+  const FjColumn *keys = fj_build_key(&index->keys, index->keys.first);
   KeyExtent extent = {fj_column_slice(keys, first, end - first), build->least, build->most};
   key_extent(index->context, &extent);
   build->least = extent.least;
@@ -162,10 +162,10 @@ static void hash_extent_task(void *job, uint32_t first, uint32_t end) {
 static bool hash_are_dense(HashBuild *build) {
   FjHashIndex *index = build->index;
   FjContext *context = index->context;
-  const uint32_t rows = index->batch->rows;
-  const FjTypeSet seen = index->batch->columns[index->key->columns[index->side]].seen;
-  if (context->tuning.direct_arrays == FJ_NEVER || index->key_count > 1 ||
-      index->key->null_matches || (seen & ~FJ_NULL) != FJ_INTEGER ||
+  const uint32_t rows = index->keys.batch->rows;
+  const FjTypeSet seen = fj_build_key(&index->keys, index->keys.first)->seen;
+  if (context->tuning.direct_arrays == FJ_NEVER || index->keys.count > 1 ||
+      index->keys.first->null_matches || (seen & ~FJ_NULL) != FJ_INTEGER ||
       !fj_parallel_rows(context, rows, FJ_IN_ORDER, hash_extent_task, build)) {
     return false;
   }
@@ -180,9 +180,9 @@ static bool hash_are_dense(HashBuild *build) {
 static bool hash_build_direct(HashBuild *build) {
   FjHashIndex *index = build->index;
   FjContext *context = index->context;
-  if (index->span < index->batch->rows / 2) return false; /* unless most rows cannot match */
+  if (index->span < index->keys.batch->rows / 2) return false; /* unless most rows cannot match */
   index->direct = fj_parallel_alloc_zeroed(context, index->span + 1, sizeof *index->direct);
-  fj_parallel_rows(context, index->batch->rows, 1, hash_insert_direct_task, build);
+  fj_parallel_rows(context, index->keys.batch->rows, 1, hash_insert_direct_task, build);
   fj_parallel_rows(context, index->span, 1, hash_count_filled_task, build);
   if (build->filled == build->inserted) return true;
   fj_free(context, (void *)index->direct);
@@ -190,19 +190,106 @@ static bool hash_build_direct(HashBuild *build) {
   return false;
 }
 
+/* The groups are listed by a counting sort. Where they are few, the rows are cut into shares, which
+** threads count and then scatter with cursors of their own. Rows that cannot match make one more
+** group, after the last. */
+typedef struct Listing {
+  FjHashIndex *index;
+  const uint32_t *known;
+  uint32_t shares;
+  uint32_t placed;
+} Listing;
+
+/* The last share's cursors come to rest where the next groups start, and so become `starts`. */
+static uint32_t *listing_cursors(const Listing *listing, uint32_t share) {
+  const FjHashIndex *index = listing->index;
+  return index->starts + 1 + (size_t)(listing->shares - 1 - share) * (index->group_limit + 1);
+}
+
+FJ_INLINE void listing_sweep(const Listing *listing, uint32_t share, uint32_t worker, bool place) {
+  const FjHashIndex *index = listing->index;
+  const uint64_t rows = index->keys.batch->rows;
+  const uint32_t limit = index->group_limit;
+  const uint32_t end = (uint32_t)(rows * (share + 1) / listing->shares);
+  uint32_t *restrict cursors = listing_cursors(listing, share);
+  uint32_t *restrict members = index->members;
+  for (uint32_t first = (uint32_t)(rows * share / listing->shares);
+       first < end && fj_tick(index->context, worker, FJ_BLOCK); first += FJ_BLOCK) {
+    const uint32_t count = FJ_MIN(FJ_BLOCK, end - first);
+    uint32_t at[FJ_BLOCK];
+    if (!listing->known)
+      fj_hash_index_find(index, index->keys.side, index->keys.batch, first, count, at);
+    const uint32_t *found = listing->known ? listing->known + first : at;
+    for (uint32_t i = 0; i < count; i++) at[i] = FJ_MIN(found[i], limit);
+    for (uint32_t i = 0; i < count && limit > CACHED_CURSORS; i++) {
+      __builtin_prefetch(&cursors[at[i]], 1);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+      at[i] = cursors[at[i]]++;
+      if (place) __builtin_prefetch(&members[at[i]], 1);
+    }
+    for (uint32_t i = 0; place && i < count; i++) members[at[i]] = first + i;
+  }
+}
+
+static void listing_count_task(void *job, uint32_t share, uint32_t worker) {
+  listing_sweep(job, share, worker, false);
+}
+
+static void listing_place_task(void *job, uint32_t share, uint32_t worker) {
+  listing_sweep(job, share, worker, true);
+}
+
+/* Turns counts into places. */
+static void listing_sum_task(void *job, uint32_t first, uint32_t end) {
+  Listing *listing = job;
+  const Listing fixed = *listing;
+  const uint32_t limit = fixed.index->group_limit;
+  uint32_t placed = fixed.placed;
+  uint32_t largest = fixed.index->largest;
+  for (uint32_t g = first; g < end; g++) {
+    const uint32_t start = placed;
+    for (uint32_t share = 0; share < fixed.shares; share++) {
+      uint32_t *cursor = listing_cursors(&fixed, share) + g;
+      const uint32_t count = *cursor;
+      *cursor = placed;
+      placed += count;
+    }
+    if (g < limit) largest = FJ_MAX(largest, placed - start);
+  }
+  listing->placed = placed;
+  listing->index->largest = largest;
+}
+
+/* `known` has each row's group, or is NULL if finding it is cheap. */
+static void hash_list_groups(FjHashIndex *index, const uint32_t *known) {
+  FjContext *context = index->context;
+  const uint32_t rows = index->keys.batch->rows;
+  const size_t cursors = (size_t)index->group_limit + 1;
+  const uint32_t workers = fj_parallel_workers(context, (uint64_t)rows * LIST_WORK);
+  Listing listing = {index, known, .shares = FJ_MIN(workers, rows / index->group_limit + 1)};
+  index->starts =
+      fj_parallel_alloc_zeroed(context, cursors * listing.shares + 1, sizeof *index->starts);
+  index->members =
+      fj_parallel_alloc_zeroed(context, (size_t)rows + FJ_MEMBER_PADDING, sizeof *index->members);
+  fj_parallel(context, workers, listing.shares, listing_count_task, &listing);
+  fj_parallel_rows(context, (uint32_t)cursors, FJ_IN_ORDER, listing_sum_task, &listing);
+  fj_parallel(context, workers, listing.shares, listing_place_task, &listing);
+  fj_resize(context, &index->starts, cursors, sizeof *index->starts);
+}
+
 bool fj_hash_index_build(FjContext *context, FjHashIndex *index, const FjMatch *match, FjSide side,
                          const FjBatch *batch, bool listed) {
-  *index = (FjHashIndex){.context = context, .match = match, .side = side, .batch = batch};
-  index->largest = index->group_limit = 1;
+  FjBuildKeys keys = {.match = match, .side = side, .batch = batch};
   for (uint32_t t = 0; t < match->term_count; t++) {
-    if (fj_term_is_key(&match->terms[t]) && index->key_count++ == 0) {
-      index->key = &match->terms[t];
-    }
+    if (fj_term_is_key(&match->terms[t]) && keys.count++ == 0) keys.first = &match->terms[t];
   }
+  *index = (FjHashIndex){context, keys, .table = {.context = context, .keys = keys},
+                         .group_limit = 1, .largest = 1};
   if (batch->rows == 0) return fj_ok(context);
   HashBuild build = {.index = index, .least = INT64_MAX, .most = INT64_MIN};
   uint32_t *leaders = NULL;
-  if (!index->key) {
+  if (!index->keys.first) {
     listed = true;
   } else if (hash_are_dense(&build)) {
     fj_count_path(context, FJ_PATH_DIRECT_ARRAY);
@@ -210,16 +297,17 @@ bool fj_hash_index_build(FjContext *context, FjHashIndex *index, const FjMatch *
   } else {
     fj_count_path(context, FJ_PATH_HASH_TABLE);
     leaders = fj_alloc(context, batch->rows, sizeof *leaders);
-    listed |= !fj_hash_table_build(index, leaders);
+    listed |= !fj_hash_table_build(&index->table, leaders);
+    index->group_limit = index->table.last_leader + 1;
   }
-  if (listed) fj_list_groups(index, leaders);
+  if (listed) hash_list_groups(index, leaders);
   fj_free(context, leaders);
   return fj_ok(context);
 }
 
 void fj_hash_index_free(FjHashIndex *index) {
   fj_free(index->context, (void *)index->direct);
-  fj_free(index->context, (void *)index->slots);
+  fj_free(index->context, (void *)index->table.slots);
   fj_free(index->context, index->starts);
   fj_free(index->context, index->members);
 }

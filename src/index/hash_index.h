@@ -8,24 +8,19 @@
 #ifndef FJ_HASH_INDEX_H
 #define FJ_HASH_INDEX_H
 
-#include "src/expr/match.h"
+#include "src/index/hash_table.h"
 
 /* Members are loaded a vector at a time, so there is room after them. */
 enum { FJ_MEMBER_PADDING = 16 };
 
 typedef struct FjHashIndex {
   FjContext *context;
-  const FjMatch *match;
-  FjSide side; /* the built one */
-  const FjBatch *batch;
-  uint32_t key_count;
-  const FjTerm *key; /* the first */
+  FjBuildKeys keys;
 
   int64_t least;
   uint32_t span;             /* of dense keys, from `least`; otherwise 0 */
   _Atomic(uint32_t) *direct; /* leader + 1 for each of those, and a last entry of 0 */
-  _Atomic(uint64_t) *slots;  /* hash << 32 | (leader + 1) */
-  uint32_t shift;            /* takes a hash to its first slot */
+  FjHashTable table;         /* for keys that are not dense */
 
   /* If listed: group g has members[starts[g]] up to members[starts[g + 1]], in order. With no keys
   ** there is one group, 0. */

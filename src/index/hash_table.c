@@ -7,7 +7,7 @@
 enum { INSERT_WORK = 4, SWEPT_ROWS = 64, CACHED_BYTES = 1 << 19 };
 
 typedef struct TableBuild {
-  FjHashIndex *index;
+  FjHashTable *table;
   uint32_t *leaders;
   atomic_bool repeated;
   atomic_uint last_leader;
@@ -32,12 +32,12 @@ FJ_INLINE bool values_equal(FjValue a, FjValue b) {
   return a.size == b.size && bytes_equal(a.bytes, b.bytes, a.size);
 }
 
-FJ_INLINE bool table_same_keys(const FjHashIndex *index, FjSide side, const FjBatch *batch,
+FJ_INLINE bool table_same_keys(const FjHashTable *table, FjSide side, const FjBatch *batch,
                                uint32_t row, uint32_t leader) {
-  const FjTerm *term = index->key;
-  for (uint32_t k = 0; k < index->key_count; k++, term++) {
+  const FjTerm *term = table->keys.first;
+  for (uint32_t k = 0; k < table->keys.count; k++, term++) {
     while (!fj_term_is_key(term)) term++;
-    const FjColumn *build = &index->batch->columns[term->columns[index->side]];
+    const FjColumn *build = fj_build_key(&table->keys, term);
     const FjValue a = fj_column_value(&batch->columns[term->columns[side]], row);
     const FjValue b = fj_column_value(build, leader);
     if (term->kind == FJ_TERM_NULLNESS ? (a.type == FJ_NULL) != (b.type == FJ_NULL)
@@ -48,30 +48,30 @@ FJ_INLINE bool table_same_keys(const FjHashIndex *index, FjSide side, const FjBa
   return true;
 }
 
-FJ_INLINE uint64_t table_slot(const FjHashIndex *index, uint64_t at) {
-  return atomic_load_explicit(&index->slots[at], memory_order_relaxed);
+FJ_INLINE uint64_t table_slot(const FjHashTable *table, uint64_t at) {
+  return atomic_load_explicit(&table->slots[at], memory_order_relaxed);
 }
 
-FJ_INLINE uint64_t table_next_slot(const FjHashIndex *index, uint64_t at) {
-  return (at + 1) & (UINT64_MAX >> index->shift);
+FJ_INLINE uint64_t table_next_slot(const FjHashTable *table, uint64_t at) {
+  return (at + 1) & (UINT64_MAX >> table->shift);
 }
 
 /* The first slot from `at` that is empty or has the hash's tag. */
-FJ_INLINE uint64_t table_seek(const FjHashIndex *index, uint64_t hash, uint64_t *at) {
-  uint64_t slot = table_slot(index, *at);
+FJ_INLINE uint64_t table_seek(const FjHashTable *table, uint64_t hash, uint64_t *at) {
+  uint64_t slot = table_slot(table, *at);
   while (slot != 0 && slot >> 32 != (uint32_t)hash) {
-    *at = table_next_slot(index, *at);
-    slot = table_slot(index, *at);
+    *at = table_next_slot(table, *at);
+    slot = table_slot(table, *at);
   }
   return slot;
 }
 
-FJ_INLINE void table_hash_block(const FjHashIndex *index, FjSide side, const FjBatch *batch,
+FJ_INLINE void table_hash_block(const FjHashTable *table, FjSide side, const FjBatch *batch,
                                 uint32_t first, uint32_t count, uint64_t *hashes) {
-  fj_hash_keys(index->context, index->match, side, batch, first, count, hashes);
-  const bool cached = (UINT64_MAX >> index->shift) < CACHED_BYTES / sizeof *index->slots;
+  fj_hash_keys(table->context, table->keys.match, side, batch, first, count, hashes);
+  const bool cached = (UINT64_MAX >> table->shift) < CACHED_BYTES / sizeof *table->slots;
   for (uint32_t i = 0; !cached && i < count; i++) {
-    __builtin_prefetch((const void *)&index->slots[hashes[i] >> index->shift]);
+    __builtin_prefetch((const void *)&table->slots[hashes[i] >> table->shift]);
   }
 }
 
@@ -110,10 +110,10 @@ static bool table_verify(const FjColumn *column, const FjColumn *build, const ui
 
 /* Finds each hash's first slot that is empty or has its tag. Most need one look, and each sweep
 ** moves the rest on by a slot. */
-static void table_seek_block(const FjHashIndex *index, const uint64_t *restrict hashes,
+static void table_seek_block(const FjHashTable *table, const uint64_t *restrict hashes,
                              uint32_t count, uint32_t *restrict found) {
-  const uint64_t *slots = (const void *)index->slots; /* nobody writes to them now */
-  const uint32_t shift = index->shift;
+  const uint64_t *slots = (const void *)table->slots; /* nobody writes to them now */
+  const uint32_t shift = table->shift;
   for (uint32_t first = 0; first < count; first += SWEPT_ROWS) {
     uint64_t looking = 0;
     for (uint32_t i = FJ_MIN(count, first + SWEPT_ROWS); i-- > first;) {
@@ -133,71 +133,73 @@ static void table_seek_block(const FjHashIndex *index, const uint64_t *restrict 
   }
 }
 
-void fj_hash_table_find(const FjHashIndex *index, FjSide side, const FjBatch *batch, uint32_t first,
+void fj_hash_table_find(const FjHashTable *table, FjSide side, const FjBatch *batch, uint32_t first,
                         uint32_t count, uint32_t *found) {
   uint64_t hashes[FJ_BLOCK];
-  table_hash_block(index, side, batch, first, count, hashes);
-  table_seek_block(index, hashes, count, found);
+  table_hash_block(table, side, batch, first, count, hashes);
+  table_seek_block(table, hashes, count, found);
   bool verified = true;
-  for (const FjTerm *term = index->key; term < index->match->terms + index->match->term_count;
-       term++) {
-    if (!fj_term_is_key(term)) continue;
+  const FjTerm *term = table->keys.first;
+  for (uint32_t k = 0; k < table->keys.count; k++, term++) {
+    while (!fj_term_is_key(term)) term++;
     const FjColumn own = fj_column_slice(&batch->columns[term->columns[side]], first, count);
     verified = verified && term->kind != FJ_TERM_NULLNESS &&
-               table_verify(&own, &index->batch->columns[term->columns[index->side]], found);
+               table_verify(&own, fj_build_key(&table->keys, term), found);
   }
   /* Different keys seldom share a tag. When they do, each row is looked at by itself. */
   for (uint32_t i = 0; !verified && i < count; i++) {
-    uint64_t at = hashes[i] >> index->shift;
-    while (found[i] != FJ_NO_ROW && !table_same_keys(index, side, batch, first + i, found[i])) {
-      at = table_next_slot(index, at);
-      found[i] = (uint32_t)table_seek(index, hashes[i], &at) - 1;
+    uint64_t at = hashes[i] >> table->shift;
+    while (found[i] != FJ_NO_ROW && !table_same_keys(table, side, batch, first + i, found[i])) {
+      at = table_next_slot(table, at);
+      found[i] = (uint32_t)table_seek(table, hashes[i], &at) - 1;
     }
   }
 }
 
-bool fj_hash_table_have(const FjHashIndex *index, FjValue key) {
-  const FjColumn *build = &index->batch->columns[index->key->columns[index->side]];
-  const uint64_t hash = fj_hash_key(index->context, key);
-  for (uint64_t at = hash >> index->shift;; at = table_next_slot(index, at)) {
-    const uint64_t slot = table_seek(index, hash, &at);
+bool fj_hash_table_have(const FjHashTable *table, FjValue key) {
+  const FjColumn *build = fj_build_key(&table->keys, table->keys.first);
+  const uint64_t hash = fj_hash_key(table->context, key);
+  for (uint64_t at = hash >> table->shift;; at = table_next_slot(table, at)) {
+    const uint64_t slot = table_seek(table, hash, &at);
     if (slot == 0) return false;
     if (values_equal(key, fj_column_value(build, (uint32_t)slot - 1))) return true;
   }
 }
 
 /* Returns the leader of the row's group, which is the row itself if its keys are new. */
-FJ_INLINE uint32_t table_insert(FjHashIndex *index, uint64_t hash, uint32_t row) {
-  for (uint64_t at = hash >> index->shift;;) {
-    uint64_t slot = table_seek(index, hash, &at);
+FJ_INLINE uint32_t table_insert(FjHashTable *table, uint64_t hash, uint32_t row) {
+  for (uint64_t at = hash >> table->shift;;) {
+    uint64_t slot = table_seek(table, hash, &at);
     if (slot == 0) {
-      if (atomic_compare_exchange_weak_explicit(&index->slots[at], &slot, hash << 32 | (row + 1),
+      if (atomic_compare_exchange_weak_explicit(&table->slots[at], &slot, hash << 32 | (row + 1),
                                                 memory_order_relaxed, memory_order_relaxed)) {
         return row;
       }
-    } else if (table_same_keys(index, index->side, index->batch, row, (uint32_t)slot - 1)) {
+    } else if (table_same_keys(table, table->keys.side, table->keys.batch, row,
+                               (uint32_t)slot - 1)) {
       return (uint32_t)slot - 1;
     } else {
-      at = table_next_slot(index, at);
+      at = table_next_slot(table, at);
     }
   }
 }
 
 static void table_insert_task(void *job, uint32_t first, uint32_t end) {
   TableBuild *build = job;
-  FjHashIndex *index = build->index;
+  FjHashTable *table = build->table;
+  const FjBuildKeys *keys = &table->keys;
   bool repeated = false;
   uint32_t last = 0;
   for (; first < end; first += FJ_BLOCK) {
     const uint32_t count = FJ_MIN(FJ_BLOCK, end - first);
     uint64_t hashes[FJ_BLOCK];
     uint8_t eligible[FJ_BLOCK];
-    table_hash_block(index, index->side, index->batch, first, count, hashes);
+    table_hash_block(table, keys->side, keys->batch, first, count, hashes);
     const bool screened =
-        fj_match_screen(index->match, index->side, index->batch, first, count, eligible);
+        fj_match_screen(keys->match, keys->side, keys->batch, first, count, eligible);
     for (uint32_t i = 0, row = first; i < count; i++, row++) {
       const bool wanted = !screened || eligible[i];
-      build->leaders[row] = wanted ? table_insert(index, hashes[i], row) : FJ_NO_ROW;
+      build->leaders[row] = wanted ? table_insert(table, hashes[i], row) : FJ_NO_ROW;
       repeated |= wanted && build->leaders[row] != row;
       last = build->leaders[row] == row ? row : last;
     }
@@ -208,15 +210,15 @@ static void table_insert_task(void *job, uint32_t first, uint32_t end) {
   }
 }
 
-bool fj_hash_table_build(FjHashIndex *index, uint32_t *leaders) {
-  const uint32_t rows = index->batch->rows;
+bool fj_hash_table_build(FjHashTable *table, uint32_t *leaders) {
+  const uint32_t rows = table->keys.batch->rows;
   /* From a quarter to a half full, or half that while it would still stay in the cache. */
-  index->shift =
-      (uint32_t)__builtin_clzll(rows) - (rows < CACHED_BYTES / sizeof *index->slots / 4 ? 2 : 1);
-  index->slots = fj_parallel_alloc_zeroed(index->context, (UINT64_MAX >> index->shift) + 1,
-                                          sizeof *index->slots);
-  TableBuild build = {.index = index, .leaders = leaders};
-  fj_parallel_rows(index->context, rows, INSERT_WORK, table_insert_task, &build);
-  index->group_limit = build.last_leader + 1;
+  table->shift =
+      (uint32_t)__builtin_clzll(rows) - (rows < CACHED_BYTES / sizeof *table->slots / 4 ? 2 : 1);
+  table->slots = fj_parallel_alloc_zeroed(table->context, (UINT64_MAX >> table->shift) + 1,
+                                          sizeof *table->slots);
+  TableBuild build = {.table = table, .leaders = leaders};
+  fj_parallel_rows(table->context, rows, INSERT_WORK, table_insert_task, &build);
+  table->last_leader = build.last_leader;
   return !build.repeated;
 }
