@@ -5,9 +5,17 @@
 
 #include <zstd.h>
 
-#include "src/fst/vector.h"
+#include "src/fst/format.h"
+#include "src/fst/input.h"
 
 typedef enum FstCompressor { FST_UNKNOWN_COMPRESSOR, FST_STORED, FST_LZ4, FST_ZSTD } FstCompressor;
+
+typedef struct FstBlock {
+  uint64_t at, size; /* in the file */
+  uint32_t count;
+  uint32_t sizes_stored;               /* strings: the length of the first section */
+  uint16_t algorithm, sizes_algorithm; /* strings: of the text and of the sizes */
+} FstBlock;
 
 typedef struct FstBuffer {
   uint8_t *bytes;

@@ -6,7 +6,7 @@
 #ifndef FJ_FST_DECODER_H
 #define FJ_FST_DECODER_H
 
-#include "src/fst/codec.h"
+#include "src/fst/vector.h"
 
 enum { FST_LABEL_SIZE = 128 };
 

@@ -1,7 +1,5 @@
 #include "src/fst/vector.h"
 
-#include "src/fst/codec.h"
-
 enum {
   VECTOR_HEADER = 8,
   VECTOR_ENTRY = 8,

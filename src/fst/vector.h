@@ -5,8 +5,7 @@
 #ifndef FJ_FST_VECTOR_H
 #define FJ_FST_VECTOR_H
 
-#include "src/fst/format.h"
-#include "src/fst/input.h"
+#include "src/fst/codec.h"
 
 enum { FST_INDEX_WINDOW = 2048 };
 
@@ -22,13 +21,6 @@ typedef struct FstVector {
   uint64_t window_at, window_end;
   uint8_t window[FST_INDEX_WINDOW]; /* the part of the index read last */
 } FstVector;
-
-typedef struct FstBlock {
-  uint64_t at, size; /* in the file */
-  uint32_t count;
-  uint32_t sizes_stored;               /* strings: the length of the first section */
-  uint16_t algorithm, sizes_algorithm; /* strings: of the text and of the sizes */
-} FstBlock;
 
 /* Finds the annotation, which starts a stream. */
 bool fj_fst_annotation(const FjFstInput *input, uint64_t stream_at, uint64_t *at, uint32_t *size);
