@@ -1,7 +1,5 @@
 #include "src/fst/cells.h"
 
-#include <math.h>
-
 #include "src/base/machine.h"
 #include "src/fst/calendar.h"
 

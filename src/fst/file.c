@@ -12,7 +12,6 @@
 
 #include "src/fst/decoder.h"
 #include "src/fst/latin1.h"
-#include "src/storage/value.h"
 
 enum {
   FILE_HASH = 8,

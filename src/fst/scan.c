@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "src/storage/value.h"
-
 enum {
   SCAN_FIRST_SPAN = 64,
   SCAN_LONGEST_SPAN = 65536,

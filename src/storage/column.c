@@ -42,7 +42,7 @@ bool fj_column_expect(FjContext *context, FjColumn *column, uint32_t rows) {
 /* Stores a value, making room first for `rows` more rows and for its bytes. */
 FJ_INLINE bool column_put(FjContext *context, FjColumn *column, uint32_t row, uint32_t rows,
                           FjValue value) {
-  const bool string = (FjTypeSet)value.type & FJ_STRINGS;
+  const bool string = fj_is(value, FJ_STRINGS);
   const uint64_t bytes = string ? (uint64_t)value.size + 1 : 0;
   if ((row == column->capacity || column->bytes_used + bytes > column->bytes_capacity) &&
       !fj_column_reserve(context, column, rows, bytes)) {

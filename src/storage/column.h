@@ -3,6 +3,8 @@
 #ifndef FJ_COLUMN_H
 #define FJ_COLUMN_H
 
+#include <math.h>
+
 #include "src/base/memory.h"
 
 /* In the order in which they sort. Each is one bit, so that a column can record the set of types
@@ -52,6 +54,27 @@ typedef struct FjValue {
     const uint8_t *bytes;
   };
 } FjValue;
+
+FJ_INLINE FjValue fj_null(void) {
+  return (FjValue){FJ_NULL, .integer = 0};
+}
+
+FJ_INLINE FjValue fj_integer(int64_t integer) {
+  return (FjValue){FJ_INTEGER, .integer = integer};
+}
+
+/* As in SQLite, NaN becomes NULL. */
+FJ_INLINE FjValue fj_real(double real) {
+  return isnan(real) ? fj_null() : (FjValue){FJ_REAL, .real = real};
+}
+
+FJ_INLINE bool fj_is(FjValue value, FjTypeSet types) {
+  return ((FjTypeSet)value.type & types) != 0;
+}
+
+FJ_INLINE double fj_as_real(FjValue number) {
+  return number.type == FJ_INTEGER ? (double)number.integer : number.real;
+}
 
 /* Makes room for this many more rows and bytes, after which any thread may fill them in. */
 bool fj_column_reserve(FjContext *context, FjColumn *column, uint32_t rows, uint64_t bytes);

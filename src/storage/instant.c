@@ -1,7 +1,5 @@
 #include "src/storage/instant.h"
 
-#include <math.h>
-
 static_assert(FJ_YEAR_10000 - FJ_YEAR_0 < FJ_LONGEST_TIME && FJ_LONGEST_TIME < FJ_INFINITE_GAP,
               "a finite tolerance can reach every date and no infinity");
 static_assert(FJ_INFINITE_FUTURE - FJ_INFINITE_PAST < FJ_ENDLESS_TIME,
@@ -41,9 +39,8 @@ FjValue fj_instants_apart(FjValue a, FjValue b) {
 
 FjValue fj_duration(FjTime time) {
   assert(time.seconds >= 0 && time.seconds <= FJ_ENDLESS_TIME);
-  if (time.seconds < FJ_LONG_SECONDS) {
-    return (FjValue){FJ_INTEGER, .integer = time.seconds * FJ_SECOND + time.nanoseconds};
-  }
+  if (time.seconds < FJ_LONG_SECONDS)
+    return fj_integer(time.seconds * FJ_SECOND + time.nanoseconds);
   return (FjValue){FJ_LONG_DURATION, (uint32_t)(time.nanoseconds % FJ_MICROSECOND),
                    .integer = time.seconds * (FJ_SECOND / FJ_MICROSECOND) +
                               time.nanoseconds / FJ_MICROSECOND};
@@ -81,7 +78,7 @@ static FjTime instant_time_of_real(double count, int64_t unit) {
 }
 
 FjTime fj_time_of_number(FjValue number, int64_t unit) {
-  const double count = number.type == FJ_INTEGER ? (double)number.integer : number.real;
+  const double count = fj_as_real(number);
   if (fabs(count) * (double)unit >= (double)FJ_LONGEST_TIME * (double)FJ_SECOND) {
     const int64_t most = isinf(count) ? FJ_ENDLESS_TIME : FJ_LONGEST_TIME;
     return (FjTime){count < 0 ? -most : most, 0};

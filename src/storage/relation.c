@@ -42,7 +42,7 @@ static bool relation_read(FjRelation *relation, FjBatch *batch, uint32_t most) {
   }
   for (uint32_t i = 0; relation->numbered && i < count; i++) {
     fj_column_append(context, &batch->columns[fj_position_column(batch)],
-                     (FjValue){FJ_INTEGER, .integer = relation->rows + i});
+                     fj_integer(relation->rows + i));
   }
   relation->rows += count;
   return count > 0 && fj_tick(context, 0, count);

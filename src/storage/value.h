@@ -3,36 +3,12 @@
 #ifndef FJ_VALUE_H
 #define FJ_VALUE_H
 
-#include <math.h>
-#include <string.h>
-
 #include "src/base/rules.h"
 #include "src/storage/instant.h"
 
 #define FJ_TWO_TO_THE_63 9223372036854775808.0
 /* Integers this small are exact as reals, and so are the differences between them. */
 #define FJ_SMALL_INTEGER (INT64_C(1) << 52)
-
-FJ_INLINE FjValue fj_null(void) {
-  return (FjValue){FJ_NULL, .integer = 0};
-}
-
-FJ_INLINE FjValue fj_integer(int64_t integer) {
-  return (FjValue){FJ_INTEGER, .integer = integer};
-}
-
-/* As in SQLite, NaN becomes NULL. */
-FJ_INLINE FjValue fj_real(double real) {
-  return isnan(real) ? fj_null() : (FjValue){FJ_REAL, .real = real};
-}
-
-FJ_INLINE bool fj_is(FjValue value, FjTypeSet types) {
-  return ((FjTypeSet)value.type & types) != 0;
-}
-
-FJ_INLINE double fj_as_real(FjValue number) {
-  return number.type == FJ_INTEGER ? (double)number.integer : number.real;
-}
 
 /* Rounds toward zero and stops at the ends of the range, like CAST. */
 FJ_INLINE int64_t fj_as_integer(FjValue number) {
