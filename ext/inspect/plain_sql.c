@@ -217,14 +217,15 @@ static void plain_indicator(const PlainWriter *writer) {
   const FjRules *rules = writer->rules;
   sqlite3_str *text = writer->printer.text;
   if (!rules->keep_unmatched[FJ_LEFT] && !rules->keep_unmatched[FJ_RIGHT]) {
-    sqlite3_str_appendf(text, "%d", rules->yield == FJ_YIELD_ANTI ? 1 + (int)rules->order : 3);
+    sqlite3_str_appendf(text, "%d",
+                        rules->yield == FJ_YIELD_ANTI ? 1 + (rules->order == FJ_RIGHT) : 3);
     return;
   }
   sqlite3_str_appendall(text, "CASE");
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     if (!rules->keep_unmatched[side]) continue;
     sqlite3_str_appendf(text, " WHEN %s IS NULL THEN %d", writer->positions[fj_other_side(side)],
-                        1 + (int)side);
+                        1 + (side == FJ_RIGHT));
   }
   sqlite3_str_appendall(text, " ELSE 3 END");
 }

@@ -12,6 +12,11 @@ static inline FjSide fj_other_side(FjSide side) {
 
 typedef enum FjComparison { FJ_EQ, FJ_LT, FJ_LE, FJ_GT, FJ_GE } FjComparison;
 
+/* Whether "a, comparison, b" puts an upper bound on a. */
+static inline bool fj_is_upper_bound(FjComparison comparison) {
+  return comparison == FJ_LT || comparison == FJ_LE;
+}
+
 /* The comparison that means the same with its operands exchanged. */
 static inline FjComparison fj_mirrored(FjComparison comparison) {
   static const FjComparison mirrors[] = {FJ_EQ, FJ_GT, FJ_GE, FJ_LT, FJ_LE};

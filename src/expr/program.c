@@ -41,13 +41,16 @@ typedef struct ProgramRun {
   bool finished;
 } ProgramRun;
 
+FJ_INLINE uint32_t program_operands(FjOperation operation) {
+  if (operation == FJ_OP_COLUMN || operation == FJ_OP_CONSTANT) return 0;
+  return operation == FJ_OP_ABS || operation == FJ_OP_NOT ? 1 : 2;
+}
+
 FjStack *fj_program_stack(FjContext *context, const FjProgram *program) {
   size_t depth = 0;
   size_t deepest = 0;
   for (uint32_t s = 0; s < program->step_count; s++) {
-    const FjOperation operation = program->steps[s].operation;
-    if (operation <= FJ_OP_CONSTANT) depth++;
-    if (operation >= FJ_OP_ADD) depth--;
+    depth = depth + 1 - program_operands(program->steps[s].operation);
     deepest = FJ_MAX(deepest, depth);
   }
   const size_t head = sizeof(FjStack) + deepest * sizeof(Vector) + CACHE_LINE;
@@ -335,7 +338,7 @@ FJ_INLINE void program_run_body(ProgramRun *run) {
       vector_share(unused++, step->constant);
     } else {
       Vector *last = unused - 1;
-      if (step->operation >= FJ_OP_ADD) unused--;
+      if (program_operands(step->operation) == 2) unused--;
       if (!vector_apply(stack, step, unused - 1, last)) return;
     }
   }

@@ -12,7 +12,7 @@ typedef enum FjOperation {
   FJ_OP_CONSTANT,
   FJ_OP_ABS,
   FJ_OP_NOT,
-  FJ_OP_ADD, /* from here on, two operands */
+  FJ_OP_ADD,
   FJ_OP_SUBTRACT,
   FJ_OP_MULTIPLY,
   FJ_OP_DIVIDE,

@@ -100,7 +100,8 @@ static FstDecoded *piece_decoded(const DecoderPiece *piece, DecoderWorker *worke
 }
 
 static bool piece_is_text(const DecoderPiece *piece) {
-  return piece->cells.storage <= FST_FACTOR || piece->cells.meaning != FST_PLAIN;
+  const FstStorage storage = piece->cells.storage;
+  return storage == FST_CHARACTER || storage == FST_FACTOR || piece->cells.meaning != FST_PLAIN;
 }
 
 static uint64_t piece_work(const DecoderPiece *piece) {

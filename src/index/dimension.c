@@ -143,7 +143,7 @@ FJ_INLINE void bounds_cut(FjBounds bounds, uint32_t i, bool below, int64_t code,
 
 void fj_dimension_compare(const FjDimension *dimension, FjComparison comparison,
                           const FjColumn *probe, FjBounds bounds) {
-  const bool below = comparison == FJ_LT || comparison == FJ_LE;
+  const bool below = fj_is_upper_bound(comparison);
   const bool inclusive = comparison == FJ_LE || comparison == FJ_GE;
   if (dimension->encoding == FJ_ENCODING_RANK) {
     uint32_t counts[FJ_MOST_SEARCHES];

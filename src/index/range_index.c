@@ -208,7 +208,7 @@ bool fj_range_index_build(FjContext *context, FjRangeIndex *index, const FjHashI
     fj_search_tree_build(context, &index->trees[a], index->least[0][a], index->count);
   }
   if (fj_range_index_in_order(index)) return fj_ok(context);
-  if (search >= FJ_SEARCH_BY_POSITION) range_fill_codes(&build, dimension_count, NULL);
+  if (fj_search_is_ranked(search)) range_fill_codes(&build, dimension_count, NULL);
   for (uint32_t d = 0; d <= dimension_count && index->least[0][d]; d++) {
     if (d >= sorted || (d == 0 && search == FJ_SEARCH_BY_VALUE)) range_build_boxes(&build, d);
   }

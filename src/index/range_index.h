@@ -34,6 +34,10 @@ typedef enum FjSearch {
   FJ_SEARCH_BY_VALUE     /* the best rows, by the first axis and then by position */
 } FjSearch;
 
+static inline bool fj_search_is_ranked(FjSearch search) {
+  return search == FJ_SEARCH_BY_POSITION || search == FJ_SEARCH_BY_VALUE;
+}
+
 /* A search for each of a block of probe rows. */
 typedef struct FjBoxes {
   uint32_t count;

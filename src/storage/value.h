@@ -57,7 +57,7 @@ FJ_INLINE int32_t fj_compare(FjValue a, FjValue b) {
 
 /* Whether a result of fj_compare satisfies the comparison. */
 FJ_INLINE bool fj_holds(FjComparison comparison, int32_t order) {
-  if (order < 0) return comparison == FJ_LT || comparison == FJ_LE;
+  if (order < 0) return fj_is_upper_bound(comparison);
   if (order > 0) return comparison == FJ_GT || comparison == FJ_GE;
   return comparison != FJ_LT && comparison != FJ_GT;
 }
