@@ -8,7 +8,6 @@
 
 #include "ext/bind/binder.h"
 #include "ext/inspect/plain_condition.h"
-#include "ext/inspect/plain_reading.h"
 #include "ext/plan/plan.h"
 
 enum { PLAIN_NAME_SIZE = 32, PLAIN_LINE_WIDTH = 72 };

@@ -10,7 +10,7 @@ typedef struct FjPrinter {
   sqlite3_str *text;
   const char *rowids[2]; /* the name of each side's rowid */
   /* In plain SQL, for each condition and side, the number in the name of the column that has the
-  ** operand's reading (see plain_reading.h), or 0. */
+  ** operand's reading (see fj_print_reading), or 0. */
   uint32_t (*readings)[2];
   bool reads_closest; /* see fj_condition_reads_values */
 } FjPrinter;
