@@ -4,8 +4,6 @@
 ** of positions, narrows them a step at a time, and joins the sources through the result. */
 #include "ext/inspect/plain_sql.h"
 
-#include <string.h>
-
 #include "ext/bind/binder.h"
 #include "ext/inspect/plain_condition.h"
 #include "ext/plan/plan.h"
@@ -24,10 +22,10 @@ typedef struct PlainWriter {
 } PlainWriter;
 
 static bool plain_name_is_taken(const FjBoundSource *source, const char *name) {
-  bool taken = false;
-  for (uint32_t i = 0; i < source->field_count; i++)
-    taken |= fj_same_name(source->fields[i].name, name);
-  return taken;
+  for (uint32_t i = 0; i < source->field_count; i++) {
+    if (fj_same_name(source->fields[i].name, name)) return true;
+  }
+  return false;
 }
 
 static void plain_free_name(const FjBoundSource *source, const char *stem,
@@ -49,9 +47,8 @@ static uint32_t plain_number_reading(PlainWriter *writer, uint32_t c, FjSide sid
   const FjCondition *conditions = join->conditions;
   for (uint32_t earlier = 0; earlier < c; earlier++) {
     const uint32_t number = writer->printer.readings[earlier][side];
-    if (number > 0 &&
-        plain_same_operand(conditions[earlier].operands[side], conditions[c].operands[side]))
-      return number;
+    const FjNode *operand = conditions[earlier].operands[side];
+    if (number > 0 && plain_same_operand(operand, conditions[c].operands[side])) return number;
   }
   char name[PLAIN_NAME_SIZE];
   do {

@@ -1,7 +1,6 @@
 #include "ext/inspect/printer.h"
 
 #include <float.h>
-#include <string.h>
 
 #include "ext/bind/node.h"
 

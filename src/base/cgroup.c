@@ -10,9 +10,23 @@
 
 enum { CGROUP_PATH_SIZE = 4096, KERNEL_LINE_SIZE = 160 };
 
+/* Where one hierarchy of groups is mounted, and which of a group's files hold its limits. */
+typedef struct CgroupHierarchy {
+  const char *controller; /* version 2 has one hierarchy, which names none */
+  const char *mount;      /* under /sys/fs/cgroup */
+  const char *memory[2], *quota, *period;
+  uint32_t period_index; /* among the numbers in its file */
+} CgroupHierarchy;
+
+/* Past memory.high the process is not killed, but it is slowed far more than by a spill. */
+static const CgroupHierarchy cgroup_hierarchies[] = {
+    {"", "", {"memory.max", "memory.high"}, "cpu.max", "cpu.max", 1},
+    {"memory", "/memory", .memory = {"memory.limit_in_bytes"}},
+    {"cpu", "/cpu", .quota = "cpu.cfs_quota_us", .period = "cpu.cfs_period_us"}};
+
 typedef struct CgroupSearch {
   const char *root;
-  const char *mount; /* under /sys/fs/cgroup */
+  const CgroupHierarchy *hierarchy;
   const char *group;
   int length; /* of the part of `group` that is being looked at */
   FjCgroupLimits limits;
@@ -33,46 +47,20 @@ uint64_t fj_kernel_number(const char *path, uint32_t place) {
 static uint64_t cgroup_number(const CgroupSearch *search, const char *name, uint32_t place) {
   char path[CGROUP_PATH_SIZE];
   const int size = snprintf(path, sizeof path, "%s/sys/fs/cgroup%s%.*s/%s", search->root,
-                            search->mount, search->length, search->group, name);
+                            search->hierarchy->mount, search->length, search->group, name);
   return size < CGROUP_PATH_SIZE ? fj_kernel_number(path, place) : 0;
 }
 
-static void cgroup_limit_memory(CgroupSearch *search, const char *name) {
-  const uint64_t bytes = cgroup_number(search, name, 0);
-  if (bytes > 0) search->limits.memory = FJ_MIN(search->limits.memory, bytes);
-}
-
-static void cgroup_limit_cores(CgroupSearch *search, const char *quota_name,
-                               const char *period_name, uint32_t period_place) {
-  const uint64_t quota = cgroup_number(search, quota_name, 0);
-  const uint64_t period = quota > 0 ? cgroup_number(search, period_name, period_place) : 0;
+static void cgroup_read_limits(CgroupSearch *search) {
+  const CgroupHierarchy *files = search->hierarchy;
+  for (size_t i = 0; i < FJ_COUNT(files->memory) && files->memory[i]; i++) {
+    const uint64_t bytes = cgroup_number(search, files->memory[i], 0);
+    if (bytes > 0) search->limits.memory = FJ_MIN(search->limits.memory, bytes);
+  }
+  const uint64_t quota = files->quota ? cgroup_number(search, files->quota, 0) : 0;
+  const uint64_t period = quota > 0 ? cgroup_number(search, files->period, files->period_index) : 0;
   if (period > 0) search->limits.cores = FJ_MIN(search->limits.cores, (quota - 1) / period + 1);
 }
-
-static void cgroup_read_unified(CgroupSearch *search) {
-  cgroup_limit_memory(search, "memory.max");
-  /* Past this one the process is not killed, but it is slowed far more than by a spill. */
-  cgroup_limit_memory(search, "memory.high");
-  cgroup_limit_cores(search, "cpu.max", "cpu.max", 1);
-}
-
-static void cgroup_read_memory(CgroupSearch *search) {
-  cgroup_limit_memory(search, "memory.limit_in_bytes");
-}
-
-static void cgroup_read_cpu(CgroupSearch *search) {
-  cgroup_limit_cores(search, "cpu.cfs_quota_us", "cpu.cfs_period_us", 0);
-}
-
-typedef struct CgroupHierarchy {
-  const char *controller; /* version 2 has one hierarchy, which names none */
-  const char *mount;
-  void (*read)(CgroupSearch *search);
-} CgroupHierarchy;
-
-static const CgroupHierarchy cgroup_hierarchies[] = {{"", "", cgroup_read_unified},
-                                                     {"memory", "/memory", cgroup_read_memory},
-                                                     {"cpu", "/cpu", cgroup_read_cpu}};
 
 /* If a line such as "3:cpu,cpuacct:/a/b" lists the controller, gives the path in it. */
 static const char *cgroup_in_line(const char *line, const char *controller) {
@@ -87,13 +75,13 @@ static const char *cgroup_in_line(const char *line, const char *controller) {
 
 static void cgroup_climb(CgroupSearch *search, const CgroupHierarchy *hierarchy,
                          const char *group) {
-  search->mount = hierarchy->mount;
+  search->hierarchy = hierarchy;
   search->group = group;
   search->length = (int)strcspn(group, "\n");
   /* The top is "/", and is read as the empty path like any other group's last ancestor. */
   if (search->length == 1) search->length = 0;
   for (; search->length >= 0; search->length--) {
-    if (strchr("/\n", group[search->length])) hierarchy->read(search);
+    if (strchr("/\n", group[search->length])) cgroup_read_limits(search);
   }
 }
 

@@ -41,7 +41,6 @@ enum {
   FJ_NOMEM = 7,
   FJ_INTERRUPT = 9,
   FJ_IOERR = 10,
-  FJ_CORRUPT = 11,
   FJ_CANTOPEN = 14,
   FJ_TOOBIG = 18
 };

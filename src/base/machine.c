@@ -14,15 +14,14 @@
 
 #if __has_include(<sys/single_threaded.h>)
 #include <sys/single_threaded.h>
+#define MACHINE_IS_SINGLE_THREADED __libc_single_threaded
+#else
+#define MACHINE_IS_SINGLE_THREADED false
+#endif
 
 bool fj_machine_threads_slow_locks(void) {
-  return __libc_single_threaded;
+  return MACHINE_IS_SINGLE_THREADED;
 }
-#else
-bool fj_machine_threads_slow_locks(void) {
-  return false;
-}
-#endif
 
 #if defined(_WIN32)
 uint32_t fj_machine_cores(void) {

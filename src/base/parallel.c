@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "src/base/calendar.h"
 #include "src/base/machine.h"
 
 enum {
@@ -22,7 +23,6 @@ enum {
   SPINS_BEFORE_SLEEP = 2000,
   WAIT_NANOSECONDS = 2000000,
   IDLE_NANOSECONDS = 50000000, /* then a thread ends, since a cursor may stay open for days */
-  NANOSECONDS = 1000000000,
   WORK_OF_A_WAIT = 1 << 20
 };
 
@@ -87,11 +87,10 @@ static bool pool_check_process(const FjPool *pool) {
 }
 
 static struct timespec pool_deadline(int32_t nanoseconds) {
-  struct timespec until;
-  clock_gettime(CLOCK_REALTIME, &until);
-  until.tv_sec += (until.tv_nsec + nanoseconds) / NANOSECONDS;
-  until.tv_nsec = (until.tv_nsec + nanoseconds) % NANOSECONDS;
-  return until;
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  const FjTime until = fj_time(now.tv_sec, now.tv_nsec + nanoseconds);
+  return (struct timespec){.tv_sec = until.seconds, .tv_nsec = until.nanoseconds};
 }
 
 static void pool_pause(void) {

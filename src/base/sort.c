@@ -2,8 +2,6 @@
 ** are really there, so clustered keys cost no empty passes. */
 #include "src/base/sort.h"
 
-#include <string.h>
-
 #include "src/base/parallel.h"
 
 enum {

@@ -2,7 +2,6 @@
 #ifndef FJ_PROGRAM_H
 #define FJ_PROGRAM_H
 
-#include "src/base/rules.h"
 #include "src/storage/batch.h"
 
 enum { FJ_VECTOR = 1024, FJ_MAX_STEPS = 256 };

@@ -351,8 +351,10 @@ static bool file_append_nulls(FjContext *context, FjColumn *column, uint32_t row
   return true;
 }
 
-static bool file_read(FjFstFile *file, FstRows rows, uint32_t count, const uint32_t *fields,
+bool fj_fst_read_rows(FjFstFile *file, uint64_t first_row, const uint32_t *offsets,
+                      uint32_t row_count, uint32_t count, const uint32_t *fields,
                       FjColumn *const *columns) {
+  const FstRows rows = {first_row, offsets, row_count};
   if (rows.count == 0 || !fj_ok(file->context)) return fj_ok(file->context);
   const uint32_t last = rows.offsets ? rows.offsets[rows.count - 1] : rows.count - 1;
   bool present = rows.first < file->rows && last < file->rows - rows.first;
@@ -378,10 +380,5 @@ static bool file_read(FjFstFile *file, FstRows rows, uint32_t count, const uint3
 
 bool fj_fst_read(FjFstFile *file, uint64_t first_row, uint32_t rows, uint32_t count,
                  const uint32_t *fields, FjColumn *const *columns) {
-  return file_read(file, (FstRows){first_row, NULL, rows}, count, fields, columns);
-}
-
-bool fj_fst_read_rows(FjFstFile *file, uint64_t first_row, const uint32_t *rows, uint32_t row_count,
-                      uint32_t count, const uint32_t *fields, FjColumn *const *columns) {
-  return file_read(file, (FstRows){first_row, rows, row_count}, count, fields, columns);
+  return fj_fst_read_rows(file, first_row, NULL, rows, count, fields, columns);
 }

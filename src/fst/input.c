@@ -3,12 +3,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-#define INPUT_SECOND INT64_C(1000000000)
+#include "src/base/calendar.h"
+
 enum { INPUT_LONGEST_READ = 1 << 30 };
 
 #if defined(_WIN32)
@@ -17,7 +17,6 @@ enum { INPUT_LONGEST_READ = 1 << 30 };
 
 enum { INPUT_LONGEST_PATH = 4096 };
 typedef struct _stat64 InputStatus;
-typedef _WDIR InputFolder;
 
 static bool input_widen(const char *path, wchar_t wide[INPUT_LONGEST_PATH]) {
   errno = ENAMETOOLONG;
@@ -29,15 +28,16 @@ static int input_open_descriptor(const char *path) {
   return input_widen(path, wide) ? _wopen(wide, O_RDONLY | O_BINARY | O_NOINHERIT) : -1;
 }
 
-static bool input_path_status(const char *path, InputStatus *status) {
+bool fj_fst_is_ordinary_file(const char *path) {
   wchar_t wide[INPUT_LONGEST_PATH];
-  return input_widen(path, wide) && _wstat64(wide, status) == 0;
+  InputStatus status;
+  return input_widen(path, wide) && _wstat64(wide, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 static bool input_status(int descriptor, InputStatus *status, FjFstStamp *stamp) {
   if (_fstat64(descriptor, status) != 0) return false;
-  stamp->modified = status->st_mtime * INPUT_SECOND;
-  stamp->changed = status->st_ctime * INPUT_SECOND;
+  stamp->modified = status->st_mtime * FJ_SECOND;
+  stamp->changed = status->st_ctime * FJ_SECOND;
   return true;
 }
 
@@ -47,12 +47,10 @@ static int64_t input_read_some(int descriptor, void *data, size_t size, uint64_t
   return ReadFile((HANDLE)_get_osfhandle(descriptor), data, (DWORD)size, &got, &place) ? got : 0;
 }
 
-static InputFolder *input_open_folder(const char *path) {
+static bool input_list_folder(FjContext *context, const char *path, FjColumn *names) {
   wchar_t wide[INPUT_LONGEST_PATH];
-  return input_widen(path, wide) ? _wopendir(wide) : NULL;
-}
-
-static void input_drain_folder(FjContext *context, InputFolder *folder, FjColumn *names) {
+  _WDIR *folder = input_widen(path, wide) ? _wopendir(wide) : NULL;
+  if (!folder) return false;
   for (const struct _wdirent *entry; fj_tick(context, 0, 100) && (entry = _wreaddir(folder));) {
     char name[3 * FJ_COUNT(entry->d_name)];
     const int size =
@@ -60,23 +58,24 @@ static void input_drain_folder(FjContext *context, InputFolder *folder, FjColumn
     fj_column_append(context, names, (FjValue){FJ_TEXT, (uint32_t)size, .bytes = (uint8_t *)name});
   }
   _wclosedir(folder);
+  return true;
 }
 
 #else
 typedef struct stat InputStatus;
-typedef DIR InputFolder;
 
 static int input_open_descriptor(const char *path) {
   /* Opening a named pipe would otherwise wait for a writer. */
   return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-static bool input_path_status(const char *path, InputStatus *status) {
-  return stat(path, status) == 0;
+bool fj_fst_is_ordinary_file(const char *path) {
+  InputStatus status;
+  return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 static int64_t input_nanoseconds(struct timespec time) {
-  return (int64_t)((uint64_t)time.tv_sec * INPUT_SECOND + (uint64_t)time.tv_nsec);
+  return (int64_t)((uint64_t)time.tv_sec * FJ_SECOND + (uint64_t)time.tv_nsec);
 }
 
 static bool input_status(int descriptor, InputStatus *status, FjFstStamp *stamp) {
@@ -95,17 +94,16 @@ static int64_t input_read_some(int descriptor, void *data, size_t size, uint64_t
   return pread(descriptor, data, size, (off_t)at);
 }
 
-static InputFolder *input_open_folder(const char *path) {
-  return opendir(path);
-}
-
-static void input_drain_folder(FjContext *context, InputFolder *folder, FjColumn *names) {
+static bool input_list_folder(FjContext *context, const char *path, FjColumn *names) {
+  DIR *folder = opendir(path);
+  if (!folder) return false;
   for (const struct dirent *entry; fj_tick(context, 0, 100) && (entry = readdir(folder));) {
     const uint32_t size = (uint32_t)strlen(entry->d_name);
     fj_column_append(context, names,
                      (FjValue){FJ_TEXT, size, .bytes = (const uint8_t *)entry->d_name});
   }
   closedir(folder);
+  return true;
 }
 #endif
 
@@ -117,15 +115,10 @@ bool fj_fst_stamp_holds(const FjFstStamp *before, const FjFstStamp *now) {
 
 /* Two writes within one tick of the file system's clock leave the same time behind. */
 static bool input_settled(int64_t modified) {
-  const int64_t tick = modified % INPUT_SECOND == 0 ? 2 * INPUT_SECOND : INPUT_SECOND / 20;
+  const int64_t tick = modified % FJ_SECOND == 0 ? 2 * FJ_SECOND : FJ_SECOND / 20;
   struct timespec now;
   return clock_gettime(CLOCK_REALTIME, &now) == 0 &&
-         modified < now.tv_sec * INPUT_SECOND + now.tv_nsec - tick;
-}
-
-bool fj_fst_is_ordinary_file(const char *path) {
-  InputStatus status;
-  return input_path_status(path, &status) && S_ISREG(status.st_mode);
+         modified < now.tv_sec * FJ_SECOND + now.tv_nsec - tick;
 }
 
 bool fj_fst_input_open(FjFstInput *input, FjContext *context, const char *path) {
@@ -194,10 +187,6 @@ bool fj_fst_input_read(const FjFstInput *input, const char *part, void *data, si
 }
 
 bool fj_fst_list_folder(FjContext *context, const char *path, FjColumn *names) {
-  InputFolder *folder = input_open_folder(path);
-  if (!folder) {
-    return fj_fail(context, FJ_CANTOPEN, "cannot open the folder '%s': %s", path, strerror(errno));
-  }
-  input_drain_folder(context, folder, names);
-  return fj_ok(context);
+  if (input_list_folder(context, path, names)) return fj_ok(context);
+  return fj_fail(context, FJ_CANTOPEN, "cannot open the folder '%s': %s", path, strerror(errno));
 }

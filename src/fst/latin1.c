@@ -1,7 +1,6 @@
 #include "src/fst/latin1.h"
 
 #include <errno.h>
-#include <string.h>
 
 enum { LATIN1_GROWTH = 3, LATIN1_LARGEST_ASCII = 127 };
 

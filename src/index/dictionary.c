@@ -127,8 +127,7 @@ static void dictionary_gather_task(void *job, uint32_t first, uint32_t end) {
 
 bool fj_dictionary_build(FjContext *context, FjDictionary *dictionary, const FjColumn *column,
                          const uint32_t *rows, uint32_t count) {
-  DictionaryBuild build = {.context = context, .dictionary = dictionary, .column = column};
-  build.rows = rows;
+  DictionaryBuild build = {context, dictionary, column, .rows = rows};
   build.items = fj_alloc(context, count, sizeof *build.items);
   if (fj_parallel_rows(context, count, 1, dictionary_items_task, &build) && count > 0) {
     dictionary->skipped = run_sort(&build, 0, count, 0, 0);

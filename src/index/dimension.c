@@ -82,10 +82,11 @@ void fj_dimension_free(const FjContext *context, FjDimension *dimension) {
 }
 
 FJ_INLINE FjValue dimension_value(const FjDimension *dimension, int64_t code) {
-  if (dimension->encoding == FJ_ENCODING_INTEGER) return fj_integer(code);
-  if (dimension->encoding == FJ_ENCODING_REAL)
-    return (FjValue){FJ_REAL, .real = fj_real_of_code(code)};
-  if (dimension->encoding == FJ_ENCODING_INSTANT) {
+  const FjKeyEncoding encoding = dimension->encoding;
+  assert(encoding != FJ_ENCODING_PACKED);
+  if (encoding == FJ_ENCODING_INTEGER) return fj_integer(code);
+  if (encoding == FJ_ENCODING_REAL) return (FjValue){FJ_REAL, .real = fj_real_of_code(code)};
+  if (encoding == FJ_ENCODING_INSTANT) {
     if (code >= FJ_FIRST_INSTANT && code <= FJ_LAST_INSTANT) return dimension_instant(code);
     code = code - (code < 0 ? FJ_FIRST_INSTANT : FJ_LAST_INSTANT + 1) + dimension->early_outliers;
   }
@@ -112,11 +113,10 @@ static int64_t dimension_search_instants(const FjDimension *dimension, FjValue v
 
 /* The code of the value, or else a code with no other between it and the value. */
 FJ_INLINE int64_t dimension_adjacent_code(const FjDimension *dimension, FjValue value) {
-  if (dimension->encoding == FJ_ENCODING_INSTANT)
-    return dimension_search_instants(dimension, value);
+  const FjKeyEncoding encoding = dimension->encoding;
+  if (encoding == FJ_ENCODING_INSTANT) return dimension_search_instants(dimension, value);
   if (!fj_is(value, FJ_NUMBERS)) return dimension->most;
-  return dimension->encoding == FJ_ENCODING_INTEGER ? fj_as_integer(value)
-                                                    : fj_real_code(fj_as_real(value));
+  return encoding == FJ_ENCODING_INTEGER ? fj_as_integer(value) : fj_real_code(fj_as_real(value));
 }
 
 /* The type whose values have codes without a search. Not for strings. */

@@ -15,6 +15,7 @@ enum {
 
 typedef struct HashBuild {
   FjHashIndex *index;
+  FjColumn run; /* the keys that are next to be included in `least` and `most` */
   int64_t least, most;
   atomic_uint inserted, filled;
 } HashBuild;
@@ -127,35 +128,27 @@ static void hash_count_filled_task(void *job, uint32_t first, uint32_t end) {
   atomic_fetch_add(&build->filled, filled);
 }
 
-typedef struct KeyExtent {
-  FjColumn column;
-  int64_t least, most;
-} KeyExtent;
-
-FJ_INLINE void key_extent_body(KeyExtent *extent) {
-  int64_t least = extent->least;
-  int64_t most = extent->most;
-  const FjColumn column = extent->column;
+FJ_INLINE void key_extent_body(HashBuild *build) {
+  int64_t least = build->least;
+  int64_t most = build->most;
+  const FjColumn column = build->run;
   for (uint32_t i = 0; i < column.rows; i++) {
     const int64_t key = column.cells[i].integer;
     const int64_t absent = -(int64_t)(column.types[i] == FJ_NULL);
     least = FJ_MIN(least, key | (absent & INT64_MAX));
     most = FJ_MAX(most, key | (absent & INT64_MIN));
   }
-  extent->least = least;
-  extent->most = most;
+  build->least = least;
+  build->most = most;
 }
 
-FJ_VECTORISED(key_extent, key_extent_body, KeyExtent)
+FJ_VECTORISED(key_extent, key_extent_body, HashBuild)
 
 static void hash_extent_task(void *job, uint32_t first, uint32_t end) {
   HashBuild *build = job;
-  const FjHashIndex *index = build->index;
-  const FjColumn *keys = fj_build_key(&index->keys, index->keys.first);
-  KeyExtent extent = {fj_column_slice(keys, first, end - first), build->least, build->most};
-  key_extent(index->context, &extent);
-  build->least = extent.least;
-  build->most = extent.most;
+  const FjBuildKeys *keys = &build->index->keys;
+  build->run = fj_column_slice(fj_build_key(keys, keys->first), first, end - first);
+  key_extent(build->index->context, build);
 }
 
 /* Sets the span if the keys are dense integers. */

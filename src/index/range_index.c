@@ -20,13 +20,11 @@ static bool dimension_is_band(const FjDimension *dimension) {
 }
 
 void fj_range_index_arrange(FjDimension *dimensions, uint32_t dimension_count, FjSearch search) {
-  if (dimension_count != 2 || search == FJ_SEARCH_BY_VALUE || dimension_is_band(&dimensions[0]))
-    return;
-  if (dimensions[1].has_high) {
-    const FjDimension first = dimensions[1];
-    dimensions[1] = dimensions[0];
-    dimensions[0] = first;
-  }
+  if (dimension_count != 2 || search == FJ_SEARCH_BY_VALUE) return;
+  if (dimension_is_band(&dimensions[0]) || !dimensions[1].has_high) return;
+  const FjDimension first = dimensions[1];
+  dimensions[1] = dimensions[0];
+  dimensions[0] = first;
 }
 
 static bool range_should_tile(const FjRangeIndex *index, const FjDimension *dimensions) {
@@ -80,10 +78,8 @@ static void range_sort_round(RangeBuild *build, const FjDimension *dimension, ui
   build->tile = tile;
   build->segments = 0;
   fj_parallel_rows(context, index->count, 2, range_key_task, build);
-  if (!fj_parallel_rows(context, build->groups->group_limit, FJ_IN_ORDER, range_segment_task,
-                        build)) {
-    return;
-  }
+  const uint32_t groups = build->groups->group_limit;
+  if (!fj_parallel_rows(context, groups, FJ_IN_ORDER, range_segment_task, build)) return;
   build->starts[build->segments] = index->count;
   fj_sort_segments(context, build->items, build->starts, build->segments);
   fj_parallel_rows(context, index->count, 1, range_reorder_task, build);
@@ -123,24 +119,23 @@ static bool range_dimension_rises(const RangeBuild *build, uint32_t slot) {
 static void range_order(RangeBuild *build, const FjDimension *dimensions) {
   FjRangeIndex *index = build->index;
   FjContext *context = index->context;
+  const uint32_t count = index->dimension_count;
   build->items = fj_alloc(context, index->count, sizeof *build->items);
   build->starts = fj_alloc(context, (size_t)index->count + 1, sizeof *build->starts);
   index->least[0][0] = index->most[0][0] = fj_alloc_codes(context, index->count);
   range_sort_round(build, &dimensions[0], UINT32_MAX);
   index->sorted = 1;
-  for (uint32_t a = 1; a < index->dimension_count && range_fill_codes(build, a, &dimensions[a]);
-       a++) {
-    if (index->sorted == a && range_dimension_rises(build, a)) index->sorted++;
+  for (uint32_t d = 1; d < count && range_fill_codes(build, d, &dimensions[d]); d++) {
+    if (index->sorted == d && range_dimension_rises(build, d)) index->sorted++;
   }
   if (range_should_tile(index, dimensions)) {
     fj_count_path(context, FJ_PATH_TILING);
     uint32_t tile = FJ_FANOUT;
     while ((uint64_t)tile * TILE_SPLIT < build->groups->largest) tile *= TILE_SPLIT;
     for (uint32_t round = 1; tile > FJ_FANOUT; round++, tile /= TILE_SPLIT) {
-      range_sort_round(build, &dimensions[round % index->dimension_count], tile);
+      range_sort_round(build, &dimensions[round % count], tile);
     }
-    for (uint32_t a = 0; a < index->dimension_count; a++)
-      range_fill_codes(build, a, &dimensions[a]);
+    for (uint32_t d = 0; d < count; d++) range_fill_codes(build, d, &dimensions[d]);
     index->sorted = 0;
   }
   fj_free(context, build->items);

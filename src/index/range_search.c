@@ -207,8 +207,7 @@ FJ_VECTORISED(walk_best, walk_best_body, Walk)
 uint32_t fj_range_index_best(const FjRangeIndex *index, const FjBoxes *boxes, uint32_t i,
                              bool descending, uint32_t wanted, FjItem *best) {
   if (boxes->begin[i] == boxes->end[i]) return 0;
-  Walk walk = {.index = index, .boxes = boxes, .box = i, .wanted = wanted, .best = best};
-  walk.mirror = descending ? -1 : 0;
+  Walk walk = {index, boxes, i, wanted, .best = best, .mirror = descending ? -1 : 0};
   walk_best(index->context, &walk);
   for (uint32_t left = walk.found; left > 0; left--) {
     fj_heap_pop(best, left, item_before, NULL);

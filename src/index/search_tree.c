@@ -1,7 +1,5 @@
 #include "src/index/search_tree.h"
 
-#include <string.h>
-
 #include "src/base/machine.h"
 
 enum { LEVEL_BITS = 3, LEVEL_WIDTH = 1 << LEVEL_BITS, PREFETCHED_LEVELS = 2 };

@@ -1,7 +1,5 @@
 #include "src/index/wavelet.h"
 
-#include <string.h>
-
 #include "src/base/machine.h"
 #include "src/base/parallel.h"
 #include "src/base/sort.h"

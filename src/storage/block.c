@@ -3,8 +3,6 @@
 ** instead, since the time that a spill takes, to write and to delete, follows its size. */
 #include "src/storage/block.h"
 
-#include <string.h>
-
 typedef struct BlockHeader {
   int64_t base; /* of a narrow column */
   uint32_t bytes;

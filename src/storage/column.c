@@ -1,7 +1,5 @@
 #include "src/storage/column.h"
 
-#include <string.h>
-
 enum { GATHER_LOOKAHEAD = 16 };
 
 static uint64_t grown_capacity(uint64_t capacity, uint64_t needed, uint64_t most) {

@@ -154,16 +154,11 @@ static FjReading iso_read_infinity(IsoCursor cursor) {
                      .time.seconds = past ? FJ_INFINITE_PAST : FJ_INFINITE_FUTURE};
 }
 
-FJ_INLINE IsoCursor iso_cursor(FjValue text) {
+FjReading fj_iso8601_read(FjValue text) {
+  assert(text.type == FJ_TEXT);
   IsoCursor cursor = {text.bytes, text.bytes + text.size};
   iso_skip_blanks(&cursor);
   while (cursor.end > cursor.at && iso_is_blank(cursor.end[-1])) cursor.end--;
-  return cursor;
-}
-
-FjReading fj_iso8601_read(FjValue text) {
-  assert(text.type == FJ_TEXT);
-  const IsoCursor cursor = iso_cursor(text);
   if (!iso_at_digit(&cursor)) return iso_read_infinity(cursor);
   const FjReading reading = iso_read_instant(cursor, text.bytes + text.size);
   return reading.form != FJ_FORM_NONE ? reading : iso_read_time_of_day(cursor);

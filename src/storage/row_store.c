@@ -1,7 +1,5 @@
 #include "src/storage/row_store.h"
 
-#include <string.h>
-
 #include "src/storage/block.h"
 
 enum {
