@@ -57,7 +57,7 @@ static uint32_t plain_number_reading(PlainWriter *writer, uint32_t c, FjSide sid
   return writer->last_readings[side];
 }
 
-static void plain_plan_readings(PlainWriter *writer, FjCall *call) {
+static void plain_number_readings(PlainWriter *writer, FjCall *call) {
   FjPrinter *printer = &writer->printer;
   const FjBoundJoin *join = printer->join;
   for (uint32_t c = 0; c < join->condition_count; c++) {
@@ -314,7 +314,7 @@ void fj_write_plain_sql(FjCall *call, const FjBoundJoin *join, sqlite3_str *text
             "table another alias");
     return;
   }
-  plain_plan_readings(&writer, call);
+  plain_number_readings(&writer, call);
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     if (!join->sources[side].from) {
       fj_fail(&call->context, FJ_ERROR,

@@ -32,23 +32,23 @@ typedef struct CgroupSearch {
   FjCgroupLimits limits;
 } CgroupSearch;
 
-uint64_t fj_kernel_number(const char *path, uint32_t place) {
+uint64_t fj_kernel_number(const char *path, uint32_t index) {
   FILE *file = fopen(path, "re");
   if (!file) return 0;
   char line[KERNEL_LINE_SIZE];
   char *at = fgets(line, sizeof line, file);
   (void)fclose(file);
   int64_t number = 0;
-  for (uint32_t i = 0; at && i <= place; i++) number = strtoll(at, &at, 10);
+  for (uint32_t i = 0; at && i <= index; i++) number = strtoll(at, &at, 10);
   return (uint64_t)FJ_MAX(number, 0);
 }
 
 /* The kernel writes no limit as "max" or -1, and both give 0. */
-static uint64_t cgroup_number(const CgroupSearch *search, const char *name, uint32_t place) {
+static uint64_t cgroup_number(const CgroupSearch *search, const char *name, uint32_t index) {
   char path[CGROUP_PATH_SIZE];
   const int size = snprintf(path, sizeof path, "%s/sys/fs/cgroup%s%.*s/%s", search->root,
                             search->hierarchy->mount, search->length, search->group, name);
-  return size < CGROUP_PATH_SIZE ? fj_kernel_number(path, place) : 0;
+  return size < CGROUP_PATH_SIZE ? fj_kernel_number(path, index) : 0;
 }
 
 static void cgroup_read_limits(CgroupSearch *search) {

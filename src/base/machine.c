@@ -73,10 +73,10 @@ uint32_t fj_machine_cores(void) {
   return (uint32_t)FJ_MIN(allowed, quota);
 }
 
-static uint64_t machine_room_under(rlim_t limit, uint32_t place) {
+static uint64_t machine_room_under(rlim_t limit, uint32_t index) {
   if (limit == RLIM_INFINITY) return FJ_UNLIMITED_ROOM;
   /* Systems other than Linux lack the file, and are taken to have used nothing. */
-  const uint64_t pages = fj_kernel_number("/proc/self/statm", place);
+  const uint64_t pages = fj_kernel_number("/proc/self/statm", index);
   const uint64_t used = pages * (uint64_t)sysconf(_SC_PAGESIZE);
   return limit > used ? limit - used : 0;
 }

@@ -6,7 +6,7 @@
 
 enum {
   HUGE_PAGE = 2 << 20,
-  LARGEST_PLACED = 128 << 20 /* past this the ends matter little, and realloc need not copy */
+  LARGEST_PADDED = 128 << 20 /* past this the ends matter little, and realloc need not copy */
 };
 
 /* Comes just before each block. */
@@ -23,7 +23,7 @@ void fj_release(const FjHost *host, void *block) {
   if (block) host->release((uint8_t *)block - memory_header(block).offset);
 }
 
-static uint8_t *memory_place(const FjHost *host, uint8_t *old, MemoryHeader *header, size_t size) {
+static uint8_t *memory_pad(const FjHost *host, uint8_t *old, MemoryHeader *header, size_t size) {
   const size_t whole = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
   uint8_t *base = host->resize(NULL, sizeof *header + HUGE_PAGE + whole);
   if (!base) return NULL;
@@ -35,9 +35,9 @@ static uint8_t *memory_place(const FjHost *host, uint8_t *old, MemoryHeader *hea
 }
 
 /* Placing a block can treble its size. The slack is never touched, but resource limits count it. */
-static bool memory_is_worth_placing(const FjContext *context, size_t bytes) {
+static bool memory_is_worth_padding(const FjContext *context, size_t bytes) {
   return bytes >= HUGE_PAGE / 4 * 3 &&
-         bytes <= FJ_MIN(LARGEST_PLACED, fj_budget(context, FJ_SHARE_HUGE_PAGES)) &&
+         bytes <= FJ_MIN(LARGEST_PADDED, fj_budget(context, FJ_SHARE_HUGE_PAGES)) &&
          fj_machine_room() == FJ_UNLIMITED_ROOM;
 }
 
@@ -50,12 +50,12 @@ bool fj_resize(FjContext *context, void *address, size_t count, size_t size) {
   uint8_t *block = NULL;
   memcpy(&block, address, sizeof block);
   MemoryHeader header = memory_header(block);
-  const bool placed = bytes > header.size && memory_is_worth_placing(context, bytes);
+  const bool padded = bytes > header.size && memory_is_worth_padding(context, bytes);
   uint8_t *base =
-      placed ? memory_place(context->host, block, &header, bytes)
+      padded ? memory_pad(context->host, block, &header, bytes)
              : context->host->resize(block ? block - header.offset : NULL, header.offset + bytes);
   if (!base) return fj_fail_memory(context);
-  if (!placed && bytes >= (size_t)2 * HUGE_PAGE) fj_machine_advise(base, header.offset + bytes);
+  if (!padded && bytes >= (size_t)2 * HUGE_PAGE) fj_machine_advise(base, header.offset + bytes);
   block = base + header.offset;
   header.size = bytes;
   memcpy(block - sizeof header, &header, sizeof header);

@@ -29,7 +29,7 @@ typedef struct Vector {
 } Vector;
 
 struct FjStack {
-  FjCell *spare; /* where a step puts its result, so that loops never write what they read */
+  FjCell *spare; /* where a step puts its output, so that loops never write what they read */
   Vector vectors[];
 };
 
@@ -75,9 +75,9 @@ FJ_INLINE FjValue vector_get(const Vector *vector, uint32_t i) {
 
 /* Gives `a` the result of a step on it and `b`, which has been put in the spare room. */
 FJ_INLINE void vector_adopt(FjStack *stack, Vector *a, const Vector *b, VectorForm form) {
-  FjCell *result = stack->spare;
+  FjCell *output = stack->spare;
   stack->spare = a->room;
-  a->cells = a->room = result;
+  a->cells = a->room = output;
   a->form = form;
   a->count = FJ_MAX(a->count, b->count);
   a->mask |= b->mask;
@@ -125,20 +125,20 @@ static bool vector_by_value(FjStack *stack, const FjStep *step, Vector *a, const
     const FjValue x = vector_get(a, i);
     const FjValue y = vector_get(b, i);
     const bool null = x.type == FJ_NULL || y.type == FJ_NULL;
-    FjValue result = fj_null();
+    FjValue output = fj_null();
     if (logical) {
-      result.integer = fj_holds(step->comparison, fj_compare(x, y)) ? TRUTH_TRUE : TRUTH_FALSE;
-      if (null && step->operation == FJ_OP_COMPARE) result.integer = TRUTH_NULL;
+      output.integer = fj_holds(step->comparison, fj_compare(x, y)) ? TRUTH_TRUE : TRUTH_FALSE;
+      if (null && step->operation == FJ_OP_COMPARE) output.integer = TRUTH_NULL;
     } else if (!null && step->operation != FJ_OP_ABS) {
-      result = scalar_arithmetic(step->operation, x, y);
+      output = scalar_arithmetic(step->operation, x, y);
     } else if (x.type == FJ_REAL && !null) {
-      result = fj_real(fabs(x.real));
+      output = fj_real(fabs(x.real));
     } else if (!null) {
       if (x.integer == INT64_MIN) return false;
-      result = fj_integer(x.integer < 0 ? -x.integer : x.integer);
+      output = fj_integer(x.integer < 0 ? -x.integer : x.integer);
     }
-    stack->spare[i].integer = result.integer;
-    seen |= a->types[i] = (uint8_t)result.type;
+    stack->spare[i].integer = output.integer;
+    seen |= a->types[i] = (uint8_t)output.type;
   }
   vector_adopt(stack, a, b, logical ? FORM_TRUTHS : form_of_types(seen));
   return true;
@@ -224,7 +224,7 @@ typedef struct Extent {
       const Type x = xs[(at & extent.x_mask) + i].from;                                            \
       const Type y = ys[(at & extent.y_mask) + i].from;                                            \
       (void)y;                                                                                     \
-      results[at + i].to = (expression);                                                           \
+      outputs[at + i].to = (expression);                                                           \
     }                                                                                              \
   }
 
@@ -239,7 +239,7 @@ typedef struct Extent {
 
 /* Also for truths. Arithmetic must be known not to overflow. */
 FJ_INLINE void map_integers(const FjStep *step, Extent extent, const FjCell *restrict xs,
-                            const FjCell *restrict ys, FjCell *restrict results) {
+                            const FjCell *restrict ys, FjCell *restrict outputs) {
   switch (step->operation) {
   case FJ_OP_ABS: VECTOR_MAP(int64_t, integer, integer, FJ_MAX(x, -x)) break;
   case FJ_OP_NOT: VECTOR_MAP(int64_t, integer, integer, TRUTH_TRUE - x) break;
@@ -253,7 +253,7 @@ FJ_INLINE void map_integers(const FjStep *step, Extent extent, const FjCell *res
 }
 
 FJ_INLINE void map_reals(const FjStep *step, Extent extent, const FjCell *restrict xs,
-                         const FjCell *restrict ys, FjCell *restrict results) {
+                         const FjCell *restrict ys, FjCell *restrict outputs) {
   switch (step->operation) {
   case FJ_OP_ABS: VECTOR_MAP(double, real, real, fabs(x)) break;
   case FJ_OP_ADD: VECTOR_MAP(double, real, real, x + y) break;

@@ -77,7 +77,7 @@ static bool decoder_reserve(FjContext *context, FstBuffer *buffer, uint64_t size
   return true;
 }
 
-static bool decoder_hire(FstDecoder *decoder, uint32_t workers, bool zstd) {
+static bool decoder_add_workers(FstDecoder *decoder, uint32_t workers, bool zstd) {
   for (uint32_t i = 0; i < workers; i++) {
     DecoderWorker *worker = decoder->workers[i];
     if (!worker) {
@@ -156,7 +156,7 @@ static bool decoder_run(FstDecoder *decoder, uint32_t workers, FjTask task) {
 
 /* Claims the piece's part of the column's bytes. A factor's levels are copied whole, once, if that
 ** is less than a copy for each row. */
-static bool decoder_place_text(FjContext *context, DecoderPiece *piece,
+static bool decoder_claim_text(FjContext *context, DecoderPiece *piece,
                                const DecoderPiece *previous) {
   FjColumn *column = piece->column;
   const FjColumn *levels = &piece->reader->levels;
@@ -186,7 +186,7 @@ static bool decoder_write_text(FstDecoder *decoder, uint32_t workers) {
       return fj_fail(context, FJ_TOOBIG, "%s of '%s' has a block of more than 2 GB of text",
                      piece->reader->label, decoder->input->path);
     }
-    if (!decoder_place_text(context, piece, i > 0 ? piece - 1 : NULL)) return false;
+    if (!decoder_claim_text(context, piece, i > 0 ? piece - 1 : NULL)) return false;
     work += piece->cells.count;
     if (piece->source == PIECE_KEPT || piece->cells.storage != FST_CHARACTER) continue;
     work += piece->text_size;
@@ -244,9 +244,10 @@ bool fj_fst_decoder_finish(FstDecoder *decoder) {
   }
   const uint32_t worthwhile = fj_parallel_workers(context, work);
   const uint32_t workers = FJ_MIN(worthwhile, decoder->piece_count);
-  bool ok =
-      decoder_hire(decoder, workers, zstd) && decoder_run(decoder, workers, decoder_fill_task) &&
-      decoder_write_text(decoder, workers) && (!reads || fj_fst_input_unchanged(decoder->input));
+  bool ok = decoder_add_workers(decoder, workers, zstd) &&
+            decoder_run(decoder, workers, decoder_fill_task) &&
+            decoder_write_text(decoder, workers) &&
+            (!reads || fj_fst_input_unchanged(decoder->input));
   for (uint32_t i = 0; i < decoder->piece_count && ok; i++) {
     ok = decoder_commit(context, &decoder->pieces[i]);
   }

@@ -42,9 +42,9 @@ static bool input_status(int descriptor, InputStatus *status, FjFstStamp *stamp)
 }
 
 static int64_t input_read_some(int descriptor, void *data, size_t size, uint64_t at) {
-  OVERLAPPED place = {.Offset = (DWORD)at, .OffsetHigh = (DWORD)(at >> 32)};
+  OVERLAPPED position = {.Offset = (DWORD)at, .OffsetHigh = (DWORD)(at >> 32)};
   DWORD got = 0;
-  return ReadFile((HANDLE)_get_osfhandle(descriptor), data, (DWORD)size, &got, &place) ? got : 0;
+  return ReadFile((HANDLE)_get_osfhandle(descriptor), data, (DWORD)size, &got, &position) ? got : 0;
 }
 
 static bool input_list_folder(FjContext *context, const char *path, FjColumn *names) {

@@ -12,7 +12,7 @@ static uint64_t vector_blocks(const FstVector *vector) {
   return (vector->count + vector->per_block - 1) / vector->per_block;
 }
 
-static bool vector_place_index(FstVector *vector, const FjFstInput *input, uint64_t entries) {
+static bool vector_fit_index(FstVector *vector, const FjFstInput *input, uint64_t entries) {
   if (entries > input->stamp.size / vector->entry_size) return false;
   vector->data_at = vector->base + VECTOR_HEADER + entries * vector->entry_size;
   return vector->data_at <= input->stamp.size;
@@ -46,7 +46,7 @@ bool fj_fst_open_stream(FstVector *vector, const FjFstInput *input, uint64_t at,
   vector->per_block = form;
   vector->entry_size = VECTOR_ENTRY;
   return form >= 1 && form <= FST_BLOCK_BYTES / width &&
-         vector_place_index(vector, input, vector_blocks(vector) + 1);
+         vector_fit_index(vector, input, vector_blocks(vector) + 1);
 }
 
 bool fj_fst_open_strings(FstVector *vector, const FjFstInput *input, uint64_t at, uint64_t count) {
@@ -59,7 +59,7 @@ bool fj_fst_open_strings(FstVector *vector, const FjFstInput *input, uint64_t at
                         .latin1 = (flags >> 1 & 7) == VECTOR_LATIN1,
                         .base = at};
   return vector->per_block >= 1 && vector->per_block <= FST_BLOCK_STRINGS &&
-         vector_place_index(vector, input, vector_blocks(vector));
+         vector_fit_index(vector, input, vector_blocks(vector));
 }
 
 static const uint8_t *vector_entry(FstVector *vector, const FjFstInput *input, uint64_t number) {

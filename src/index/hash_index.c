@@ -190,7 +190,7 @@ typedef struct Listing {
   FjHashIndex *index;
   const uint32_t *known;
   uint32_t shares;
-  uint32_t placed;
+  uint32_t total;
 } Listing;
 
 /* The last share's cursors come to rest where the next groups start, and so become `starts`. */
@@ -199,7 +199,8 @@ static uint32_t *listing_cursors(const Listing *listing, uint32_t share) {
   return index->starts + 1 + (size_t)(listing->shares - 1 - share) * (index->group_limit + 1);
 }
 
-FJ_INLINE void listing_sweep(const Listing *listing, uint32_t share, uint32_t worker, bool place) {
+FJ_INLINE void listing_sweep(const Listing *listing, uint32_t share, uint32_t worker,
+                             bool scatter) {
   const FjHashIndex *index = listing->index;
   const uint64_t rows = index->keys.batch->rows;
   const uint32_t limit = index->group_limit;
@@ -219,9 +220,9 @@ FJ_INLINE void listing_sweep(const Listing *listing, uint32_t share, uint32_t wo
     }
     for (uint32_t i = 0; i < count; i++) {
       at[i] = cursors[at[i]]++;
-      if (place) __builtin_prefetch(&members[at[i]], 1);
+      if (scatter) __builtin_prefetch(&members[at[i]], 1);
     }
-    for (uint32_t i = 0; place && i < count; i++) members[at[i]] = first + i;
+    for (uint32_t i = 0; scatter && i < count; i++) members[at[i]] = first + i;
   }
 }
 
@@ -229,7 +230,7 @@ static void listing_count_task(void *job, uint32_t share, uint32_t worker) {
   listing_sweep(job, share, worker, false);
 }
 
-static void listing_place_task(void *job, uint32_t share, uint32_t worker) {
+static void listing_scatter_task(void *job, uint32_t share, uint32_t worker) {
   listing_sweep(job, share, worker, true);
 }
 
@@ -238,19 +239,19 @@ static void listing_sum_task(void *job, uint32_t first, uint32_t end) {
   Listing *listing = job;
   const Listing fixed = *listing;
   const uint32_t limit = fixed.index->group_limit;
-  uint32_t placed = fixed.placed;
+  uint32_t total = fixed.total;
   uint32_t largest = fixed.index->largest;
   for (uint32_t g = first; g < end; g++) {
-    const uint32_t start = placed;
+    const uint32_t start = total;
     for (uint32_t share = 0; share < fixed.shares; share++) {
       uint32_t *cursor = listing_cursors(&fixed, share) + g;
       const uint32_t count = *cursor;
-      *cursor = placed;
-      placed += count;
+      *cursor = total;
+      total += count;
     }
-    if (g < limit) largest = FJ_MAX(largest, placed - start);
+    if (g < limit) largest = FJ_MAX(largest, total - start);
   }
-  listing->placed = placed;
+  listing->total = total;
   listing->index->largest = largest;
 }
 
@@ -267,7 +268,7 @@ static void hash_list_groups(FjHashIndex *index, const uint32_t *known) {
       fj_parallel_alloc_zeroed(context, (size_t)rows + FJ_MEMBER_PADDING, sizeof *index->members);
   fj_parallel(context, workers, listing.shares, listing_count_task, &listing);
   fj_parallel_rows(context, (uint32_t)cursors, FJ_IN_ORDER, listing_sum_task, &listing);
-  fj_parallel(context, workers, listing.shares, listing_place_task, &listing);
+  fj_parallel(context, workers, listing.shares, listing_scatter_task, &listing);
   fj_resize(context, &index->starts, cursors, sizeof *index->starts);
 }
 

@@ -10,7 +10,7 @@ typedef struct RangeBuild {
   const FjHashIndex *groups;
   const FjDimension *dimension;
   FjItem *items;
-  uint32_t level, slot;
+  uint32_t level, which;
   uint32_t *starts; /* of the segments to sort */
   uint32_t segments, tile;
 } RangeBuild;
@@ -87,7 +87,7 @@ static void range_sort_round(RangeBuild *build, const FjDimension *dimension, ui
 
 static void range_codes_task(void *job, uint32_t first, uint32_t end) {
   const RangeBuild *build = job;
-  int64_t *codes = build->index->least[0][build->slot];
+  int64_t *codes = build->index->least[0][build->which];
   const uint32_t *rows = build->index->rows;
   for (uint32_t i = first; i < end; i++) {
     codes[i] = build->dimension ? range_code(build->dimension, rows, i, end) : rows[i];
@@ -95,19 +95,19 @@ static void range_codes_task(void *job, uint32_t first, uint32_t end) {
 }
 
 /* Fills in the lowest level of one axis; with no axis, the positions. */
-static bool range_fill_codes(RangeBuild *build, uint32_t slot, const FjDimension *dimension) {
+static bool range_fill_codes(RangeBuild *build, uint32_t which, const FjDimension *dimension) {
   FjRangeIndex *index = build->index;
-  build->slot = slot;
+  build->which = which;
   build->dimension = dimension;
-  if (!index->least[0][slot]) {
-    index->least[0][slot] = index->most[0][slot] = fj_alloc_codes(index->context, index->count);
+  if (!index->least[0][which]) {
+    index->least[0][which] = index->most[0][which] = fj_alloc_codes(index->context, index->count);
   }
   return fj_parallel_rows(index->context, index->count, 2, range_codes_task, build);
 }
 
 /* Whether an axis rises with the first, as the ends of intervals that never nest do. */
-static bool range_dimension_rises(const RangeBuild *build, uint32_t slot) {
-  const int64_t *codes = build->index->least[0][slot];
+static bool range_dimension_rises(const RangeBuild *build, uint32_t which) {
+  const int64_t *codes = build->index->least[0][which];
   for (uint32_t s = 0; s < build->segments; s++) {
     for (uint32_t i = build->starts[s] + 1; i < build->starts[s + 1]; i++) {
       if (codes[i] < codes[i - 1]) return false;
@@ -150,8 +150,8 @@ static void range_boxes_task(void *job, uint32_t first, uint32_t end) {
   const RangeBuild *build = job;
   const FjRangeIndex *index = build->index;
   const uint32_t children = range_nodes(index, build->level - 1);
-  const int64_t *child_least = index->least[build->level - 1][build->slot];
-  const int64_t *child_most = index->most[build->level - 1][build->slot];
+  const int64_t *child_least = index->least[build->level - 1][build->which];
+  const int64_t *child_most = index->most[build->level - 1][build->which];
   for (uint32_t node = first; node < end; node++) {
     int64_t least = INT64_MAX;
     int64_t most = INT64_MIN;
@@ -159,19 +159,19 @@ static void range_boxes_task(void *job, uint32_t first, uint32_t end) {
       least = FJ_MIN(least, child_least[c]);
       most = FJ_MAX(most, child_most[c]);
     }
-    index->least[build->level][build->slot][node] = least;
-    index->most[build->level][build->slot][node] = most;
+    index->least[build->level][build->which][node] = least;
+    index->most[build->level][build->which][node] = most;
   }
 }
 
-static void range_build_boxes(RangeBuild *build, uint32_t slot) {
+static void range_build_boxes(RangeBuild *build, uint32_t which) {
   FjRangeIndex *index = build->index;
   FjContext *context = index->context;
-  build->slot = slot;
+  build->which = which;
   for (build->level = 1; range_nodes(index, build->level - 1) > FJ_FANOUT; build->level++) {
     const uint32_t nodes = range_nodes(index, build->level);
-    index->least[build->level][slot] = fj_alloc_codes(context, nodes);
-    index->most[build->level][slot] = fj_alloc_codes(context, nodes);
+    index->least[build->level][which] = fj_alloc_codes(context, nodes);
+    index->most[build->level][which] = fj_alloc_codes(context, nodes);
     fj_parallel_rows(context, nodes, FJ_FANOUT, range_boxes_task, build);
   }
 }
@@ -199,8 +199,8 @@ bool fj_range_index_build(FjContext *context, FjRangeIndex *index, const FjHashI
   RangeBuild build = {.index = index, .groups = groups};
   range_order(&build, dimensions);
   const uint32_t sorted = index->sorted;
-  for (uint32_t a = 0; a < sorted; a++) {
-    fj_search_tree_build(context, &index->trees[a], index->least[0][a], index->count);
+  for (uint32_t d = 0; d < sorted; d++) {
+    fj_search_tree_build(context, &index->trees[d], index->least[0][d], index->count);
   }
   if (fj_range_index_in_order(index)) return fj_ok(context);
   if (fj_search_is_ranked(search)) range_fill_codes(&build, dimension_count, NULL);
@@ -225,7 +225,7 @@ void fj_range_index_free(FjRangeIndex *index) {
       if (level > 0) fj_free(index->context, index->most[level][d]);
     }
   }
-  for (uint32_t a = 0; a < index->dimension_count; a++) fj_search_tree_free(&index->trees[a]);
+  for (uint32_t d = 0; d < index->dimension_count; d++) fj_search_tree_free(&index->trees[d]);
   fj_free(index->context, index->reach);
   fj_wavelet_free(index->context, &index->wavelet);
 }

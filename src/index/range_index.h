@@ -86,11 +86,11 @@ FJ_INLINE uint32_t fj_range_index_test(const FjRangeIndex *index, const FjBoxes 
                                        uint32_t level, uint32_t first, bool inside) {
   enum { QUAD = 4 };
   FjQuad missed = {0};
-  for (uint32_t a = index->sorted; a < index->dimension_count; a++) {
-    const FjQuad *lower = (const FjQuad *)((inside ? index->least : index->most)[level][a] + first);
-    const FjQuad *upper = (const FjQuad *)((inside ? index->most : index->least)[level][a] + first);
+  for (uint32_t d = index->sorted; d < index->dimension_count; d++) {
+    const FjQuad *lower = (const FjQuad *)((inside ? index->least : index->most)[level][d] + first);
+    const FjQuad *upper = (const FjQuad *)((inside ? index->most : index->least)[level][d] + first);
     for (uint32_t q = 0; q < FJ_FANOUT / QUAD; q++) {
-      missed |= ((lower[q] < boxes->low[a][i]) | (upper[q] > boxes->high[a][i])) &
+      missed |= ((lower[q] < boxes->low[d][i]) | (upper[q] > boxes->high[d][i])) &
                 ((FjQuad){1, 2, 4, 8} << (q * QUAD));
     }
   }

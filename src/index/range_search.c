@@ -23,18 +23,18 @@ void fj_range_index_narrow(const FjRangeIndex *index, FjBoxes *boxes) {
   const uint32_t count = boxes->count;
   uint32_t *begin = boxes->begin;
   uint32_t *end = boxes->end;
-  for (uint32_t a = 0; a < index->dimension_count; a++) {
+  for (uint32_t d = 0; d < index->dimension_count; d++) {
     for (uint32_t i = 0; i < count; i++) {
-      end[i] = boxes->low[a][i] > boxes->high[a][i] ? begin[i] : end[i];
+      end[i] = boxes->low[d][i] > boxes->high[d][i] ? begin[i] : end[i];
     }
   }
   const uint32_t sorted = index->sorted;
-  for (uint32_t a = 0; a < sorted; a++) {
-    if (fj_any_but(boxes->low[a], count, INT64_MIN)) {
-      fj_search_tree_search(&index->trees[a], begin, end, boxes->low[a], false, count, begin);
+  for (uint32_t d = 0; d < sorted; d++) {
+    if (fj_any_but(boxes->low[d], count, INT64_MIN)) {
+      fj_search_tree_search(&index->trees[d], begin, end, boxes->low[d], false, count, begin);
     }
-    if (fj_any_but(boxes->high[a], count, INT64_MAX)) {
-      fj_search_tree_search(&index->trees[a], begin, end, boxes->high[a], true, count, end);
+    if (fj_any_but(boxes->high[d], count, INT64_MAX)) {
+      fj_search_tree_search(&index->trees[d], begin, end, boxes->high[d], true, count, end);
     }
   }
   if (index->reach) {
@@ -151,7 +151,7 @@ FJ_INLINE bool item_before(const void *state, FjItem a, FjItem b) {
 }
 
 /* No row under the node comes before this, in the mirrored order. */
-FJ_INLINE FjItem walk_hope(const Walk *walk, uint32_t level, uint32_t node) {
+FJ_INLINE FjItem walk_bound(const Walk *walk, uint32_t level, uint32_t node) {
   const FjRangeIndex *index = walk->index;
   int64_t *const *bounds = walk->mirror ? index->most[level] : index->least[level];
   const int64_t key = index->search == FJ_SEARCH_BY_VALUE ? bounds[0][node] : 0;
@@ -176,24 +176,24 @@ FJ_INLINE void walk_best_body(Walk *walk) {
   firsts[top] = first;
   pending[top] = walk_children(walk, top, first, false);
   for (uint32_t level = top; level <= top;) {
-    FjItem hope = {INT64_MAX, UINT32_MAX};
+    FjItem bound = {INT64_MAX, UINT32_MAX};
     uint32_t chosen = 0;
     for (Children rest = pending[level]; rest; rest &= rest - 1) {
       const uint32_t child = (uint32_t)__builtin_ctz(rest);
-      const FjItem item = walk_hope(walk, level, firsts[level] + child);
-      const bool better = !item_before(NULL, hope, item);
+      const FjItem item = walk_bound(walk, level, firsts[level] + child);
+      const bool better = !item_before(NULL, bound, item);
       chosen = better ? child : chosen;
-      hope.key = better ? item.key : hope.key;
-      hope.row = better ? item.row : hope.row;
+      bound.key = better ? item.key : bound.key;
+      bound.row = better ? item.row : bound.row;
     }
     if (!pending[level] ||
-        (walk->found == walk->wanted && !item_before(NULL, hope, walk->best[0]))) {
+        (walk->found == walk->wanted && !item_before(NULL, bound, walk->best[0]))) {
       level++;
       continue;
     }
     pending[level] &= ~(1U << chosen);
     if (level == 0) {
-      walk_offer(walk, hope);
+      walk_offer(walk, bound);
     } else {
       first = (firsts[level] + chosen) * FJ_FANOUT;
       firsts[--level] = first;
