@@ -342,15 +342,6 @@ static bool file_open_column(FjFstFile *file, uint32_t field) {
   return file_require(file, file_open_vector(file, reader, column->at), reader->label);
 }
 
-static bool file_append_nulls(FjContext *context, FjColumn *column, uint32_t rows) {
-  if (!fj_column_reserve(context, column, rows, 0)) return false;
-  memset(column->types + column->rows, FJ_NULL, rows);
-  memset(column->cells + column->rows, 0, rows * sizeof *column->cells);
-  column->rows += rows;
-  column->seen |= FJ_NULL;
-  return true;
-}
-
 bool fj_fst_read_rows(FjFstFile *file, uint64_t first_row, const uint32_t *offsets,
                       uint32_t row_count, uint32_t count, const uint32_t *fields,
                       FjColumn *const *columns) {
@@ -369,9 +360,10 @@ bool fj_fst_read_rows(FjFstFile *file, uint64_t first_row, const uint32_t *offse
   }
   for (uint32_t i = 0; i < count; i++) {
     FstReader *reader = file->columns[fields[i]].reader;
+    /* A factor without levels stores no codes, and gathering from no rows gives its NULLs. */
     const bool stored = reader->storage != FST_FACTOR || reader->levels.rows > 0;
     if (stored ? !fj_fst_decoder_add(file->decoder, reader, rows, columns[i])
-               : !file_append_nulls(file->context, columns[i], rows.count)) {
+               : !fj_column_gather(file->context, columns[i], &reader->levels, NULL, rows.count)) {
       return false;
     }
   }

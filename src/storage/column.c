@@ -121,7 +121,7 @@ bool fj_column_gather(FjContext *context, FjColumn *column, const FjColumn *from
   FjCell *cells = column->cells + column->rows;
   uint8_t *types = column->types + column->rows;
   FjTypeSet seen = from->seen;
-  if (rows) {
+  if (rows || from->rows == 0) {
     seen = fj_column_gather_cells(cells, types, from, rows, count);
   } else {
     memcpy(cells, from->cells, count * sizeof *cells);

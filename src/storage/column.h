@@ -82,7 +82,7 @@ bool fj_column_reserve(FjContext *context, FjColumn *column, uint32_t rows, uint
 bool fj_column_expect(FjContext *context, FjColumn *column, uint32_t rows);
 bool fj_column_append(FjContext *context, FjColumn *column, FjValue value);
 /* Appends the listed rows of `from`, which may include FJ_NO_ROW, or its first `count` if `rows` is
-** NULL. */
+** NULL. If `from` is empty, they are all NULL. */
 bool fj_column_gather(FjContext *context, FjColumn *column, const FjColumn *from,
                       const uint32_t *rows, uint32_t count);
 /* Copies just the cells and types of the listed rows, and returns the set of those types. */
