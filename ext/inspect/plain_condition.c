@@ -135,7 +135,7 @@ static void plain_collate(const FjPrinter *printer, const FjCondition *condition
   fj_print_name(printer, condition->collation);
 }
 
-/* The right value as closest reads it. No text that ISO8601 would rewrite is left by then. */
+/* The right operand's reading. It needs no ISO8601 collation, since its times are digits. */
 static void plain_read_key(const FjPrinter *printer, const FjCondition *condition) {
   fj_print_template(printer, condition, "$Y");
   if (!fj_same_name(condition->collation, "BINARY") &&

@@ -1,7 +1,7 @@
 /* Every row needs a position to sort by: its rowid, or else a number that a common table expression
 ** gives it. A source whose values near, nearest or closest read gains a column for each reading.
 ** Most joins are then a plain JOIN or EXISTS. One that chooses among partners first lists the pairs
-** of positions, narrows them a step at a time, and joins the sources through the result. */
+** of positions, narrows them a step at a time, and joins the sources through that list. */
 #include "ext/inspect/plain_sql.h"
 
 #include "ext/bind/binder.h"

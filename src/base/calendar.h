@@ -65,8 +65,8 @@ typedef struct FjCivil {
   uint32_t year, month, day, hour, minute, second, nanosecond;
 } FjCivil;
 
-/* Whether it occurs in every year. This and the next have no branches, so loops over them can be
-** vectorised. */
+/* Whether the date and time exist in every year, which 29 February and 24:00 do not. This function
+** and the next have no branches, so that loops over them can be vectorised. */
 FJ_INLINE bool fj_civil_is_ordinary(FjCivil civil) {
   /* Odd months are long until July, and even ones from August. */
   const uint32_t days = civil.month == 2 ? 28 : 30 + ((civil.month ^ civil.month >> 3) & 1);

@@ -14,7 +14,7 @@ typedef struct FjCgroupLimits {
 ** path, and is empty except in tests. */
 FjCgroupLimits fj_cgroup_limits(const char *root);
 
-/* The number at this place, from 0, on the first line of one of the kernel's files. It is 0 if the
+/* The number at this index, from 0, on the first line of one of the kernel's files. It is 0 if the
 ** file is missing or has no positive number there. */
 uint64_t fj_kernel_number(const char *path, uint32_t index);
 

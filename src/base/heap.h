@@ -7,7 +7,7 @@
 
 typedef bool (*FjItemOrder)(const void *state, FjItem earlier, FjItem later);
 
-/* Puts the item in place of heap[at], whose two subtrees must already be heaps. */
+/* Replaces heap[at] with the item. Its two subtrees must already be heaps. */
 FJ_INLINE void fj_heap_replace(FjItem *heap, uint32_t count, uint32_t at, FjItem item,
                                FjItemOrder before, const void *state) {
   for (uint32_t child = at * 2 + 1; child < count; at = child, child = child * 2 + 1) {
@@ -27,7 +27,7 @@ FJ_INLINE void fj_heap_push(FjItem *heap, uint32_t count, FjItem item, FjItemOrd
   heap[at] = item;
 }
 
-/* Moves the top to the heap's last place, and makes a heap of the rest. Repeating this sorts. */
+/* Moves the top to heap[count - 1], and makes a heap of the rest. Repeating this sorts. */
 FJ_INLINE void fj_heap_pop(FjItem *heap, uint32_t count, FjItemOrder before, const void *state) {
   assert(count > 0);
   const FjItem top = heap[0];

@@ -39,7 +39,7 @@ uint64_t fj_machine_memory(void) {
 #else
 enum {
   LEAST_MACHINE_MEMORY = 4 << 20, /* even at its limit, a process has some free in its heap */
-  STATM_MAPPED = 0,               /* places in /proc/self/statm */
+  STATM_MAPPED = 0,               /* indexes of numbers in /proc/self/statm */
   STATM_DATA = 5
 };
 

@@ -1,5 +1,5 @@
 /* Touching a small page for the first time costs ten times as much for each byte as touching a huge
-** one, so large blocks are placed on whole huge pages. */
+** one, so large blocks are padded to whole huge pages. */
 #include "src/base/memory.h"
 
 #include "src/base/machine.h"
@@ -34,7 +34,7 @@ static uint8_t *memory_pad(const FjHost *host, uint8_t *old, MemoryHeader *heade
   return base;
 }
 
-/* Placing a block can treble its size. The slack is never touched, but resource limits count it. */
+/* Padding a block can treble its size. The slack is never touched, but resource limits count it. */
 static bool memory_is_worth_padding(const FjContext *context, size_t bytes) {
   return bytes >= HUGE_PAGE / 4 * 3 &&
          bytes <= FJ_MIN(LARGEST_PADDED, fj_budget(context, FJ_SHARE_HUGE_PAGES)) &&

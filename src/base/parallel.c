@@ -35,7 +35,7 @@ typedef struct PoolThread {
 
 struct FjPool {
   FjContext *context;
-  pid_t process; /* that has the threads */
+  pid_t process; /* the process that started the threads */
   pthread_mutex_t mutex;
   pthread_cond_t wake, idle;
   /* The loop under way. Threads join it under the mutex, and only while `workers` admits them. */
@@ -44,8 +44,8 @@ struct FjPool {
   uint32_t count, workers;
   atomic_uint next, busy, round;
   bool closing;
-  int avoided_core;                   /* which every thread keeps off, or NO_CORE */
-  PoolThread threads[FJ_MAX_THREADS]; /* by worker, of which the first is the caller */
+  int avoided_core;                   /* the caller's core, or NO_CORE; see pool_avoid_caller */
+  PoolThread threads[FJ_MAX_THREADS]; /* by worker; 0 is the caller, and is unused */
 };
 
 /* A thread that has left its pool. It keeps its stack until it is joined, and it cannot be detached
@@ -135,7 +135,7 @@ static void *pool_thread_main(void *argument) {
     if (atomic_fetch_sub(&pool->busy, 1) == 1) pthread_cond_signal(&pool->idle);
     pthread_mutex_unlock(&pool->mutex);
   }
-  /* A thread retires under the mutex, so a pool that stops finds it in one place or the other. */
+  /* A thread retires under the mutex, so a pool that stops finds it running or retired. */
   Retiree previous = {0};
   if (!pool->closing) {
     self->running = false;
@@ -201,8 +201,8 @@ static void pool_avoid_caller(FjPool *pool) {
 #endif
 }
 
-/* Closes the loop to latecomers and waits for the threads in it. Meanwhile it polls the host, which
-** is free to fork. */
+/* Lets no more threads join the loop, and waits for those that have. Meanwhile it polls the host,
+** whose callback may fork, so the process is checked at each turn. */
 static void pool_wait(FjPool *pool) {
   for (uint32_t i = 0; i < SPINS_BEFORE_SLEEP && atomic_load(&pool->busy) > 0; i++) pool_pause();
   while (pool_check_process(pool)) {

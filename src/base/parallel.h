@@ -5,18 +5,18 @@
 
 #include "src/base/memory.h"
 
-/* One step of a loop. `worker` is below the loop's `workers` and picks scratch space. */
+/* One step of a loop. `worker` numbers the thread, from 0, so that each can have scratch space. */
 typedef void (*FjTask)(void *job, uint32_t task, uint32_t worker);
 
 /* How many workers are worth waking for this much work, in fj_tick's units. At least 1. */
 uint32_t fj_parallel_workers(FjContext *context, uint64_t work);
 
 /* Runs tasks 0 to count - 1 on up to `workers` threads, the caller's among them, and returns
-** fj_ok. Tasks are skipped once the context fails. A thread that will not start is done without. */
+** fj_ok. Tasks are skipped once the context fails. If a thread cannot start, others do its part. */
 bool fj_parallel(FjContext *context, uint32_t workers, uint32_t count, FjTask task, void *job);
 
-/* The same in two steps, between which the caller is free to do other work. To finish it joins in.
-** One loop is under way at a time, so another first finishes this one. */
+/* The same in two steps, between which the caller is free to do other work. In the second it takes
+** tasks too. Only one loop runs at a time, so starting another first finishes this one. */
 void fj_parallel_launch(FjContext *context, uint32_t workers, uint32_t count, FjTask task,
                         void *job);
 bool fj_parallel_finish(FjContext *context);
@@ -28,7 +28,7 @@ enum { FJ_IN_ORDER = 0 };
 bool fj_parallel_rows(FjContext *context, uint32_t count, uint32_t work, FjRowsTask task,
                       void *job);
 
-/* The page faults of zeroing a large block are worth sharing out, and can be interrupted. */
+/* Like fj_alloc_zeroed, but threads share the page faults and the host can interrupt them. */
 void *fj_parallel_alloc_zeroed(FjContext *context, size_t count, size_t size);
 
 /* Afterwards none of the context's threads is running, so the library may be unloaded. */

@@ -1,4 +1,4 @@
-/* The words in which a join is stated, shared by its description and by the engine. */
+/* The words in which a join is stated, shared by the binder and the engine. */
 #ifndef FJ_RULES_H
 #define FJ_RULES_H
 

@@ -1,5 +1,7 @@
-/* A most-significant-digit radix sort. Each level takes its digit from the span of the keys that
-** are really there, so clustered keys cost no empty passes. */
+/* A stable most-significant-digit radix sort. Each level takes its digit from the span between the
+** least and greatest sort keys that are really there, so clustered ones cost no empty passes. Short
+** ranges are finished by insertion. Threads take whole segments, and a segment that is too long for
+** one thread is first split by a digit into shorter segments. */
 #include "src/base/sort.h"
 
 #include "src/base/parallel.h"
@@ -19,7 +21,8 @@ typedef struct Sorter {
   FjItem *spare; /* room for the largest segment, or for each worker's at once */
   uint32_t spare_per_worker;
   const uint32_t *starts;
-  uint32_t segments, segments_per_task, shared;
+  uint32_t segments, segments_per_task;
+  uint32_t shared; /* a segment this long is split before threads take it */
 } Sorter;
 
 static void insertion_sort(FjItem *items, uint32_t count) {

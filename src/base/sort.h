@@ -1,4 +1,4 @@
-/* Sorting by 64-bit keys. */
+/* Sorting rows by 64-bit sort keys, and sorting short lists of row numbers. */
 #ifndef FJ_SORT_H
 #define FJ_SORT_H
 
@@ -18,7 +18,7 @@ static inline bool fj_sort(FjContext *context, FjItem *items, uint32_t count) {
   return fj_sort_segments(context, items, starts, 1);
 }
 
-/* Eight rows at any alignment. */
+/* Eight row numbers at any alignment. */
 typedef uint32_t FjOctet __attribute__((vector_size(32), aligned(4), may_alias));
 
 /* Writes the distinct numbers in `rows`, which this overwrites, to `sorted` in ascending order.

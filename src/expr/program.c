@@ -16,7 +16,7 @@ typedef enum VectorForm {
 typedef enum Truth { TRUTH_FALSE, TRUTH_NULL, TRUTH_TRUE } Truth;
 
 /* Loops take a stride at a time and leave no remainder, because the last pair is repeated to fill
-** the last stride. A value that all the pairs share fills one stride, which is read over and over. */
+** the last stride. A value that all the pairs share fills one stride, which is read repeatedly. */
 enum { STRIDE = 32, CACHE_LINE = 64, EXACT_BITS = 53, SAFE_BITS = 62 };
 
 typedef struct Vector {
@@ -24,7 +24,7 @@ typedef struct Vector {
   FjCell *room;
   VectorForm form;
   uint32_t count;
-  uint32_t mask; /* takes a pair's number to its cell */
+  uint32_t mask; /* pair i has cells[i & mask] */
   uint8_t types[FJ_VECTOR];
 } Vector;
 
@@ -73,7 +73,7 @@ FJ_INLINE FjValue vector_get(const Vector *vector, uint32_t i) {
   }
 }
 
-/* Gives `a` the result of a step on it and `b`, which has been put in the spare room. */
+/* A step on `a` and `b` has filled the spare room. Swaps that with the room of `a`. */
 FJ_INLINE void vector_adopt(FjStack *stack, Vector *a, const Vector *b, VectorForm form) {
   FjCell *output = stack->spare;
   stack->spare = a->room;
@@ -120,7 +120,7 @@ static FjValue scalar_arithmetic(FjOperation operation, FjValue a, FjValue b) {
 static bool vector_by_value(FjStack *stack, const FjStep *step, Vector *a, const Vector *b) {
   const bool logical = step->operation == FJ_OP_COMPARE || step->operation == FJ_OP_IS;
   FjTypeSet seen = 0;
-  /* Backwards, since a shared value's types are needed to the last. */
+  /* This runs backwards because it overwrites a->types, whose first stride all pairs may share. */
   for (uint32_t i = FJ_MAX(a->count, b->count); i-- > 0;) {
     const FjValue x = vector_get(a, i);
     const FjValue y = vector_get(b, i);
@@ -164,7 +164,7 @@ FJ_INLINE void vector_share(Vector *vector, FjValue value) {
   vector->mask = STRIDE - 1;
 }
 
-/* A nested loop holds one row still and walks through the others. */
+/* How one side's row moves from pair to pair. Loading is cheaper if it stays or rises by one. */
 typedef enum Motion { MOTION_STILL, MOTION_STEADY, MOTION_SCATTERED } Motion;
 
 FJ_INLINE Motion motion_of(const uint32_t *rows, uint32_t count) {
@@ -217,7 +217,7 @@ typedef struct Extent {
   size_t count, x_mask, y_mask;
 } Extent;
 
-/* Sets `to` in each result to an expression in x and y, which are `from` in the operands. */
+/* Sets `to` in each output to an expression in x and y, which are `from` in the operands. */
 #define VECTOR_MAP(Type, from, to, expression)                                                     \
   for (size_t at = 0; at < extent.count; at += STRIDE) {                                           \
     for (size_t i = 0; i < STRIDE; i++) {                                                          \
@@ -237,7 +237,7 @@ typedef struct Extent {
   case FJ_GE: VECTOR_MAP(Type, from, integer, (int64_t)(x >= y) * 2 + (unordered)) break;          \
   }
 
-/* Also for truths. Arithmetic must be known not to overflow. */
+/* Applies a step to integers or truths. The caller has made sure that it cannot overflow. */
 FJ_INLINE void map_integers(const FjStep *step, Extent extent, const FjCell *restrict xs,
                             const FjCell *restrict ys, FjCell *restrict outputs) {
   switch (step->operation) {
@@ -297,7 +297,7 @@ FJ_INLINE bool vectors_stay_integers(FjOperation operation, const Vector *a, con
   return (operation == FJ_OP_MULTIPLY ? a_bits + b_bits : FJ_MAX(a_bits, b_bits)) <= SAFE_BITS;
 }
 
-/* Leaves the result in `a`, which for one operand is also `b`. False as for vector_by_value. */
+/* Leaves the output in `a`, which for one operand is also `b`. False if abs() overflows. */
 FJ_INLINE bool vector_apply(FjStack *stack, const FjStep *step, Vector *a, Vector *b) {
   const FjOperation operation = step->operation;
   const bool logical = operation == FJ_OP_NOT || operation == FJ_OP_AND || operation == FJ_OP_OR;

@@ -1,4 +1,7 @@
-/* Arithmetic and logic over pairs of rows, a vector at a time, with exactly SQLite's results. */
+/* A program evaluates theta conditions on numbers, and gives exactly the values that SQLite would.
+**
+** It is a list of steps in postfix order for a stack machine. Each entry of the stack is a vector
+** with a value for each of up to FJ_VECTOR pairs, so a step is interpreted once for all of them. */
 #ifndef FJ_PROGRAM_H
 #define FJ_PROGRAM_H
 
@@ -30,7 +33,7 @@ typedef struct FjStep {
   FjValue constant; /* CONSTANT: a number or NULL */
 } FjStep;
 
-/* Steps of a stack machine, which leave one value. */
+/* The steps must leave one value on the stack. */
 typedef struct FjProgram {
   uint32_t step_count;
   FjStep steps[FJ_MAX_STEPS];

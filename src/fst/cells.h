@@ -28,7 +28,7 @@ void fj_fst_cells_fill(const FjContext *context, FstCells *cells);
 /* Writes the text at `offset` in a column's bytes. `text` is the block's own, for strings. */
 void fj_fst_cells_write(const FstCells *cells, const uint8_t *text, uint8_t *bytes,
                         uint32_t offset);
-/* Instead points a factor's cells at a copy of its levels' bytes. */
+/* The alternative to writing: points a factor's cells at a copy of its levels' bytes. */
 void fj_fst_cells_share(const FstCells *cells, uint32_t offset);
 
 #endif

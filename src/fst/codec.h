@@ -1,5 +1,5 @@
-/* Decodes one block. An algorithm is a compressor, after a transform that helps it along. Any
-** thread may call these functions, each of which returns false on damage. */
+/* Decodes one block. Its algorithm is a transform, such as shuffling bytes, and then a compressor.
+** Any thread may call these functions, each of which returns false on damage. */
 #ifndef FJ_FST_CODEC_H
 #define FJ_FST_CODEC_H
 

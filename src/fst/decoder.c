@@ -255,7 +255,7 @@ bool fj_fst_decoder_finish(FstDecoder *decoder) {
   return ok;
 }
 
-/* The index of the first row, after `done`, that is at least `end` past the request's first. */
+/* How many of the rows have an offset below `end`, given that the first `done` of them do. */
 static uint32_t decoder_rows_before(FstRows rows, uint32_t done, uint64_t end) {
   if (!rows.offsets) return (uint32_t)FJ_MIN(end, rows.count);
   for (uint32_t high = rows.count; done < high;) {

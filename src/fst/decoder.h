@@ -21,7 +21,7 @@ typedef struct FstReader {
   FstDecoded slots[2];
   uint64_t kept_block; /* plus 1; 0 for none */
   uint8_t kept_slot;
-  bool replacing;
+  bool replacing; /* a piece of this wave has claimed the other slot */
 } FstReader;
 
 void fj_fst_reader_free(const FjContext *context, FstReader *reader);

@@ -1,6 +1,6 @@
 /* A file is a run of headers and then its columns, each a vector of its own:
 **
-**   table header, key index (if there are keys), chunk set header, names header, names,
+**   table header, key index (if there are sort keys), chunk set header, names header, names,
 **   chunk index, data index, columns
 **
 ** Each header starts with a hash of its other bytes. Anyone can compute that, so the fields are
@@ -139,7 +139,7 @@ static bool file_read_keys(FjFstFile *file, uint64_t *at) {
   file->keys = fj_alloc(file->context, listed, sizeof *file->keys);
   if (!file->keys) return false;
   memcpy(file->keys, file->header + FILE_HASH, listed * sizeof *file->keys);
-  /* R writes -1 for a key that names no column, and those after it then order nothing. */
+  /* R writes -1 for a sort key that names no column, and those after it then order nothing. */
   file->key_count = 0;
   while (file->key_count < listed && file->keys[file->key_count] < file->column_count) {
     file->key_count++;
@@ -190,7 +190,7 @@ static bool file_read_strings(FjFstFile *file, const char *part, uint32_t count,
   const bool found = fj_fst_open_strings(vector, &file->input, *at, count) &&
                      fj_fst_locate(vector, &file->input, (count - 1) / vector->per_block, &last);
   *at = last.at + last.size;
-  /* In parts, so that memory is claimed only as the count proves true. */
+  /* The count may be damaged, so memory is claimed a part at a time, as strings are found. */
   for (bool ok = file_require(file, found, part); ok && strings->rows < count;) {
     const FstRows rows = {strings->rows, NULL, FJ_MIN(count - strings->rows, FILE_STRINGS_AT_ONCE)};
     ok = fj_fst_decoder_add(file->decoder, reader, rows, strings) &&

@@ -20,7 +20,7 @@ typedef struct FjFstField {
 /* An fst file is known by its first bytes. */
 enum { FJ_FST_START_BYTES = 48 };
 bool fj_fst_is_start(const uint8_t start[FJ_FST_START_BYTES]);
-/* Fails the context, for a file that starts otherwise. */
+/* Fails the context with the message for a file that does not start as an fst file. */
 bool fj_fst_refuse_start(FjContext *context, const char *path);
 
 /* Reads the headers and nothing else. See ext/fst/screen.h before giving it a user's path. */
@@ -39,7 +39,7 @@ FjFstField fj_fst_field(const FjFstFile *file, uint32_t field);
 /* A date-time column's zone in valid UTF-8, which lasts until the next call. NULL if it has none or
 ** on failure. */
 FjValue fj_fst_timezone(FjFstFile *file, uint32_t field);
-/* The fields by which the writer claims to have sorted the rows. Nobody has checked the claim. */
+/* The sort keys: the fields by which the writer claims to have sorted. The claim is unchecked. */
 uint32_t fj_fst_key_count(const FjFstFile *file);
 uint32_t fj_fst_key(const FjFstFile *file, uint32_t rank);
 const FjFstStamp *fj_fst_stamp(const FjFstFile *file);

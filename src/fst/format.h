@@ -24,7 +24,7 @@ typedef enum FstStorage {
   FST_RAW
 } FstStorage;
 
-/* What a number stands for, where that makes it text. */
+/* Whether a stored number is a date or a date-time, which are read as text. */
 typedef enum FstMeaning { FST_PLAIN, FST_DAYS, FST_SECONDS } FstMeaning;
 
 /* Where an element goes within its group of eight, among shuffled integers or one-byte codes. */

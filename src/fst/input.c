@@ -171,8 +171,8 @@ bool fj_fst_input_unchanged(const FjFstInput *input) {
                  "'%s' changed while it was being read; run the query again", input->path);
 }
 
-/* Not FJ_CORRUPT or FJ_IOERR: SQLite would take those for the database's own, and refuse writes or
-** roll the transaction back. */
+/* The status is FJ_ERROR because SQLite would take SQLITE_CORRUPT or SQLITE_IOERR for the
+** database's own, and refuse writes or roll the transaction back. */
 bool fj_fst_input_damaged(const FjFstInput *input, const char *part) {
   return fj_fst_input_unchanged(input) &&
          fj_fail(input->context, FJ_ERROR,

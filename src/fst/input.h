@@ -33,9 +33,9 @@ static inline bool fj_fst_input_holds(const FjFstInput *input, uint64_t at, uint
   return at <= input->stamp.size && size <= input->stamp.size - at;
 }
 
-/* Any thread may call this, so it leaves the context alone. */
+/* Reads exactly `size` bytes. Any thread may call this, so a failure leaves the context alone. */
 bool fj_fst_input_try(const FjFstInput *input, void *data, size_t size, uint64_t at);
-/* Fails the context unless the file has not been written since it was opened. */
+/* Fails the context if the file has been written since it was opened. */
 bool fj_fst_input_unchanged(const FjFstInput *input);
 /* Fails the context: `part`, such as "the key index", is missing or makes no sense. */
 bool fj_fst_input_damaged(const FjFstInput *input, const char *part);

@@ -20,7 +20,7 @@ static bool scan_term_is_range(const FjFstScan *scan, const FjFstTerm *term) {
 
 static bool scan_choose_zones(FjFstScan *scan) {
   FjFstZones *zones = &scan->zones;
-  /* Summarising the whole key would undo what a range of rows saves. */
+  /* Building zones reads the whole column, which would undo what a range of rows saves. */
   if (zones->least.rows == 0 && scan->end - scan->next < fj_fst_rows(scan->file)) return true;
   for (const FjFstTerm *term = scan->terms; term < scan->terms + scan->term_count; term++) {
     if (!scan_term_is_range(scan, term)) continue;
@@ -103,7 +103,7 @@ static bool scan_filter(FjFstScan *scan) {
   return true;
 }
 
-/* Batches start small for the sake of LIMIT, and grow only while they are read, for OFFSET. */
+/* Batches start small for LIMIT. They do not grow while OFFSET skips them without decoding. */
 static void scan_adjust_span(FjFstScan *scan) {
   if (scan->decoded > 2 * (uint64_t)SCAN_BATCH_BYTES) {
     scan->span = FJ_MAX(scan->span / 2, SCAN_FIRST_SPAN);

@@ -19,8 +19,8 @@ typedef struct FjFstScan {
   const FjFstTerm *terms;
   uint32_t term_count;
   uint64_t next, end;
-  uint32_t span;    /* the rows that the batch was drawn from */
-  uint64_t decoded; /* the bytes that it has cost */
+  uint32_t span;    /* how many of the file's rows are tested for one batch */
+  uint64_t decoded; /* the bytes decoded for this batch */
   bool zoned;
   uint8_t *zone_passes, *passes;
   uint32_t *survivors;

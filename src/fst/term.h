@@ -4,7 +4,7 @@
 
 #include "src/storage/column.h"
 
-/* How a row can stand to the value. An operator is the set of those that it accepts. */
+/* How a row can compare with the value. An operator is the set of outcomes that it accepts. */
 typedef uint8_t FjFstOutcomes;
 enum { FST_BELOW = 1, FST_EQUAL = 2, FST_ABOVE = 4, FST_MISSING = 8 };
 

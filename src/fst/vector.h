@@ -1,6 +1,6 @@
 /* Where the blocks of a vector lie. A vector is a stream of fixed-width elements or a list of
-** strings. A stream that is stored without blocks is cut into some here, so that the rest of the
-** decoder knows one form. These functions return false on damage and leave the message to the
+** strings. A stream that is stored without blocks is treated as if it had them, so that the decoder
+** knows only one form. These functions return false on damage and leave the message to the
 ** caller, who knows what the vector is for. */
 #ifndef FJ_FST_VECTOR_H
 #define FJ_FST_VECTOR_H
@@ -22,12 +22,12 @@ typedef struct FstVector {
   uint8_t window[FST_INDEX_WINDOW]; /* the part of the index read last */
 } FstVector;
 
-/* Finds the annotation, which starts a stream. */
+/* Finds the annotation that starts a stream. For date-times it is the name of the zone. */
 bool fj_fst_annotation(const FjFstInput *input, uint64_t stream_at, uint64_t *at, uint32_t *size);
 bool fj_fst_open_stream(FstVector *vector, const FjFstInput *input, uint64_t at, uint64_t count,
                         uint32_t width);
 bool fj_fst_open_strings(FstVector *vector, const FjFstInput *input, uint64_t at, uint64_t count);
-/* The block lies inside the file. */
+/* Finds block `number`, and checks that it lies inside the file. */
 bool fj_fst_locate(FstVector *vector, const FjFstInput *input, uint64_t number, FstBlock *block);
 
 #endif

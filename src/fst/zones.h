@@ -1,9 +1,9 @@
-/* The least and greatest value of a file's leading key in each run of rows, so that a range on the
-** key can skip most of the file.
+/* A zone is a run of rows, summarised by the least and greatest value of the file's first sort key,
+** so that a range on that column can skip most of the file.
 **
 ** Bisecting the file would need no such summary, but could miss rows: R never checks that the rows
-** are sorted as their key says, and sorts a factor by its codes, not its labels. The summary is
-** right in any order, at the price of reading the key once. */
+** are sorted as it claims, and sorts a factor by its codes, not its labels. The summary is right in
+** any order, at the price of reading the column once. */
 #ifndef FJ_FST_ZONES_H
 #define FJ_FST_ZONES_H
 
@@ -15,7 +15,7 @@ enum { FST_ZONE_ROWS = 2048 };
 /* Zeroed, it is empty. */
 typedef struct FjFstZones {
   FjFstStamp stamp;
-  FjColumn least, greatest; /* a row a zone; NULL where the key always is */
+  FjColumn least, greatest; /* one row for each zone; NULL if it has only NULLs */
 } FjFstZones;
 
 /* Leaves the zones empty on failure. */

@@ -150,7 +150,7 @@ void fj_dictionary_free(const FjContext *context, FjDictionary *dictionary) {
   fj_free(context, dictionary->ranks);
 }
 
-/* A value without the bytes that the dictionary's all share lies wholly before or after them. */
+/* A value that lacks the prefix of the dictionary's values lies before or after them all. */
 static int64_t dictionary_abbreviate(const FjDictionary *dictionary, FjValue value) {
   if (dictionary->skipped == 0) return abbreviate(value, 0);
   FjSpelt spelt;

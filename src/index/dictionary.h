@@ -1,4 +1,8 @@
-/* The distinct values of a column in order, so that values of any type can be handled as ranks. */
+/* The distinct values of a column in order, so that a value of any type can be handled as its rank.
+**
+** Comparing values is slow, so each has an abbreviation: a 64-bit integer made of its type and its
+** leading bits. Abbreviations may tie, but are never in the wrong order. A lookup searches them
+** first, and then compares only the values whose abbreviations tie. */
 #ifndef FJ_DICTIONARY_H
 #define FJ_DICTIONARY_H
 
@@ -7,11 +11,10 @@
 
 typedef struct FjDictionary {
   FjColumn values;
-  int64_t
-      *abbreviations; /* of each value: equal where they cannot tell, never in the wrong order */
-  FjSearchTree tree;  /* over those */
-  uint32_t skipped;   /* leading bytes that all values share */
-  uint32_t *ranks;    /* of each row of the column that was listed */
+  int64_t *abbreviations; /* of each value */
+  FjSearchTree tree;      /* over those */
+  uint32_t skipped;       /* leading bytes that all values share, and abbreviations omit */
+  uint32_t *ranks;        /* of each row of the column that was listed */
 } FjDictionary;
 
 bool fj_dictionary_build(FjContext *context, FjDictionary *dictionary, const FjColumn *column,

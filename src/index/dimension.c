@@ -93,7 +93,7 @@ FJ_INLINE FjValue dimension_value(const FjDimension *dimension, int64_t code) {
   return fj_column_value(&dimension->dictionary.values, (uint32_t)code);
 }
 
-/* Bisects the codes, on the side of the instants where an outlier lies if it is one. */
+/* Bisects the codes of the early outliers, the instants or the late ones, as the value needs. */
 static int64_t dimension_search_instants(const FjDimension *dimension, FjValue value) {
   if (value.type == FJ_INSTANT) return value.integer;
   const bool early = fj_compare(value, dimension_instant(FJ_FIRST_INSTANT)) < 0;
@@ -119,7 +119,7 @@ FJ_INLINE int64_t dimension_adjacent_code(const FjDimension *dimension, FjValue 
   return encoding == FJ_ENCODING_INTEGER ? fj_as_integer(value) : fj_real_code(fj_as_real(value));
 }
 
-/* The type whose values have codes without a search. Not for strings. */
+/* The type whose values have codes without a search. Not for the packed or rank encodings. */
 FJ_INLINE FjType dimension_native_type(const FjDimension *dimension) {
   if (dimension->encoding == FJ_ENCODING_INSTANT) return FJ_INSTANT;
   return dimension->encoding == FJ_ENCODING_INTEGER ? FJ_INTEGER : FJ_REAL;
@@ -180,6 +180,7 @@ void fj_dimension_compare(const FjDimension *dimension, FjComparison comparison,
   }
 }
 
+/* An edge is the last code on one side of `centre` whose value is within the tolerance. */
 typedef struct NearEdge {
   const FjDimension *dimension;
   FjValue centre, tolerance;

@@ -1,5 +1,6 @@
-/* One built column under inequalities. Its values become integer codes in the same order, and each
-** probe value becomes bounds on those codes, so that the range index needs to know no types. */
+/* A dimension is one column of the build side under inequalities. Its values become 64-bit codes in
+** the same order, and each probe value becomes bounds on those codes, so that the range index needs
+** to know no types. The build picks the first of the encodings below that suits the column. */
 #ifndef FJ_DIMENSION_H
 #define FJ_DIMENSION_H
 
@@ -8,13 +9,13 @@
 #include "src/storage/value.h"
 
 typedef enum FjKeyEncoding {
-  FJ_ENCODING_INTEGER,
-  FJ_ENCODING_REAL,
+  FJ_ENCODING_INTEGER, /* each integer is its own code */
+  FJ_ENCODING_REAL,    /* fj_real_code, for reals and for integers that convert exactly */
   /* An FJ_INSTANT is its own code. The column's other values, the outliers, all lie before or after
   ** every FJ_INSTANT, and have the codes next to those, in the dictionary's order. */
   FJ_ENCODING_INSTANT,
-  FJ_ENCODING_PACKED,
-  FJ_ENCODING_RANK
+  FJ_ENCODING_PACKED, /* short strings of a regular shape; see packing.h */
+  FJ_ENCODING_RANK    /* the value's rank in a dictionary, which suits any column */
 } FjKeyEncoding;
 
 typedef struct FjDimension {
@@ -68,12 +69,12 @@ typedef struct FjBounds {
   int64_t *low, *high;
 } FjBounds;
 
-/* Narrows the bounds of each row of `probe` to the built values for which "built value, comparison,
-** probe value" holds. A NULL narrows nothing. Safe on any thread, like what follows. */
+/* Narrows the bounds of each row of `probe` to the codes for which "build value, comparison, probe
+** value" holds. A NULL narrows nothing. This and the functions below are safe on any thread. */
 void fj_dimension_compare(const FjDimension *dimension, FjComparison comparison,
                           const FjColumn *probe, FjBounds bounds);
 
-/* Narrows bounds i to the built values for which fj_near_towards holds. */
+/* Narrows bounds i to the build values for which fj_near_towards holds. */
 void fj_dimension_near(const FjDimension *dimension, FjValue centre, FjValue tolerance,
                        FjDirection direction, FjBounds bounds, uint32_t i);
 
@@ -81,7 +82,8 @@ static inline bool fj_dimension_is_mixed(const FjDimension *dimension) {
   return (dimension->column->seen & FJ_NUMBERS) == FJ_NUMBERS;
 }
 
-/* Whether that is exact. Among large integers mixed with reals, distance need not follow order. */
+/* Whether fj_dimension_near is exact for this tolerance, or for any if it is NULL. Where large
+** integers mix with reals, rounding can make the values within a tolerance no single range. */
 bool fj_dimension_near_is_exact(const FjDimension *dimension, const FjValue *tolerance);
 
 #endif

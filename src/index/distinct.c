@@ -15,9 +15,9 @@ uint32_t fj_distinct_number(FjContext *context, FjColumn column, uint32_t *numbe
                             uint32_t *firsts) {
   FjDistinct distinct;
   fj_distinct_build(context, &distinct, column);
-  uint32_t *given = /* to each group, plus 1 */
-      fj_parallel_alloc_zeroed(context, FJ_MAX(distinct.groups.group_limit, column.rows),
-                               sizeof *given);
+  /* The number that each group has been given, plus 1. */
+  uint32_t *given = fj_parallel_alloc_zeroed(
+      context, FJ_MAX(distinct.groups.group_limit, column.rows), sizeof *given);
   uint32_t count = 0;
   for (uint32_t first = 0; first < column.rows && fj_tick(context, 0, FJ_BLOCK);
        first += FJ_BLOCK) {

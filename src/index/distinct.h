@@ -1,4 +1,4 @@
-/* One column, indexed by its values alone. NULL is not a value. */
+/* A hash index on one column, for finding its distinct values. NULLs are left out. */
 #ifndef FJ_DISTINCT_H
 #define FJ_DISTINCT_H
 
@@ -12,7 +12,7 @@ typedef struct FjDistinct {
   FjHashIndex groups;
 } FjDistinct;
 
-/* The index must not move. Free its groups even if this fails. */
+/* The index must not move. Free `groups` even if this fails. */
 bool fj_distinct_build(FjContext *context, FjDistinct *distinct, FjColumn column);
 
 /* Numbers the values in the order in which they first come. Sets each row's number, or FJ_NO_ROW,

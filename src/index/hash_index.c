@@ -37,7 +37,7 @@ FJ_INLINE uint32_t hash_value_offset(FjValue key, int64_t least, uint32_t span) 
   return fj_compare(key, fj_integer(whole)) == 0 ? hash_offset(whole, least, span) : span;
 }
 
-/* NULLs are left to the screen. */
+/* A NULL may find a group here. The caller takes it away again, with fj_match_screen. */
 FJ_INLINE void hash_find_dense(const FjHashIndex *index, const FjColumn *column, uint32_t first,
                                uint32_t count, uint32_t *restrict found) {
   const int64_t least = index->least;
@@ -91,7 +91,7 @@ bool fj_hash_index_have(const FjHashIndex *index, FjValue key) {
   return at < index->span && index->starts[at] < index->starts[at + 1];
 }
 
-/* Rows with one key race for its entry, and whichever is left there leads. */
+/* Rows with one key race for its entry, and whichever is left there is the leader. */
 static void hash_insert_direct_task(void *job, uint32_t first, uint32_t end) {
   HashBuild *build = job;
   const FjHashIndex index = *build->index;
@@ -173,7 +173,7 @@ static bool hash_are_dense(HashBuild *build) {
 static bool hash_build_direct(HashBuild *build) {
   FjHashIndex *index = build->index;
   FjContext *context = index->context;
-  if (index->span < index->keys.batch->rows / 2) return false; /* unless most rows cannot match */
+  if (index->span < index->keys.batch->rows / 2) return false; /* keys almost surely repeat */
   index->direct = fj_parallel_alloc_zeroed(context, index->span + 1, sizeof *index->direct);
   fj_parallel_rows(context, index->keys.batch->rows, 1, hash_insert_direct_task, build);
   fj_parallel_rows(context, index->span, 1, hash_count_filled_task, build);
@@ -193,7 +193,7 @@ typedef struct Listing {
   uint32_t total;
 } Listing;
 
-/* The last share's cursors come to rest where the next groups start, and so become `starts`. */
+/* Each of the last share's cursors ends where the next group starts, so they become `starts`. */
 static uint32_t *listing_cursors(const Listing *listing, uint32_t share) {
   const FjHashIndex *index = listing->index;
   return index->starts + 1 + (size_t)(listing->shares - 1 - share) * (index->group_limit + 1);
@@ -234,7 +234,7 @@ static void listing_scatter_task(void *job, uint32_t share, uint32_t worker) {
   listing_sweep(job, share, worker, true);
 }
 
-/* Turns counts into places. */
+/* Turns each share's count for a group into the offset in `members` where its rows will go. */
 static void listing_sum_task(void *job, uint32_t first, uint32_t end) {
   Listing *listing = job;
   const Listing fixed = *listing;

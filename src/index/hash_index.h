@@ -1,10 +1,10 @@
-/* The equality index: finds the built rows whose keys equal a probe row's.
+/* The hash index finds the build rows whose keys equal a probe row's. A key is a column under an
+** equality, and the rows that agree in all keys are a group.
 **
 ** A group is named by one of its rows, its leader. So where keys are unique, as they mostly are,
 ** one lookup gives the partner itself and there is nothing else to store. Dense integers index an
-** array of leaders, or if the groups are listed name them directly. Other keys go through an
-** open-addressed table whose slots hold a leader and 32 bits of its hash; the keys themselves stay
-** in the built table. */
+** array of leaders, or if the groups are listed name them directly. Other keys go through a hash
+** table. */
 #ifndef FJ_HASH_INDEX_H
 #define FJ_HASH_INDEX_H
 
@@ -42,7 +42,7 @@ static inline uint32_t fj_hash_index_listed(const FjHashIndex *index) {
 ** thread. */
 void fj_hash_index_find(const FjHashIndex *index, FjSide side, const FjBatch *batch, uint32_t first,
                         uint32_t count, uint32_t *found);
-/* Whether some row has this as its one key, which is not NULL. */
+/* Whether an index on one key has a row with this value, which must not be NULL. */
 bool fj_hash_index_have(const FjHashIndex *index, FjValue key);
 
 #endif

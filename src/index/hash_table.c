@@ -75,8 +75,8 @@ FJ_INLINE void table_hash_block(const FjHashTable *table, FjSide side, const FjB
   }
 }
 
-/* Whether each row that has a leader has its key. The leaders' keys are gathered first, so that the
-** misses on them overlap. */
+/* Whether each row's key equals that of the leader, if any, that its tag has found. The leaders'
+** keys are gathered first, so that the cache misses on them overlap. */
 static bool table_verify(const FjColumn *column, const FjColumn *build, const uint32_t *leaders) {
   const FjColumn own = *column;
   FjCell cells[FJ_BLOCK];

@@ -1,5 +1,6 @@
-/* Strings of a regular shape, such as ISO dates and addresses, as integers in the same order. Each
-** place in the string is a digit, whose base is the number of different bytes found there. */
+/* Packing turns strings of a regular shape, such as ISO dates, into integers in the same order. The
+** string is read as a number in mixed bases: each place in it is a digit, whose base is the count
+** of different bytes that the column has there. It works if the bases' product fits in 63 bits. */
 #ifndef FJ_PACKING_H
 #define FJ_PACKING_H
 
@@ -17,7 +18,7 @@ typedef struct FjPacking {
   uint16_t digits[FJ_PACKED_PLACES][FJ_SYMBOLS];
 } FjPacking;
 
-/* For fj_free. NULL, with the context still ok, if the column's values do not fit. */
+/* Free it with fj_free. NULL, with the context still ok, if the column's values do not fit. */
 FjPacking *fj_packing_new(FjContext *context, const FjColumn *column);
 
 /* Sets the least code that is not below the value, and returns whether it stands for the value. */

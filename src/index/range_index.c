@@ -1,4 +1,4 @@
-/* Building the inequality index. range_search.c has the searches. */
+/* Building the range index. range_search.c has the searches. */
 #include "src/index/range_index.h"
 
 #include "src/base/parallel.h"
@@ -36,7 +36,7 @@ static bool range_should_tile(const FjRangeIndex *index, const FjDimension *dime
   return index->search == FJ_SEARCH_BY_POSITION || dimension_is_band(&dimensions[index->sorted]);
 }
 
-/* The code of rows[i], with the rows up to `end` loaded in good time. */
+/* The code of rows[i], while the next rows up to `end` are prefetched. */
 FJ_INLINE int64_t range_code(const FjDimension *dimension, const uint32_t *rows, uint32_t i,
                              uint32_t end) {
   fj_dimension_prefetch(dimension, rows[FJ_MIN(i + 2 * CODE_LOOKAHEAD, end - 1)], 0);
@@ -94,7 +94,7 @@ static void range_codes_task(void *job, uint32_t first, uint32_t end) {
   }
 }
 
-/* Fills in the lowest level of one axis; with no axis, the positions. */
+/* Fills in level 0 for one dimension, or with the rows' positions if `dimension` is NULL. */
 static bool range_fill_codes(RangeBuild *build, uint32_t which, const FjDimension *dimension) {
   FjRangeIndex *index = build->index;
   build->which = which;
@@ -105,7 +105,7 @@ static bool range_fill_codes(RangeBuild *build, uint32_t which, const FjDimensio
   return fj_parallel_rows(index->context, index->count, 2, range_codes_task, build);
 }
 
-/* Whether an axis rises with the first, as the ends of intervals that never nest do. */
+/* Whether a dimension rises with the first, as the ends of intervals that never nest do. */
 static bool range_dimension_rises(const RangeBuild *build, uint32_t which) {
   const int64_t *codes = build->index->least[0][which];
   for (uint32_t s = 0; s < build->segments; s++) {

@@ -1,13 +1,13 @@
-/* The inequality index: finds the rows of a group whose codes lie in a box.
+/* The range index finds the rows of a group whose codes lie in a box: a range on each dimension.
 **
 ** The rows stand in one array, group by group. Over it is a tree in which each node has the
 ** bounding box of 16 consecutive nodes below it. A search skips the nodes that miss its box, and a
 ** search for the best rows also skips those that cannot beat what it has. The order inside a group
 ** decides how tight the boxes are:
 **
-** - Sorted by the first axis, a search settles that axis and any that rise with it. It also suits
-**   one more with a single bound, where a node that meets the box must hold a match.
-** - Tiled, the group is split on each axis in turn, as in a k-d tree.
+** - Sorted by the first dimension, a search tree finds the exact range on it and on any that rise
+**   with it. It suits one more with a single bound, as a node that meets the box has a match.
+** - Tiled, the group is split on each dimension in turn, as in a k-d tree.
 **
 ** For intervals (start <= a, end >= b) the running maximum of the ends gives a second search, which
 ** mostly leaves so few rows that the tree is not needed. */
@@ -31,7 +31,7 @@ typedef enum FjSearch {
   FJ_SEARCH_LIST,
   FJ_SEARCH_COUNT,
   FJ_SEARCH_BY_POSITION, /* the best rows, by position */
-  FJ_SEARCH_BY_VALUE     /* the best rows, by the first axis and then by position */
+  FJ_SEARCH_BY_VALUE     /* the best rows, by the first dimension and then by position */
 } FjSearch;
 
 static inline bool fj_search_is_ranked(FjSearch search) {
@@ -53,26 +53,26 @@ typedef struct FjRangeIndex {
   FjContext *context;
   FjSearch search;
   uint32_t dimension_count;
-  uint32_t sorted; /* leading axes that are sorted, and so settled by a search */
+  uint32_t sorted; /* how many leading dimensions are sorted, so that narrowing deals with them */
   uint32_t *rows;  /* the groups' members, reordered */
   uint32_t count;
-  /* By level and axis. Level 0 has the rows' codes. Positions are one more axis if searched by. */
+  /* By level and dimension. Level 0 has the rows' codes. A ranked search adds one for positions. */
   int64_t *least[FJ_BOX_LEVELS][FJ_MAX_DIMENSIONS + 1], *most[FJ_BOX_LEVELS][FJ_MAX_DIMENSIONS + 1];
-  int64_t *reach; /* the running maximum, in each group, of the first axis not settled */
-  FjSearchTree trees[FJ_MAX_DIMENSIONS]; /* over the settled axes, and then `reach` */
+  int64_t *reach; /* the running maximum, in each group, of the first unsorted dimension */
+  FjSearchTree trees[FJ_MAX_DIMENSIONS]; /* over the sorted dimensions, and then `reach` */
   FjWavelet wavelet;
 } FjRangeIndex;
 
-/* Puts the axes in the best order, bar the first when searching by value. */
+/* Of two dimensions, puts first the better one to sort by. A search by value keeps its order. */
 void fj_range_index_arrange(FjDimension *dimensions, uint32_t dimension_count, FjSearch search);
 
-/* The groups must be listed. With no axes this only borrows their members. */
+/* The groups must be listed. With no dimensions this only borrows their members. */
 bool fj_range_index_build(FjContext *context, FjRangeIndex *index, const FjHashIndex *groups,
                           const FjDimension *dimensions, uint32_t dimension_count, FjSearch search);
 void fj_range_index_free(FjRangeIndex *index);
 
-/* The rest is safe on any thread. First, narrows each begin and end as far as the sorted axes
-** can. */
+/* Narrows each begin and end as far as the sorted dimensions can. The searches below need boxes
+** that have been narrowed. This and they are safe on any thread. */
 void fj_range_index_narrow(const FjRangeIndex *index, FjBoxes *boxes);
 
 /* Whether narrowing leaves just the matches, in the order that the search wants. */

@@ -1,4 +1,7 @@
-/* Searching the inequality index. */
+/* Searching the range index. Narrowing leaves each box a stretch of rows, and a walk then goes
+** depth first down the tree over that stretch, testing 16 sibling nodes at a time. A count takes a
+** node that lies wholly in the box without entering it. A search for the best rows enters the most
+** promising sibling first, and gives up on the rest once none can beat the rows that it has. */
 #include "src/base/heap.h"
 #include "src/base/machine.h"
 #include "src/index/range_index.h"

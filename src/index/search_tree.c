@@ -29,7 +29,7 @@ void fj_search_tree_free(FjSearchTree *tree) {
   }
 }
 
-/* Each answer lies from its begin to its end. */
+/* Answer i lies from begins[i] to ends[i], and each level brings the two closer. */
 typedef struct Descent {
   const FjSearchTree *tree;
   const int64_t *targets;
@@ -63,7 +63,7 @@ FJ_INLINE void tree_descend_level(Descent *descent, uint32_t level, bool inclusi
     descent->begins[i] = FJ_MAX(descent->begins[i] + partial, next) - partial;
     descent->ends[i] = FJ_MIN(descent->ends[i], next);
   }
-  /* The lowest rungs are too large to stay in the cache. */
+  /* The lowest levels are too large to stay in the cache. */
   for (uint32_t i = 0; level > 0 && level <= PREFETCHED_LEVELS && i < count; i++) {
     const int64_t *below = level > 1 ? descent->tree->levels[level - 1] : descent->tree->codes;
     __builtin_prefetch(below + (descent->begins[i] >> (shift - LEVEL_BITS)));

@@ -1,6 +1,7 @@
-/* Searches in sorted stretches of an array of keys. Above the keys is a copy of every eighth one,
-** above that of every 64th, and so on. One vector comparison takes a search down a rung, and a
-** block of searches descends together, so that their cache misses overlap. */
+/* A search tree does the work of a binary search in any sorted stretch of an array of codes. Level
+** 0 is the array, level 1 a copy of every eighth code, level 2 of every 64th, and so on. One vector
+** comparison of eight codes takes a search down a level, and a block of searches descends together,
+** so that their cache misses overlap. */
 #ifndef FJ_SEARCH_TREE_H
 #define FJ_SEARCH_TREE_H
 
@@ -17,22 +18,22 @@ typedef struct FjSearchTree {
   int64_t *levels[FJ_SEARCH_TREE_LEVELS]; /* from 1 */
 } FjSearchTree;
 
-/* Room for `count` keys, and the zeros after them that searches may read. */
+/* Room for `count` codes, and the zeros after them that searches may read. */
 enum { FJ_CODE_PADDING = 16 };
 int64_t *fj_alloc_codes(FjContext *context, uint32_t count);
 
-/* The keys are borrowed, and come from fj_alloc_codes. */
+/* The codes are borrowed, and come from fj_alloc_codes. */
 bool fj_search_tree_build(FjContext *context, FjSearchTree *tree, const int64_t *codes,
                           uint32_t count);
 void fj_search_tree_free(FjSearchTree *tree);
 
-/* For each i, counts the sorted keys[begins[i]] up to keys[ends[i]] that are below targets[i], or
+/* For each i, counts the sorted codes[begins[i]] up to codes[ends[i]] that are below targets[i], or
 ** with `inclusive` not above it, and sets found[i] to begins[i] plus that. `found` may be `begins`
 ** or `ends`. Safe on any thread. */
 void fj_search_tree_search(const FjSearchTree *tree, const uint32_t *begins, const uint32_t *ends,
                            const int64_t *targets, bool inclusive, uint32_t count, uint32_t *found);
 
-/* Whether any target differs from one for which no search is needed. */
+/* Whether any target is not `trivial`, the open bound for which callers can skip a search. */
 static inline bool fj_any_but(const int64_t *targets, uint32_t count, int64_t trivial) {
   uint32_t i = 0;
   while (i < count && targets[i] == trivial) i++;

@@ -10,7 +10,7 @@ typedef struct WaveletBuild {
   FjWavelet *wavelet;
   const int64_t *codes;
   FjItem *items;
-  uint32_t *ranks, *ones; /* a level keeps its 0s in `ranks` and sets its 1s aside */
+  uint32_t *ranks, *ones; /* the ranks with a 0 in this level's bit, and those with a 1 */
   uint32_t level, zero_count, one_count;
 } WaveletBuild;
 

@@ -1,4 +1,5 @@
-/* Rows of one side of a join. After the input's own columns come two of the engine's.
+/* A batch is some rows of one side of a join, held in memory as columns. After the source's own
+** columns come two of the engine's: each row's position and its note.
 **
 ** A column that nobody needs may be left empty while the others have rows. */
 #ifndef FJ_BATCH_H
@@ -24,7 +25,7 @@ typedef struct FjPairs {
   uint32_t count;
 } FjPairs;
 
-/* No pairs yet, between rows of `batch` on `side` and rows of `other`. */
+/* Pairs with `batch` on `side` and `other` opposite it. The caller sets their count. */
 static inline FjPairs fj_pairs_of(FjSide side, const FjBatch *batch, const uint32_t *rows,
                                   const FjBatch *other, const uint32_t *other_rows) {
   return side == FJ_LEFT ? (FjPairs){{batch, other}, {rows, other_rows}, 0}
@@ -36,12 +37,12 @@ FJ_INLINE FjValue fj_pairs_value(const FjPairs *pairs, FjSide side, uint32_t col
   return fj_column_value(&pairs->batches[side]->columns[column], pairs->rows[side][i]);
 }
 
-/* Each row's place in its source, from 0. */
+/* The column of positions. A row's position is its number in its source, from 0. */
 static inline uint32_t fj_position_column(const FjBatch *batch) {
   return batch->width - 2;
 }
 
-/* Something that a pass has found out about each row, such as its chosen partner. */
+/* The column of notes, where a pass records what it found for each row, such as its partner. */
 static inline uint32_t fj_note_column(const FjBatch *batch) {
   return batch->width - 1;
 }
@@ -53,7 +54,7 @@ static inline uint32_t fj_batch_position(const FjBatch *batch, uint32_t row) {
 
 bool fj_batch_init(FjContext *context, FjBatch *batch, uint32_t width);
 void fj_batch_clear(FjBatch *batch);
-/* Empties the table and gives back its buffers, but leaves it usable. */
+/* Empties the batch and gives back its buffers, but leaves it usable. */
 void fj_batch_shrink(const FjContext *context, FjBatch *batch);
 void fj_batch_free(const FjContext *context, FjBatch *batch);
 

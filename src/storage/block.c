@@ -1,6 +1,6 @@
 /* A block has, for each column, a header, the cells, the types and the strings, padded so that the
-** next header is aligned. A column of integers that lie close together has four bytes a row
-** instead, since the time that a spill takes, to write and to delete, follows its size. */
+** next header is aligned. A column of integers that lie close together is narrow: it has only a
+** four-byte offset from a base for each row, since the time that a spill takes follows its size. */
 #include "src/storage/block.h"
 
 typedef struct BlockHeader {
@@ -70,8 +70,8 @@ size_t fj_block_write(const FjBatch *batch, uint8_t *block) {
   return (size_t)(at - block);
 }
 
-/* Columns spread out towards the front, so what is written never overtakes what is still to
-** read. */
+/* The block lies at the end of the buffer and is expanded towards the front. No column shrinks on
+** the way, so what is written never overtakes what is still to be read. */
 void fj_block_read(FjBatch *batch, uint32_t rows, uint8_t *buffer, size_t room, size_t size) {
   const uint8_t *from = buffer + room - size;
   for (FjColumn *column = batch->columns; column < batch->columns + batch->width; column++) {

@@ -14,7 +14,7 @@ typedef enum FjType {
   FJ_INTEGER = 2,
   FJ_REAL = 4,
   FJ_TEXT = 8,
-  FJ_INSTANT = 16, /* only in keys; see instant.h */
+  FJ_INSTANT = 16, /* a time in a column that conditions compare; see instant.h */
   FJ_BLOB = 32,
   /* Only in distances and tolerances: `integer` microseconds and `size` nanoseconds. A column keeps
   ** the microseconds alone. */
@@ -23,7 +23,7 @@ typedef enum FjType {
 typedef uint8_t FjTypeSet;
 enum { FJ_NUMBERS = FJ_INTEGER | FJ_REAL, FJ_STRINGS = FJ_TEXT | FJ_BLOB };
 
-/* The row that is not there: it reads as NULL. */
+/* Stands for a missing row, such as an outer join's padding. Gathering it gives NULL. */
 #define FJ_NO_ROW UINT32_MAX
 /* The most bytes of text and blobs in one column, a little under what SQLite will allocate. */
 #define FJ_MAX_COLUMN_BYTES UINT32_C(0x7ff00000)
@@ -78,7 +78,7 @@ FJ_INLINE double fj_as_real(FjValue number) {
 
 /* Makes room for this many more rows and bytes, after which any thread may fill them in. */
 bool fj_column_reserve(FjContext *context, FjColumn *column, uint32_t rows, uint64_t bytes);
-/* Makes room for this many rows in all, with strings like those so far. */
+/* Makes room for this many rows in all, supposing strings of the average size so far. */
 bool fj_column_expect(FjContext *context, FjColumn *column, uint32_t rows);
 bool fj_column_append(FjContext *context, FjColumn *column, FjValue value);
 /* Appends the listed rows of `from`, which may include FJ_NO_ROW, or its first `count` if `rows` is
@@ -96,7 +96,7 @@ bool fj_column_set(FjContext *context, FjColumn *column, uint32_t row, FjValue v
 void fj_column_clear(FjColumn *column);
 void fj_column_free(const FjContext *context, FjColumn *column);
 
-/* Copies a string, for which there is room with its terminator, and returns its cell. */
+/* Copies a string and a terminator into room that is already reserved, and returns its cell. */
 FJ_INLINE FjCell fj_column_add_bytes(FjColumn *column, const uint8_t *bytes, uint32_t size) {
   enum { SHORT = 8, LONG = 16 };
   const FjCell cell = {.span = {column->bytes_used, size}};

@@ -12,7 +12,7 @@ FjValue fj_instant(FjTime time, FjSpelt *room) {
 }
 
 int32_t fj_instant_compare_with_text(int64_t instant, FjValue text) {
-  /* The year starts with 1 or 2, which is enough to place an end date such as 9999-12-31. */
+  /* The year starts with 1 or 2, which is enough to order an end date such as 9999-12-31. */
   if (text.size == 0 || text.bytes[0] < '1') return 1;
   if (text.bytes[0] > '2') return -1;
   FjSpelt spelt;

@@ -35,7 +35,7 @@ FJ_INLINE FjValue fj_narrow_instant(FjTime time) {
   return (FjValue){FJ_INSTANT, .integer = time.seconds * FJ_SECOND + time.nanoseconds};
 }
 
-/* The time in whichever form it has. */
+/* The time as an FJ_INSTANT if it is narrow enough, and otherwise as text that lies in `room`. */
 FjValue fj_instant(FjTime time, FjSpelt *room);
 
 /* An FJ_INSTANT as text. Any other value is returned as it is. */
@@ -53,11 +53,11 @@ FjValue fj_instants_apart(FjValue a, FjValue b);
 
 /* The time, which is not negative, as a duration. */
 FjValue fj_duration(FjTime time);
-/* As a real, and infinite if it reaches an infinite instant. */
+/* The duration in seconds. The distance to '-Inf' or 'Inf' is infinite. */
 double fj_duration_seconds(FjValue duration);
 
-/* The time that so many units of nanoseconds make. A real is rounded to the nanosecond, or to the
-** microsecond if it is too large to tell nanoseconds apart. A finite number stops at
+/* The time of `number` units, each `unit` nanoseconds long. A real is rounded to the nanosecond, or
+** to the microsecond if it is too large to tell nanoseconds apart. A finite number stops at
 ** FJ_LONGEST_TIME, and an infinite one gives FJ_ENDLESS_TIME, each with the number's sign. */
 #define FJ_LONGEST_TIME (INT64_C(1) << 39)
 #define FJ_ENDLESS_TIME (INT64_C(1) << 43)

@@ -108,7 +108,7 @@ FJ_INLINE bool iso_read_zone(IsoCursor *cursor, int32_t *zone) {
   return cursor->at == cursor->end;
 }
 
-/* Adds the two cases that are not ordinary: a leap day, and 24:00 for the end of a day. */
+/* Accepts what fj_civil_is_ordinary does, and also a leap day and 24:00 for the end of a day. */
 FJ_INLINE bool iso_is_valid(FjCivil civil) {
   const bool leap_year = civil.year % 4 == 0 && (civil.year % 100 != 0 || civil.year % 400 == 0);
   if (civil.month == 2 && civil.day == 29 && leap_year) civil.day--;
@@ -116,7 +116,7 @@ FJ_INLINE bool iso_is_valid(FjCivil civil) {
   return fj_civil_is_ordinary(civil);
 }
 
-/* `end` is that of the text before it was trimmed. */
+/* `end` is where the text ended before its blanks were trimmed. */
 FJ_INLINE FjReading iso_read_instant(IsoCursor cursor, const uint8_t *end) {
   FjCivil civil = {0};
   FjReading reading = {.form = iso_read_date(&cursor, &civil)};
@@ -170,8 +170,8 @@ FjValue fj_iso8601_key(FjValue value, FjSpelt *room) {
   return reading.form == FJ_FORM_ISO ? fj_instant(reading.time, room) : value;
 }
 
-/* Whether the text's key starts with the text itself, be it a valid instant or not. That is so if
-** it is a date, or a date and a clock with seconds in the canonical spelling. */
+/* Whether the text is a prefix of how its fj_iso8601_key is spelt, be it a valid instant or not.
+** That is so if it is a date, or a date and a clock with seconds in the canonical spelling. */
 FJ_INLINE bool iso_starts_own_key(FjValue text) {
   const uint8_t *at = text.bytes;
   if (text.size < FJ_SPELT_DATE || at[4] != '-' || at[7] != '-') return false;

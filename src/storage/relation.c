@@ -30,7 +30,7 @@ void fj_relation_free(FjRelation *relation) {
   fj_file_close(relation->context, &relation->file);
 }
 
-/* False at the end. */
+/* Appends up to `most` rows of the input to the batch. Returns false at the end or on failure. */
 static bool relation_read(FjRelation *relation, FjBatch *batch, uint32_t most) {
   FjContext *context = relation->context;
   const uint32_t before = batch->rows;

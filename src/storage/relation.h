@@ -9,7 +9,7 @@
 
 typedef struct FjInput {
   uint32_t width; /* without the engine's columns */
-  /* Appends up to `rows` rows, and about fj_most_batch_bytes at most, to the table's first `width`
+  /* Appends up to `rows` rows, and about fj_most_batch_bytes at most, to the batch's first `width`
   ** columns, and adds them to its count. Appends none at the end. */
   bool (*read)(void *state, FjBatch *batch, uint32_t rows);
   /* About how many rows there are, or 0 if that is unknown. May be NULL. */
@@ -27,7 +27,7 @@ typedef struct FjRelation {
   FjFile file;
   FjRowStore store;
   FjRowScan scan;
-  FjBatch batches[2]; /* taking turns */
+  FjBatch batches[2]; /* read into by turns, so that one can be probed while the other fills */
   uint32_t turn;
 } FjRelation;
 
@@ -38,18 +38,18 @@ void fj_relation_free(FjRelation *relation);
 
 /* Reads the whole input into the store, if that has not been done. */
 bool fj_relation_keep(FjRelation *relation);
-/* Takes over a store, on the relation's file, as its rows. */
+/* Replaces the relation's rows with those of `store`, which is left zeroed. */
 void fj_relation_replace(FjRelation *relation, FjRowStore *store);
 
 /* Starts again at the first row, which needs a kept relation or an unread one. */
 void fj_relation_rewind(FjRelation *relation);
-/* The next batch, valid until the next call, or if the relation is not kept the one after. NULL at
-** the end or on failure. Batches start small, so that a LIMIT costs little. */
+/* The next batch, or NULL at the end or on failure. It lasts until the next call, or for one call
+** more if the relation is not kept. Batches start small, so that a LIMIT costs little. */
 const FjBatch *fj_relation_next(FjRelation *relation);
 /* The same, but as many rows as are in memory together. */
 const FjBatch *fj_relation_rest(FjRelation *relation);
 
-/* An empty or partly filled table of the relation's, to tell its width and columns by. */
+/* A batch with the relation's width, for finding the engine's columns. Ignore its rows. */
 static inline const FjBatch *fj_relation_shape(const FjRelation *relation) {
   return &relation->batches[0];
 }

@@ -69,8 +69,8 @@ static bool store_write_block(FjRowStore *store, const FjBatch *batch) {
     fj_count_path(context, FJ_PATH_TEMP_FILE);
     file->handle = context->host->open_file(context);
   }
-  const bool full = (store->block_count & (store->block_count - 1)) == 0;
-  if (full) {
+  /* The list of blocks doubles whenever its length reaches a power of two. */
+  if ((store->block_count & (store->block_count - 1)) == 0) {
     fj_resize(context, &store->blocks, (size_t)store->block_count * 2 + 1, sizeof *store->blocks);
   }
   uint8_t *block = fj_alloc(context, room, 1);

@@ -1,11 +1,15 @@
-/* Rows in the order appended: in memory while they fit, and then as blocks in a temporary file. */
+/* A row store keeps any number of rows in the order in which they were appended.
+**
+** New rows go to a batch in memory, the tail. When that outgrows the store's limit it is spilled:
+** written to a temporary file as blocks (see block.h), and emptied. Several stores may share one
+** file. A scan reads the blocks back one at a time, and then the tail. */
 #ifndef FJ_ROW_STORE_H
 #define FJ_ROW_STORE_H
 
 #include "src/storage/batch.h"
 
-/* Asks the host, once. Without files the ceiling cannot hold, so rows then stay where they are
-** until a table can take no more, and after that in blocks in memory. */
+/* Asks the host, once. Without files the memory ceiling cannot hold, so rows then stay in the tail
+** until a batch can take no more, and after that in blocks in memory. */
 bool fj_may_use_files(FjContext *context);
 
 /* A temporary file that stores append to, opened when first written. Starts zeroed. */
@@ -29,8 +33,7 @@ typedef struct FjRowStore {
   FjStoredBlock *blocks;
   uint32_t block_count;
   uint64_t spilled_rows, spilled_bytes;
-  FjBatch
-      tail; /* the rows after those in blocks; call fj_row_store_spill_if_full after adding to it */
+  FjBatch tail;      /* after adding to it, call fj_row_store_spill_if_full */
   uint32_t borrowed; /* how many of its columns belong to someone else */
 } FjRowStore;
 
@@ -48,7 +51,7 @@ void fj_row_store_borrow(FjRowStore *store, const FjColumn *columns, uint32_t co
 bool fj_row_store_spill_if_full(FjRowStore *store);
 /* Writes the tail out and frees its buffers. */
 bool fj_row_store_spill(FjRowStore *store);
-/* As fj_batch_gather, and settling as it goes. If `notes` is not NULL, it has each row's note. */
+/* As fj_batch_gather, but spills when the tail is full. `notes`, if given, has each row's note. */
 bool fj_row_store_append(FjRowStore *store, const FjBatch *from, const uint32_t *rows,
                          uint32_t count, const bool *wanted, const uint32_t *notes);
 

@@ -27,7 +27,7 @@ FJ_INLINE double fj_real_of_code(int64_t code) {
   return (FjCell){.integer = code < 0 ? INT64_MIN - code : code}.real;
 }
 
-/* Exact, which converting the integer to a real would not be. */
+/* Compares exactly. Converting a large integer to a real would round it. */
 FJ_INLINE int32_t fj_compare_integer_with_real(int64_t integer, double real) {
   if (real >= FJ_TWO_TO_THE_63) return -1;
   if (real < -FJ_TWO_TO_THE_63) return 1;
@@ -55,15 +55,15 @@ FJ_INLINE int32_t fj_compare(FjValue a, FjValue b) {
   return order != 0 ? order : FJ_SIGN_OF_DIFFERENCE(a.size, b.size);
 }
 
-/* Whether a result of fj_compare satisfies the comparison. */
+/* Whether an order from fj_compare satisfies the comparison. */
 FJ_INLINE bool fj_holds(FjComparison comparison, int32_t order) {
   if (order < 0) return fj_is_upper_bound(comparison);
   if (order > 0) return comparison == FJ_GT || comparison == FJ_GE;
   return comparison != FJ_LT && comparison != FJ_GT;
 }
 
-/* Between two instants, a duration. Between two numbers, exact for integers, and a real only if it
-** is too large for one. */
+/* The distance between two instants is a duration. Between two integers it is exact, unless it is
+** too large for an integer. Between other numbers it is a real. */
 FJ_INLINE FjValue fj_distance(FjValue a, FjValue b) {
   if (a.type == b.type && fj_is(a, FJ_INTEGER | FJ_INSTANT)) {
     const uint64_t gap =
@@ -89,7 +89,8 @@ FJ_INLINE bool fj_near_towards(FjValue centre, FjValue value, FjValue tolerance,
   return fj_compare(unlimited ? fj_integer(0) : fj_distance(centre, value), tolerance) <= 0;
 }
 
-/* Whether, this far from `centre`, integers and reals agree on which of them is nearer. */
+/* Whether values within `distance` of `centre` are small enough to convert to reals exactly. Past
+** that, rounding can make the further of an integer and a real seem the nearer. */
 static inline bool fj_distances_follow_order(FjValue centre, FjValue distance) {
   return fabs(fj_as_real(centre)) + fj_as_real(distance) < (double)FJ_SMALL_INTEGER;
 }
