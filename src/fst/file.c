@@ -170,7 +170,7 @@ static bool file_read_classes(FjFstFile *file, uint64_t *at) {
         file_unit(file->columns[i].r_class, fst_u16(attributes + 2 * (3 * count + i)));
     only_factors &= storage == FST_FACTOR;
   }
-  /* A factor without levels takes no room, so only R's own limit bounds a table of those. */
+  /* A factor without levels takes no room, so only R's own limit bounds a file of those. */
   return file_require(file,
                       file->rows / FILE_ROWS_PER_BYTE <= file->input.stamp.size ||
                           (only_factors && file->rows <= INT32_MAX),

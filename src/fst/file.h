@@ -49,8 +49,8 @@ const FjFstStamp *fj_fst_stamp(const FjFstFile *file);
 ** factor's rows may share their bytes. */
 bool fj_fst_read(FjFstFile *file, uint64_t first_row, uint32_t rows, uint32_t count,
                  const uint32_t *fields, FjColumn *const *columns);
-/* The same for the rows first_row + offsets[i] alone, which may repeat but never descend. Blocks that
-** hold none of them are not read. NULL for `offsets` stands for 0, 1, 2 and so on. */
+/* The same for the rows first_row + offsets[i] alone, which may repeat but never descend. Blocks
+** that hold none of them are not read. NULL for `offsets` stands for 0, 1, 2 and so on. */
 bool fj_fst_read_rows(FjFstFile *file, uint64_t first_row, const uint32_t *offsets,
                       uint32_t row_count, uint32_t count, const uint32_t *fields,
                       FjColumn *const *columns);

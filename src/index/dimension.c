@@ -202,8 +202,8 @@ FJ_INLINE FjValue edge_guess(const NearEdge *edge) {
   return fj_real(fj_as_real(edge->centre) + (edge->mirror ? -reach : reach));
 }
 
-/* Rounding can put the edge a little way from centre ± tolerance, or a long way when the two nearly
-** cancel, so the search gallops out from there. */
+/* Rounding can put the edge a little way from the centre plus or minus the tolerance, or a long way
+** when the two nearly cancel, so the search gallops out from there. */
 static void edge_search(const NearEdge *edge, FjBounds bounds, uint32_t i) {
   const FjDimension *dimension = edge->dimension;
   int64_t inside = (edge->mirror ? dimension->most : dimension->least) ^ edge->mirror;

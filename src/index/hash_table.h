@@ -1,6 +1,6 @@
-/* An open-addressed hash table with linear probing, from keys to the leaders of their groups (see
-** hash_index.h). A slot holds a leader and a tag, which is the low 32 bits of its hash. The keys
-** stay in the build side's batch, and are compared only when the tags agree. */
+/* An open-addressed hash table from keys to the leaders of their groups (see hash_index.h). A slot
+** holds a leader and a tag, the low 32 bits of its hash, and a collision tries the next slot. The
+** keys stay in the build side's batch, and are compared only when the tags agree. */
 #ifndef FJ_HASH_TABLE_H
 #define FJ_HASH_TABLE_H
 
