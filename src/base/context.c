@@ -14,6 +14,7 @@ void fj_context_init(FjContext *context, const FjHost *host) {
 }
 
 bool fj_fail(FjContext *context, FjStatus status, const char *format, ...) {
+  assert(status != FJ_OK);
   if (!fj_ok(context)) return false;
   va_list arguments;
   va_start(arguments, format);

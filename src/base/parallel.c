@@ -239,6 +239,7 @@ void fj_parallel_launch(FjContext *context, uint32_t workers, uint32_t count, Fj
   assert(workers <= FJ_MAX_THREADS);
   FjPool *pool = fj_parallel_finish(context) ? pool_of(context) : NULL;
   if (!pool) return;
+  assert(pool->workers == 0 && atomic_load(&pool->busy) == 0);
   fj_count_path(context, FJ_PATH_THREADS);
   pthread_mutex_lock(&pool->mutex);
   for (uint32_t w = 1; w < workers; w++) {

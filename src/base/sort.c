@@ -102,6 +102,9 @@ static void sort_task(void *job, uint32_t task, uint32_t worker) {
     if (count < 2 || count >= sorter->shared) continue;
     if (!fj_tick(sorter->context, worker, count)) return;
     sort_range(sorter, worker, sorter->starts[s], sorter->starts[s + 1]);
+    for (uint32_t i = sorter->starts[s] + 1; i < sorter->starts[s + 1]; i++) {
+      assert(sorter->items[i - 1].key <= sorter->items[i].key || sorter->context->stopped);
+    }
   }
 }
 

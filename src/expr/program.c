@@ -50,9 +50,11 @@ FjStack *fj_program_stack(FjContext *context, const FjProgram *program) {
   size_t depth = 0;
   size_t deepest = 0;
   for (uint32_t s = 0; s < program->step_count; s++) {
+    assert(depth >= program_operands(program->steps[s].operation));
     depth = depth + 1 - program_operands(program->steps[s].operation);
     deepest = FJ_MAX(deepest, depth);
   }
+  assert(depth == 1);
   const size_t head = sizeof(FjStack) + deepest * sizeof(Vector) + CACHE_LINE;
   FjStack *stack = fj_alloc(context, head + (deepest + 1) * FJ_VECTOR * sizeof(FjCell), 1);
   if (!stack) return NULL;
@@ -357,6 +359,7 @@ FJ_VECTORISED(program_run_vectorised, program_run_body, ProgramRun)
 
 bool fj_program_run(const FjContext *context, const FjProgram *program, FjStack *stack,
                     const FjPairs *pairs, uint8_t *keep) {
+  assert(pairs->count > 0 && pairs->count <= FJ_VECTOR);
   ProgramRun run = {program, stack, pairs, keep, false};
   program_run_vectorised(context, &run);
   return run.finished;

@@ -156,6 +156,7 @@ static bool codec_inflate(FstCodec *codec, const FstBlock *section, FstBuffer st
 
 bool fj_fst_decode_elements(FstCodec *codec, const FstBlock *block, uint32_t width,
                             FstElements *elements) {
+  assert((uint64_t)block->count * width <= FST_BLOCK_BYTES); /* opening the vector checks this */
   const FstTransform transform = codec_algorithm(block->algorithm).transform;
   const uint32_t size = fj_fst_packed_size(block->algorithm, block->count, width);
   FstElements *packed = transform == FST_UNCHANGED ? elements : &codec->packed;

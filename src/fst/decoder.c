@@ -279,6 +279,7 @@ bool fj_fst_decoder_add(FstDecoder *decoder, FstReader *reader, FstRows rows, Fj
     const uint64_t number = row / per_block;
     const uint64_t start = number * per_block;
     next = decoder_rows_before(rows, done, start + per_block - rows.first);
+    assert(next > done && decoder->piece_count < DECODER_WAVE);
     DecoderPiece *piece = &decoder->pieces[decoder->piece_count++];
     *piece = (DecoderPiece){.reader = reader, .column = column, .number = number};
     piece->cells = (FstCells){.storage = reader->storage,

@@ -112,6 +112,7 @@ static bool vector_locate_strings(FstVector *vector, const FjFstInput *input, ui
 }
 
 bool fj_fst_locate(FstVector *vector, const FjFstInput *input, uint64_t number, FstBlock *block) {
+  assert(number < vector_blocks(vector));
   const uint64_t left = vector->count - number * vector->per_block;
   *block = (FstBlock){.count = (uint32_t)FJ_MIN(left, vector->per_block)};
   if (vector->width == 0) return vector_locate_strings(vector, input, number, block);

@@ -63,6 +63,7 @@ void fj_fst_zones_free(const FjContext *context, FjFstZones *zones) {
 
 void fj_fst_zones_apply(const FjContext *context, const FjFstZones *zones, const FjFstTerm *term,
                         uint8_t *passes) {
+  assert(!(term->accepted & FST_MISSING));
   FjFstTerm bound = *term;
   if (!(term->accepted & FST_ABOVE)) {
     bound.accepted = term->accepted | FST_BELOW;

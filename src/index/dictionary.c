@@ -105,6 +105,7 @@ static void dictionary_rank_task(void *job, uint32_t first, uint32_t end) {
     if (i + LOOKAHEAD < end) {
       __builtin_prefetch(&build->column->cells[build->items[i + LOOKAHEAD].row]);
     }
+    assert(i == 0 || fj_compare(item_value(build, i - 1), item_value(build, i)) <= 0);
     if (i == 0 || fj_compare(item_value(build, i - 1), item_value(build, i)) != 0) {
       build->firsts[build->distinct++] = build->items[i].row;
     }
@@ -165,6 +166,7 @@ static int64_t dictionary_abbreviate(const FjDictionary *dictionary, FjValue val
 
 void fj_dictionary_count(const FjDictionary *dictionary, const FjColumn *column, bool inclusive,
                          uint32_t *counts) {
+  assert(column->rows <= FJ_MOST_SEARCHES);
   const FjColumn *values = &dictionary->values;
   int64_t targets[FJ_MOST_SEARCHES] = {0};
   uint32_t ends[FJ_MOST_SEARCHES] = {0};

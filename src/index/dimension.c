@@ -143,6 +143,7 @@ FJ_INLINE void bounds_cut(FjBounds bounds, uint32_t i, bool below, int64_t code,
 
 void fj_dimension_compare(const FjDimension *dimension, FjComparison comparison,
                           const FjColumn *probe, FjBounds bounds) {
+  assert(comparison != FJ_EQ);
   const bool below = fj_is_upper_bound(comparison);
   const bool inclusive = comparison == FJ_LE || comparison == FJ_GE;
   if (dimension->encoding == FJ_ENCODING_RANK) {

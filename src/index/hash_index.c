@@ -81,10 +81,12 @@ FJ_VECTORISED(hash_find, hash_find_body, HashFind)
 
 void fj_hash_index_find(const FjHashIndex *index, FjSide side, const FjBatch *batch, uint32_t first,
                         uint32_t count, uint32_t *found) {
+  assert(count <= FJ_BLOCK && first + count <= batch->rows);
   hash_find(index->context, &(HashFind){index, side, batch, first, count, found});
 }
 
 bool fj_hash_index_have(const FjHashIndex *index, FjValue key) {
+  assert(index->keys.count == 1 && key.type != FJ_NULL);
   if (index->span == 0) return index->table.slots && fj_hash_table_have(&index->table, key);
   const uint32_t at = hash_value_offset(key, index->least, index->span);
   if (index->direct) return atomic_load_explicit(&index->direct[at], memory_order_relaxed) != 0;
@@ -268,6 +270,7 @@ static void hash_list_groups(FjHashIndex *index, const uint32_t *known) {
       fj_parallel_alloc_zeroed(context, (size_t)rows + FJ_MEMBER_PADDING, sizeof *index->members);
   fj_parallel(context, workers, listing.shares, listing_count_task, &listing);
   fj_parallel_rows(context, (uint32_t)cursors, FJ_IN_ORDER, listing_sum_task, &listing);
+  assert(listing.total == rows || !fj_ok(context));
   fj_parallel(context, workers, listing.shares, listing_scatter_task, &listing);
   fj_resize(context, &index->starts, cursors, sizeof *index->starts);
 }

@@ -212,6 +212,7 @@ static void table_insert_task(void *job, uint32_t first, uint32_t end) {
 
 bool fj_hash_table_build(FjHashTable *table, uint32_t *leaders) {
   const uint32_t rows = table->keys.batch->rows;
+  assert(rows > 0 && table->keys.count > 0);
   /* From a quarter to a half full, or half that while it would still stay in the cache. */
   table->shift =
       (uint32_t)__builtin_clzll(rows) - (rows < CACHED_BYTES / sizeof *table->slots / 4 ? 2 : 1);

@@ -5,6 +5,9 @@
 
 enum { TILE_SPLIT = 4, CODE_LOOKAHEAD = 16 };
 
+static_assert((int)FJ_BLOCK <= FJ_MOST_SEARCHES, "a block of boxes is searched at once");
+static_assert((int)FJ_FANOUT <= FJ_CODE_PADDING, "the last node's children are loaded whole");
+
 typedef struct RangeBuild {
   FjRangeIndex *index;
   const FjHashIndex *groups;
@@ -195,6 +198,7 @@ bool fj_range_index_build(FjContext *context, FjRangeIndex *index, const FjHashI
   index->count = fj_hash_index_listed(groups);
   if (dimension_count == 0 || index->count == 0) return fj_ok(context);
   fj_count_path(context, FJ_PATH_RANGE_INDEX);
+  assert(dimension_count <= FJ_MAX_DIMENSIONS);
   index->dimension_count = dimension_count;
   RangeBuild build = {.index = index, .groups = groups};
   range_order(&build, dimensions);

@@ -102,6 +102,7 @@ FJ_INLINE uint32_t fj_range_index_test(const FjRangeIndex *index, const FjBoxes 
 FJ_INLINE uint32_t fj_range_index_list_few(const FjRangeIndex *index, const FjBoxes *boxes,
                                            uint32_t i, uint32_t octets, uint32_t *sorted) {
   const uint32_t begin = boxes->begin[i];
+  assert(octets * 8 <= FJ_FANOUT && boxes->end[i] - begin <= octets * 8);
   const uint32_t matches =
       fj_range_index_test(index, boxes, i, 0, begin, false) & ((1U << (boxes->end[i] - begin)) - 1);
   FjOctet rows[FJ_FANOUT / 8];

@@ -24,6 +24,7 @@ typedef struct Walk {
 
 void fj_range_index_narrow(const FjRangeIndex *index, FjBoxes *boxes) {
   const uint32_t count = boxes->count;
+  assert(count <= FJ_BLOCK);
   uint32_t *begin = boxes->begin;
   uint32_t *end = boxes->end;
   for (uint32_t d = 0; d < index->dimension_count; d++) {
@@ -210,6 +211,7 @@ FJ_VECTORISED(walk_best, walk_best_body, Walk)
 uint32_t fj_range_index_best(const FjRangeIndex *index, const FjBoxes *boxes, uint32_t i,
                              bool descending, uint32_t wanted, FjItem *best) {
   if (boxes->begin[i] == boxes->end[i]) return 0;
+  assert(fj_search_is_ranked(index->search) && !fj_range_index_in_order(index) && wanted > 0);
   Walk walk = {index, boxes, i, wanted, .best = best, .mirror = descending ? -1 : 0};
   walk_best(index->context, &walk);
   for (uint32_t left = walk.found; left > 0; left--) {

@@ -59,6 +59,7 @@ FJ_INLINE void tree_descend_level(Descent *descent, uint32_t level, bool inclusi
   }
   /* The answer is after the last sample passed, and no later than the next. */
   for (uint32_t i = 0; i < count; i++) {
+    assert(descent->begins[i] <= descent->ends[i]);
     const uint32_t next = passed[i] << shift;
     descent->begins[i] = FJ_MAX(descent->begins[i] + partial, next) - partial;
     descent->ends[i] = FJ_MIN(descent->ends[i], next);
@@ -86,6 +87,7 @@ FJ_VECTORISED(tree_descend, tree_descend_body, Descent)
 void fj_search_tree_search(const FjSearchTree *tree, const uint32_t *begins, const uint32_t *ends,
                            const int64_t *targets, bool inclusive, uint32_t count,
                            uint32_t *found) {
+  assert(count <= FJ_MOST_SEARCHES);
   Descent descent;
   descent.tree = tree;
   descent.targets = targets;

@@ -27,6 +27,7 @@ static void wavelet_rank_task(void *job, uint32_t first, uint32_t end) {
   const WaveletBuild *build = job;
   FjWavelet *wavelet = build->wavelet;
   for (uint32_t i = first; i < end; i++) {
+    assert(i == 0 || build->items[i - 1].key <= build->items[i].key);
     wavelet->distinct += i == 0 || build->items[i].key != build->items[i - 1].key;
     wavelet->codes[wavelet->distinct - 1] = build->items[i].key;
     build->ranks[build->items[i].row] = wavelet->distinct - 1;
@@ -127,6 +128,7 @@ FJ_VECTORISED(wavelet_descend, wavelet_descend_body, WaveletDescent)
 void fj_wavelet_count(const FjContext *context, const FjWavelet *wavelet, const uint32_t *begins,
                       const uint32_t *ends, const int64_t *lows, const int64_t *highs,
                       uint32_t count, uint32_t *counts) {
+  assert(count <= FJ_MOST_SEARCHES);
   for (uint32_t i = 0; i < count; i++) counts[i] = ends[i] - begins[i];
   for (uint32_t upper = 0; upper < 2; upper++) {
     const int64_t *bounds = upper ? highs : lows;

@@ -65,6 +65,7 @@ bool fj_batch_positions(FjContext *context, FjColumn *column, const FjBatch *fro
 
 bool fj_batch_gather(FjContext *context, FjBatch *batch, const FjBatch *from, const uint32_t *rows,
                      uint32_t count, const bool *wanted) {
+  assert(batch->width <= from->width);
   for (uint32_t c = 0; c < batch->width; c++) {
     if (wanted && !wanted[c]) continue;
     if (from->columns[c].rows > 0) {
@@ -78,6 +79,7 @@ bool fj_batch_gather(FjContext *context, FjBatch *batch, const FjBatch *from, co
 }
 
 void fj_batch_slice(FjBatch *slice, const FjBatch *from, uint32_t first, uint32_t count) {
+  assert(slice->width == from->width && first + count <= from->rows);
   for (uint32_t c = 0; c < from->width; c++) {
     const FjColumn *column = &from->columns[c];
     slice->columns[c] = column->rows > 0 ? fj_column_slice(column, first, count) : (FjColumn){0};

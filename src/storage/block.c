@@ -48,6 +48,7 @@ size_t fj_block_write(const FjBatch *batch, uint8_t *block) {
   const uint32_t rows = batch->rows;
   uint8_t *at = block;
   for (const FjColumn *column = batch->columns; column < batch->columns + batch->width; column++) {
+    assert(column->rows == rows || !column->seen);
     const BlockHeader header = block_header(column);
     uint8_t *values = at + sizeof header;
     uint8_t *end = values + block_stored_size(header, rows);
@@ -67,6 +68,7 @@ size_t fj_block_write(const FjBatch *batch, uint8_t *block) {
     }
     at = end;
   }
+  assert(at <= block + fj_block_room(batch));
   return (size_t)(at - block);
 }
 
@@ -92,6 +94,7 @@ void fj_block_read(FjBatch *batch, uint32_t rows, uint8_t *buffer, size_t room, 
     } else {
       memmove(buffer, from, block_stored_size(header, rows));
     }
+    assert(buffer <= from);
     from += block_stored_size(header, rows);
     buffer += block_wide_size(header.seen, rows, header.bytes);
   }

@@ -108,6 +108,7 @@ FjTypeSet fj_column_gather_cells(FjCell *restrict cells, uint8_t *restrict types
     /* Masks, because a branch on the padding of an outer join would be unpredictable. */
     const int64_t present = -(int64_t)(rows[i] != FJ_NO_ROW);
     const uint32_t row = rows[i] & (uint32_t)present;
+    assert(row < source.rows);
     const uint8_t type = uniform ? source.seen : source.types[row];
     cells[i].integer = source.cells[row].integer & present;
     seen |= types[i] = (uint8_t)((type & present) | (FJ_NULL & ~present));
@@ -124,6 +125,7 @@ bool fj_column_gather(FjContext *context, FjColumn *column, const FjColumn *from
   if (rows || from->rows == 0) {
     seen = fj_column_gather_cells(cells, types, from, rows, count);
   } else {
+    assert(count <= from->rows);
     memcpy(cells, from->cells, count * sizeof *cells);
     memcpy(types, from->types, count);
   }

@@ -99,6 +99,7 @@ void fj_column_free(const FjContext *context, FjColumn *column);
 /* Copies a string and a terminator into room that is already reserved, and returns its cell. */
 FJ_INLINE FjCell fj_column_add_bytes(FjColumn *column, const uint8_t *bytes, uint32_t size) {
   enum { SHORT = 8, LONG = 16 };
+  assert((uint64_t)column->bytes_used + size < column->bytes_capacity);
   const FjCell cell = {.span = {column->bytes_used, size}};
   uint8_t *to = column->bytes + column->bytes_used;
   column->bytes_used += size + 1;
@@ -147,6 +148,7 @@ FJ_INLINE bool fj_column_is_terminated(const FjColumn *column, uint32_t row) {
 
 /* Some rows of a column, borrowed: never grow or free a slice. */
 static inline FjColumn fj_column_slice(const FjColumn *column, uint32_t first, uint32_t count) {
+  assert(first <= column->rows && count <= column->rows - first);
   FjColumn slice = *column;
   if (first > 0) {
     slice.types += first;

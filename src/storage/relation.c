@@ -75,6 +75,7 @@ static void relation_make_room(FjRelation *relation) {
 
 bool fj_relation_keep(FjRelation *relation) {
   FjRowStore *store = &relation->store;
+  assert(relation->kept || relation->turn == 0);
   while (!relation->kept &&
          relation_read(relation, &store->tail, relation_batch_rows(relation, relation->rows))) {
     if (fj_row_store_spill_if_full(store)) relation_make_room(relation);
@@ -84,6 +85,7 @@ bool fj_relation_keep(FjRelation *relation) {
 }
 
 void fj_relation_replace(FjRelation *relation, FjRowStore *store) {
+  assert(store->file == &relation->file);
   fj_row_store_free(&relation->store);
   relation->store = *store;
   relation->kept = true;
@@ -91,6 +93,7 @@ void fj_relation_replace(FjRelation *relation, FjRowStore *store) {
 }
 
 void fj_relation_rewind(FjRelation *relation) {
+  assert(relation->kept || relation->turn == 0);
   fj_row_scan_rewind(&relation->scan);
 }
 

@@ -55,6 +55,7 @@ void fj_row_store_free(FjRowStore *store) {
 }
 
 void fj_row_store_borrow(FjRowStore *store, const FjColumn *columns, uint32_t count) {
+  assert(fj_row_store_rows(store) == 0 && count > 0 && count <= store->tail.width);
   memcpy(store->tail.columns, columns, count * sizeof *columns);
   store->tail.rows = columns[0].rows;
   store->borrowed = count;
@@ -142,6 +143,7 @@ bool fj_row_store_append(FjRowStore *store, const FjBatch *from, const uint32_t 
                          uint32_t count, const bool *wanted, const uint32_t *notes) {
   FjContext *context = store->context;
   FjBatch *tail = &store->tail;
+  assert(store->borrowed == 0);
   const uint64_t piece_bytes = FJ_MIN(store->memory, fj_most_batch_bytes(context));
   for (uint32_t done = 0, piece = count; done < count && fj_ok(context); done += piece) {
     if (rows) piece = fj_batch_rows_within(from, rows + done, count - done, piece_bytes);
