@@ -1,14 +1,11 @@
 /* Every row needs a position to sort by: its rowid, or else a number that a common table expression
 ** gives it. A source whose values near, nearest or closest read gains a column for each reading.
 ** Most joins are then a plain JOIN or EXISTS. One that chooses among partners first lists the pairs
-** of positions, narrows them a step at a time, and joins the sources through the result. */
+** of positions, narrows them a step at a time, and joins the sources through that list. */
 #include "ext/inspect/plain_sql.h"
-
-#include <string.h>
 
 #include "ext/bind/binder.h"
 #include "ext/inspect/plain_condition.h"
-#include "ext/inspect/plain_reading.h"
 #include "ext/plan/plan.h"
 
 enum { PLAIN_NAME_SIZE = 32, PLAIN_LINE_WIDTH = 72 };
@@ -25,10 +22,10 @@ typedef struct PlainWriter {
 } PlainWriter;
 
 static bool plain_name_is_taken(const FjBoundSource *source, const char *name) {
-  bool taken = false;
-  for (uint32_t i = 0; i < source->field_count; i++)
-    taken |= fj_same_name(source->fields[i].name, name);
-  return taken;
+  for (uint32_t i = 0; i < source->field_count; i++) {
+    if (fj_same_name(source->fields[i].name, name)) return true;
+  }
+  return false;
 }
 
 static void plain_free_name(const FjBoundSource *source, const char *stem,
@@ -50,9 +47,8 @@ static uint32_t plain_number_reading(PlainWriter *writer, uint32_t c, FjSide sid
   const FjCondition *conditions = join->conditions;
   for (uint32_t earlier = 0; earlier < c; earlier++) {
     const uint32_t number = writer->printer.readings[earlier][side];
-    if (number > 0 &&
-        plain_same_operand(conditions[earlier].operands[side], conditions[c].operands[side]))
-      return number;
+    const FjNode *operand = conditions[earlier].operands[side];
+    if (number > 0 && plain_same_operand(operand, conditions[c].operands[side])) return number;
   }
   char name[PLAIN_NAME_SIZE];
   do {
@@ -61,7 +57,7 @@ static uint32_t plain_number_reading(PlainWriter *writer, uint32_t c, FjSide sid
   return writer->last_readings[side];
 }
 
-static void plain_plan_readings(PlainWriter *writer, FjCall *call) {
+static void plain_number_readings(PlainWriter *writer, FjCall *call) {
   FjPrinter *printer = &writer->printer;
   const FjBoundJoin *join = printer->join;
   for (uint32_t c = 0; c < join->condition_count; c++) {
@@ -217,14 +213,15 @@ static void plain_indicator(const PlainWriter *writer) {
   const FjRules *rules = writer->rules;
   sqlite3_str *text = writer->printer.text;
   if (!rules->keep_unmatched[FJ_LEFT] && !rules->keep_unmatched[FJ_RIGHT]) {
-    sqlite3_str_appendf(text, "%d", rules->yield == FJ_YIELD_ANTI ? 1 + (int)rules->order : 3);
+    sqlite3_str_appendf(text, "%d",
+                        rules->yield == FJ_YIELD_ANTI ? 1 + (rules->order == FJ_RIGHT) : 3);
     return;
   }
   sqlite3_str_appendall(text, "CASE");
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     if (!rules->keep_unmatched[side]) continue;
     sqlite3_str_appendf(text, " WHEN %s IS NULL THEN %d", writer->positions[fj_other_side(side)],
-                        1 + (int)side);
+                        1 + (side == FJ_RIGHT));
   }
   sqlite3_str_appendall(text, " ELSE 3 END");
 }
@@ -317,7 +314,7 @@ void fj_write_plain_sql(FjCall *call, const FjBoundJoin *join, sqlite3_str *text
             "table another alias");
     return;
   }
-  plain_plan_readings(&writer, call);
+  plain_number_readings(&writer, call);
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     if (!join->sources[side].from) {
       fj_fail(&call->context, FJ_ERROR,

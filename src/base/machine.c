@@ -14,15 +14,14 @@
 
 #if __has_include(<sys/single_threaded.h>)
 #include <sys/single_threaded.h>
+#define MACHINE_IS_SINGLE_THREADED __libc_single_threaded
+#else
+#define MACHINE_IS_SINGLE_THREADED false
+#endif
 
 bool fj_machine_threads_slow_locks(void) {
-  return __libc_single_threaded;
+  return MACHINE_IS_SINGLE_THREADED;
 }
-#else
-bool fj_machine_threads_slow_locks(void) {
-  return false;
-}
-#endif
 
 #if defined(_WIN32)
 uint32_t fj_machine_cores(void) {
@@ -40,7 +39,7 @@ uint64_t fj_machine_memory(void) {
 #else
 enum {
   LEAST_MACHINE_MEMORY = 4 << 20, /* even at its limit, a process has some free in its heap */
-  STATM_MAPPED = 0,               /* places in /proc/self/statm */
+  STATM_MAPPED = 0,               /* indexes of numbers in /proc/self/statm */
   STATM_DATA = 5
 };
 
@@ -74,10 +73,10 @@ uint32_t fj_machine_cores(void) {
   return (uint32_t)FJ_MIN(allowed, quota);
 }
 
-static uint64_t machine_room_under(rlim_t limit, uint32_t place) {
+static uint64_t machine_room_under(rlim_t limit, uint32_t index) {
   if (limit == RLIM_INFINITY) return FJ_UNLIMITED_ROOM;
   /* Systems other than Linux lack the file, and are taken to have used nothing. */
-  const uint64_t pages = fj_kernel_number("/proc/self/statm", place);
+  const uint64_t pages = fj_kernel_number("/proc/self/statm", index);
   const uint64_t used = pages * (uint64_t)sysconf(_SC_PAGESIZE);
   return limit > used ? limit - used : 0;
 }

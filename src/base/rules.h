@@ -1,4 +1,4 @@
-/* The words in which a join is stated, shared by its description and by the engine. */
+/* The words in which a join is stated, shared by the binder and the engine. */
 #ifndef FJ_RULES_H
 #define FJ_RULES_H
 
@@ -11,6 +11,11 @@ static inline FjSide fj_other_side(FjSide side) {
 }
 
 typedef enum FjComparison { FJ_EQ, FJ_LT, FJ_LE, FJ_GT, FJ_GE } FjComparison;
+
+/* Whether "a, comparison, b" puts an upper bound on a. */
+static inline bool fj_is_upper_bound(FjComparison comparison) {
+  return comparison == FJ_LT || comparison == FJ_LE;
+}
 
 /* The comparison that means the same with its operands exchanged. */
 static inline FjComparison fj_mirrored(FjComparison comparison) {

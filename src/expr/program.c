@@ -16,7 +16,7 @@ typedef enum VectorForm {
 typedef enum Truth { TRUTH_FALSE, TRUTH_NULL, TRUTH_TRUE } Truth;
 
 /* Loops take a stride at a time and leave no remainder, because the last pair is repeated to fill
-** the last stride. A value that all the pairs share fills one stride, which is read over and over. */
+** the last stride. A value that all the pairs share fills one stride, which is read repeatedly. */
 enum { STRIDE = 32, CACHE_LINE = 64, EXACT_BITS = 53, SAFE_BITS = 62 };
 
 typedef struct Vector {
@@ -24,12 +24,12 @@ typedef struct Vector {
   FjCell *room;
   VectorForm form;
   uint32_t count;
-  uint32_t mask; /* takes a pair's number to its cell */
+  uint32_t mask; /* pair i has cells[i & mask] */
   uint8_t types[FJ_VECTOR];
 } Vector;
 
 struct FjStack {
-  FjCell *spare; /* where a step puts its result, so that loops never write what they read */
+  FjCell *spare; /* where a step puts its output, so that loops never write what they read */
   Vector vectors[];
 };
 
@@ -41,15 +41,20 @@ typedef struct ProgramRun {
   bool finished;
 } ProgramRun;
 
+FJ_INLINE uint32_t program_operands(FjOperation operation) {
+  if (operation == FJ_OP_COLUMN || operation == FJ_OP_CONSTANT) return 0;
+  return operation == FJ_OP_ABS || operation == FJ_OP_NOT ? 1 : 2;
+}
+
 FjStack *fj_program_stack(FjContext *context, const FjProgram *program) {
   size_t depth = 0;
   size_t deepest = 0;
   for (uint32_t s = 0; s < program->step_count; s++) {
-    const FjOperation operation = program->steps[s].operation;
-    if (operation <= FJ_OP_CONSTANT) depth++;
-    if (operation >= FJ_OP_ADD) depth--;
+    assert(depth >= program_operands(program->steps[s].operation));
+    depth = depth + 1 - program_operands(program->steps[s].operation);
     deepest = FJ_MAX(deepest, depth);
   }
+  assert(depth == 1);
   const size_t head = sizeof(FjStack) + deepest * sizeof(Vector) + CACHE_LINE;
   FjStack *stack = fj_alloc(context, head + (deepest + 1) * FJ_VECTOR * sizeof(FjCell), 1);
   if (!stack) return NULL;
@@ -70,11 +75,11 @@ FJ_INLINE FjValue vector_get(const Vector *vector, uint32_t i) {
   }
 }
 
-/* Gives `a` the result of a step on it and `b`, which has been put in the spare room. */
+/* A step on `a` and `b` has filled the spare room. Swaps that with the room of `a`. */
 FJ_INLINE void vector_adopt(FjStack *stack, Vector *a, const Vector *b, VectorForm form) {
-  FjCell *result = stack->spare;
+  FjCell *output = stack->spare;
   stack->spare = a->room;
-  a->cells = a->room = result;
+  a->cells = a->room = output;
   a->form = form;
   a->count = FJ_MAX(a->count, b->count);
   a->mask |= b->mask;
@@ -117,25 +122,25 @@ static FjValue scalar_arithmetic(FjOperation operation, FjValue a, FjValue b) {
 static bool vector_by_value(FjStack *stack, const FjStep *step, Vector *a, const Vector *b) {
   const bool logical = step->operation == FJ_OP_COMPARE || step->operation == FJ_OP_IS;
   FjTypeSet seen = 0;
-  /* Backwards, since a shared value's types are needed to the last. */
+  /* This runs backwards because it overwrites a->types, whose first stride all pairs may share. */
   for (uint32_t i = FJ_MAX(a->count, b->count); i-- > 0;) {
     const FjValue x = vector_get(a, i);
     const FjValue y = vector_get(b, i);
     const bool null = x.type == FJ_NULL || y.type == FJ_NULL;
-    FjValue result = fj_null();
+    FjValue output = fj_null();
     if (logical) {
-      result.integer = fj_holds(step->comparison, fj_compare(x, y)) ? TRUTH_TRUE : TRUTH_FALSE;
-      if (null && step->operation == FJ_OP_COMPARE) result.integer = TRUTH_NULL;
+      output.integer = fj_holds(step->comparison, fj_compare(x, y)) ? TRUTH_TRUE : TRUTH_FALSE;
+      if (null && step->operation == FJ_OP_COMPARE) output.integer = TRUTH_NULL;
     } else if (!null && step->operation != FJ_OP_ABS) {
-      result = scalar_arithmetic(step->operation, x, y);
+      output = scalar_arithmetic(step->operation, x, y);
     } else if (x.type == FJ_REAL && !null) {
-      result = fj_real(fabs(x.real));
+      output = fj_real(fabs(x.real));
     } else if (!null) {
       if (x.integer == INT64_MIN) return false;
-      result = fj_integer(x.integer < 0 ? -x.integer : x.integer);
+      output = fj_integer(x.integer < 0 ? -x.integer : x.integer);
     }
-    stack->spare[i].integer = result.integer;
-    seen |= a->types[i] = (uint8_t)result.type;
+    stack->spare[i].integer = output.integer;
+    seen |= a->types[i] = (uint8_t)output.type;
   }
   vector_adopt(stack, a, b, logical ? FORM_TRUTHS : form_of_types(seen));
   return true;
@@ -161,7 +166,7 @@ FJ_INLINE void vector_share(Vector *vector, FjValue value) {
   vector->mask = STRIDE - 1;
 }
 
-/* A nested loop holds one row still and walks through the others. */
+/* How one side's row moves from pair to pair. Loading is cheaper if it stays or rises by one. */
 typedef enum Motion { MOTION_STILL, MOTION_STEADY, MOTION_SCATTERED } Motion;
 
 FJ_INLINE Motion motion_of(const uint32_t *rows, uint32_t count) {
@@ -214,14 +219,14 @@ typedef struct Extent {
   size_t count, x_mask, y_mask;
 } Extent;
 
-/* Sets `to` in each result to an expression in x and y, which are `from` in the operands. */
+/* Sets `to` in each output to an expression in x and y, which are `from` in the operands. */
 #define VECTOR_MAP(Type, from, to, expression)                                                     \
   for (size_t at = 0; at < extent.count; at += STRIDE) {                                           \
     for (size_t i = 0; i < STRIDE; i++) {                                                          \
       const Type x = xs[(at & extent.x_mask) + i].from;                                            \
       const Type y = ys[(at & extent.y_mask) + i].from;                                            \
       (void)y;                                                                                     \
-      results[at + i].to = (expression);                                                           \
+      outputs[at + i].to = (expression);                                                           \
     }                                                                                              \
   }
 
@@ -234,9 +239,9 @@ typedef struct Extent {
   case FJ_GE: VECTOR_MAP(Type, from, integer, (int64_t)(x >= y) * 2 + (unordered)) break;          \
   }
 
-/* Also for truths. Arithmetic must be known not to overflow. */
+/* Applies a step to integers or truths. The caller has made sure that it cannot overflow. */
 FJ_INLINE void map_integers(const FjStep *step, Extent extent, const FjCell *restrict xs,
-                            const FjCell *restrict ys, FjCell *restrict results) {
+                            const FjCell *restrict ys, FjCell *restrict outputs) {
   switch (step->operation) {
   case FJ_OP_ABS: VECTOR_MAP(int64_t, integer, integer, FJ_MAX(x, -x)) break;
   case FJ_OP_NOT: VECTOR_MAP(int64_t, integer, integer, TRUTH_TRUE - x) break;
@@ -250,7 +255,7 @@ FJ_INLINE void map_integers(const FjStep *step, Extent extent, const FjCell *res
 }
 
 FJ_INLINE void map_reals(const FjStep *step, Extent extent, const FjCell *restrict xs,
-                         const FjCell *restrict ys, FjCell *restrict results) {
+                         const FjCell *restrict ys, FjCell *restrict outputs) {
   switch (step->operation) {
   case FJ_OP_ABS: VECTOR_MAP(double, real, real, fabs(x)) break;
   case FJ_OP_ADD: VECTOR_MAP(double, real, real, x + y) break;
@@ -294,7 +299,7 @@ FJ_INLINE bool vectors_stay_integers(FjOperation operation, const Vector *a, con
   return (operation == FJ_OP_MULTIPLY ? a_bits + b_bits : FJ_MAX(a_bits, b_bits)) <= SAFE_BITS;
 }
 
-/* Leaves the result in `a`, which for one operand is also `b`. False as for vector_by_value. */
+/* Leaves the output in `a`, which for one operand is also `b`. False if abs() overflows. */
 FJ_INLINE bool vector_apply(FjStack *stack, const FjStep *step, Vector *a, Vector *b) {
   const FjOperation operation = step->operation;
   const bool logical = operation == FJ_OP_NOT || operation == FJ_OP_AND || operation == FJ_OP_OR;
@@ -335,7 +340,7 @@ FJ_INLINE void program_run_body(ProgramRun *run) {
       vector_share(unused++, step->constant);
     } else {
       Vector *last = unused - 1;
-      if (step->operation >= FJ_OP_ADD) unused--;
+      if (program_operands(step->operation) == 2) unused--;
       if (!vector_apply(stack, step, unused - 1, last)) return;
     }
   }
@@ -354,6 +359,7 @@ FJ_VECTORISED(program_run_vectorised, program_run_body, ProgramRun)
 
 bool fj_program_run(const FjContext *context, const FjProgram *program, FjStack *stack,
                     const FjPairs *pairs, uint8_t *keep) {
+  assert(pairs->count > 0 && pairs->count <= FJ_VECTOR);
   ProgramRun run = {program, stack, pairs, keep, false};
   program_run_vectorised(context, &run);
   return run.finished;

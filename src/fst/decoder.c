@@ -77,7 +77,7 @@ static bool decoder_reserve(FjContext *context, FstBuffer *buffer, uint64_t size
   return true;
 }
 
-static bool decoder_hire(FstDecoder *decoder, uint32_t workers, bool zstd) {
+static bool decoder_add_workers(FstDecoder *decoder, uint32_t workers, bool zstd) {
   for (uint32_t i = 0; i < workers; i++) {
     DecoderWorker *worker = decoder->workers[i];
     if (!worker) {
@@ -100,7 +100,8 @@ static FstDecoded *piece_decoded(const DecoderPiece *piece, DecoderWorker *worke
 }
 
 static bool piece_is_text(const DecoderPiece *piece) {
-  return piece->cells.storage <= FST_FACTOR || piece->cells.meaning != FST_PLAIN;
+  const FstStorage storage = piece->cells.storage;
+  return storage == FST_CHARACTER || storage == FST_FACTOR || piece->cells.meaning != FST_PLAIN;
 }
 
 static uint64_t piece_work(const DecoderPiece *piece) {
@@ -155,7 +156,7 @@ static bool decoder_run(FstDecoder *decoder, uint32_t workers, FjTask task) {
 
 /* Claims the piece's part of the column's bytes. A factor's levels are copied whole, once, if that
 ** is less than a copy for each row. */
-static bool decoder_place_text(FjContext *context, DecoderPiece *piece,
+static bool decoder_claim_text(FjContext *context, DecoderPiece *piece,
                                const DecoderPiece *previous) {
   FjColumn *column = piece->column;
   const FjColumn *levels = &piece->reader->levels;
@@ -185,7 +186,7 @@ static bool decoder_write_text(FstDecoder *decoder, uint32_t workers) {
       return fj_fail(context, FJ_TOOBIG, "%s of '%s' has a block of more than 2 GB of text",
                      piece->reader->label, decoder->input->path);
     }
-    if (!decoder_place_text(context, piece, i > 0 ? piece - 1 : NULL)) return false;
+    if (!decoder_claim_text(context, piece, i > 0 ? piece - 1 : NULL)) return false;
     work += piece->cells.count;
     if (piece->source == PIECE_KEPT || piece->cells.storage != FST_CHARACTER) continue;
     work += piece->text_size;
@@ -243,9 +244,10 @@ bool fj_fst_decoder_finish(FstDecoder *decoder) {
   }
   const uint32_t worthwhile = fj_parallel_workers(context, work);
   const uint32_t workers = FJ_MIN(worthwhile, decoder->piece_count);
-  bool ok =
-      decoder_hire(decoder, workers, zstd) && decoder_run(decoder, workers, decoder_fill_task) &&
-      decoder_write_text(decoder, workers) && (!reads || fj_fst_input_unchanged(decoder->input));
+  bool ok = decoder_add_workers(decoder, workers, zstd) &&
+            decoder_run(decoder, workers, decoder_fill_task) &&
+            decoder_write_text(decoder, workers) &&
+            (!reads || fj_fst_input_unchanged(decoder->input));
   for (uint32_t i = 0; i < decoder->piece_count && ok; i++) {
     ok = decoder_commit(context, &decoder->pieces[i]);
   }
@@ -253,7 +255,7 @@ bool fj_fst_decoder_finish(FstDecoder *decoder) {
   return ok;
 }
 
-/* The index of the first row, after `done`, that is at least `end` past the request's first. */
+/* How many of the rows have an offset below `end`, given that the first `done` of them do. */
 static uint32_t decoder_rows_before(FstRows rows, uint32_t done, uint64_t end) {
   if (!rows.offsets) return (uint32_t)FJ_MIN(end, rows.count);
   for (uint32_t high = rows.count; done < high;) {
@@ -277,6 +279,7 @@ bool fj_fst_decoder_add(FstDecoder *decoder, FstReader *reader, FstRows rows, Fj
     const uint64_t number = row / per_block;
     const uint64_t start = number * per_block;
     next = decoder_rows_before(rows, done, start + per_block - rows.first);
+    assert(next > done && decoder->piece_count < DECODER_WAVE);
     DecoderPiece *piece = &decoder->pieces[decoder->piece_count++];
     *piece = (DecoderPiece){.reader = reader, .column = column, .number = number};
     piece->cells = (FstCells){.storage = reader->storage,

@@ -1,6 +1,6 @@
 /* A file is a run of headers and then its columns, each a vector of its own:
 **
-**   table header, key index (if there are keys), chunk set header, names header, names,
+**   table header, key index (if there are sort keys), chunk set header, names header, names,
 **   chunk index, data index, columns
 **
 ** Each header starts with a hash of its other bytes. Anyone can compute that, so the fields are
@@ -12,7 +12,6 @@
 
 #include "src/fst/decoder.h"
 #include "src/fst/latin1.h"
-#include "src/storage/value.h"
 
 enum {
   FILE_HASH = 8,
@@ -140,7 +139,7 @@ static bool file_read_keys(FjFstFile *file, uint64_t *at) {
   file->keys = fj_alloc(file->context, listed, sizeof *file->keys);
   if (!file->keys) return false;
   memcpy(file->keys, file->header + FILE_HASH, listed * sizeof *file->keys);
-  /* R writes -1 for a key that names no column, and those after it then order nothing. */
+  /* R writes -1 for a sort key that names no column, and those after it then order nothing. */
   file->key_count = 0;
   while (file->key_count < listed && file->keys[file->key_count] < file->column_count) {
     file->key_count++;
@@ -171,7 +170,7 @@ static bool file_read_classes(FjFstFile *file, uint64_t *at) {
         file_unit(file->columns[i].r_class, fst_u16(attributes + 2 * (3 * count + i)));
     only_factors &= storage == FST_FACTOR;
   }
-  /* A factor without levels takes no room, so only R's own limit bounds a table of those. */
+  /* A factor without levels takes no room, so only R's own limit bounds a file of those. */
   return file_require(file,
                       file->rows / FILE_ROWS_PER_BYTE <= file->input.stamp.size ||
                           (only_factors && file->rows <= INT32_MAX),
@@ -191,7 +190,7 @@ static bool file_read_strings(FjFstFile *file, const char *part, uint32_t count,
   const bool found = fj_fst_open_strings(vector, &file->input, *at, count) &&
                      fj_fst_locate(vector, &file->input, (count - 1) / vector->per_block, &last);
   *at = last.at + last.size;
-  /* In parts, so that memory is claimed only as the count proves true. */
+  /* The count may be damaged, so memory is claimed a part at a time, as strings are found. */
   for (bool ok = file_require(file, found, part); ok && strings->rows < count;) {
     const FstRows rows = {strings->rows, NULL, FJ_MIN(count - strings->rows, FILE_STRINGS_AT_ONCE)};
     ok = fj_fst_decoder_add(file->decoder, reader, rows, strings) &&
@@ -343,17 +342,10 @@ static bool file_open_column(FjFstFile *file, uint32_t field) {
   return file_require(file, file_open_vector(file, reader, column->at), reader->label);
 }
 
-static bool file_append_nulls(FjContext *context, FjColumn *column, uint32_t rows) {
-  if (!fj_column_reserve(context, column, rows, 0)) return false;
-  memset(column->types + column->rows, FJ_NULL, rows);
-  memset(column->cells + column->rows, 0, rows * sizeof *column->cells);
-  column->rows += rows;
-  column->seen |= FJ_NULL;
-  return true;
-}
-
-static bool file_read(FjFstFile *file, FstRows rows, uint32_t count, const uint32_t *fields,
+bool fj_fst_read_rows(FjFstFile *file, uint64_t first_row, const uint32_t *offsets,
+                      uint32_t row_count, uint32_t count, const uint32_t *fields,
                       FjColumn *const *columns) {
+  const FstRows rows = {first_row, offsets, row_count};
   if (rows.count == 0 || !fj_ok(file->context)) return fj_ok(file->context);
   const uint32_t last = rows.offsets ? rows.offsets[rows.count - 1] : rows.count - 1;
   bool present = rows.first < file->rows && last < file->rows - rows.first;
@@ -368,9 +360,10 @@ static bool file_read(FjFstFile *file, FstRows rows, uint32_t count, const uint3
   }
   for (uint32_t i = 0; i < count; i++) {
     FstReader *reader = file->columns[fields[i]].reader;
+    /* A factor without levels stores no codes, and gathering from no rows gives its NULLs. */
     const bool stored = reader->storage != FST_FACTOR || reader->levels.rows > 0;
     if (stored ? !fj_fst_decoder_add(file->decoder, reader, rows, columns[i])
-               : !file_append_nulls(file->context, columns[i], rows.count)) {
+               : !fj_column_gather(file->context, columns[i], &reader->levels, NULL, rows.count)) {
       return false;
     }
   }
@@ -379,10 +372,5 @@ static bool file_read(FjFstFile *file, FstRows rows, uint32_t count, const uint3
 
 bool fj_fst_read(FjFstFile *file, uint64_t first_row, uint32_t rows, uint32_t count,
                  const uint32_t *fields, FjColumn *const *columns) {
-  return file_read(file, (FstRows){first_row, NULL, rows}, count, fields, columns);
-}
-
-bool fj_fst_read_rows(FjFstFile *file, uint64_t first_row, const uint32_t *rows, uint32_t row_count,
-                      uint32_t count, const uint32_t *fields, FjColumn *const *columns) {
-  return file_read(file, (FstRows){first_row, rows, row_count}, count, fields, columns);
+  return fj_fst_read_rows(file, first_row, NULL, rows, count, fields, columns);
 }

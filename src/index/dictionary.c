@@ -105,6 +105,7 @@ static void dictionary_rank_task(void *job, uint32_t first, uint32_t end) {
     if (i + LOOKAHEAD < end) {
       __builtin_prefetch(&build->column->cells[build->items[i + LOOKAHEAD].row]);
     }
+    assert(i == 0 || fj_compare(item_value(build, i - 1), item_value(build, i)) <= 0);
     if (i == 0 || fj_compare(item_value(build, i - 1), item_value(build, i)) != 0) {
       build->firsts[build->distinct++] = build->items[i].row;
     }
@@ -127,8 +128,7 @@ static void dictionary_gather_task(void *job, uint32_t first, uint32_t end) {
 
 bool fj_dictionary_build(FjContext *context, FjDictionary *dictionary, const FjColumn *column,
                          const uint32_t *rows, uint32_t count) {
-  DictionaryBuild build = {.context = context, .dictionary = dictionary, .column = column};
-  build.rows = rows;
+  DictionaryBuild build = {context, dictionary, column, .rows = rows};
   build.items = fj_alloc(context, count, sizeof *build.items);
   if (fj_parallel_rows(context, count, 1, dictionary_items_task, &build) && count > 0) {
     dictionary->skipped = run_sort(&build, 0, count, 0, 0);
@@ -151,7 +151,7 @@ void fj_dictionary_free(const FjContext *context, FjDictionary *dictionary) {
   fj_free(context, dictionary->ranks);
 }
 
-/* A value without the bytes that the dictionary's all share lies wholly before or after them. */
+/* A value that lacks the prefix of the dictionary's values lies before or after them all. */
 static int64_t dictionary_abbreviate(const FjDictionary *dictionary, FjValue value) {
   if (dictionary->skipped == 0) return abbreviate(value, 0);
   FjSpelt spelt;
@@ -166,6 +166,7 @@ static int64_t dictionary_abbreviate(const FjDictionary *dictionary, FjValue val
 
 void fj_dictionary_count(const FjDictionary *dictionary, const FjColumn *column, bool inclusive,
                          uint32_t *counts) {
+  assert(column->rows <= FJ_MOST_SEARCHES);
   const FjColumn *values = &dictionary->values;
   int64_t targets[FJ_MOST_SEARCHES] = {0};
   uint32_t ends[FJ_MOST_SEARCHES] = {0};

@@ -82,17 +82,18 @@ void fj_dimension_free(const FjContext *context, FjDimension *dimension) {
 }
 
 FJ_INLINE FjValue dimension_value(const FjDimension *dimension, int64_t code) {
-  if (dimension->encoding == FJ_ENCODING_INTEGER) return fj_integer(code);
-  if (dimension->encoding == FJ_ENCODING_REAL)
-    return (FjValue){FJ_REAL, .real = fj_real_of_code(code)};
-  if (dimension->encoding == FJ_ENCODING_INSTANT) {
+  const FjKeyEncoding encoding = dimension->encoding;
+  assert(encoding != FJ_ENCODING_PACKED);
+  if (encoding == FJ_ENCODING_INTEGER) return fj_integer(code);
+  if (encoding == FJ_ENCODING_REAL) return (FjValue){FJ_REAL, .real = fj_real_of_code(code)};
+  if (encoding == FJ_ENCODING_INSTANT) {
     if (code >= FJ_FIRST_INSTANT && code <= FJ_LAST_INSTANT) return dimension_instant(code);
     code = code - (code < 0 ? FJ_FIRST_INSTANT : FJ_LAST_INSTANT + 1) + dimension->early_outliers;
   }
   return fj_column_value(&dimension->dictionary.values, (uint32_t)code);
 }
 
-/* Bisects the codes, on the side of the instants where an outlier lies if it is one. */
+/* Bisects the codes of the early outliers, the instants or the late ones, as the value needs. */
 static int64_t dimension_search_instants(const FjDimension *dimension, FjValue value) {
   if (value.type == FJ_INSTANT) return value.integer;
   const bool early = fj_compare(value, dimension_instant(FJ_FIRST_INSTANT)) < 0;
@@ -112,14 +113,13 @@ static int64_t dimension_search_instants(const FjDimension *dimension, FjValue v
 
 /* The code of the value, or else a code with no other between it and the value. */
 FJ_INLINE int64_t dimension_adjacent_code(const FjDimension *dimension, FjValue value) {
-  if (dimension->encoding == FJ_ENCODING_INSTANT)
-    return dimension_search_instants(dimension, value);
+  const FjKeyEncoding encoding = dimension->encoding;
+  if (encoding == FJ_ENCODING_INSTANT) return dimension_search_instants(dimension, value);
   if (!fj_is(value, FJ_NUMBERS)) return dimension->most;
-  return dimension->encoding == FJ_ENCODING_INTEGER ? fj_as_integer(value)
-                                                    : fj_real_code(fj_as_real(value));
+  return encoding == FJ_ENCODING_INTEGER ? fj_as_integer(value) : fj_real_code(fj_as_real(value));
 }
 
-/* The type whose values have codes without a search. Not for strings. */
+/* The type whose values have codes without a search. Not for the packed or rank encodings. */
 FJ_INLINE FjType dimension_native_type(const FjDimension *dimension) {
   if (dimension->encoding == FJ_ENCODING_INSTANT) return FJ_INSTANT;
   return dimension->encoding == FJ_ENCODING_INTEGER ? FJ_INTEGER : FJ_REAL;
@@ -143,7 +143,8 @@ FJ_INLINE void bounds_cut(FjBounds bounds, uint32_t i, bool below, int64_t code,
 
 void fj_dimension_compare(const FjDimension *dimension, FjComparison comparison,
                           const FjColumn *probe, FjBounds bounds) {
-  const bool below = comparison == FJ_LT || comparison == FJ_LE;
+  assert(comparison != FJ_EQ);
+  const bool below = fj_is_upper_bound(comparison);
   const bool inclusive = comparison == FJ_LE || comparison == FJ_GE;
   if (dimension->encoding == FJ_ENCODING_RANK) {
     uint32_t counts[FJ_MOST_SEARCHES];
@@ -180,6 +181,7 @@ void fj_dimension_compare(const FjDimension *dimension, FjComparison comparison,
   }
 }
 
+/* An edge is the last code on one side of `centre` whose value is within the tolerance. */
 typedef struct NearEdge {
   const FjDimension *dimension;
   FjValue centre, tolerance;
@@ -201,8 +203,8 @@ FJ_INLINE FjValue edge_guess(const NearEdge *edge) {
   return fj_real(fj_as_real(edge->centre) + (edge->mirror ? -reach : reach));
 }
 
-/* Rounding can put the edge a little way from centre ± tolerance, or a long way when the two nearly
-** cancel, so the search gallops out from there. */
+/* Rounding can put the edge a little way from the centre plus or minus the tolerance, or a long way
+** when the two nearly cancel, so the search gallops out from there. */
 static void edge_search(const NearEdge *edge, FjBounds bounds, uint32_t i) {
   const FjDimension *dimension = edge->dimension;
   int64_t inside = (edge->mirror ? dimension->most : dimension->least) ^ edge->mirror;

@@ -1,16 +1,19 @@
-/* Building the inequality index. range_search.c has the searches. */
+/* Building the range index. range_search.c has the searches. */
 #include "src/index/range_index.h"
 
 #include "src/base/parallel.h"
 
 enum { TILE_SPLIT = 4, CODE_LOOKAHEAD = 16 };
 
+static_assert((int)FJ_BLOCK <= FJ_MOST_SEARCHES, "a block of boxes is searched at once");
+static_assert((int)FJ_FANOUT <= FJ_CODE_PADDING, "the last node's children are loaded whole");
+
 typedef struct RangeBuild {
   FjRangeIndex *index;
   const FjHashIndex *groups;
   const FjDimension *dimension;
   FjItem *items;
-  uint32_t level, slot;
+  uint32_t level, which;
   uint32_t *starts; /* of the segments to sort */
   uint32_t segments, tile;
 } RangeBuild;
@@ -20,13 +23,11 @@ static bool dimension_is_band(const FjDimension *dimension) {
 }
 
 void fj_range_index_arrange(FjDimension *dimensions, uint32_t dimension_count, FjSearch search) {
-  if (dimension_count != 2 || search == FJ_SEARCH_BY_VALUE || dimension_is_band(&dimensions[0]))
-    return;
-  if (dimensions[1].has_high) {
-    const FjDimension first = dimensions[1];
-    dimensions[1] = dimensions[0];
-    dimensions[0] = first;
-  }
+  if (dimension_count != 2 || search == FJ_SEARCH_BY_VALUE) return;
+  if (dimension_is_band(&dimensions[0]) || !dimensions[1].has_high) return;
+  const FjDimension first = dimensions[1];
+  dimensions[1] = dimensions[0];
+  dimensions[0] = first;
 }
 
 static bool range_should_tile(const FjRangeIndex *index, const FjDimension *dimensions) {
@@ -38,7 +39,7 @@ static bool range_should_tile(const FjRangeIndex *index, const FjDimension *dime
   return index->search == FJ_SEARCH_BY_POSITION || dimension_is_band(&dimensions[index->sorted]);
 }
 
-/* The code of rows[i], with the rows up to `end` loaded in good time. */
+/* The code of rows[i], while the next rows up to `end` are prefetched. */
 FJ_INLINE int64_t range_code(const FjDimension *dimension, const uint32_t *rows, uint32_t i,
                              uint32_t end) {
   fj_dimension_prefetch(dimension, rows[FJ_MIN(i + 2 * CODE_LOOKAHEAD, end - 1)], 0);
@@ -80,10 +81,8 @@ static void range_sort_round(RangeBuild *build, const FjDimension *dimension, ui
   build->tile = tile;
   build->segments = 0;
   fj_parallel_rows(context, index->count, 2, range_key_task, build);
-  if (!fj_parallel_rows(context, build->groups->group_limit, FJ_IN_ORDER, range_segment_task,
-                        build)) {
-    return;
-  }
+  const uint32_t groups = build->groups->group_limit;
+  if (!fj_parallel_rows(context, groups, FJ_IN_ORDER, range_segment_task, build)) return;
   build->starts[build->segments] = index->count;
   fj_sort_segments(context, build->items, build->starts, build->segments);
   fj_parallel_rows(context, index->count, 1, range_reorder_task, build);
@@ -91,27 +90,27 @@ static void range_sort_round(RangeBuild *build, const FjDimension *dimension, ui
 
 static void range_codes_task(void *job, uint32_t first, uint32_t end) {
   const RangeBuild *build = job;
-  int64_t *codes = build->index->least[0][build->slot];
+  int64_t *codes = build->index->least[0][build->which];
   const uint32_t *rows = build->index->rows;
   for (uint32_t i = first; i < end; i++) {
     codes[i] = build->dimension ? range_code(build->dimension, rows, i, end) : rows[i];
   }
 }
 
-/* Fills in the lowest level of one axis; with no axis, the positions. */
-static bool range_fill_codes(RangeBuild *build, uint32_t slot, const FjDimension *dimension) {
+/* Fills in level 0 for one dimension, or with the rows' positions if `dimension` is NULL. */
+static bool range_fill_codes(RangeBuild *build, uint32_t which, const FjDimension *dimension) {
   FjRangeIndex *index = build->index;
-  build->slot = slot;
+  build->which = which;
   build->dimension = dimension;
-  if (!index->least[0][slot]) {
-    index->least[0][slot] = index->most[0][slot] = fj_alloc_codes(index->context, index->count);
+  if (!index->least[0][which]) {
+    index->least[0][which] = index->most[0][which] = fj_alloc_codes(index->context, index->count);
   }
   return fj_parallel_rows(index->context, index->count, 2, range_codes_task, build);
 }
 
-/* Whether an axis rises with the first, as the ends of intervals that never nest do. */
-static bool range_dimension_rises(const RangeBuild *build, uint32_t slot) {
-  const int64_t *codes = build->index->least[0][slot];
+/* Whether a dimension rises with the first, as the ends of intervals that never nest do. */
+static bool range_dimension_rises(const RangeBuild *build, uint32_t which) {
+  const int64_t *codes = build->index->least[0][which];
   for (uint32_t s = 0; s < build->segments; s++) {
     for (uint32_t i = build->starts[s] + 1; i < build->starts[s + 1]; i++) {
       if (codes[i] < codes[i - 1]) return false;
@@ -123,24 +122,23 @@ static bool range_dimension_rises(const RangeBuild *build, uint32_t slot) {
 static void range_order(RangeBuild *build, const FjDimension *dimensions) {
   FjRangeIndex *index = build->index;
   FjContext *context = index->context;
+  const uint32_t count = index->dimension_count;
   build->items = fj_alloc(context, index->count, sizeof *build->items);
   build->starts = fj_alloc(context, (size_t)index->count + 1, sizeof *build->starts);
   index->least[0][0] = index->most[0][0] = fj_alloc_codes(context, index->count);
   range_sort_round(build, &dimensions[0], UINT32_MAX);
   index->sorted = 1;
-  for (uint32_t a = 1; a < index->dimension_count && range_fill_codes(build, a, &dimensions[a]);
-       a++) {
-    if (index->sorted == a && range_dimension_rises(build, a)) index->sorted++;
+  for (uint32_t d = 1; d < count && range_fill_codes(build, d, &dimensions[d]); d++) {
+    if (index->sorted == d && range_dimension_rises(build, d)) index->sorted++;
   }
   if (range_should_tile(index, dimensions)) {
     fj_count_path(context, FJ_PATH_TILING);
     uint32_t tile = FJ_FANOUT;
     while ((uint64_t)tile * TILE_SPLIT < build->groups->largest) tile *= TILE_SPLIT;
     for (uint32_t round = 1; tile > FJ_FANOUT; round++, tile /= TILE_SPLIT) {
-      range_sort_round(build, &dimensions[round % index->dimension_count], tile);
+      range_sort_round(build, &dimensions[round % count], tile);
     }
-    for (uint32_t a = 0; a < index->dimension_count; a++)
-      range_fill_codes(build, a, &dimensions[a]);
+    for (uint32_t d = 0; d < count; d++) range_fill_codes(build, d, &dimensions[d]);
     index->sorted = 0;
   }
   fj_free(context, build->items);
@@ -155,8 +153,8 @@ static void range_boxes_task(void *job, uint32_t first, uint32_t end) {
   const RangeBuild *build = job;
   const FjRangeIndex *index = build->index;
   const uint32_t children = range_nodes(index, build->level - 1);
-  const int64_t *child_least = index->least[build->level - 1][build->slot];
-  const int64_t *child_most = index->most[build->level - 1][build->slot];
+  const int64_t *child_least = index->least[build->level - 1][build->which];
+  const int64_t *child_most = index->most[build->level - 1][build->which];
   for (uint32_t node = first; node < end; node++) {
     int64_t least = INT64_MAX;
     int64_t most = INT64_MIN;
@@ -164,19 +162,19 @@ static void range_boxes_task(void *job, uint32_t first, uint32_t end) {
       least = FJ_MIN(least, child_least[c]);
       most = FJ_MAX(most, child_most[c]);
     }
-    index->least[build->level][build->slot][node] = least;
-    index->most[build->level][build->slot][node] = most;
+    index->least[build->level][build->which][node] = least;
+    index->most[build->level][build->which][node] = most;
   }
 }
 
-static void range_build_boxes(RangeBuild *build, uint32_t slot) {
+static void range_build_boxes(RangeBuild *build, uint32_t which) {
   FjRangeIndex *index = build->index;
   FjContext *context = index->context;
-  build->slot = slot;
+  build->which = which;
   for (build->level = 1; range_nodes(index, build->level - 1) > FJ_FANOUT; build->level++) {
     const uint32_t nodes = range_nodes(index, build->level);
-    index->least[build->level][slot] = fj_alloc_codes(context, nodes);
-    index->most[build->level][slot] = fj_alloc_codes(context, nodes);
+    index->least[build->level][which] = fj_alloc_codes(context, nodes);
+    index->most[build->level][which] = fj_alloc_codes(context, nodes);
     fj_parallel_rows(context, nodes, FJ_FANOUT, range_boxes_task, build);
   }
 }
@@ -200,15 +198,16 @@ bool fj_range_index_build(FjContext *context, FjRangeIndex *index, const FjHashI
   index->count = fj_hash_index_listed(groups);
   if (dimension_count == 0 || index->count == 0) return fj_ok(context);
   fj_count_path(context, FJ_PATH_RANGE_INDEX);
+  assert(dimension_count <= FJ_MAX_DIMENSIONS);
   index->dimension_count = dimension_count;
   RangeBuild build = {.index = index, .groups = groups};
   range_order(&build, dimensions);
   const uint32_t sorted = index->sorted;
-  for (uint32_t a = 0; a < sorted; a++) {
-    fj_search_tree_build(context, &index->trees[a], index->least[0][a], index->count);
+  for (uint32_t d = 0; d < sorted; d++) {
+    fj_search_tree_build(context, &index->trees[d], index->least[0][d], index->count);
   }
   if (fj_range_index_in_order(index)) return fj_ok(context);
-  if (search >= FJ_SEARCH_BY_POSITION) range_fill_codes(&build, dimension_count, NULL);
+  if (fj_search_is_ranked(search)) range_fill_codes(&build, dimension_count, NULL);
   for (uint32_t d = 0; d <= dimension_count && index->least[0][d]; d++) {
     if (d >= sorted || (d == 0 && search == FJ_SEARCH_BY_VALUE)) range_build_boxes(&build, d);
   }
@@ -230,7 +229,7 @@ void fj_range_index_free(FjRangeIndex *index) {
       if (level > 0) fj_free(index->context, index->most[level][d]);
     }
   }
-  for (uint32_t a = 0; a < index->dimension_count; a++) fj_search_tree_free(&index->trees[a]);
+  for (uint32_t d = 0; d < index->dimension_count; d++) fj_search_tree_free(&index->trees[d]);
   fj_free(index->context, index->reach);
   fj_wavelet_free(index->context, &index->wavelet);
 }

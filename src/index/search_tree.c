@@ -1,7 +1,5 @@
 #include "src/index/search_tree.h"
 
-#include <string.h>
-
 #include "src/base/machine.h"
 
 enum { LEVEL_BITS = 3, LEVEL_WIDTH = 1 << LEVEL_BITS, PREFETCHED_LEVELS = 2 };
@@ -31,7 +29,7 @@ void fj_search_tree_free(FjSearchTree *tree) {
   }
 }
 
-/* Each answer lies from its begin to its end. */
+/* Answer i lies from begins[i] to ends[i], and each level brings the two closer. */
 typedef struct Descent {
   const FjSearchTree *tree;
   const int64_t *targets;
@@ -61,11 +59,12 @@ FJ_INLINE void tree_descend_level(Descent *descent, uint32_t level, bool inclusi
   }
   /* The answer is after the last sample passed, and no later than the next. */
   for (uint32_t i = 0; i < count; i++) {
+    assert(descent->begins[i] <= descent->ends[i]);
     const uint32_t next = passed[i] << shift;
     descent->begins[i] = FJ_MAX(descent->begins[i] + partial, next) - partial;
     descent->ends[i] = FJ_MIN(descent->ends[i], next);
   }
-  /* The lowest rungs are too large to stay in the cache. */
+  /* The lowest levels are too large to stay in the cache. */
   for (uint32_t i = 0; level > 0 && level <= PREFETCHED_LEVELS && i < count; i++) {
     const int64_t *below = level > 1 ? descent->tree->levels[level - 1] : descent->tree->codes;
     __builtin_prefetch(below + (descent->begins[i] >> (shift - LEVEL_BITS)));
@@ -88,6 +87,7 @@ FJ_VECTORISED(tree_descend, tree_descend_body, Descent)
 void fj_search_tree_search(const FjSearchTree *tree, const uint32_t *begins, const uint32_t *ends,
                            const int64_t *targets, bool inclusive, uint32_t count,
                            uint32_t *found) {
+  assert(count <= FJ_MOST_SEARCHES);
   Descent descent;
   descent.tree = tree;
   descent.targets = targets;

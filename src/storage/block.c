@@ -1,9 +1,7 @@
 /* A block has, for each column, a header, the cells, the types and the strings, padded so that the
-** next header is aligned. A column of integers that lie close together has four bytes a row
-** instead, since the time that a spill takes, to write and to delete, follows its size. */
+** next header is aligned. A column of integers that lie close together is narrow: it has only a
+** four-byte offset from a base for each row, since the time that a spill takes follows its size. */
 #include "src/storage/block.h"
-
-#include <string.h>
 
 typedef struct BlockHeader {
   int64_t base; /* of a narrow column */
@@ -50,6 +48,7 @@ size_t fj_block_write(const FjBatch *batch, uint8_t *block) {
   const uint32_t rows = batch->rows;
   uint8_t *at = block;
   for (const FjColumn *column = batch->columns; column < batch->columns + batch->width; column++) {
+    assert(column->rows == rows || !column->seen);
     const BlockHeader header = block_header(column);
     uint8_t *values = at + sizeof header;
     uint8_t *end = values + block_stored_size(header, rows);
@@ -69,11 +68,12 @@ size_t fj_block_write(const FjBatch *batch, uint8_t *block) {
     }
     at = end;
   }
+  assert(at <= block + fj_block_room(batch));
   return (size_t)(at - block);
 }
 
-/* Columns spread out towards the front, so what is written never overtakes what is still to
-** read. */
+/* The block lies at the end of the buffer and is expanded towards the front. No column shrinks on
+** the way, so what is written never overtakes what is still to be read. */
 void fj_block_read(FjBatch *batch, uint32_t rows, uint8_t *buffer, size_t room, size_t size) {
   const uint8_t *from = buffer + room - size;
   for (FjColumn *column = batch->columns; column < batch->columns + batch->width; column++) {
@@ -94,6 +94,7 @@ void fj_block_read(FjBatch *batch, uint32_t rows, uint8_t *buffer, size_t room, 
     } else {
       memmove(buffer, from, block_stored_size(header, rows));
     }
+    assert(buffer <= from);
     from += block_stored_size(header, rows);
     buffer += block_wide_size(header.seen, rows, header.bytes);
   }

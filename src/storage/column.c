@@ -1,7 +1,5 @@
 #include "src/storage/column.h"
 
-#include <string.h>
-
 enum { GATHER_LOOKAHEAD = 16 };
 
 static uint64_t grown_capacity(uint64_t capacity, uint64_t needed, uint64_t most) {
@@ -42,7 +40,7 @@ bool fj_column_expect(FjContext *context, FjColumn *column, uint32_t rows) {
 /* Stores a value, making room first for `rows` more rows and for its bytes. */
 FJ_INLINE bool column_put(FjContext *context, FjColumn *column, uint32_t row, uint32_t rows,
                           FjValue value) {
-  const bool string = (FjTypeSet)value.type & FJ_STRINGS;
+  const bool string = fj_is(value, FJ_STRINGS);
   const uint64_t bytes = string ? (uint64_t)value.size + 1 : 0;
   if ((row == column->capacity || column->bytes_used + bytes > column->bytes_capacity) &&
       !fj_column_reserve(context, column, rows, bytes)) {
@@ -110,6 +108,7 @@ FjTypeSet fj_column_gather_cells(FjCell *restrict cells, uint8_t *restrict types
     /* Masks, because a branch on the padding of an outer join would be unpredictable. */
     const int64_t present = -(int64_t)(rows[i] != FJ_NO_ROW);
     const uint32_t row = rows[i] & (uint32_t)present;
+    assert(row < source.rows);
     const uint8_t type = uniform ? source.seen : source.types[row];
     cells[i].integer = source.cells[row].integer & present;
     seen |= types[i] = (uint8_t)((type & present) | (FJ_NULL & ~present));
@@ -123,9 +122,10 @@ bool fj_column_gather(FjContext *context, FjColumn *column, const FjColumn *from
   FjCell *cells = column->cells + column->rows;
   uint8_t *types = column->types + column->rows;
   FjTypeSet seen = from->seen;
-  if (rows) {
+  if (rows || from->rows == 0) {
     seen = fj_column_gather_cells(cells, types, from, rows, count);
   } else {
+    assert(count <= from->rows);
     memcpy(cells, from->cells, count * sizeof *cells);
     memcpy(types, from->types, count);
   }

@@ -3,6 +3,8 @@
 #ifndef FJ_COLUMN_H
 #define FJ_COLUMN_H
 
+#include <math.h>
+
 #include "src/base/memory.h"
 
 /* In the order in which they sort. Each is one bit, so that a column can record the set of types
@@ -12,7 +14,7 @@ typedef enum FjType {
   FJ_INTEGER = 2,
   FJ_REAL = 4,
   FJ_TEXT = 8,
-  FJ_INSTANT = 16, /* only in keys; see instant.h */
+  FJ_INSTANT = 16, /* a time in a column that conditions compare; see instant.h */
   FJ_BLOB = 32,
   /* Only in distances and tolerances: `integer` microseconds and `size` nanoseconds. A column keeps
   ** the microseconds alone. */
@@ -21,7 +23,7 @@ typedef enum FjType {
 typedef uint8_t FjTypeSet;
 enum { FJ_NUMBERS = FJ_INTEGER | FJ_REAL, FJ_STRINGS = FJ_TEXT | FJ_BLOB };
 
-/* The row that is not there: it reads as NULL. */
+/* Stands for a missing row, such as an outer join's padding. Gathering it gives NULL. */
 #define FJ_NO_ROW UINT32_MAX
 /* The most bytes of text and blobs in one column, a little under what SQLite will allocate. */
 #define FJ_MAX_COLUMN_BYTES UINT32_C(0x7ff00000)
@@ -53,13 +55,34 @@ typedef struct FjValue {
   };
 } FjValue;
 
+FJ_INLINE FjValue fj_null(void) {
+  return (FjValue){FJ_NULL, .integer = 0};
+}
+
+FJ_INLINE FjValue fj_integer(int64_t integer) {
+  return (FjValue){FJ_INTEGER, .integer = integer};
+}
+
+/* As in SQLite, NaN becomes NULL. */
+FJ_INLINE FjValue fj_real(double real) {
+  return isnan(real) ? fj_null() : (FjValue){FJ_REAL, .real = real};
+}
+
+FJ_INLINE bool fj_is(FjValue value, FjTypeSet types) {
+  return ((FjTypeSet)value.type & types) != 0;
+}
+
+FJ_INLINE double fj_as_real(FjValue number) {
+  return number.type == FJ_INTEGER ? (double)number.integer : number.real;
+}
+
 /* Makes room for this many more rows and bytes, after which any thread may fill them in. */
 bool fj_column_reserve(FjContext *context, FjColumn *column, uint32_t rows, uint64_t bytes);
-/* Makes room for this many rows in all, with strings like those so far. */
+/* Makes room for this many rows in all, supposing strings of the average size so far. */
 bool fj_column_expect(FjContext *context, FjColumn *column, uint32_t rows);
 bool fj_column_append(FjContext *context, FjColumn *column, FjValue value);
 /* Appends the listed rows of `from`, which may include FJ_NO_ROW, or its first `count` if `rows` is
-** NULL. */
+** NULL. If `from` is empty, they are all NULL. */
 bool fj_column_gather(FjContext *context, FjColumn *column, const FjColumn *from,
                       const uint32_t *rows, uint32_t count);
 /* Copies just the cells and types of the listed rows, and returns the set of those types. */
@@ -73,9 +96,10 @@ bool fj_column_set(FjContext *context, FjColumn *column, uint32_t row, FjValue v
 void fj_column_clear(FjColumn *column);
 void fj_column_free(const FjContext *context, FjColumn *column);
 
-/* Copies a string, for which there is room with its terminator, and returns its cell. */
+/* Copies a string and a terminator into room that is already reserved, and returns its cell. */
 FJ_INLINE FjCell fj_column_add_bytes(FjColumn *column, const uint8_t *bytes, uint32_t size) {
   enum { SHORT = 8, LONG = 16 };
+  assert((uint64_t)column->bytes_used + size < column->bytes_capacity);
   const FjCell cell = {.span = {column->bytes_used, size}};
   uint8_t *to = column->bytes + column->bytes_used;
   column->bytes_used += size + 1;
@@ -124,6 +148,7 @@ FJ_INLINE bool fj_column_is_terminated(const FjColumn *column, uint32_t row) {
 
 /* Some rows of a column, borrowed: never grow or free a slice. */
 static inline FjColumn fj_column_slice(const FjColumn *column, uint32_t first, uint32_t count) {
+  assert(first <= column->rows && count <= column->rows - first);
   FjColumn slice = *column;
   if (first > 0) {
     slice.types += first;

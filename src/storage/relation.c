@@ -30,7 +30,7 @@ void fj_relation_free(FjRelation *relation) {
   fj_file_close(relation->context, &relation->file);
 }
 
-/* False at the end. */
+/* Appends up to `most` rows of the input to the batch. Returns false at the end or on failure. */
 static bool relation_read(FjRelation *relation, FjBatch *batch, uint32_t most) {
   FjContext *context = relation->context;
   const uint32_t before = batch->rows;
@@ -42,7 +42,7 @@ static bool relation_read(FjRelation *relation, FjBatch *batch, uint32_t most) {
   }
   for (uint32_t i = 0; relation->numbered && i < count; i++) {
     fj_column_append(context, &batch->columns[fj_position_column(batch)],
-                     (FjValue){FJ_INTEGER, .integer = relation->rows + i});
+                     fj_integer(relation->rows + i));
   }
   relation->rows += count;
   return count > 0 && fj_tick(context, 0, count);
@@ -75,6 +75,7 @@ static void relation_make_room(FjRelation *relation) {
 
 bool fj_relation_keep(FjRelation *relation) {
   FjRowStore *store = &relation->store;
+  assert(relation->kept || relation->turn == 0);
   while (!relation->kept &&
          relation_read(relation, &store->tail, relation_batch_rows(relation, relation->rows))) {
     if (fj_row_store_spill_if_full(store)) relation_make_room(relation);
@@ -84,6 +85,7 @@ bool fj_relation_keep(FjRelation *relation) {
 }
 
 void fj_relation_replace(FjRelation *relation, FjRowStore *store) {
+  assert(store->file == &relation->file);
   fj_row_store_free(&relation->store);
   relation->store = *store;
   relation->kept = true;
@@ -91,6 +93,7 @@ void fj_relation_replace(FjRelation *relation, FjRowStore *store) {
 }
 
 void fj_relation_rewind(FjRelation *relation) {
+  assert(relation->kept || relation->turn == 0);
   fj_row_scan_rewind(&relation->scan);
 }
 

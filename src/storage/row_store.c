@@ -1,7 +1,5 @@
 #include "src/storage/row_store.h"
 
-#include <string.h>
-
 #include "src/storage/block.h"
 
 enum {
@@ -57,6 +55,7 @@ void fj_row_store_free(FjRowStore *store) {
 }
 
 void fj_row_store_borrow(FjRowStore *store, const FjColumn *columns, uint32_t count) {
+  assert(fj_row_store_rows(store) == 0 && count > 0 && count <= store->tail.width);
   memcpy(store->tail.columns, columns, count * sizeof *columns);
   store->tail.rows = columns[0].rows;
   store->borrowed = count;
@@ -71,8 +70,8 @@ static bool store_write_block(FjRowStore *store, const FjBatch *batch) {
     fj_count_path(context, FJ_PATH_TEMP_FILE);
     file->handle = context->host->open_file(context);
   }
-  const bool full = (store->block_count & (store->block_count - 1)) == 0;
-  if (full) {
+  /* The list of blocks doubles whenever its length reaches a power of two. */
+  if ((store->block_count & (store->block_count - 1)) == 0) {
     fj_resize(context, &store->blocks, (size_t)store->block_count * 2 + 1, sizeof *store->blocks);
   }
   uint8_t *block = fj_alloc(context, room, 1);
@@ -144,6 +143,7 @@ bool fj_row_store_append(FjRowStore *store, const FjBatch *from, const uint32_t 
                          uint32_t count, const bool *wanted, const uint32_t *notes) {
   FjContext *context = store->context;
   FjBatch *tail = &store->tail;
+  assert(store->borrowed == 0);
   const uint64_t piece_bytes = FJ_MIN(store->memory, fj_most_batch_bytes(context));
   for (uint32_t done = 0, piece = count; done < count && fj_ok(context); done += piece) {
     if (rows) piece = fj_batch_rows_within(from, rows + done, count - done, piece_bytes);
