@@ -40,10 +40,21 @@ typedef enum FjAffinity {
   FJ_AFFINITY_NONE, /* an expression */
   FJ_AFFINITY_BLOB, /* an untyped column */
   FJ_AFFINITY_TEXT,
-  FJ_AFFINITY_NUMERIC, /* this and the next two compare alike */
+  FJ_AFFINITY_NUMERIC,
   FJ_AFFINITY_INTEGER,
   FJ_AFFINITY_REAL
 } FjAffinity;
+
+static inline bool fj_affinity_is_numeric(FjAffinity affinity) {
+  return affinity == FJ_AFFINITY_NUMERIC || affinity == FJ_AFFINITY_INTEGER ||
+         affinity == FJ_AFFINITY_REAL;
+}
+
+/* NUMERIC, TEXT or BLOB: the affinities of one class convert a compared value in the same way. */
+static inline FjAffinity fj_affinity_class(FjAffinity affinity) {
+  if (fj_affinity_is_numeric(affinity)) return FJ_AFFINITY_NUMERIC;
+  return affinity == FJ_AFFINITY_TEXT ? FJ_AFFINITY_TEXT : FJ_AFFINITY_BLOB;
+}
 
 typedef struct FjField {
   const char *name;
@@ -197,6 +208,10 @@ typedef struct FjCondition {
   FjSide side;             /* FILTER, where constants count as left; NEAR */
 } FjCondition;
 
+static inline bool fj_condition_has_operands(const FjCondition *condition) {
+  return condition->kind != FJ_CONDITION_FILTER && condition->kind != FJ_CONDITION_THETA;
+}
+
 /* For CLOSEST: whether the right value is at or below the left one. */
 static inline bool fj_condition_looks_back(const FjCondition *condition) {
   return condition->comparison == FJ_GE || condition->comparison == FJ_GT;
@@ -230,8 +245,13 @@ typedef enum FjEpoch {
 
 /* In nanoseconds, or 0 if numbers do not count from 1970. */
 static inline int64_t fj_epoch_unit(FjEpoch epoch) {
-  static const int64_t units[] = {0, FJ_SECOND, FJ_MILLISECOND, FJ_MICROSECOND, 1, 0};
-  return units[epoch];
+  switch (epoch) {
+  case FJ_EPOCH_SECONDS: return FJ_SECOND;
+  case FJ_EPOCH_MILLISECONDS: return FJ_MILLISECOND;
+  case FJ_EPOCH_MICROSECONDS: return FJ_MICROSECOND;
+  case FJ_EPOCH_NANOSECONDS: return 1;
+  default: return 0;
+  }
 }
 
 typedef struct FjBoundJoin {

@@ -167,7 +167,7 @@ static bool conditions_add_distance(ConditionList *list, FjNode *call) {
 static bool conditions_add_closest(ConditionList *list, FjNode *call) {
   const FjNode *node = call->children[0];
   FjCondition condition = conditions_new(list, FJ_CONDITION_CLOSEST);
-  const bool inequality = node->kind >= FJ_NODE_LT && node->kind <= FJ_NODE_GE;
+  const bool inequality = fj_node_is_inequality(node);
   if (inequality && !fj_check_expression(list->binder, node, list->text)) return false;
   if (inequality && conditions_take_operands(&condition, node)) {
     return conditions_append_comparison(list, condition, node);
@@ -250,7 +250,9 @@ static bool conditions_finish(const ConditionList *list) {
   join->conditions = list->items;
   join->condition_count = list->count;
   if (as_of && list->options->has_left_mult) {
-    static const FjTies ties[] = {FJ_TIES_ALL, FJ_TIES_FIRST, FJ_TIES_LAST};
+    static const FjTies ties[] = {[FJ_MULT_ALL] = FJ_TIES_ALL,
+                                  [FJ_MULT_FIRST] = FJ_TIES_FIRST,
+                                  [FJ_MULT_LAST] = FJ_TIES_LAST};
     join->rules.ties = ties[join->rules.mult[FJ_LEFT]];
     join->rules.mult[FJ_LEFT] = FJ_MULT_ALL;
   }

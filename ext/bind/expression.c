@@ -262,16 +262,11 @@ static bool parser_is_parenthesised(const FjNode *node) {
   return node->first[-1].span && node->first - 1 + node->first[-1].span == node->end;
 }
 
-static bool parser_is_inequality(const FjNode *node) {
-  return node->kind == FJ_NODE_LT || node->kind == FJ_NODE_LE || node->kind == FJ_NODE_GT ||
-         node->kind == FJ_NODE_GE;
-}
-
 /* Whether the operand is itself an inequality, as in lo <= t <= hi, or as in a == b & c > d, where
 ** & or | was meant for AND or OR. */
 static bool parser_is_chained(const FjNode *node, const FjNode *operand) {
-  return parser_is_inequality(operand) && !parser_is_parenthesised(operand) &&
-         (parser_is_inequality(node) ||
+  return fj_node_is_inequality(operand) && !parser_is_parenthesised(operand) &&
+         (fj_node_is_inequality(node) ||
           fj_tokens_find(operand->first, operand->end, "& |") < operand->end);
 }
 

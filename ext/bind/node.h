@@ -12,6 +12,11 @@ bool fj_node_adopt(FjBinder *binder, FjNode *parent, FjNode *child);
 FjNode *fj_node_over(FjBinder *binder, FjNodeKind kind, FjNode *child);
 FjNode *fj_node_pair(FjBinder *binder, FjNodeKind kind, FjNode *left, FjNode *right);
 
+static inline bool fj_node_is_inequality(const FjNode *node) {
+  return node->kind == FJ_NODE_LT || node->kind == FJ_NODE_LE || node->kind == FJ_NODE_GT ||
+         node->kind == FJ_NODE_GE;
+}
+
 /* "=", "<" and so on for a comparison that conditions are made of; NULL for other kinds. */
 const char *fj_node_operator(FjNodeKind kind);
 /* Like fj_node_write, without the parentheses. */

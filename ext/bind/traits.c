@@ -26,10 +26,13 @@ FjAffinity fj_type_affinity(const char *type) {
 }
 
 const char *fj_type_for(const char *declared, FjAffinity affinity) {
-  static const char *const plain[] = {"", "", "TEXT", "NUMERIC", "INTEGER", "REAL"};
+  static const char *const plain[] = {[FJ_AFFINITY_TEXT] = "TEXT",
+                                      [FJ_AFFINITY_NUMERIC] = "NUMERIC",
+                                      [FJ_AFFINITY_INTEGER] = "INTEGER",
+                                      [FJ_AFFINITY_REAL] = "REAL"};
   /* In a virtual table, that word in its type hides a column. */
   const bool usable = fj_type_affinity(declared) == affinity && !type_contains(declared, "hidden");
-  return usable ? declared : plain[affinity];
+  return usable ? declared : plain[affinity] ? plain[affinity] : "";
 }
 
 bool fj_collation_exists(FjBinder *binder, const char *name) {
@@ -111,9 +114,10 @@ static const char *traits_collation(const FjBoundJoin *join, const FjNode *node)
 bool fj_traits_of_comparison(FjBinder *binder, const FjNode *first, const FjNode *second,
                              FjCondition *condition) {
   const FjAffinity a = traits_affinity(binder, first), b = traits_affinity(binder, second);
-  if (FJ_MAX(a, b) >= FJ_AFFINITY_NUMERIC) {
+  if (fj_affinity_is_numeric(a) || fj_affinity_is_numeric(b)) {
     condition->affinity = FJ_AFFINITY_NUMERIC;
-  } else if (FJ_MAX(a, b) == FJ_AFFINITY_TEXT && FJ_MIN(a, b) == FJ_AFFINITY_NONE) {
+  } else if ((a == FJ_AFFINITY_TEXT && b == FJ_AFFINITY_NONE) ||
+             (a == FJ_AFFINITY_NONE && b == FJ_AFFINITY_TEXT)) {
     condition->affinity = FJ_AFFINITY_TEXT;
   } else {
     condition->affinity = FJ_AFFINITY_NONE;

@@ -55,7 +55,7 @@ bool fj_trial_affinities(FjBinder *binder, const char *from, FjField *fields, ui
       field->affinity = FJ_AFFINITY_REAL;
     } else if (seen == 'n') {
       const FjAffinity declared = fj_type_affinity(field->type);
-      field->affinity = declared > FJ_AFFINITY_NUMERIC ? declared : FJ_AFFINITY_NUMERIC;
+      field->affinity = fj_affinity_is_numeric(declared) ? declared : FJ_AFFINITY_NUMERIC;
     } else {
       if (!text) text = trial_with_value(binder, from, count, "'1'", "c%u=1");
       if (!fj_binder_ok(binder)) break;

@@ -31,8 +31,8 @@ static bool fit_suits(const FjField *declared, const FjBoundJoin *join, const Fj
   const FjField *real = &output->field;
   const FjAffinity a = declared->affinity, b = fj_type_affinity(real->type);
   /* INTEGER and NUMERIC differ only in a CAST. */
-  const bool same_affinity =
-      a == b || (FJ_MIN(a, b) == FJ_AFFINITY_NUMERIC && FJ_MAX(a, b) == FJ_AFFINITY_INTEGER);
+  const bool same_affinity = a == b || (a == FJ_AFFINITY_NUMERIC && b == FJ_AFFINITY_INTEGER) ||
+                             (a == FJ_AFFINITY_INTEGER && b == FJ_AFFINITY_NUMERIC);
   const bool same_order =
       fit_same_collation(declared, real) ||
       (use == FJ_USE_SORTED && fj_same_name(fj_collation_plain(declared->collation), "BINARY") &&
