@@ -8,10 +8,10 @@
 #include "ext/inspect/summary.h"
 #include "ext/source/batch_table.h"
 #include "ext/source/semijoin_filter.h"
+#include "ext/vtab/forms.h"
 #include "ext/vtab/function/function.h"
-#include "ext/vtab/module.h"
 #ifdef FJOIN_FST
-#include "ext/fst/register.h"
+#include "ext/fst/fst.h"
 #endif
 
 SQLITE_EXTENSION_INIT1

@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-#include "ext/bind/conditions.h"
-#include "ext/bind/layout.h"
-#include "ext/bind/source.h"
+#include "ext/bind/stages.h"
 
 typedef struct OwnedJoin {
   FjBoundJoin join; /* first, so that its address is the owner's */

@@ -1,12 +1,223 @@
 #include "ext/bind/catalog.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "ext/bind/fields.h"
-#include "ext/bind/headings.h"
-#include "ext/bind/table_scan.h"
+#include "ext/bind/lexer.h"
 #include "ext/bind/traits.h"
 #include "ext/bind/trial.h"
+
+/* The names of a source's columns, made independent of chance and of the connection's pragmas. */
+
+/* The alias to give each table and subquery under the `*` of a statement that lists the columns. */
+#define FJ_HEADINGS_ALIAS "fjoin source"
+
+/* SQLite numbers repeated names in a subquery up to this, and goes on at random. */
+enum { LAST_STEADY_SUFFIX = 4 };
+
+typedef struct Headings {
+  FjBinder *binder;
+  FjNames taken;
+  FjNames last_suffixes; /* of each name that has been repeated */
+  /* Under the pragmas that ask for long names, each `*` puts its table's name in front. */
+  bool long_names;
+  uint32_t stars;
+  FjNames words; /* of the query, among which are those names */
+} Headings;
+
+static void headings_read_query(Headings *headings, const char *query) {
+  FjBinder *binder = headings->binder;
+  const FjToken *token = query ? fj_tokenize(binder, query) : NULL;
+  for (; token && token->kind != FJ_TOKEN_END && fj_binder_ok(binder); token++) {
+    /* SQLite may read a VALUES through a `*` of its own. */
+    headings->stars +=
+        fj_token_is(token, "VALUES") ||
+        (fj_token_is(token, "*") && fj_token_is(token - 1, "SELECT DISTINCT ALL , ."));
+    const char *word = fj_token_can_name(token) ? fj_token_name(binder, token) : NULL;
+    if (word) fj_names_put(&binder->arena, &headings->words, word, 0);
+  }
+  headings->long_names = true;
+}
+
+/* The name without the one qualifier that it starts with, or NULL if it has none. */
+static const char *headings_unqualify(const Headings *headings, const char *name) {
+  for (const char *dot = name; (dot = strchr(dot, '.')); dot++) {
+    const char *table = fj_arena_text(&headings->binder->arena, name, (size_t)(dot - name));
+    if (!table) break;
+    const bool unnamed = sqlite3_strglob("(subquery-*)", table) == 0 ||
+                         sqlite3_strglob("*-ROW VALUES CLAUSE", table) == 0;
+    if (unnamed || fj_names_have(&headings->words, table)) {
+      return dot + 1;
+    }
+  }
+  return NULL;
+}
+
+static const char *headings_shorten(Headings *headings, const char *query, const char *name) {
+  static const char alias[] = FJ_HEADINGS_ALIAS ".";
+  for (; strncmp(name, alias, sizeof alias - 1) == 0; name += sizeof alias - 1) {
+    if (!headings->long_names) headings_read_query(headings, query);
+  }
+  for (uint32_t star = 0; star < headings->stars; star++) {
+    const char *shorter = headings_unqualify(headings, name);
+    if (!shorter) break;
+    name = shorter;
+  }
+  return name;
+}
+
+/* The size of the name without a suffix that SQLite has drawn at random. */
+static size_t headings_steady_size(const Headings *headings, const char *name) {
+  const char *colon = strrchr(name, ':');
+  if (!colon || colon[1 + strspn(colon + 1, "0123456789")] ||
+      strtoull(colon + 1, NULL, 10) <= LAST_STEADY_SUFFIX) {
+    return strlen(name);
+  }
+  const int size = (int)(colon - name);
+  const char *steady =
+      fj_arena_format(&headings->binder->arena, "%.*s:%d", size, name, LAST_STEADY_SUFFIX);
+  return steady && fj_names_have(&headings->taken, steady) ? (size_t)size : strlen(name);
+}
+
+/* Numbers a name that is taken, as SQLite does at first. */
+static const char *headings_take(Headings *headings, const char *name, size_t size) {
+  FjArena *arena = &headings->binder->arena;
+  const char *stem = name = fj_arena_text(arena, name, size);
+  const bool repeated = stem && fj_names_have(&headings->last_suffixes, stem);
+  uint32_t suffix = repeated ? fj_names_find(&headings->last_suffixes, stem) : 0;
+  while (name && fj_names_have(&headings->taken, name)) {
+    name = fj_arena_format(arena, "%s:%u", stem, ++suffix);
+  }
+  if (name && suffix > 0) fj_names_put(arena, &headings->last_suffixes, stem, suffix);
+  return name && fj_names_put(arena, &headings->taken, name, 0) ? name : NULL;
+}
+
+/* Appends the names of that statement's columns to `names`, which has room for them. `query` is the
+** source's SQL, or NULL for a table. The names last as long as the describer's arena. */
+static bool fj_headings_read(FjBinder *binder, sqlite3_stmt *statement, const char *query,
+                             const char **names) {
+  Headings headings = {.binder = binder};
+  for (int i = 0; i < sqlite3_column_count(statement) && fj_binder_ok(binder); i++) {
+    const char *name = sqlite3_column_name(statement, i);
+    if (!name) return fj_fail_memory(&binder->call->context);
+    name = headings_shorten(&headings, query, name);
+    names[i] = query ? headings_take(&headings, name, headings_steady_size(&headings, name))
+                     : fj_arena_text(&binder->arena, name, strlen(name));
+  }
+  return fj_binder_ok(binder);
+}
+
+/* Asks SQLite how it scans a table, and finds the clauses that make a scan go by position. */
+
+/* How SQLite would scan a table. */
+typedef struct ScanPlan {
+  bool is_virtual;
+  bool sorts; /* it has a second step */
+} ScanPlan;
+
+static ScanPlan table_scan_explain(FjBinder *binder, const char *from, const char *indexed_by,
+                                   const char *order_by) {
+  enum { DETAIL_COLUMN = 3 };
+  FjCall *call = binder->call;
+  sqlite3_stmt *steps =
+      fj_call_prepare(call, binder->subject, "EXPLAIN QUERY PLAN SELECT 1 FROM %s AS t %s %s", from,
+                      indexed_by, order_by);
+  ScanPlan plan = {false, false};
+  if (fj_call_step(call, binder->subject, steps)) {
+    plan.is_virtual = strstr(fj_row_text(binder, steps, DETAIL_COLUMN), " t VIRTUAL TABLE");
+    plan.sorts = fj_call_step(call, binder->subject, steps);
+  }
+  sqlite3_finalize(steps);
+  return plan;
+}
+
+/* The plan tells a virtual table without a PRAGMA or a read of the schema table, which an authorizer
+** may deny. Its wording is no promise, so that is first tried on a table known to be virtual. */
+static ScanPlan table_scan_plan(FjBinder *binder, const char *from, const char *order_by) {
+  bool *understood = &binder->call->connection->plans_understood;
+  if (!*understood) *understood = table_scan_explain(binder, "temp.fjoin_feed", "", "").is_virtual;
+  if (!*understood) {
+    fj_refuse(binder,
+              "cannot tell from this SQLite's query plans whether %s is a virtual table; "
+              "use a newer fjoin",
+              from);
+  }
+  return table_scan_explain(binder, from, "NOT INDEXED", order_by);
+}
+
+bool fj_table_is_virtual(FjBinder *binder, const char *from) {
+  return table_scan_plan(binder, from, "").is_virtual || !fj_binder_ok(binder);
+}
+
+/* The name of the index that holds a table's primary key, or NULL. */
+static const char *table_scan_primary_index(FjBinder *binder, const FjBoundSource *source) {
+  enum { NAME_COLUMN = 1, ORIGIN_COLUMN = 3 };
+  const char *name = NULL;
+  sqlite3_stmt *indexes = fj_call_prepare(
+      binder->call, binder->subject, "PRAGMA \"%w\".index_list(%Q)", source->schema, source->table);
+  while (fj_call_step(binder->call, binder->subject, indexes)) {
+    if (strcmp(fj_row_text(binder, indexes, ORIGIN_COLUMN), "pk") != 0) continue;
+    name = fj_arena_format(&binder->arena, "%s", fj_row_text(binder, indexes, NAME_COLUMN));
+  }
+  sqlite3_finalize(indexes);
+  return name;
+}
+
+/* NOT INDEXED does not hold for a WITHOUT ROWID table, so its scan names the index. */
+static void table_scan_order_by_key(FjBinder *binder, FjSide side) {
+  enum { NAME_COLUMN = 2, DESC_COLUMN, COLLATION_COLUMN, KEY_COLUMN };
+  FjBoundSource *source = &binder->join->sources[side];
+  const char *index = table_scan_primary_index(binder, source);
+  if (!index) return;
+  sqlite3_stmt *columns = fj_call_prepare(binder->call, binder->subject,
+                                          "PRAGMA \"%w\".index_xinfo(%Q)", source->schema, index);
+  sqlite3_str *terms = sqlite3_str_new(NULL);
+  for (uint32_t i = 0; fj_call_step(binder->call, binder->subject, columns) &&
+                       sqlite3_column_int(columns, KEY_COLUMN);
+       i++) {
+    const char *name = fj_row_text(binder, columns, NAME_COLUMN);
+    if (i == 0) source->leading_field = fj_fields_find(binder, side, name);
+    sqlite3_str_appendf(terms, "%s\"%w\" COLLATE \"%w\"%s", i == 0 ? "ORDER BY " : ", ", name,
+                        fj_row_text(binder, columns, COLLATION_COLUMN),
+                        sqlite3_column_int(columns, DESC_COLUMN) ? " DESC" : "");
+  }
+  sqlite3_finalize(columns);
+  source->order_by = fj_arena_finish(&binder->arena, terms);
+  source->indexed_by = fj_arena_format(&binder->arena, "INDEXED BY \"%w\"", index);
+}
+
+/* Sets the source's kind and those clauses, once it has its fields and its rowid. `hides_rowid` is
+** whether its columns have taken all of the rowid's names. */
+static void fj_bind_table_scan(FjBinder *binder, FjSide side, bool hides_rowid) {
+  FjBoundSource *source = &binder->join->sources[side];
+  const char *by_rowid =
+      source->rowid ? fj_arena_format(&binder->arena, "ORDER BY %s", source->rowid) : "";
+  ScanPlan plan = table_scan_plan(binder, source->from, by_rowid);
+  source->kind = plan.is_virtual ? FJ_SOURCE_VIRTUAL : FJ_SOURCE_TABLE;
+  if (plan.is_virtual) return;
+  source->indexed_by = "NOT INDEXED";
+  source->order_by = by_rowid;
+  if (!source->rowid) {
+    table_scan_order_by_key(binder, side);
+    plan = table_scan_explain(binder, source->from, source->indexed_by, source->order_by);
+  }
+  if (!fj_binder_ok(binder) || (*source->order_by && !plan.sorts)) return;
+  if (!*source->order_by && !hides_rowid) {
+    fj_refuse(binder,
+              "the order of %s needs PRAGMA index_list and index_xinfo; have the "
+              "authorizer allow them, or give a query",
+              source->table);
+  }
+  /* The key has no name, or the authorizer makes it NULL. That leaves the direction to SQLite. */
+  source->order_by = "";
+  if (fj_call_pragma(binder->call, "PRAGMA reverse_unordered_selects") != 0) {
+    fj_refuse(binder,
+              "the rowid or primary key of %s is hidden, so it can be read in order only "
+              "if PRAGMA reverse_unordered_selects is off",
+              source->table);
+  }
+}
 
 #define AS_SOURCE " AS \"" FJ_HEADINGS_ALIAS "\""
 

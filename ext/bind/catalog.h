@@ -20,4 +20,7 @@ typedef enum FjPresence { FJ_PRESENCE_UNKNOWN, FJ_ABSENT, FJ_PRESENT } FjPresenc
 FjPresence fj_catalog_column(FjBinder *binder, const char *schema, const char *name,
                              const char *column, FjField *field);
 
+/* `from` is the quoted name of a table. It is true if the call fails. */
+bool fj_table_is_virtual(FjBinder *binder, const char *from);
+
 #endif

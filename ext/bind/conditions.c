@@ -1,13 +1,9 @@
-#include "ext/bind/conditions.h"
+#include "ext/bind/stages.h"
 
 #include <string.h>
 
-#include "ext/bind/check.h"
 #include "ext/bind/expand.h"
-#include "ext/bind/expression.h"
-#include "ext/bind/helper.h"
-#include "ext/bind/resolve.h"
-#include "ext/bind/tolerance.h"
+#include "ext/bind/on_argument.h"
 #include "ext/bind/traits.h"
 
 typedef struct ConditionList {

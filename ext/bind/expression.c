@@ -1,11 +1,6 @@
-#include "ext/bind/expression.h"
+#include "ext/bind/on_argument.h"
 
 #include <string.h>
-
-#include "ext/bind/check.h"
-#include "ext/bind/duration.h"
-#include "ext/bind/resolve.h"
-#include "ext/bind/subquery.h"
 
 typedef enum Precedence {
   BINDS_OR,

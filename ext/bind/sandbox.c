@@ -1,7 +1,120 @@
 #include "ext/bind/sandbox.h"
 
-#include "ext/bind/resolve.h"
-#include "ext/bind/sandbox_rules.h"
+#include <string.h>
+
+#include "ext/bind/catalog.h"
+#include "ext/bind/lexer.h"
+#include "ext/bind/on_argument.h"
+
+/* SQLite's rules on which functions and virtual tables a stored view may use, for stored joins. */
+
+/* Argument counts are bits of a number, in which this one stands for all from it upward. */
+enum { MANY_ARGUMENTS = 30 };
+
+static uint32_t sandbox_rule_count_bit(uint32_t argument_count) {
+  return UINT32_C(1) << FJ_MIN(argument_count, MANY_ARGUMENTS);
+}
+
+static bool sandbox_rule_list_functions(FjBinder *binder) {
+  enum { NAME_COLUMN = 0, COUNT_COLUMN = 4, FLAGS_COLUMN = 5 };
+  FjCall *call = binder->call;
+  int trusted = 0;
+  sqlite3_db_config(call->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, -1, &trusted);
+  /* Not pragma_function_list, which a table in the same file could stand in for. */
+  sqlite3_stmt *functions = fj_call_prepare(call, binder->subject, "PRAGMA function_list");
+  while (fj_call_step(call, binder->subject, functions)) {
+    binder->functions_listed = true;
+    const int flags = sqlite3_column_int(functions, FLAGS_COLUMN);
+    if (!(flags & SQLITE_DIRECTONLY) && (trusted || (flags & SQLITE_INNOCUOUS))) continue;
+    const char *name = fj_row_text(binder, functions, NAME_COLUMN);
+    const int count = sqlite3_column_int(functions, COUNT_COLUMN);
+    uint32_t counts = count < 0 ? (sandbox_rule_count_bit(MANY_ARGUMENTS) << 1) - 1
+                                : sandbox_rule_count_bit((uint32_t)count);
+    const uint32_t known = fj_names_find(&binder->unsafe_functions, name);
+    if (known != FJ_NO_NAME) counts |= known;
+    fj_names_put(&binder->arena, &binder->unsafe_functions,
+                 fj_arena_text(&binder->arena, name, strlen(name)), counts);
+  }
+  sqlite3_finalize(functions);
+  if (binder->functions_listed) return fj_binder_ok(binder);
+  return fj_refuse(binder, "a stored join needs PRAGMA function_list to check its functions; "
+                           "allow that, or create the join in temp");
+}
+
+/* Fails if the function is DIRECTONLY, or is not innocuous while trusted_schema is off. */
+static bool fj_sandbox_check_function(FjBinder *binder, const char *name, uint32_t argument_count) {
+  if (!name || (!binder->functions_listed && !sandbox_rule_list_functions(binder))) return false;
+  const uint32_t counts = fj_names_find(&binder->unsafe_functions, name);
+  return counts == FJ_NO_NAME || !(counts & sandbox_rule_count_bit(argument_count)) ||
+         fj_refuse(binder,
+                   "unsafe use of %s() in a join stored in %s, which may call only what "
+                   "a view there may; create the join in temp instead",
+                   name, binder->arguments->home);
+}
+
+/* The word or quoted name at `*at`, which moves past it. */
+static const char *sandbox_rule_next_name(FjBinder *binder, const char **at) {
+  const char *first = fj_skip_space(*at), *end = fj_skip_quoted(first);
+  *at = end && end != first ? end : fj_skip_word(first);
+  return end ? fj_unquote(&binder->arena, first, (size_t)(*at - first)) : NULL;
+}
+
+/* Whether the home database declares this virtual table, and always with an innocuous module. Only
+** the statements count, as they do for SQLite: the schema's other columns could be forged. */
+static bool sandbox_rule_module(FjBinder *binder, const char *table) {
+  static const char innocuous[] = "fjoin fts3 fts4 fts5 fts5vocab geopoly rtree rtree_i32";
+  sqlite3_stmt *rows =
+      fj_call_prepare(binder->call, binder->subject, "SELECT sql FROM \"%w\".sqlite_schema",
+                      binder->arguments->home);
+  bool declared = false, safe = true;
+  while (fj_call_step(binder->call, binder->subject, rows)) {
+    const char *at = fj_row_text(binder, rows, 0);
+    sandbox_rule_next_name(binder, &at);
+    if (!fj_same_name(sandbox_rule_next_name(binder, &at), "VIRTUAL")) continue;
+    sandbox_rule_next_name(binder, &at);
+    const char *name = sandbox_rule_next_name(binder, &at);
+    /* SQLite stores neither IF NOT EXISTS nor a schema, so anything but USING here is forged. */
+    const bool regular = fj_same_name(sandbox_rule_next_name(binder, &at), "USING");
+    if (regular && !fj_same_name(name, table)) continue;
+    const char *module = sandbox_rule_next_name(binder, &at);
+    declared = true;
+    safe = safe && regular && module && fj_word_listed(innocuous, module, strlen(module));
+  }
+  sqlite3_finalize(rows);
+  return declared && safe;
+}
+
+/* Whether the name, which is no table's, is a table-valued function rather than a view or
+** nothing. */
+static bool sandbox_rule_is_function(FjBinder *binder, const char *from) {
+  sqlite3_stmt *call =
+      fj_try_prepare(binder, fj_arena_format(&binder->arena, "SELECT 1 FROM %s()", from));
+  sqlite3_finalize(call);
+  if (call) return true;
+  const char *message = fj_message_after(binder, "");
+  return message && sqlite3_strglob("no such table: *", message) != 0 &&
+         sqlite3_strglob("'*' is not a function", message) != 0;
+}
+
+/* Fails if the name, in the home database, is a virtual table that is not known to be innocuous.
+** Nothing tells whether a module is DIRECTONLY, so any other has to be read through a view. */
+static bool fj_sandbox_check_table(FjBinder *binder, const char *name) {
+  static const char innocuous[] = "generate_series json_each json_tree jsonb_each jsonb_tree";
+  const char *home = binder->arguments->home;
+  if (fj_names_have(&binder->trusted_tables, name)) return true;
+  const char *from = fj_arena_format(&binder->arena, "\"%w\".\"%w\"", home, name);
+  bool safe = false;
+  if (fj_catalog_has_table(binder, home, name)) {
+    safe = !fj_table_is_virtual(binder, from) || sandbox_rule_module(binder, name);
+  } else {
+    safe = fj_word_listed(innocuous, name, strlen(name)) || !sandbox_rule_is_function(binder, from);
+  }
+  if (safe) return fj_names_put(&binder->arena, &binder->trusted_tables, name, 0);
+  return fj_refuse(binder,
+                   "unsafe use of virtual table %s in a join stored in %s; read it through "
+                   "a view in the same database if views may read it, or create the join in temp",
+                   name, home);
+}
 
 bool fj_sandbox_table(FjBinder *binder, const char **schema, const char *name) {
   const FjArguments *arguments = binder->arguments;

@@ -1,15 +1,15 @@
-#include "ext/bind/source.h"
+#include "ext/bind/stages.h"
 
 #include <string.h>
 
-#include "ext/bind/advice.h"
 #include "ext/bind/catalog.h"
 #include "ext/bind/expand.h"
 #include "ext/bind/fields.h"
 #include "ext/bind/sandbox.h"
 #include "ext/bind/suggest.h"
-#ifdef FJOIN_FST
 #include "ext/fst/source.h"
+
+#ifdef FJOIN_FST
 #endif
 
 static bool source_is_attached(const FjBinder *binder, const char *schema) {

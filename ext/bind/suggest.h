@@ -23,4 +23,14 @@ void fj_suggestion_offer_rows(FjSuggestion *suggestion, const char *sql, int col
 ** if there is nothing to say, which a NULL `lead` allows. */
 const char *fj_suggestion_text(const FjSuggestion *suggestion, const char *lead);
 
+/* What to write instead of things that work in pandas, Polars, data.table or dplyr. Each function
+** gives the end of a message, or NULL if it has nothing to say. */
+
+/* For another tool's option, with dots in place of its underscores. */
+const char *fj_advice_on_option(const char *name);
+/* For an item of a list that may be meant to leave a column out. */
+const char *fj_advice_on_item(const char *item);
+/* For a source that looks like a file that fjoin does not read. */
+const char *fj_advice_on_file(const char *path);
+
 #endif

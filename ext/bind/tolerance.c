@@ -1,8 +1,120 @@
-#include "ext/bind/tolerance.h"
+#include "ext/bind/on_argument.h"
 
-#include "ext/bind/check.h"
-#include "ext/bind/duration.h"
+#include "src/storage/iso8601.h"
 #include "src/storage/value.h"
+
+/* Durations as people write them: '5 minutes', '1h30m', 'PT20M' and '00:20:00'. */
+
+enum { DURATION_UNKNOWN_UNIT = 0, DURATION_CALENDAR_UNIT = -1 };
+
+/* The text that is still to be read, and what has been found before it. */
+typedef struct DurationReader {
+  FjBinder *binder;
+  const char *at;
+  bool dated; /* in ISO 8601's P...T..., before the T, where M means months */
+  uint32_t parts;
+  FjDuration duration;
+} DurationReader;
+
+/* Nanoseconds, or one of the two marks. */
+static int64_t duration_unit(const char *word, size_t size) {
+  static const struct {
+    const char *words;
+    int64_t unit;
+  } units[] = {
+      {"nanosecond nanoseconds ns nsec", 1},
+      {u8"microsecond microseconds us usec \u00b5s \u03bcs", FJ_MICROSECOND},
+      {"millisecond milliseconds ms msec", FJ_MILLISECOND},
+      {"second seconds sec secs s", FJ_SECOND},
+      {"minute minutes min mins m", FJ_MINUTE},
+      {"hour hours hr hrs h", FJ_HOUR},
+      {"day days d", FJ_DAY},
+      {"week weeks wk wks w", 7 * FJ_DAY},
+      {"month months mo mon mons quarter quarters q year years yr yrs y", DURATION_CALENDAR_UNIT}};
+  for (size_t i = 0; i < FJ_COUNT(units); i++) {
+    if (fj_word_listed(units[i].words, word, size)) return units[i].unit;
+  }
+  return DURATION_UNKNOWN_UNIT;
+}
+
+/* SQLite reads the number, free of the C locale. NULL if there is none. */
+static FjValue duration_take_number(DurationReader *reader) {
+  FjCall *call = reader->binder->call;
+  const char *subject = reader->binder->subject;
+  size_t size = strspn(reader->at, "0123456789.");
+  FjValue number = {.type = FJ_NULL};
+  if (size == 0) return number;
+  if (reader->at[size] == 'e' || reader->at[size] == 'E') {
+    size += 1 + strspn(reader->at + size + 1, "+-0123456789");
+  }
+  /* Text equals its cast only if the whole of it is a number. */
+  sqlite3_stmt *statement = fj_call_prepare(
+      call, subject, "SELECT CAST(n AS NUMERIC) FROM (SELECT %.*Q AS n) WHERE CAST(n AS NUMERIC)=n",
+      (int)size, reader->at);
+  if (fj_call_step(call, subject, statement)) {
+    number = fj_value_of(sqlite3_column_value(statement, 0));
+  }
+  sqlite3_finalize(statement);
+  reader->at += size;
+  reader->at += strspn(reader->at, " \t");
+  return number;
+}
+
+/* Reads one number with its unit, and adds it to the duration. */
+static bool duration_take_part(DurationReader *reader) {
+  FjDuration *duration = &reader->duration;
+  if (reader->dated && (*reader->at == 'T' || *reader->at == 't')) {
+    reader->dated = false;
+    reader->at++;
+  }
+  duration->number = duration_take_number(reader);
+  const char *word = reader->at;
+  const size_t size = reader->dated ? *word != 0 : strcspn(word, "0123456789. \t,");
+  reader->at += size + strspn(word + size, " \t,");
+  if (duration->number.type == FJ_NULL) return false;
+  const bool alone = reader->parts++ == 0 && !*reader->at;
+  if (size == 0) {
+    duration->kind = FJ_DURATION_NUMBER;
+    return alone && !*word;
+  }
+  const int64_t unit = duration_unit(word, size);
+  if (unit == DURATION_UNKNOWN_UNIT) return false;
+  if (unit == DURATION_CALENDAR_UNIT || (reader->dated && unit == FJ_MINUTE)) {
+    duration->kind = FJ_DURATION_CALENDAR;
+    return true;
+  }
+  if (alone && size == 1 && *word == 'M') duration->kind = FJ_DURATION_UNCLEAR;
+  const FjTime part = fj_time_of_number(duration->number, unit);
+  duration->time = fj_time(duration->time.seconds + part.seconds,
+                           (int64_t)duration->time.nanoseconds + part.nanoseconds);
+  if (duration->time.seconds > FJ_ENDLESS_TIME) duration->time = (FjTime){FJ_ENDLESS_TIME, 0};
+  return true;
+}
+
+FjDuration fj_duration_read(FjBinder *binder, const char *text) {
+  enum { MOST_PARTS = 10 };
+  DurationReader reader = {binder, .duration.kind = FJ_DURATION_EXACT};
+  text += strspn(text, " \t");
+  reader.duration.negative = *text == '-';
+  text += *text == '-' || *text == '+';
+  /* With one colon, nothing says whether it follows hours or minutes. */
+  const FjReading clock =
+      fj_iso8601_read((FjValue){FJ_TEXT, (uint32_t)strlen(text), .bytes = (const uint8_t *)text});
+  if (clock.form == FJ_FORM_TIME_OF_DAY && strchr(text, ':') != strrchr(text, ':')) {
+    reader.duration.time = clock.time;
+    return reader.duration;
+  }
+  /* The P counts as a part, so that what follows it is never taken to stand alone. */
+  reader.dated = *text == 'P' || *text == 'p';
+  reader.parts = reader.dated;
+  reader.at = text + reader.dated + strspn(text + reader.dated, " \t");
+  do {
+    if (reader.parts == MOST_PARTS || !duration_take_part(&reader)) {
+      return (FjDuration){.kind = FJ_NO_DURATION};
+    }
+  } while (*reader.at);
+  return reader.duration;
+}
 
 static bool tolerance_refuse(FjBinder *binder, const FjCondition *condition) {
   return fj_refuse(binder,

@@ -1,11 +1,127 @@
-#include "ext/fst/listing.h"
+#include "ext/fst/fst.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 #include "ext/common/eponymous.h"
 #include "ext/common/writer.h"
-#include "ext/fst/folder.h"
 #include "ext/fst/schema.h"
 #include "ext/fst/screen.h"
+#include "src/fst/input.h"
 #include "src/storage/value.h"
+
+/* The fst files of a folder. */
+
+/* `name` is the file's, less its extension. */
+typedef void (*FjFstFileVisitor)(FjCall *call, void *state, const char *name, const char *path);
+
+static const char folder_extension[] = ".fst";
+enum { FOLDER_EXTENSION_SIZE = sizeof folder_extension - 1 };
+
+static int folder_name_order(const void *a, const void *b) {
+  return fj_compare(*(const FjValue *)a, *(const FjValue *)b);
+}
+
+static bool folder_entry_is_fst(FjValue entry) {
+  return entry.size > FOLDER_EXTENSION_SIZE &&
+         sqlite3_strnicmp((const char *)entry.bytes + entry.size - FOLDER_EXTENSION_SIZE,
+                          folder_extension, FOLDER_EXTENSION_SIZE) == 0;
+}
+
+/* Visits the entries that end in .fst, in any letter case and in order of name, until the call
+** fails. */
+static bool fj_fst_visit_folder(FjCall *call, const char *folder, FjFstFileVisitor visit,
+                                void *state) {
+  FjContext *context = &call->context;
+  FjColumn entries = {0};
+  fj_fst_list_folder(context, folder, &entries);
+  FjValue *files = fj_alloc(context, entries.rows, sizeof *files);
+  size_t count = 0;
+  if (files) {
+    for (uint32_t i = 0; i < entries.rows; i++) {
+      files[count] = fj_column_value(&entries, i);
+      count += folder_entry_is_fst(files[count]);
+    }
+    qsort(files, count, sizeof *files, folder_name_order);
+  }
+  for (size_t i = 0; i < count && fj_tick(context, 0, 1000); i++) {
+    const int size = (int)files[i].size;
+    const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
+    char *name = sqlite3_mprintf("%.*s", size - FOLDER_EXTENSION_SIZE, files[i].bytes);
+    char *path = sqlite3_mprintf("%s%s%.*s", folder, separator, size, files[i].bytes);
+    if (name && path) {
+      visit(call, state, name, path);
+    } else {
+      fj_fail_memory(context);
+    }
+    sqlite3_free(name);
+    sqlite3_free(path);
+  }
+  fj_free(context, files);
+  fj_column_free(context, &entries);
+  return fj_ok(context);
+}
+
+/* The path that is a function's argument. `value` is NULL if none was given. */
+static const char *fj_fst_path_argument(FjCall *call, const char *function, const char *example,
+                                        sqlite3_value *value) {
+  if (value && sqlite3_value_type(value) != SQLITE_NULL) {
+    const char *path = (const char *)sqlite3_value_text(value);
+    const size_t size = (size_t)sqlite3_value_bytes(value);
+    if (!path) fj_fail_memory(&call->context);
+    if (path && size > 0 && strlen(path) == size) return path;
+  }
+  fj_fail(&call->context, FJ_ERROR, "%s needs a path, as in %s('%s')", function, function, example);
+  return NULL;
+}
+
+/* fst_attach, which makes a temp table of each file in a folder. */
+
+/* A temp table would hide a table or view in any other database, and a table-valued function. A
+** broken view fails to prepare too, but with another message. */
+static bool attach_name_is_free(FjCall *call, const char *name) {
+  static const char missing[] = "no such table: ";
+  char *sql = sqlite3_mprintf("SELECT 1 FROM \"%w\"", name);
+  sqlite3_stmt *probe = NULL;
+  const int code = sql ? sqlite3_prepare_v2(call->db, sql, -1, &probe, NULL) : SQLITE_NOMEM;
+  sqlite3_free(sql);
+  sqlite3_finalize(probe);
+  if (code == SQLITE_OK) return false;
+  if (code != SQLITE_ERROR) return fj_call_fail(call, code, NULL);
+  const char *message = sqlite3_errmsg(call->db);
+  return strncmp(message, missing, sizeof missing - 1) == 0 &&
+         strcmp(message + sizeof missing - 1, name) == 0;
+}
+
+static void attach_file(FjCall *call, void *count, const char *name, const char *path) {
+  if (!attach_name_is_free(call, name)) return;
+  char *sql = sqlite3_mprintf("CREATE VIRTUAL TABLE temp.\"%w\" USING fst(%Q)", name, path);
+  const int code = sql ? sqlite3_exec(call->db, sql, NULL, NULL, NULL) : SQLITE_NOMEM;
+  sqlite3_free(sql);
+  /* A bad file, or a name that SQLite reserves, must not hide the rest of the folder. */
+  if (code == SQLITE_OK) {
+    ++*(int64_t *)count;
+  } else if (code != SQLITE_ERROR && code != SQLITE_CANTOPEN) {
+    fj_call_fail(call, code, path);
+  }
+}
+
+static void attach_function(sqlite3_context *result, int argument_count, sqlite3_value **values) {
+  (void)argument_count;
+  FjCall call;
+  fj_call_init(&call, sqlite3_user_data(result));
+  int64_t count = 0;
+  const char *folder = fj_fst_path_argument(&call, "fst_attach", "data", values[0]);
+  if (folder) fj_fst_visit_folder(&call, folder, attach_file, &count);
+  fj_call_finish(&call);
+  if (fj_call_report_result(&call, "fst", result) == SQLITE_OK) sqlite3_result_int64(result, count);
+}
+
+int fj_fst_attach_register(FjConnection *connection) {
+  return sqlite3_create_function_v2(
+      connection->db, "fst_attach", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+      fj_connection_retain(connection), attach_function, NULL, NULL, fj_connection_release);
+}
 
 /* Both have five columns to show, and the argument is the first hidden one. */
 enum { LISTING_ARGUMENT = 5 };

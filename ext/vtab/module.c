@@ -1,8 +1,6 @@
-#include "ext/vtab/module.h"
+#include "ext/vtab/forms.h"
 
 #include "ext/vtab/declare.h"
-#include "ext/vtab/function/join_table.h"
-#include "ext/vtab/table_form.h"
 
 static int module_connect(sqlite3 *db, void *state, int argc, const char *const *argv,
                           sqlite3_vtab **vtab, char **error) {

@@ -7,7 +7,7 @@
 **   - NULL is NULL;
 **   - anything else stands for itself;
 **   - the arguments after the third are joined with commas to make the options. */
-#include "ext/vtab/table_form.h"
+#include "ext/vtab/forms.h"
 
 #include <string.h>
 

@@ -3,7 +3,6 @@
 
 #include "ext/bind/catalog.h"
 #include "ext/bind/sites.h"
-#include "ext/bind/table_scan.h"
 
 typedef enum Risk {
   RISK_NONE,

@@ -1,6 +1,6 @@
 /* The virtual table of the function fjoin(...). Its rows come from the cursor that it shares with
 ** the table form. */
-#include "ext/vtab/function/join_table.h"
+#include "ext/vtab/forms.h"
 
 #include "ext/common/writer.h"
 

@@ -1,0 +1,40 @@
+/* The stages of fj_bind_join. */
+#ifndef FJ_STAGES_H
+#define FJ_STAGES_H
+
+#include "ext/bind/binder.h"
+
+typedef struct FjListItem {
+  const char *name;   /* without quotes */
+  const char *rename; /* from `new = name` or `name AS new`; else NULL */
+} FjListItem;
+
+typedef struct FjSetting {
+  const char *name;
+  const char *text; /* all of it, for messages */
+  bool has_value;
+  bool after_space;  /* no comma comes between it and the one before */
+  FjListItem *items; /* a single value is a list of one */
+  uint32_t item_count;
+} FjSetting;
+
+/* What the later stages need. */
+typedef struct FjOptions {
+  bool cross, lookup;
+  bool has_left_mult;
+  bool match_na, indicate, on_first, both, distance;
+  const FjSetting *select, *side_select[2]; /* NULL if not given */
+  const char *prefix;
+  const char *suffixes[2]; /* NULL if not given */
+} FjOptions;
+
+/* The meaning of the `options` argument. Rules and limits go straight into the description. */
+bool fj_options_read(FjBinder *binder, FjOptions *options);
+/* Works out what the `left` or `right` argument names: a table, a view, a query or a file. */
+bool fj_bind_source(FjBinder *binder, FjSide side, const char *text);
+/* Turns the `on` argument into the description's conditions. */
+bool fj_conditions_read(FjBinder *binder, const FjOptions *options);
+/* Decides which columns a join returns, and in what order. */
+bool fj_layout(FjBinder *binder, const FjOptions *options);
+
+#endif

@@ -1,0 +1,11 @@
+/* The fst module and the functions around it. */
+#ifndef FJ_FST_FST_H
+#define FJ_FST_FST_H
+
+#include "ext/common/host.h"
+
+int fj_fst_register(FjConnection *connection);
+int fj_fst_listings_register(FjConnection *connection);
+int fj_fst_attach_register(FjConnection *connection);
+
+#endif
