@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ext/bind/sites.h"
 #include "ext/bind/stages.h"
 
 typedef struct OwnedJoin {
@@ -60,4 +61,29 @@ void fj_bound_join_free(FjBoundJoin *join) {
   fj_leases_end(owned->leases);
   fj_arena_free(owned->adopted);
   fj_arena_free(owned->blocks);
+}
+
+FjBoundJoin *fj_bind_for_caller(FjCall *call, const char *function, FjArguments arguments) {
+  FjBinder binder = fj_binder_new(call, function);
+  bool found = false, agreed = true;
+  for (sqlite3_stmt *at = NULL; fj_ok(&call->context) && (at = sqlite3_next_stmt(call->db, at));) {
+    const char *sql = sqlite3_stmt_busy(at) ? sqlite3_sql(at) : NULL;
+    const FjSites sites = sql ? fj_sites_find(&binder, function, sql) : (FjSites){0};
+    if (call->context.status == SQLITE_AUTH) fj_call_recover(call);
+    for (uint32_t i = 0; i < sites.count; i++, found = true) {
+      agreed &= !found || fj_scopes_agree(arguments.scope, sites.items[i].scope, &arguments);
+      arguments.scope = sites.items[i].scope;
+    }
+  }
+  if (!agreed) {
+    fj_refuse(&binder, "a source's name is a CTE for one call and not for another; rename the "
+                       "CTE, or make the calls in separate statements");
+  }
+  FjBoundJoin *join = fj_bind_join(call, &arguments);
+  if (join) {
+    fj_bound_join_adopt(join, binder.arena.blocks);
+  } else {
+    fj_binder_end(&binder);
+  }
+  return join;
 }

@@ -5,6 +5,7 @@
 #include "ext/bind/expand.h"
 #include "ext/bind/on_argument.h"
 #include "ext/bind/traits.h"
+#include "ext/bind/trial.h"
 
 typedef struct ConditionList {
   FjBinder *binder;
@@ -13,6 +14,77 @@ typedef struct ConditionList {
   uint32_t count;
   const char *text; /* of the condition being read */
 } ConditionList;
+
+static const FjField *traits_field(const FjBoundJoin *join, FjReference column) {
+  return fj_bound_field(&join->sources[column.side], column.field);
+}
+
+static void traits_write_typed_null(void *join, sqlite3_str *sql, FjReference column) {
+  const FjAffinity affinity = traits_field(join, column)->affinity;
+  if (affinity == FJ_AFFINITY_NONE) {
+    sqlite3_str_appendall(sql, "(NULL)");
+  } else {
+    sqlite3_str_appendf(sql, "CAST(NULL AS %s)",
+                        affinity == FJ_AFFINITY_BLOB ? "BLOB" : fj_type_for("", affinity));
+  }
+}
+
+static FjAffinity traits_affinity(FjBinder *binder, const FjNode *node) {
+  node = fj_node_uncollated(node);
+  if (node->kind == FJ_NODE_COLUMN) {
+    return traits_field(binder->join, node->column)->affinity;
+  }
+  if (node->kind == FJ_NODE_CAST) {
+    return *node->name ? fj_type_affinity(node->name) : FJ_AFFINITY_NUMERIC;
+  }
+  if (node->kind != FJ_NODE_SUBQUERY) return FJ_AFFINITY_NONE;
+  sqlite3_str *from = sqlite3_str_new(binder->call->db);
+  sqlite3_str_appendall(from, "(SELECT ");
+  fj_node_write(node, from, traits_write_typed_null, binder->join);
+  sqlite3_str_appendall(from, " AS c)");
+  FjField field = {"c", "", FJ_AFFINITY_NONE, "BINARY"};
+  fj_trial_affinities(binder, fj_arena_finish(&binder->arena, from), &field, 1);
+  return field.affinity;
+}
+
+/* NULL if the expression has none. */
+static const char *traits_collation(const FjBoundJoin *join, const FjNode *node) {
+  if (node->kind == FJ_NODE_COLLATE) return node->name;
+  if (node->kind == FJ_NODE_COLUMN) return traits_field(join, node->column)->collation;
+  const bool transparent = node->kind == FJ_NODE_CAST || node->kind == FJ_NODE_PLUS;
+  for (uint32_t i = 0; i < node->child_count; i++) {
+    if (transparent || node->children[i]->has_collate) {
+      return traits_collation(join, node->children[i]);
+    }
+  }
+  return NULL;
+}
+
+/* Sets the affinity and collation with which SQLite would compare these operands, in this order. */
+static bool fj_traits_of_comparison(FjBinder *binder, const FjNode *first, const FjNode *second,
+                                    FjCondition *condition) {
+  const FjAffinity a = traits_affinity(binder, first), b = traits_affinity(binder, second);
+  if (fj_affinity_is_numeric(a) || fj_affinity_is_numeric(b)) {
+    condition->affinity = FJ_AFFINITY_NUMERIC;
+  } else if ((a == FJ_AFFINITY_TEXT && b == FJ_AFFINITY_NONE) ||
+             (a == FJ_AFFINITY_NONE && b == FJ_AFFINITY_TEXT)) {
+    condition->affinity = FJ_AFFINITY_TEXT;
+  } else {
+    condition->affinity = FJ_AFFINITY_NONE;
+  }
+  condition->has_collate = first->has_collate || second->has_collate;
+  const char *collation = NULL;
+  if (first->has_collate || !second->has_collate) {
+    collation = traits_collation(binder->join, first);
+  }
+  if (!collation) collation = traits_collation(binder->join, second);
+  condition->collation = collation ? collation : "BINARY";
+  if (fj_collation_exists(binder, condition->collation)) return fj_binder_ok(binder);
+  return fj_refuse(binder,
+                   "no such collation sequence: %s, which %s needs; define it on this connection, "
+                   "or add COLLATE BINARY",
+                   condition->collation, condition->text);
+}
 
 static bool conditions_append(ConditionList *list, FjCondition condition) {
   if (list->count == FJ_MAX_CONDITIONS) {

@@ -256,3 +256,9 @@ const char *fj_tokens_excerpt(FjBinder *binder, const FjToken *first, const FjTo
   if (first == end) return "";
   return fj_excerpt(binder, first->text, (size_t)(end[-1].text - first->text) + end[-1].size);
 }
+
+FjToken *fj_skip_dotted_name(FjToken *first) {
+  FjToken *end = first + 1;
+  while (fj_token_is(end, ".") && fj_token_can_name(end + 1)) end += 2;
+  return end;
+}

@@ -72,6 +72,8 @@ static inline char *fj_token_name(FjBinder *binder, const FjToken *token) {
   return fj_unquote(&binder->arena, token->text, token->size);
 }
 
+/* Past the dotted name that starts here. */
+FjToken *fj_skip_dotted_name(FjToken *first);
 /* The first of these words from `first` up to `end` that is outside parentheses, or else `end`. */
 const FjToken *fj_tokens_find(const FjToken *first, const FjToken *end, const char *words);
 /* Whether any of these words is there, inside parentheses or not. */

@@ -11,8 +11,6 @@ FjNode *fj_parse_expression(FjBinder *binder, FjToken **at);
 
 /* Decides which source's column each name in a condition means. */
 
-/* Past the dotted name that starts here. */
-FjToken *fj_skip_dotted_name(FjToken *first);
 /* The column, or TRUE or FALSE, that the dotted name means. A bare name that both sources have is
 ** left undecided. */
 FjNode *fj_resolve_name(FjBinder *binder, FjToken *first);

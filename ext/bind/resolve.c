@@ -2,12 +2,6 @@
 
 #include "ext/bind/fields.h"
 
-FjToken *fj_skip_dotted_name(FjToken *first) {
-  FjToken *end = first + 1;
-  while (fj_token_is(end, ".") && fj_token_can_name(end + 1)) end += 2;
-  return end;
-}
-
 /* Names from R, and those that a join has prefixed, contain dots. They work without quotes. */
 static const char *resolve_join_parts(FjBinder *binder, const FjToken *first, const FjToken *end) {
   if (end == first + 1) return fj_token_name(binder, first);

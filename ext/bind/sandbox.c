@@ -3,8 +3,6 @@
 #include <string.h>
 
 #include "ext/bind/catalog.h"
-#include "ext/bind/lexer.h"
-#include "ext/bind/on_argument.h"
 
 /* SQLite's rules on which functions and virtual tables a stored view may use, for stored joins. */
 

@@ -40,8 +40,4 @@ const FjOutline *fj_view_with_sites(FjBinder *binder, const char *schema, const 
 /* Whether the names in the arguments mean the same CTEs, if any, in both scopes. */
 bool fj_scopes_agree(const FjScope *a, const FjScope *b, const FjArguments *arguments);
 
-/* fj_bind_join for a function that inspects a join, such as fjoin_explain. The arguments may name
-** the CTEs of whichever running statement calls it. */
-FjBoundJoin *fj_bind_for_caller(FjCall *call, const char *function, FjArguments arguments);
-
 #endif

@@ -7,6 +7,7 @@
 #include "ext/bind/fields.h"
 #include "ext/bind/sandbox.h"
 #include "ext/bind/suggest.h"
+#include "ext/fst/schema.h"
 #include "ext/fst/source.h"
 
 #ifdef FJOIN_FST

@@ -18,8 +18,4 @@ bool fj_opaque_collation_define(FjCall *call);
 /* The collation's name, with BINARY for the opaque one and ISO8601 for its alias. */
 const char *fj_collation_plain(const char *collation);
 
-/* Sets the affinity and collation with which SQLite would compare these operands, in this order. */
-bool fj_traits_of_comparison(FjBinder *binder, const FjNode *first, const FjNode *second,
-                             FjCondition *condition);
-
 #endif

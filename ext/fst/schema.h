@@ -2,7 +2,8 @@
 #ifndef FJ_FST_SCHEMA_H
 #define FJ_FST_SCHEMA_H
 
-#include "ext/fst/source.h"
+#include "ext/bind/bound_join.h"
+#include "ext/fst/screen.h"
 
 /* Zeroed, it is empty. It does not refer to the file. */
 typedef struct FjFstSchema {
@@ -20,5 +21,12 @@ bool fj_fst_schema_require(FjContext *context, const FjFstFile *file, const char
 void fj_fst_schema_free(FjFstSchema *schema);
 /* The field of that name, or FJ_NO_FIELD. */
 uint32_t fj_fst_schema_find(const FjFstSchema *schema, const char *name);
+
+/* The field's strings are borrowed. Returning false stops the visit. */
+typedef bool (*FjFieldVisitor)(void *state, const FjField *field);
+
+/* Visits the file's columns in order, as an fst table declares them: with unique names that are not
+** empty. A file without columns is an error. */
+bool fj_fst_visit_columns(FjCall *call, const char *path, FjFieldVisitor visit, void *state);
 
 #endif

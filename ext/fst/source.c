@@ -3,16 +3,6 @@
 #include "ext/fst/path.h"
 #include "ext/fst/schema.h"
 
-bool fj_fst_visit_columns(FjCall *call, const char *path, FjFieldVisitor visit, void *state) {
-  FjFstSchema schema = {0};
-  FjFstFile *file = fj_fst_open_screened(&call->context, path);
-  bool ok = file && fj_fst_schema_require(&call->context, file, path, &schema);
-  fj_fst_close(file);
-  for (uint32_t i = 0; ok && i < schema.count; i++) ok = visit(state, &schema.fields[i]);
-  fj_fst_schema_free(&schema);
-  return ok;
-}
-
 char *fj_fst_table_path(FjCall *call, const char *schema, const char *table) {
   sqlite3_stmt *lookup =
       fj_call_prepare(call, NULL,
