@@ -7,7 +7,7 @@
 
 typedef struct OwnedJoin {
   FjBoundJoin join; /* first, so that its address is the owner's */
-  FjArenaBlock *blocks, *adopted;
+  FjArenaBlock *blocks, *scope_blocks;
   FjLease *leases;
 } OwnedJoin;
 
@@ -49,17 +49,11 @@ FjBoundJoin *fj_bind_join(FjCall *call, const FjArguments *arguments) {
   return fj_bind_with(call, arguments, bind_stages);
 }
 
-void fj_bound_join_adopt(FjBoundJoin *join, FjArenaBlock *blocks) {
-  OwnedJoin *owned = (OwnedJoin *)join;
-  assert(!owned->adopted);
-  owned->adopted = blocks;
-}
-
 void fj_bound_join_free(FjBoundJoin *join) {
   if (!join) return;
   const OwnedJoin *owned = (OwnedJoin *)join;
   fj_leases_end(owned->leases);
-  fj_arena_free(owned->adopted);
+  fj_arena_free(owned->scope_blocks);
   fj_arena_free(owned->blocks);
 }
 
@@ -81,7 +75,7 @@ FjBoundJoin *fj_bind_for_caller(FjCall *call, const char *function, FjArguments 
   }
   FjBoundJoin *join = fj_bind_join(call, &arguments);
   if (join) {
-    fj_bound_join_adopt(join, binder.arena.blocks);
+    ((OwnedJoin *)join)->scope_blocks = binder.arena.blocks;
   } else {
     fj_binder_end(&binder);
   }

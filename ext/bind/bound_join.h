@@ -276,8 +276,6 @@ FjBoundJoin *fj_bind_join(FjCall *call, const FjArguments *arguments);
 /* fj_bind_join for a function that inspects a join, such as fjoin_explain. The arguments may name
 ** the CTEs of whichever running statement calls it. */
 FjBoundJoin *fj_bind_for_caller(FjCall *call, const char *function, FjArguments arguments);
-/* Takes over an arena's blocks, such as those of its scope, and frees them with itself. */
-void fj_bound_join_adopt(FjBoundJoin *join, FjArenaBlock *blocks);
 void fj_bound_join_free(FjBoundJoin *join);
 
 #endif

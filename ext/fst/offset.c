@@ -1,8 +1,6 @@
 /* EXPLAIN's output is no interface, but it is read only from versions that will not change. */
 #include "ext/fst/offset.h"
 
-#include "ext/fst/best_index.h"
-
 enum { OFFSET_MENDED_IN = 3046000, OFFSET_SLOW_TO_COUNT = 1000000 };
 enum { OFFSET_OPCODE = 1, OFFSET_P1 = 2, OFFSET_P4 = 5 };
 
@@ -31,13 +29,11 @@ static uint32_t offset_counters(FjCall *call, const char *sql, int counter) {
 
 /* A scan that has taken an OFFSET must lead straight to counting it down, and be alone in that. */
 static bool offset_is_sound(FjCall *call, const char *sql) {
-  char taken[16];
-  sqlite3_snprintf(sizeof taken, taken, "%d,*;", FST_OFFSET_COLUMN);
   sqlite3_stmt *program = fj_call_prepare(call, NULL, "EXPLAIN %s", sql);
   bool sound = true;
   while (sound && fj_call_step(call, NULL, program)) {
     if (offset_operand_is(call, program, OFFSET_OPCODE, "VFilter") &&
-        offset_operand_is(call, program, OFFSET_P4, taken)) {
+        offset_operand_is(call, program, OFFSET_P4, FJ_FST_OFFSET_STRATEGY)) {
       sound = fj_call_step(call, NULL, program) &&
               offset_operand_is(call, program, OFFSET_OPCODE, "IfPos") &&
               offset_counters(call, sql, sqlite3_column_int(program, OFFSET_P1)) == 1;

@@ -41,7 +41,9 @@ static void connect_make_shape(Compilation *compilation, bool blind) {
   }
   const bool headless = blind && statement && fj_token_is(statement->first, "CREATE");
   if (!blind) fj_binding_complete(&binding);
-  compilation->shape = fj_shape_new(&binding, compilation->sql, blind, !altering && !headless);
+  FjShape *shape = fj_shape_new(&binding, compilation->sql, blind);
+  if (shape && !altering && !headless) fj_shape_check(shape, &binding, false);
+  compilation->shape = fj_shape_keep(shape, &binding);
 }
 
 static void connect_pinned(void *state) {
@@ -112,7 +114,9 @@ static const char *connect_lease_table(FjBinder *binder, const FjSite *site) {
   if (!function) return NULL;
   FjBinding binding = fj_binding_new(call, function);
   if (fj_binding_read(&binding, site, 1)) fj_binding_complete(&binding);
-  FjShape *shape = fj_shape_new(&binding, NULL, false, true);
+  FjShape *shape = fj_shape_new(&binding, NULL, false);
+  if (shape) fj_shape_check(shape, &binding, false);
+  shape = fj_shape_keep(shape, &binding);
   FjRegistration *registration = shape ? fj_registry_private(call, function, shape) : NULL;
   FjLease *lease = fj_arena_alloc(&binder->arena, 1, sizeof *lease);
   if (!registration || !lease) return NULL;

@@ -262,23 +262,26 @@ static void shape_add_all(ShapeBuilder *builder, bool blind) {
   }
 }
 
-FjShape *fj_shape_new(FjBinding *binding, const char *sql, bool blind, bool checked) {
+FjShape *fj_shape_new(FjBinding *binding, const char *sql, bool blind) {
   FjArena *arena = &binding->binder.arena;
   FjShape *shape = fj_arena_alloc(arena, 1, sizeof *shape);
-  if (shape) {
-    shape->own = binding->function->signature->count + 1;
-    if (sql) shape->sql = fj_arena_text(arena, sql, (size_t)(fj_skip_statement(sql) - sql));
-    shape_add_all(&(ShapeBuilder){binding, .shape = shape}, blind);
-    shape_note_calls(shape, binding);
-  }
-  const bool made =
-      shape && fj_ok(arena->context) && (!checked || fj_shape_check(shape, binding, false));
-  if (made) {
+  if (!shape) return NULL;
+  shape->own = binding->function->signature->count + 1;
+  if (sql) shape->sql = fj_arena_text(arena, sql, (size_t)(fj_skip_statement(sql) - sql));
+  shape_add_all(&(ShapeBuilder){binding, .shape = shape}, blind);
+  shape_note_calls(shape, binding);
+  return fj_ok(arena->context) ? shape : NULL;
+}
+
+FjShape *fj_shape_keep(FjShape *shape, FjBinding *binding) {
+  FjArena *arena = &binding->binder.arena;
+  const bool kept = shape && fj_ok(arena->context);
+  if (kept) {
     shape->blocks = arena->blocks;
     arena->blocks = NULL;
   }
   fj_binding_end(binding);
-  return made ? shape : NULL;
+  return kept ? shape : NULL;
 }
 
 void fj_shape_free(FjShape *shape) {

@@ -23,9 +23,11 @@ typedef struct FjShape {
   FjArenaBlock *blocks;
 } FjShape;
 
-/* The shape for these calls, or NULL on failure. It ends the binding. With `blind`, the database is
-** not asked for the types of columns, and with `checked`, the calls must fit the shape. */
-FjShape *fj_shape_new(FjBinding *binding, const char *sql, bool blind, bool checked);
+/* The shape for these calls, in the binding's arena, or NULL on failure. With `blind`, the database
+** is not asked for the types of columns. */
+FjShape *fj_shape_new(FjBinding *binding, const char *sql, bool blind);
+/* Ends the binding and gives its arena to the shape. Returns NULL if the call has failed. */
+FjShape *fj_shape_keep(FjShape *shape, FjBinding *binding);
 void fj_shape_free(FjShape *shape);
 bool fj_shape_equals(const FjShape *a, const FjShape *b);
 
