@@ -14,7 +14,7 @@
 ** measuring fails, the function forms are an error, and so is test/function/constants.test. */
 #include "ext/bind/compiler.h"
 
-#include "ext/bind/lexer.h"
+#include "ext/common/lexeme.h"
 
 /* Pointers are never as small as the first, and a parser is well under the second, in words. */
 enum { SMALLEST_ADDRESS = 4096, MOST_PARSER_WORDS = 256 };

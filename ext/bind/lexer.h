@@ -4,17 +4,7 @@
 #define FJ_LEXER_H
 
 #include "ext/bind/binder.h"
-
-typedef enum FjTokenKind {
-  FJ_TOKEN_END,
-  FJ_TOKEN_WORD, /* a keyword or a bare name */
-  FJ_TOKEN_QUOTED,
-  FJ_TOKEN_STRING,
-  FJ_TOKEN_NUMBER,
-  FJ_TOKEN_BLOB,
-  FJ_TOKEN_PARAMETER,
-  FJ_TOKEN_SYMBOL
-} FjTokenKind;
+#include "ext/common/lexeme.h"
 
 struct FjToken {
   const char *text;
@@ -32,21 +22,6 @@ FjToken *fj_tokenize(FjBinder *binder, const char *text);
 /* The same for the first statement of SQL that SQLite has parsed, which may have parameters, or for
 ** a trigger as the schema stores it. */
 FjToken *fj_tokenize_statement(FjBinder *binder, const char *text);
-
-/* Past any white space and comments. */
-const char *fj_skip_space(const char *text);
-/* Past the characters of a bare name. */
-const char *fj_skip_word(const char *text);
-/* Past the quoted name or string that starts here; `text` if none does, NULL if it never ends. */
-const char *fj_skip_quoted(const char *text);
-/* Past any white space, comments and semicolons. */
-const char *fj_skip_empty_statements(const char *text);
-/* To the semicolon that ends the statement, or else to the end of the text. */
-const char *fj_skip_statement(const char *text);
-/* Whether the text starts with one of these words, which have single spaces between them. */
-bool fj_starts_with_word(const char *text, const char *words);
-/* A name or string without its quotes, if it has any. */
-char *fj_unquote(FjArena *arena, const char *text, size_t size);
 
 /* Whether the token is one of these keywords or symbols, which have single spaces between them. */
 bool fj_token_is(const FjToken *token, const char *words);

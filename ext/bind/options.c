@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "ext/bind/lexer.h"
 #include "ext/bind/suggest.h"
+#include "ext/common/lexeme.h"
 
 /* The syntax of the `options` argument: words, some with a value or a list after "=". */
 
@@ -46,9 +46,9 @@ static const char *scanner_word(SettingScanner *scanner, const char *wanted) {
 
 /* Whether one of these words comes next, which is then read. */
 static bool scanner_accept_word(SettingScanner *scanner, const char *words) {
-  const char *first = fj_skip_space(scanner->at), *end = fj_skip_word(first);
-  if (!fj_word_listed(words, first, (size_t)(end - first))) return false;
-  scanner->at = end;
+  const FjLexeme next = fj_lexeme_at(scanner->at);
+  if (!fj_lexeme_is(next, words)) return false;
+  scanner->at = next.end;
   return true;
 }
 

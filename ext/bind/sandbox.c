@@ -50,13 +50,6 @@ static bool fj_sandbox_check_function(FjBinder *binder, const char *name, uint32
                    name, binder->arguments->home);
 }
 
-/* The word or quoted name at `*at`, which moves past it. */
-static const char *sandbox_rule_next_name(FjBinder *binder, const char **at) {
-  const char *first = fj_skip_space(*at), *end = fj_skip_quoted(first);
-  *at = end && end != first ? end : fj_skip_word(first);
-  return end ? fj_unquote(&binder->arena, first, (size_t)(*at - first)) : NULL;
-}
-
 /* Whether the home database declares this virtual table, and always with an innocuous module. Only
 ** the statements count, as they do for SQLite: the schema's other columns could be forged. */
 static bool sandbox_rule_module(FjBinder *binder, const char *table) {
@@ -66,17 +59,14 @@ static bool sandbox_rule_module(FjBinder *binder, const char *table) {
                       binder->arguments->home);
   bool declared = false, safe = true;
   while (fj_call_step(binder->call, binder->subject, rows)) {
-    const char *at = fj_row_text(binder, rows, 0);
-    sandbox_rule_next_name(binder, &at);
-    if (!fj_same_name(sandbox_rule_next_name(binder, &at), "VIRTUAL")) continue;
-    sandbox_rule_next_name(binder, &at);
-    const char *name = sandbox_rule_next_name(binder, &at);
-    /* SQLite stores neither IF NOT EXISTS nor a schema, so anything but USING here is forged. */
-    const bool regular = fj_same_name(sandbox_rule_next_name(binder, &at), "USING");
-    if (regular && !fj_same_name(name, table)) continue;
-    const char *module = sandbox_rule_next_name(binder, &at);
+    FjLexeme name, module;
+    if (!fj_virtual_table_head(fj_row_text(binder, rows, 0), &name, &module)) continue;
+    /* A statement in which no module can be found is forged, and may be any table's. */
+    if (module.kind != FJ_TOKEN_END && !fj_same_name(fj_lexeme_name(&binder->arena, name), table))
+      continue;
+    const char *module_name = fj_lexeme_name(&binder->arena, module);
     declared = true;
-    safe = safe && regular && module && fj_word_listed(innocuous, module, strlen(module));
+    safe = safe && module_name && fj_word_listed(innocuous, module_name, strlen(module_name));
   }
   sqlite3_finalize(rows);
   return declared && safe;

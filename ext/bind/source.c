@@ -89,11 +89,10 @@ static bool source_read_file(FjBinder *binder, FjSide side, const char *path) {
 ** that is a better message than one about the table's columns. */
 static bool source_notice_fst_table(FjBinder *binder, FjBoundSource *source) {
   if (source->kind != FJ_SOURCE_VIRTUAL) return true;
-  char *path = fj_fst_table_path(binder->call, source->schema, source->table);
+  const char *path = fj_fst_table_path(binder, source->schema, source->table);
   if (path && fj_fst_screen(&binder->call->context, path)) {
     source_use_file(binder, source, path);
   }
-  sqlite3_free(path);
   return fj_binder_ok(binder);
 }
 #else
@@ -205,10 +204,11 @@ static bool source_spelled_name(FjBinder *binder, FjSide side, const char *text)
 
 /* Whether the text starts with one of these words, and not as in values.csv or update/t.csv. */
 static bool source_has_verb(const char *text, const char *words) {
-  const char *end = fj_skip_word(text);
+  const FjLexeme verb = fj_lexeme_at(text);
+  const char *end = verb.end;
   const bool is_path =
       (end[0] == '.' && (end[1] < '0' || end[1] > '9')) || (end[0] == '/' && end[1] != '*');
-  return !is_path && fj_starts_with_word(text, words);
+  return !is_path && fj_lexeme_is(verb, words);
 }
 
 static bool source_find(FjBinder *binder, FjSide side, const char *text) {

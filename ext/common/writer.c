@@ -1,19 +1,14 @@
 #include "ext/common/writer.h"
 
-#include "ext/bind/lexer.h"
-
-static bool writer_creates(sqlite3_stmt *statement) {
-  const char *sql = sqlite3_sql(statement);
-  return sql && fj_starts_with_word(fj_skip_space(sql), "CREATE");
-}
+#include "ext/common/lexeme.h"
 
 /* A statement that creates a table cannot be writing to a source. */
 bool fj_statement_may_write_source(sqlite3 *db) {
   if (sqlite3_txn_state(db, NULL) != SQLITE_TXN_WRITE) return false;
   for (sqlite3_stmt *other = NULL; (other = sqlite3_next_stmt(db, other));) {
-    if (sqlite3_stmt_busy(other) && !sqlite3_stmt_readonly(other) && !writer_creates(other)) {
-      return true;
-    }
+    if (!sqlite3_stmt_busy(other) || sqlite3_stmt_readonly(other)) continue;
+    const char *sql = sqlite3_sql(other);
+    if (!sql || !fj_lexeme_is(fj_lexeme_at(sql), "CREATE")) return true;
   }
   return false;
 }

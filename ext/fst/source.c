@@ -1,23 +1,34 @@
+/* An fst file as the source of a join, as far as binding needs it. */
 #include "ext/fst/source.h"
 
-#include "ext/fst/path.h"
-#include "ext/fst/schema.h"
+#include "ext/bind/lexer.h"
 
-char *fj_fst_table_path(FjCall *call, const char *schema, const char *table) {
-  sqlite3_stmt *lookup =
-      fj_call_prepare(call, NULL,
+/* The path in a CREATE statement from the schema table, or NULL if that is not for an fst table. */
+static const char *fst_statement_path(FjArena *arena, const char *sql) {
+  FjLexeme name, module;
+  if (!fj_virtual_table_head(sql, &name, &module) ||
+      !fj_same_name(fj_lexeme_name(arena, module), "fst"))
+    return NULL;
+  /* SQLite ignores empty arguments. The statement ends with their closing parenthesis. */
+  const FjLexeme open = fj_lexeme_at(module.end);
+  FjLexeme argument = {0};
+  for (FjLexeme next = fj_lexeme_at(open.end); *next.end; next = fj_lexeme_at(next.end)) {
+    if (*next.text == ',') continue;
+    if (!argument.text) argument.text = next.text;
+    argument.end = next.end;
+  }
+  return argument.text ? fj_lexeme_name(arena, argument) : NULL;
+}
+
+const char *fj_fst_table_path(FjBinder *binder, const char *schema, const char *table) {
+  sqlite3_stmt *row =
+      fj_call_prepare(binder->call, NULL,
                       "SELECT sql FROM \"%w\".sqlite_master WHERE type = 'table' AND rootpage = 0 "
                       "AND name = %Q COLLATE NOCASE AND sql NOT NULL",
                       schema, table);
-  char *path = NULL;
-  if (fj_call_step(call, NULL, lookup)) {
-    const char *statement = (const char *)sqlite3_column_text(lookup, 0);
-    if (statement) {
-      path = fj_fst_statement_path(&call->context, statement);
-    } else {
-      fj_fail_memory(&call->context);
-    }
-  }
-  sqlite3_finalize(lookup);
+  const char *path = fj_call_step(binder->call, NULL, row)
+                         ? fst_statement_path(&binder->arena, fj_row_text(binder, row, 0))
+                         : NULL;
+  sqlite3_finalize(row);
   return path;
 }

@@ -6,6 +6,6 @@
 #include "ext/fst/screen.h"
 
 /* The path of an fst table's file, for sqlite3_free. NULL for any other table, or on failure. */
-char *fj_fst_table_path(FjCall *call, const char *schema, const char *table);
+const char *fj_fst_table_path(FjBinder *binder, const char *schema, const char *table);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "ext/fst/path.h"
+#include "ext/common/lexeme.h"
 
 enum { FST_FIRST_ARGUMENT = 3 };
 
@@ -13,7 +13,7 @@ int fj_fst_disconnect(sqlite3_vtab *vtab) {
   fj_fst_zones_free(&call.context, &table->zones);
   fj_call_finish(&call);
   fj_fst_schema_free(&table->schema);
-  sqlite3_free(table->path);
+  fj_arena_free(table->blocks);
   if (table->registration) fj_registration_release(table->registration);
   fj_host_free(table);
   return SQLITE_OK;
@@ -68,7 +68,9 @@ int fj_fst_connect(FjConnection *connection, bool creating, int count, const cha
   if (table) {
     const char *argument = arguments[FST_FIRST_ARGUMENT];
     *table = (FjFstTable){.connection = connection, .key = FJ_NO_FIELD};
-    table->path = fj_fst_argument_path(context, argument, strlen(argument));
+    FjArena arena = {.context = context};
+    table->path = fj_unquote(&arena, argument, strlen(argument));
+    table->blocks = arena.blocks;
     /* SQLite connects to a table in order to drop it, so a bad file fails only when it is read. */
     if (table->path && !fst_inspect(&call, table) && !creating && fj_fst_file_at_fault(context)) {
       fj_call_recover(&call);

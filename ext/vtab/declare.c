@@ -1,8 +1,8 @@
 #include "ext/vtab/declare.h"
 
-#include "ext/bind/lexer.h"
 #include "ext/bind/traits.h"
 #include "ext/common/iso8601.h"
+#include "ext/common/lexeme.h"
 
 /* SQLite cuts the word "hidden" out of a column's type in place, and then takes the six bytes left
 ** over at the end of the type for the name of its collation. */
@@ -42,8 +42,8 @@ bool fj_declare_columns(FjCall *call, const FjOutput *columns, uint32_t count) {
 }
 
 static bool declare_creates_virtual_table(const char *sql) {
-  const char *first = fj_skip_empty_statements(sql), *second = fj_skip_space(fj_skip_word(first));
-  return fj_starts_with_word(first, "CREATE") && fj_starts_with_word(second, "VIRTUAL");
+  const FjLexeme first = fj_lexeme_at(fj_skip_empty_statements(sql));
+  return fj_lexeme_is(first, "CREATE") && fj_lexeme_is(fj_lexeme_at(first.end), "VIRTUAL");
 }
 
 /* SQLite calls xConnect while it compiles a statement, and xCreate while it runs one. */

@@ -11,8 +11,8 @@
 
 #include <string.h>
 
-#include "ext/bind/lexer.h"
 #include "ext/bind/schema.h"
+#include "ext/common/lexeme.h"
 #include "ext/vtab/declare.h"
 #include "ext/vtab/function/registry.h"
 
@@ -31,9 +31,7 @@ static const char *table_argument(FjArena *arena, const char *const *argv, int f
   const char *joined = NULL;
   for (int i = from; i < to; i++) {
     if (fj_same_name(argv[i], "NULL")) continue;
-    const size_t size = strlen(argv[i]);
-    const bool quoted = fj_skip_quoted(argv[i]) == argv[i] + size;
-    const char *part = quoted ? fj_unquote(arena, argv[i], size) : argv[i];
+    const char *part = fj_unquote(arena, argv[i], strlen(argv[i]));
     joined = fj_arena_format(arena, "%s%s%s", joined, joined ? ", " : "", part);
   }
   return joined;
