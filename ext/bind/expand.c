@@ -129,7 +129,7 @@ static const char *expand_to_subquery(FjBinder *binder, const FjTableName *table
 
 static const char *expand_call(FjBinder *binder, const FjOutline *outline,
                                const FjTableName *table) {
-  const FjSite *site = fj_site_at(binder, FJ_FUNCTION_FORMS, outline, table);
+  const FjSite *site = fj_site_at(binder, fj_function_forms(binder), outline, table);
   if (!site) return NULL;
   if (!binder->arguments->portable) {
     return binder->call->connection->lease_table(binder, site);

@@ -112,7 +112,7 @@ FjSites fj_sites_find(FjBinder *binder, const char *functions, const char *sql) 
 }
 
 const FjOutline *fj_view_with_sites(FjBinder *binder, const char *schema, const char *name) {
-  SiteSearch search = {binder, .functions = FJ_FUNCTION_FORMS};
+  SiteSearch search = {binder, .functions = fj_function_forms(binder)};
   sites_search_view(&search, schema, name);
   /* A call in a view that is not written in still works if the function's own table can serve
   ** it. */

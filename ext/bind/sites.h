@@ -6,11 +6,10 @@
 
 #include "ext/bind/outline.h"
 
-#ifdef FJOIN_FST
-#define FJ_FUNCTION_FORMS "fjoin fst"
-#else
-#define FJ_FUNCTION_FORMS "fjoin"
-#endif
+/* The names of the function forms that this build has, with spaces between them. */
+static inline const char *fj_function_forms(const FjBinder *binder) {
+  return binder->call->connection->file_format ? "fjoin fst" : "fjoin";
+}
 
 struct FjSite {
   const FjTableName *table;

@@ -4,14 +4,8 @@
 
 #include "ext/bind/catalog.h"
 #include "ext/bind/expand.h"
-#include "ext/bind/fields.h"
 #include "ext/bind/sandbox.h"
 #include "ext/bind/suggest.h"
-#include "ext/fst/schema.h"
-#include "ext/fst/source.h"
-
-#ifdef FJOIN_FST
-#endif
 
 static bool source_is_attached(const FjBinder *binder, const char *schema) {
   const char *each = NULL;
@@ -48,36 +42,31 @@ static bool source_refuse_missing(FjBinder *binder, const char *schema, const ch
                                   : "; give a table, a view or a query");
 }
 
-#ifdef FJOIN_FST
-typedef struct SourceVisit {
-  FjBinder *binder;
-  FjSide side;
-} SourceVisit;
-
-static bool source_visit_field(void *state, const FjField *field) {
-  const SourceVisit *visit = state;
-  return fj_fields_add(visit->binder, visit->side, *field);
-}
-
-static bool source_is_fst_file(FjBinder *binder, const char *path) {
-  return fj_fst_recognise(&binder->call->context, path);
-}
-
-static bool source_use_file(FjBinder *binder, FjBoundSource *source, const char *path) {
-  source->kind = FJ_SOURCE_FST;
-  source->path = fj_arena_text(&binder->arena, path, strlen(path));
-  return source->path != NULL;
-}
-
-static bool source_read_file(FjBinder *binder, FjSide side, const char *path) {
-  FjBoundSource *source = &binder->join->sources[side];
-  SourceVisit visit = {binder, side};
-  source->rowid = "rowid";
-  if (fj_fst_visit_columns(binder->call, path, source_visit_field, &visit)) {
-    return source_use_file(binder, source, path);
+/* With `if_recognised` the text may be no path at all. Unless it leads to an fst file, this then
+** returns false without failing the call. A stored join must not even look for the file. */
+static bool source_file(FjBinder *binder, FjSide side, const char *path, bool if_recognised) {
+  const FjFileFormat *format = binder->call->connection->file_format;
+  const char *home = binder->arguments->home;
+  if (!fj_binder_ok(binder) || (if_recognised && (home || !format))) return false;
+  if (home) {
+    return fj_refuse(binder,
+                     "a join stored in %s cannot read the file %s; create it in temp instead", home,
+                     path);
   }
+  if (!format) {
+    return fj_refuse(binder, "%s is an fst file, which this fjoin cannot read; build it with FST=1",
+                     path);
+  }
+  if (format->add_fields(binder, side, path, if_recognised)) {
+    FjBoundSource *source = &binder->join->sources[side];
+    source->kind = FJ_SOURCE_FST;
+    source->rowid = "rowid";
+    source->path = fj_arena_text(&binder->arena, path, strlen(path));
+    return source->path != NULL;
+  }
+  /* The file reader's messages do not say which source they are about. */
   FjContext *context = &binder->call->context;
-  if (strncmp(context->message, binder->subject, strlen(binder->subject)) != 0) {
+  if (!fj_ok(context) && strncmp(context->message, binder->subject, strlen(binder->subject)) != 0) {
     char reason[FJ_MESSAGE_SIZE];
     memcpy(reason, context->message, sizeof reason);
     sqlite3_snprintf(sizeof reason, context->message, "%s: %s", binder->subject, reason);
@@ -85,41 +74,13 @@ static bool source_read_file(FjBinder *binder, FjSide side, const char *path) {
   return false;
 }
 
-/* An fst table's file is read directly, without going through SQLite. If it is of another kind,
-** that is a better message than one about the table's columns. */
+/* An fst table's file is read directly, without going through SQLite. */
 static bool source_notice_fst_table(FjBinder *binder, FjBoundSource *source) {
-  if (source->kind != FJ_SOURCE_VIRTUAL) return true;
-  const char *path = fj_fst_table_path(binder, source->schema, source->table);
-  if (path && fj_fst_screen(&binder->call->context, path)) {
-    source_use_file(binder, source, path);
-  }
+  const FjFileFormat *format = binder->call->connection->file_format;
+  if (!format || source->kind != FJ_SOURCE_VIRTUAL) return true;
+  source->path = format->table_path(binder, source->schema, source->table);
+  if (source->path) source->kind = FJ_SOURCE_FST;
   return fj_binder_ok(binder);
-}
-#else
-static bool source_is_fst_file(FjBinder *binder, const char *path) {
-  (void)binder;
-  (void)path;
-  return false;
-}
-
-static bool source_read_file(FjBinder *binder, FjSide side, const char *path) {
-  (void)side;
-  return fj_refuse(binder, "%s is an fst file, which this fjoin cannot read; build it with FST=1",
-                   path);
-}
-
-static bool source_notice_fst_table(FjBinder *binder, FjBoundSource *source) {
-  (void)binder;
-  (void)source;
-  return true;
-}
-#endif
-
-static bool source_path(FjBinder *binder, FjSide side, const char *path) {
-  const char *home = binder->arguments->home;
-  if (!home) return source_read_file(binder, side, path);
-  return fj_refuse(binder, "a join stored in %s cannot read the file %s; create it in temp instead",
-                   home, path);
 }
 
 static bool source_query(FjBinder *binder, FjSide side, const char *text) {
@@ -151,12 +112,11 @@ static bool source_named(FjBinder *binder, FjSide side, const char *schema, cons
   return query && source_query(binder, side, query);
 }
 
-/* For a source that is no table. It may be a file, which a stored join must not even look for. */
+/* For a source that is no table. It may be an fst file with any name. */
 static bool source_not_table(FjBinder *binder, FjSide side, const char *schema, const char *name,
                              const char *path) {
-  if (!binder->arguments->home && source_is_fst_file(binder, path)) {
-    return source_read_file(binder, side, path);
-  }
+  if (source_file(binder, side, path, true)) return true;
+  if (!fj_binder_ok(binder)) return false;
   const char *advice = source_is_attached(binder, schema) ? NULL : fj_advice_on_file(path);
   if (!advice) return source_refuse_missing(binder, schema, name);
   return fj_refuse(binder, "no such table: %s; %s", fj_excerpt(binder, path, strlen(path)), advice);
@@ -197,7 +157,7 @@ static bool source_spelled_name(FjBinder *binder, FjSide side, const char *text)
   if (*at || is_file) return source_not_table(binder, side, NULL, text, text);
   if (strcmp(parts[1], text) != 0 && source_named(binder, side, parts[0], parts[1])) return true;
   if (!parts[0] && sqlite3_strlike("%.fst", parts[1], 0) == 0) {
-    return source_path(binder, side, parts[1]);
+    return source_file(binder, side, parts[1], false);
   }
   return source_not_table(binder, side, parts[0], parts[1], parts[0] ? text : parts[1]);
 }
@@ -223,7 +183,7 @@ static bool source_find(FjBinder *binder, FjSide side, const char *text) {
     const char *schema = fj_arena_text(&binder->arena, text, strlen(text) - strlen(".fst"));
     if (!schema) return false;
     if (!sqlite3_db_filename(binder->call->db, schema)) {
-      return source_path(binder, side, text);
+      return source_file(binder, side, text, false);
     }
   }
   const bool statement = *fj_skip_space(fj_skip_word(start)) &&

@@ -127,7 +127,7 @@ bool fj_virtual_table_head(const char *sql, FjLexeme *name, FjLexeme *module) {
   const FjLexeme second = fj_lexeme_at(fj_lexeme_at(sql).end);
   if (!fj_lexeme_is(second, "VIRTUAL")) return false;
   *name = fj_lexeme_at(fj_lexeme_at(second.end).end);
-  const FjLexeme using = fj_lexeme_at(name->end);
-  *module = fj_lexeme_is(using, "USING") ? fj_lexeme_at(using.end) : fj_lexeme_at("");
+  const FjLexeme keyword = fj_lexeme_at(name->end);
+  *module = fj_lexeme_is(keyword, "USING") ? fj_lexeme_at(keyword.end) : fj_lexeme_at("");
   return true;
 }

@@ -13,7 +13,7 @@ int fj_fst_disconnect(sqlite3_vtab *vtab) {
   fj_fst_zones_free(&call.context, &table->zones);
   fj_call_finish(&call);
   fj_fst_schema_free(&table->schema);
-  fj_arena_free(table->blocks);
+  sqlite3_free(table->path);
   if (table->registration) fj_registration_release(table->registration);
   fj_host_free(table);
   return SQLITE_OK;
@@ -69,10 +69,12 @@ int fj_fst_connect(FjConnection *connection, bool creating, int count, const cha
     const char *argument = arguments[FST_FIRST_ARGUMENT];
     *table = (FjFstTable){.connection = connection, .key = FJ_NO_FIELD};
     FjArena arena = {.context = context};
-    table->path = fj_unquote(&arena, argument, strlen(argument));
-    table->blocks = arena.blocks;
+    table->path = sqlite3_mprintf("%s", fj_unquote(&arena, argument, strlen(argument)));
+    if (!table->path) fj_fail_memory(context);
+    fj_arena_free(arena.blocks);
     /* SQLite connects to a table in order to drop it, so a bad file fails only when it is read. */
-    if (table->path && !fst_inspect(&call, table) && !creating && fj_fst_file_at_fault(context)) {
+    if (fj_ok(context) && !fst_inspect(&call, table) && !creating &&
+        fj_fst_file_at_fault(context)) {
       fj_call_recover(&call);
     }
     if (fj_ok(context) && fst_declare(&call, &table->schema)) {

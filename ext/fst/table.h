@@ -12,12 +12,11 @@ typedef struct FjFstTable {
   FjConnection *connection;
   /* NULL except in the function form, whose cursors each have a path. */
   FjRegistration *registration;
-  const char *path;
-  FjArenaBlock *blocks; /* that hold the path */
-  FjFstSchema schema;   /* as declared; empty if the file could not be read */
-  uint64_t rows;        /* for estimates, as is the next */
-  uint32_t key;         /* the leading one, or FJ_NO_FIELD */
-  FjFstZones zones;     /* which one cursor leaves for the next */
+  char *path;
+  FjFstSchema schema; /* as declared; empty if the file could not be read */
+  uint64_t rows;      /* for estimates, as is the next */
+  uint32_t key;       /* the leading one, or FJ_NO_FIELD */
+  FjFstZones zones;   /* which one cursor leaves for the next */
 } FjFstTable;
 
 /* For CREATE VIRTUAL TABLE. `creating` tells xCreate from xConnect. */

@@ -15,11 +15,11 @@ typedef struct Compilation {
   bool may_refresh; /* the parser holds nothing of any schema, and they have yet to be refreshed */
 } Compilation;
 
-static bool connect_names_only_calls(const FjOutline *statement) {
+static bool connect_names_only_calls(const FjBinder *binder, const FjOutline *statement) {
   for (uint32_t i = 0; statement && i < statement->table_count; i++) {
     const FjTableName *table = &statement->tables[i];
-    const bool call =
-        table->arguments && fj_word_listed(FJ_FUNCTION_FORMS, table->name, strlen(table->name));
+    const bool call = table->arguments &&
+                      fj_word_listed(fj_function_forms(binder), table->name, strlen(table->name));
     if (!call && !table->cte) return false;
   }
   return statement && fj_token_starts_query(statement->first);
@@ -30,7 +30,7 @@ static bool connect_names_only_calls(const FjOutline *statement) {
 static void connect_make_shape(Compilation *compilation, bool blind) {
   FjBinding binding = fj_binding_new(compilation->call, compilation->registration->function);
   const FjOutline *statement = fj_binding_find(&binding, compilation->sql);
-  compilation->may_refresh &= connect_names_only_calls(statement);
+  compilation->may_refresh &= connect_names_only_calls(&binding.binder, statement);
   /* The views and triggers that ALTER TABLE checks are not run. */
   const bool altering = compilation->sql && !*compilation->sql;
   if (binding.count == 0 && !altering && !(statement && fj_token_is(statement->first, "PRAGMA"))) {

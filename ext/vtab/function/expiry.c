@@ -37,7 +37,7 @@ static bool expiry_opens_together(FjBinder *binder, const FjOutline *outline, bo
   for (uint32_t i = 0; i < outline->table_count; i++) {
     const FjTableName *table = &outline->tables[i];
     if (table->role != FJ_TABLE_FROM || table->cte) return false;
-    if (fj_site_at(binder, FJ_FUNCTION_FORMS, outline, table)) continue;
+    if (fj_site_at(binder, fj_function_forms(binder), outline, table)) continue;
     if (has_row && (table->arguments || fj_same_name(table->name, "fjoin_feed"))) continue;
     if (!fj_catalog_has_table(binder, table->schema, table->name) ||
         (!has_row &&
@@ -53,7 +53,7 @@ static Risk expiry_risk_in(FjBinder *binder, const FjOutline *outline, bool has_
   for (uint32_t i = 0; i < outline->table_count; i++) {
     const FjTableName *table = &outline->tables[i];
     if (!table->reached || table->cte) continue;
-    calls |= fj_site_at(binder, FJ_FUNCTION_FORMS, outline, table) != NULL;
+    calls |= fj_site_at(binder, fj_function_forms(binder), outline, table) != NULL;
     stored |= !table->arguments;
     writes |= table->role == FJ_TABLE_TARGET;
   }
