@@ -52,7 +52,7 @@ sqlite3_stmt *fj_try_prepare(FjBinder *binder, const char *sql) {
   sqlite3_stmt *statement = NULL;
   const int code = sqlite3_prepare_v2(binder->call->db, sql, -1, &statement, NULL);
   if (code == SQLITE_OK) return statement;
-  const char *circular = fj_message_after(binder, "vtable constructor called recursively: ");
+  const char *circular = fj_mistake(binder->call, FJ_CIRCULAR_TABLE);
   if (circular) {
     fj_refuse(binder, "%s is defined in terms of itself; give it other sources", circular);
   }
@@ -60,20 +60,4 @@ sqlite3_stmt *fj_try_prepare(FjBinder *binder, const char *sql) {
     fj_call_fail(binder->call, code, binder->subject);
   }
   return NULL;
-}
-
-const char *fj_message_after(FjBinder *binder, const char *start) {
-  const char *message = sqlite3_errmsg(binder->call->db);
-  /* SQLite falls back on a stock message when it has no room for the real one. */
-  if (strcmp(message, sqlite3_errstr(SQLITE_NOMEM)) == 0) fj_fail_memory(&binder->call->context);
-  const size_t size = strlen(start);
-  if (strncmp(message, start, size) != 0) return NULL;
-  return fj_arena_text(&binder->arena, message + size, strlen(message + size));
-}
-
-const char *fj_row_text(FjBinder *binder, sqlite3_stmt *statement, int column) {
-  if (sqlite3_column_type(statement, column) == SQLITE_NULL) return "";
-  const char *text = (const char *)sqlite3_column_text(statement, column);
-  if (!text) fj_fail_memory(&binder->call->context);
-  return text ? text : "";
 }

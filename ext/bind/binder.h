@@ -4,6 +4,7 @@
 #define FJ_BINDER_H
 
 #include "ext/bind/bound_join.h"
+#include "ext/common/habits.h"
 #include "ext/common/names.h"
 
 /* A source's columns while they are being collected. */
@@ -70,9 +71,5 @@ const char *fj_excerpt(FjBinder *binder, const char *text, size_t size);
 /* Prepares SQL that may well be wrong. NULL without a failure of the call means that SQLite found
 ** a mistake in it, which sqlite3_errmsg tells. Any other trouble fails the call. */
 sqlite3_stmt *fj_try_prepare(FjBinder *binder, const char *sql);
-/* What follows `start` in the connection's message, or NULL if that starts otherwise. */
-const char *fj_message_after(FjBinder *binder, const char *start);
-/* A column of the statement's row as text that lasts until its next step; "" for NULL. */
-const char *fj_row_text(FjBinder *binder, sqlite3_stmt *statement, int column);
 
 #endif

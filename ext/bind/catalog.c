@@ -13,9 +13,6 @@
 /* The alias to give each table and subquery under the `*` of a statement that lists the columns. */
 #define FJ_HEADINGS_ALIAS "fjoin source"
 
-/* SQLite numbers repeated names in a subquery up to this, and goes on at random. */
-enum { LAST_STEADY_SUFFIX = 4 };
-
 typedef struct Headings {
   FjBinder *binder;
   FjNames taken;
@@ -45,11 +42,8 @@ static const char *headings_unqualify(const Headings *headings, const char *name
   for (const char *dot = name; (dot = strchr(dot, '.')); dot++) {
     const char *table = fj_arena_text(&headings->binder->arena, name, (size_t)(dot - name));
     if (!table) break;
-    const bool unnamed = sqlite3_strglob("(subquery-*)", table) == 0 ||
-                         sqlite3_strglob("*-ROW VALUES CLAUSE", table) == 0;
-    if (unnamed || fj_names_have(&headings->words, table)) {
+    if (fj_names_anonymous_subquery(table) || fj_names_have(&headings->words, table))
       return dot + 1;
-    }
   }
   return NULL;
 }
@@ -71,12 +65,12 @@ static const char *headings_shorten(Headings *headings, const char *query, const
 static size_t headings_steady_size(const Headings *headings, const char *name) {
   const char *colon = strrchr(name, ':');
   if (!colon || colon[1 + strspn(colon + 1, "0123456789")] ||
-      strtoull(colon + 1, NULL, 10) <= LAST_STEADY_SUFFIX) {
+      strtoull(colon + 1, NULL, 10) <= FJ_LAST_STEADY_SUFFIX) {
     return strlen(name);
   }
   const int size = (int)(colon - name);
   const char *steady =
-      fj_arena_format(&headings->binder->arena, "%.*s:%d", size, name, LAST_STEADY_SUFFIX);
+      fj_arena_format(&headings->binder->arena, "%.*s:%d", size, name, FJ_LAST_STEADY_SUFFIX);
   return steady && fj_names_have(&headings->taken, steady) ? (size_t)size : strlen(name);
 }
 
@@ -110,44 +104,18 @@ static bool fj_headings_read(FjBinder *binder, sqlite3_stmt *statement, const ch
 
 /* Asks SQLite how it scans a table, and finds the clauses that make a scan go by position. */
 
-/* How SQLite would scan a table. */
-typedef struct ScanPlan {
-  bool is_virtual;
-  bool sorts; /* it has a second step */
-} ScanPlan;
-
-static ScanPlan table_scan_explain(FjBinder *binder, const char *from, const char *indexed_by,
-                                   const char *order_by) {
-  enum { DETAIL_COLUMN = 3 };
-  FjCall *call = binder->call;
-  sqlite3_stmt *steps =
-      fj_call_prepare(call, binder->subject, "EXPLAIN QUERY PLAN SELECT 1 FROM %s AS t %s %s", from,
-                      indexed_by, order_by);
-  ScanPlan plan = {false, false};
-  if (fj_call_step(call, binder->subject, steps)) {
-    plan.is_virtual = strstr(fj_row_text(binder, steps, DETAIL_COLUMN), " t VIRTUAL TABLE");
-    plan.sorts = fj_call_step(call, binder->subject, steps);
-  }
-  sqlite3_finalize(steps);
-  return plan;
-}
-
-/* The plan tells a virtual table without a PRAGMA or a read of the schema table, which an authorizer
-** may deny. Its wording is no promise, so that is first tried on a table known to be virtual. */
-static ScanPlan table_scan_plan(FjBinder *binder, const char *from, const char *order_by) {
-  bool *understood = &binder->call->connection->plans_understood;
-  if (!*understood) *understood = table_scan_explain(binder, "temp.fjoin_feed", "", "").is_virtual;
-  if (!*understood) {
+static FjScanSteps table_scan_steps(FjBinder *binder, const char *from, const char *order_by) {
+  if (!fj_query_plan_marks_virtual(binder->call, binder->subject)) {
     fj_refuse(binder,
               "cannot tell from this SQLite's query plans whether %s is a virtual table; "
               "use a newer fjoin",
               from);
   }
-  return table_scan_explain(binder, from, "NOT INDEXED", order_by);
+  return fj_query_plan_of_scan(binder->call, binder->subject, from, "NOT INDEXED", order_by);
 }
 
 bool fj_table_is_virtual(FjBinder *binder, const char *from) {
-  return table_scan_plan(binder, from, "").is_virtual || !fj_binder_ok(binder);
+  return table_scan_steps(binder, from, "").is_virtual || !fj_binder_ok(binder);
 }
 
 /* The name of the index that holds a table's primary key, or NULL. */
@@ -157,8 +125,8 @@ static const char *table_scan_primary_index(FjBinder *binder, const FjBoundSourc
   sqlite3_stmt *indexes = fj_call_prepare(
       binder->call, binder->subject, "PRAGMA \"%w\".index_list(%Q)", source->schema, source->table);
   while (fj_call_step(binder->call, binder->subject, indexes)) {
-    if (strcmp(fj_row_text(binder, indexes, ORIGIN_COLUMN), "pk") != 0) continue;
-    name = fj_arena_format(&binder->arena, "%s", fj_row_text(binder, indexes, NAME_COLUMN));
+    if (strcmp(fj_row_text(binder->call, indexes, ORIGIN_COLUMN), "pk") != 0) continue;
+    name = fj_arena_format(&binder->arena, "%s", fj_row_text(binder->call, indexes, NAME_COLUMN));
   }
   sqlite3_finalize(indexes);
   return name;
@@ -176,10 +144,10 @@ static void table_scan_order_by_key(FjBinder *binder, FjSide side) {
   for (uint32_t i = 0; fj_call_step(binder->call, binder->subject, columns) &&
                        sqlite3_column_int(columns, KEY_COLUMN);
        i++) {
-    const char *name = fj_row_text(binder, columns, NAME_COLUMN);
+    const char *name = fj_row_text(binder->call, columns, NAME_COLUMN);
     if (i == 0) source->leading_field = fj_fields_find(binder, side, name);
     sqlite3_str_appendf(terms, "%s\"%w\" COLLATE \"%w\"%s", i == 0 ? "ORDER BY " : ", ", name,
-                        fj_row_text(binder, columns, COLLATION_COLUMN),
+                        fj_row_text(binder->call, columns, COLLATION_COLUMN),
                         sqlite3_column_int(columns, DESC_COLUMN) ? " DESC" : "");
   }
   sqlite3_finalize(columns);
@@ -193,16 +161,17 @@ static void fj_bind_table_scan(FjBinder *binder, FjSide side, bool hides_rowid) 
   FjBoundSource *source = &binder->join->sources[side];
   const char *by_rowid =
       source->rowid ? fj_arena_format(&binder->arena, "ORDER BY %s", source->rowid) : "";
-  ScanPlan plan = table_scan_plan(binder, source->from, by_rowid);
-  source->kind = plan.is_virtual ? FJ_SOURCE_VIRTUAL : FJ_SOURCE_TABLE;
-  if (plan.is_virtual) return;
+  FjScanSteps steps = table_scan_steps(binder, source->from, by_rowid);
+  source->kind = steps.is_virtual ? FJ_SOURCE_VIRTUAL : FJ_SOURCE_TABLE;
+  if (steps.is_virtual) return;
   source->indexed_by = "NOT INDEXED";
   source->order_by = by_rowid;
   if (!source->rowid) {
     table_scan_order_by_key(binder, side);
-    plan = table_scan_explain(binder, source->from, source->indexed_by, source->order_by);
+    steps = fj_query_plan_of_scan(binder->call, binder->subject, source->from, source->indexed_by,
+                                  source->order_by);
   }
-  if (!fj_binder_ok(binder) || (*source->order_by && !plan.sorts)) return;
+  if (!fj_binder_ok(binder) || (*source->order_by && !steps.sorts)) return;
   if (!*source->order_by && !hides_rowid) {
     fj_refuse(binder,
               "the order of %s needs PRAGMA index_list and index_xinfo; have the "
@@ -329,7 +298,7 @@ static bool catalog_bind_table(FjBinder *binder, FjSide side, sqlite3_stmt *stat
 
 /* After a failed prepare: whether the name itself is missing, rather than something in a view. */
 static bool catalog_was_missing(FjBinder *binder, const char *schema, const char *name) {
-  const char *missing = fj_message_after(binder, "no such table: ");
+  const char *missing = fj_mistake(binder->call, FJ_NO_SUCH_TABLE);
   const char *expected = schema ? fj_arena_format(&binder->arena, "%s.%s", schema, name) : name;
   return fj_same_name(missing, expected) ||
          fj_call_fail(binder->call, SQLITE_ERROR, binder->subject);

@@ -48,15 +48,15 @@ static const char *check_function_advice(FjBinder *binder, const char *name) {
 }
 
 static const char *check_advice(FjBinder *binder) {
-  const char *name = fj_message_after(binder, "no such function: ");
+  const char *name = fj_arena_copy(&binder->arena, fj_mistake(binder->call, FJ_NO_SUCH_FUNCTION));
   if (name) return check_function_advice(binder, name);
-  name = fj_message_after(binder, "no such collation sequence: ");
+  name = fj_arena_copy(&binder->arena, fj_mistake(binder->call, FJ_NO_SUCH_COLLATION));
   if (name) {
     FjSuggestion suggestion = {.binder = binder, .wrong = name};
     fj_suggestion_offer_rows(&suggestion, "PRAGMA collation_list", 1);
     return fj_suggestion_text(&suggestion, "the collations are");
   }
-  if (!fj_message_after(binder, "misuse of ")) return "";
+  if (!fj_mistake(binder->call, FJ_MISUSED_AGGREGATE)) return "";
   return "; compute an aggregate or window function in a query and join that";
 }
 
@@ -66,8 +66,8 @@ static bool check_function_is_missing(FjBinder *binder, const FjNode *call) {
   for (uint32_t i = 0; i < call->child_count; i++) sqlite3_str_appendall(sql, i ? ", 0" : "0");
   sqlite3_str_appendall(sql, ")");
   sqlite3_stmt *statement = fj_try_prepare(binder, fj_arena_finish(&binder->arena, sql));
-  const bool missing = !statement && (fj_message_after(binder, "no such function: ") ||
-                                      fj_message_after(binder, "wrong number of arguments "));
+  const bool missing = !statement && (fj_mistake(binder->call, FJ_NO_SUCH_FUNCTION) ||
+                                      fj_mistake(binder->call, FJ_WRONG_ARGUMENT_COUNT));
   sqlite3_finalize(statement);
   return missing;
 }
@@ -94,7 +94,7 @@ bool fj_check_expression(FjBinder *binder, const FjNode *node, const char *text)
   fj_node_write(node, sql, check_write_column, NULL);
   sqlite3_stmt *statement = fj_try_prepare(binder, fj_arena_finish(&binder->arena, sql));
   if (!statement) {
-    const char *message = fj_message_after(binder, "");
+    const char *message = fj_arena_copy(&binder->arena, fj_mistake(binder->call, FJ_ANY_MISTAKE));
     return fj_refuse(binder, "%s, in %s%s", message, text, check_advice(binder));
   }
   sqlite3_finalize(statement);

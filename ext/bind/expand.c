@@ -119,8 +119,8 @@ static const char *expand_to_subquery(FjBinder *binder, const FjTableName *table
       fj_try_prepare(binder, fj_arena_format(&binder->arena, "SELECT 1 FROM %s", subquery));
   sqlite3_finalize(trial);
   if (trial) return subquery;
-  const bool outer_column = table->cte && fj_message_after(binder, "no such column: ");
-  fj_refuse(binder, "%s, in %s%s", fj_message_after(binder, ""), table->name,
+  const bool outer_column = table->cte && fj_mistake(binder->call, FJ_NO_SUCH_COLUMN);
+  fj_refuse(binder, "%s, in %s%s", fj_mistake(binder->call, FJ_ANY_MISTAKE), table->name,
             outer_column ? "; if that is an outer query's column, which the join cannot see, move "
                            "the test to the WHERE of the query over the join"
                          : "");

@@ -197,7 +197,7 @@ static bool subquery_may_be_column(const FjToken *first, const FjToken *last) {
 /* The name that SQLite could not find. In the ON clause of a join it gives no offset. */
 static FjToken *subquery_unknown_name(FjBinder *binder, FjToken *open, const int *offsets) {
   const int offset = sqlite3_error_offset(binder->call->db);
-  const char *name = fj_message_after(binder, "no such column: ");
+  const char *name = fj_mistake(binder->call, FJ_NO_SUCH_COLUMN);
   FjToken *spelled = NULL;
   bool joined = false;
   for (FjToken *token = open + 1; name && token < open + open->span; token++) {

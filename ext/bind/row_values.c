@@ -62,7 +62,7 @@ static void rows_search_schemas(RowSearch *search, const char *view) {
                         " WHERE (type = %Q AND name = coalesce(%Q, name) COLLATE NOCASE) IS NOT 0",
                         schema, view ? "view" : "trigger", view);
     while (!search->found && fj_call_step(call, NULL, rows)) {
-      rows_search(search, fj_row_text(binder, rows, 0), true);
+      rows_search(search, fj_row_text(binder->call, rows, 0), true);
     }
     sqlite3_finalize(rows);
   }

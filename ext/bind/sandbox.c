@@ -24,7 +24,7 @@ static bool sandbox_rule_list_functions(FjBinder *binder) {
     binder->functions_listed = true;
     const int flags = sqlite3_column_int(functions, FLAGS_COLUMN);
     if (!(flags & SQLITE_DIRECTONLY) && (trusted || (flags & SQLITE_INNOCUOUS))) continue;
-    const char *name = fj_row_text(binder, functions, NAME_COLUMN);
+    const char *name = fj_row_text(binder->call, functions, NAME_COLUMN);
     const int count = sqlite3_column_int(functions, COUNT_COLUMN);
     uint32_t counts = count < 0 ? (sandbox_rule_count_bit(MANY_ARGUMENTS) << 1) - 1
                                 : sandbox_rule_count_bit((uint32_t)count);
@@ -60,7 +60,7 @@ static bool sandbox_rule_module(FjBinder *binder, const char *table) {
   bool declared = false, safe = true;
   while (fj_call_step(binder->call, binder->subject, rows)) {
     FjLexeme name, module;
-    if (!fj_virtual_table_head(fj_row_text(binder, rows, 0), &name, &module)) continue;
+    if (!fj_virtual_table_head(fj_row_text(binder->call, rows, 0), &name, &module)) continue;
     /* A statement in which no module can be found is forged, and may be any table's. */
     if (module.kind != FJ_TOKEN_END && !fj_same_name(fj_lexeme_name(&binder->arena, name), table))
       continue;
@@ -78,10 +78,8 @@ static bool sandbox_rule_is_function(FjBinder *binder, const char *from) {
   sqlite3_stmt *call =
       fj_try_prepare(binder, fj_arena_format(&binder->arena, "SELECT 1 FROM %s()", from));
   sqlite3_finalize(call);
-  if (call) return true;
-  const char *message = fj_message_after(binder, "");
-  return message && sqlite3_strglob("no such table: *", message) != 0 &&
-         sqlite3_strglob("'*' is not a function", message) != 0;
+  return call || (!fj_mistake(binder->call, FJ_NO_SUCH_TABLE) &&
+                  !fj_mistake(binder->call, FJ_NOT_A_FUNCTION));
 }
 
 /* Fails if the name, in the home database, is a virtual table that is not known to be innocuous.

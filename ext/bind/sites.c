@@ -52,16 +52,17 @@ static void sites_search_temp(SiteSearch *search, const char *types, const char 
       " WHERE (type IN (%s) AND tbl_name = coalesce(%Q, tbl_name) COLLATE NOCASE) IS NOT 0",
       types, table);
   while (fj_call_step(binder->call, binder->subject, rows)) {
-    const char *sql = fj_arena_format(&binder->arena, "%s", fj_row_text(binder, rows, SQL));
+    const char *sql = fj_arena_format(&binder->arena, "%s", fj_row_text(binder->call, rows, SQL));
     if (!sql || fj_names_have(&search->visited, sql)) continue;
     if (!*sql) {
       fj_fail(&binder->call->context, SQLITE_AUTH,
               "the authorizer hides the temp views and triggers, which may have calls too");
     }
     fj_names_put(&binder->arena, &search->visited, sql, 0);
-    const char *view = sqlite3_column_int(rows, IS_VIEW)
-                           ? fj_arena_format(&binder->arena, "%s", fj_row_text(binder, rows, NAME))
-                           : NULL;
+    const char *view =
+        sqlite3_column_int(rows, IS_VIEW)
+            ? fj_arena_format(&binder->arena, "%s", fj_row_text(binder->call, rows, NAME))
+            : NULL;
     const FjOutline *outline = fj_outline_statement(binder, sql);
     if (!search->first_read) search->first_read = outline;
     sites_search(search, outline, view);

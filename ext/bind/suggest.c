@@ -138,7 +138,7 @@ void fj_suggestion_offer_rows(FjSuggestion *suggestion, const char *sql, int col
   sqlite3_stmt *names = NULL;
   int code = sqlite3_prepare_v2(binder->call->db, sql, -1, &names, NULL);
   while (names && (code = sqlite3_step(names)) == SQLITE_ROW) {
-    fj_suggestion_offer(suggestion, fj_row_text(binder, names, column));
+    fj_suggestion_offer(suggestion, fj_row_text(binder->call, names, column));
   }
   if (code == SQLITE_NOMEM || code == SQLITE_INTERRUPT) fj_call_fail(binder->call, code, NULL);
   sqlite3_finalize(names);

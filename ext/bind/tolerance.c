@@ -171,7 +171,7 @@ bool fj_tolerance_read(FjBinder *binder, const FjNode *node, FjCondition *condit
   }
   sqlite3_stmt *statement = fj_node_evaluate(binder->call, node);
   if (fj_binder_ok(binder) && sqlite3_column_type(statement, 0) == SQLITE_TEXT) {
-    tolerance_from_text(binder, fj_row_text(binder, statement, 0), condition);
+    tolerance_from_text(binder, fj_row_text(binder->call, statement, 0), condition);
   } else if (fj_binder_ok(binder)) {
     condition->written = node;
     tolerance_from_number(binder, fj_value_of(sqlite3_column_value(statement, 0)), condition);

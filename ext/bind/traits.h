@@ -11,9 +11,7 @@ const char *fj_type_for(const char *declared, FjAffinity affinity);
 /* A table may name a collation that this connection lacks. */
 bool fj_collation_exists(FjBinder *binder, const char *name);
 
-/* A collation that orders text as BINARY does, though SQLite cannot know that. */
-#define FJ_OPAQUE_COLLATION "fjoin_"
-/* Defines it on the connection, unless that has been done. */
+/* Defines FJ_OPAQUE_COLLATION on the connection, unless that has been done. */
 bool fj_opaque_collation_define(FjCall *call);
 /* The collation's name, with BINARY for the opaque one and ISO8601 for its alias. */
 const char *fj_collation_plain(const char *collation);

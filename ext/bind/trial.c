@@ -50,7 +50,7 @@ bool fj_trial_affinities(FjBinder *binder, const char *from, FjField *fields, ui
   sqlite3_stmt *text = NULL;
   for (uint32_t i = 0; i < count && fj_binder_ok(binder); i++) {
     FjField *field = &fields[i];
-    const char seen = *fj_row_text(binder, number, (int)i);
+    const char seen = *fj_row_text(binder->call, number, (int)i);
     if (seen == 'r') {
       field->affinity = FJ_AFFINITY_REAL;
     } else if (seen == 'n') {

@@ -49,6 +49,10 @@ char *fj_arena_text(FjArena *arena, const char *text, size_t size) {
   return copy && size > 0 ? memcpy(copy, text, size) : copy;
 }
 
+char *fj_arena_copy(FjArena *arena, const char *text) {
+  return text ? fj_arena_text(arena, text, strlen(text)) : NULL;
+}
+
 char *fj_arena_format(FjArena *arena, const char *format, ...) {
   sqlite3_str *text = sqlite3_str_new(NULL);
   va_list arguments;

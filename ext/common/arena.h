@@ -19,6 +19,8 @@ void *fj_arena_alloc(FjArena *arena, size_t count, size_t size);
 ** items through this function alone. */
 bool fj_arena_extend(FjArena *arena, void *address, uint32_t count, size_t size);
 char *fj_arena_text(FjArena *arena, const char *text, size_t size);
+/* NULL for NULL. */
+char *fj_arena_copy(FjArena *arena, const char *text);
 /* Takes a format of sqlite3_mprintf's. */
 char *fj_arena_format(FjArena *arena, const char *format, ...);
 /* Finishes `text` and keeps what it held. */

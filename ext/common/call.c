@@ -2,15 +2,6 @@
 
 #include <stdarg.h>
 
-/* A statement is listed from when its code begins to be written, and gets its text at the end. */
-uint32_t fj_compiling_depth(sqlite3 *db) {
-  uint32_t depth = 0;
-  for (sqlite3_stmt *at = sqlite3_next_stmt(db, NULL); at; at = sqlite3_next_stmt(db, at)) {
-    depth += !sqlite3_sql(at) && !sqlite3_stmt_busy(at);
-  }
-  return depth;
-}
-
 bool fj_call_enter(FjCall *call) {
   if (++call->connection->depth <= FJ_MAX_NESTED_JOINS) return fj_ok(&call->context);
   return fj_fail(&call->context, FJ_ERROR,
@@ -72,6 +63,13 @@ bool fj_call_step(FjCall *call, const char *what, sqlite3_stmt *statement) {
   const int code = sqlite3_step(statement);
   if (code != SQLITE_ROW && code != SQLITE_DONE) fj_call_fail(call, code, what);
   return code == SQLITE_ROW && fj_ok(&call->context);
+}
+
+const char *fj_row_text(FjCall *call, sqlite3_stmt *statement, int column) {
+  if (sqlite3_column_type(statement, column) == SQLITE_NULL) return "";
+  const char *text = (const char *)sqlite3_column_text(statement, column);
+  if (!text) fj_fail_memory(&call->context);
+  return text ? text : "";
 }
 
 sqlite3_stmt *fj_call_prepare_if_allowed(FjCall *call, const char *what, const char *sql) {

@@ -45,9 +45,6 @@ static inline bool fj_temp_is_open(sqlite3 *db) {
   return sqlite3_db_filename(db, "temp") != NULL;
 }
 
-/* How many statements are being compiled, one inside another. */
-uint32_t fj_compiling_depth(sqlite3 *db);
-
 /* One piece of work on a connection. It must not move between init and finish. */
 typedef struct FjCall {
   FjContext context; /* first, so that the host's callbacks can find the call */
@@ -75,6 +72,8 @@ sqlite3_stmt *fj_call_prepare_built(FjCall *call, const char *what, sqlite3_str 
 /* True for a row. False at the end or on failure, which fj_ok tells apart; `statement` may be NULL
 ** if the call has failed. */
 bool fj_call_step(FjCall *call, const char *what, sqlite3_stmt *statement);
+/* A column of the statement's row as text that lasts until its next step; "" for NULL. */
+const char *fj_row_text(FjCall *call, sqlite3_stmt *statement, int column);
 
 /* NULL with the call still ok if the authorizer forbids the statement. */
 sqlite3_stmt *fj_call_prepare_if_allowed(FjCall *call, const char *what, const char *sql);

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "ext/common/eponymous.h"
+#include "ext/common/habits.h"
+#include "ext/common/names.h"
 #include "ext/common/writer.h"
 #include "ext/fst/schema.h"
 #include "ext/fst/screen.h"
@@ -80,17 +82,14 @@ static const char *fj_fst_path_argument(FjCall *call, const char *function, cons
 /* A temp table would hide a table or view in any other database, and a table-valued function. A
 ** broken view fails to prepare too, but with another message. */
 static bool attach_name_is_free(FjCall *call, const char *name) {
-  static const char missing[] = "no such table: ";
   char *sql = sqlite3_mprintf("SELECT 1 FROM \"%w\"", name);
-  sqlite3_stmt *probe = NULL;
-  const int code = sql ? sqlite3_prepare_v2(call->db, sql, -1, &probe, NULL) : SQLITE_NOMEM;
+  sqlite3_stmt *trial = NULL;
+  const int code = sql ? sqlite3_prepare_v2(call->db, sql, -1, &trial, NULL) : SQLITE_NOMEM;
   sqlite3_free(sql);
-  sqlite3_finalize(probe);
+  sqlite3_finalize(trial);
   if (code == SQLITE_OK) return false;
   if (code != SQLITE_ERROR) return fj_call_fail(call, code, NULL);
-  const char *message = sqlite3_errmsg(call->db);
-  return strncmp(message, missing, sizeof missing - 1) == 0 &&
-         strcmp(message + sizeof missing - 1, name) == 0;
+  return fj_same_text(fj_mistake(call, FJ_NO_SUCH_TABLE), name);
 }
 
 static void attach_file(FjCall *call, void *count, const char *name, const char *path) {

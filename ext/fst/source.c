@@ -30,7 +30,7 @@ static const char *fst_table_path(FjBinder *binder, const char *schema, const ch
                       "AND name = %Q COLLATE NOCASE AND sql NOT NULL",
                       schema, table);
   const char *path = fj_call_step(binder->call, NULL, row)
-                         ? fst_statement_path(&binder->arena, fj_row_text(binder, row, 0))
+                         ? fst_statement_path(&binder->arena, fj_row_text(binder->call, row, 0))
                          : NULL;
   sqlite3_finalize(row);
   return path && fj_fst_screen(&binder->call->context, path) ? path : NULL;

@@ -1,9 +1,7 @@
 #include "ext/vtab/arguments.h"
 
+#include "ext/common/habits.h"
 #include "ext/common/names.h"
-
-/* SQLite honours `omit` for this many constraints only. */
-enum { OMITTABLE_CONSTRAINTS = 16 };
 
 static int argument_given_bit(int argument) {
   return 1 << argument;
@@ -47,21 +45,9 @@ bool fj_same_arguments(const FjArguments *a, const FjArguments *b) {
   return same == FJ_ARGUMENT_COUNT;
 }
 
-/* The last usable equality on the column, since the call's own arguments come after the WHERE
-** clause's terms. Else any equality on it, or -1. */
-static int argument_constraint(const sqlite3_index_info *info, int column) {
-  int found = -1;
-  for (int i = 0; i < info->nConstraint; i++) {
-    const struct sqlite3_index_constraint *constraint = &info->aConstraint[i];
-    if (constraint->iColumn != column || constraint->op != SQLITE_INDEX_CONSTRAINT_EQ) continue;
-    if (constraint->usable || found < 0) found = i;
-  }
-  return found;
-}
-
 int fj_arguments_best_index(const FjSignature *signature, sqlite3_vtab *vtab,
                             sqlite3_index_info *info, int first) {
-  if (argument_constraint(info, first + (int)signature->count) >= 0) {
+  if (fj_argument_constraint(info, first + (int)signature->count) >= 0) {
     sqlite3_free(vtab->zErrMsg);
     vtab->zErrMsg = sqlite3_mprintf("%s: %s", signature->name, signature->too_many);
     return vtab->zErrMsg ? SQLITE_ERROR : SQLITE_NOMEM;
@@ -69,14 +55,14 @@ int fj_arguments_best_index(const FjSignature *signature, sqlite3_vtab *vtab,
   int taken = 0;
   info->idxNum = 0;
   for (int argument = 0; argument < (int)signature->count; argument++) {
-    const int at = argument_constraint(info, first + argument);
+    const int at = fj_argument_constraint(info, first + argument);
     /* A missing argument is no error yet: each arm of an OR is planned without the arguments. */
     if (at < 0) continue;
     if (!info->aConstraint[at].usable) return SQLITE_CONSTRAINT;
     info->aConstraintUsage[at].argvIndex = ++taken;
     info->aConstraintUsage[at].omit = 1;
     info->idxNum |= argument_given_bit(argument);
-    if (at >= OMITTABLE_CONSTRAINTS) info->idxNum |= argument_rechecked_bit(argument);
+    if (at >= FJ_OMITTABLE_CONSTRAINTS) info->idxNum |= argument_rechecked_bit(argument);
   }
   return SQLITE_OK;
 }

@@ -9,8 +9,6 @@ enum { FJ_LAST_USED_BIT = 63 };
 
 /* sqlite3_declare_vtab. It uses only the `field` and `hidden` of each column. */
 bool fj_declare_columns(FjCall *call, const FjOutput *columns, uint32_t count);
-/* Whether a hidden column can have this collation. */
-bool fj_collation_can_hide(const char *collation);
 
 /* What a call of the one method that a module has for both xCreate and xConnect is for. */
 typedef enum FjConnectReason {

@@ -85,10 +85,7 @@ static Risk expiry_risk(FjCall *call, const char *sql, bool has_row) {
 }
 
 bool fj_expiry_spares(FjCall *call, const char *sql) {
-  /* PRAGMA table_list prepares this for each view, and never runs it. */
-  const bool listing =
-      sql && sqlite3_strglob("SELECT[*]FROM\"*\"", sql) == 0 && fj_compiling_depth(call->db) > 1;
-  return listing || expiry_risk(call, sql, false) != RISK_OPENS_LATE;
+  return fj_is_view_listing(call->db, sql) || expiry_risk(call, sql, false) != RISK_OPENS_LATE;
 }
 
 bool fj_expiry_spares_running(FjConnection *connection, bool ending) {

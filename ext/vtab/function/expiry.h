@@ -7,11 +7,6 @@
 
 #include "ext/common/host.h"
 
-static inline bool fj_disconnecting_expires(void) {
-  enum { SQLITE_THAT_EXPIRES_NOTHING = 3045001 };
-  return sqlite3_libversion_number() < SQLITE_THAT_EXPIRES_NOTHING;
-}
-
 /* Whether this statement, once started, opens all its tables before anything else can be
 ** prepared. */
 bool fj_expiry_spares(FjCall *call, const char *sql);

@@ -83,7 +83,7 @@ static void guess_from_databases(Guess *guess) {
                         " ORDER BY 2, rowid",
                         schema, guess->name);
     while (fj_call_step(call, NULL, tables)) {
-      guess_from_table(guess, schema, fj_row_text(guess->binder, tables, 0),
+      guess_from_table(guess, schema, fj_row_text(guess->binder->call, tables, 0),
                        sqlite3_column_int(tables, 1));
     }
     sqlite3_finalize(tables);

@@ -114,16 +114,6 @@ bool fj_function_hold(FjCall *call, const FjRegistration *registration, FjHeldAr
   return fj_arguments_hold_texts(call, signature, held, &only->arguments, only->argument_count);
 }
 
-/* A statement that was prepared for other columns would fail in the same way each time. Changing
-** any of the connection's flags has SQLite compile it again. */
-static void verify_expire_statements(FjConnection *connection) {
-  int on = 0;
-  if (!fj_expiry_spares_running(connection, true)) return;
-  sqlite3_db_config(connection->db, SQLITE_DBCONFIG_TRIGGER_EQP, -1, &on);
-  sqlite3_db_config(connection->db, SQLITE_DBCONFIG_TRIGGER_EQP, !on, NULL);
-  sqlite3_db_config(connection->db, SQLITE_DBCONFIG_TRIGGER_EQP, on, NULL);
-}
-
 /* SQLite does not say which of a statement's calls a cursor is for, so the join is checked against
 ** each that could have these arguments. */
 FjBoundJoin *fj_function_bind(FjCall *call, const FjRegistration *registration,
@@ -161,8 +151,10 @@ FjBoundJoin *fj_function_bind(FjCall *call, const FjRegistration *registration,
     run.usage.star &= bound->literal || !literal;
     if (fj_bound_call_matches(bound, given)) fj_shape_check_run(shape, &binding, &run, used);
   }
-  if (run.join && call->context.status == FJ_ERROR) {
-    verify_expire_statements(call->connection);
+  /* A statement that was prepared for other columns would fail in the same way each time. */
+  if (run.join && call->context.status == FJ_ERROR &&
+      fj_expiry_spares_running(call->connection, true)) {
+    fj_expire_statements(call->db);
   }
   fj_binding_end(&binding);
   if (fj_ok(&call->context)) return run.join;
