@@ -25,8 +25,7 @@ SQLITE_EXTENSION_INIT1
 enum { OLDEST_SQLITE = 3040000 };
 
 static void version_function(sqlite3_context *result, int count, sqlite3_value **values) {
-  (void)count;
-  (void)values;
+  (void)count, (void)values;
   sqlite3_result_text(result, FJOIN_VERSION, -1, SQLITE_STATIC);
 }
 
@@ -39,9 +38,7 @@ static int version_register(FjConnection *connection) {
 /* SQLITE_OK if fjoin is loaded already. Connected tables share state with its functions, which must
 ** therefore not be replaced. */
 static int find_earlier_load(sqlite3 *db) {
-  sqlite3_stmt *statement = NULL;
-  const int code = sqlite3_prepare_v2(db, "SELECT fjoin_version()", -1, &statement, NULL);
-  sqlite3_finalize(statement);
+  const int code = fj_compile(db, "SELECT fjoin_version()");
   /* sqlite3_open would take an error left on the connection for its own. */
   if (code != SQLITE_OK && sqlite3_exec(db, "", NULL, NULL, NULL) == SQLITE_NOMEM) {
     return SQLITE_NOMEM;

@@ -1,7 +1,5 @@
 #include "ext/bind/bound_join.h"
 
-#include <string.h>
-
 #include "ext/bind/sites.h"
 #include "ext/bind/stages.h"
 

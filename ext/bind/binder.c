@@ -1,7 +1,6 @@
 #include "ext/bind/binder.h"
 
 #include <stdarg.h>
-#include <string.h>
 
 enum { EXCERPT_BYTES = 120 };
 
@@ -60,4 +59,10 @@ sqlite3_stmt *fj_try_prepare(FjBinder *binder, const char *sql) {
     fj_call_fail(binder->call, code, binder->subject);
   }
   return NULL;
+}
+
+bool fj_compiles(FjBinder *binder, const char *sql) {
+  sqlite3_stmt *statement = fj_try_prepare(binder, sql);
+  sqlite3_finalize(statement);
+  return statement != NULL;
 }

@@ -68,8 +68,14 @@ static inline const char *fj_side_name(FjSide side) {
 bool fj_refuse(FjBinder *binder, const char *format, ...);
 /* The text, on one line and cut short if need be, for a message. Never NULL. */
 const char *fj_excerpt(FjBinder *binder, const char *text, size_t size);
+static inline const char *fj_shown(FjBinder *binder, const char *text) {
+  return fj_excerpt(binder, text, strlen(text));
+}
+
 /* Prepares SQL that may well be wrong. NULL without a failure of the call means that SQLite found
 ** a mistake in it, which sqlite3_errmsg tells. Any other trouble fails the call. */
 sqlite3_stmt *fj_try_prepare(FjBinder *binder, const char *sql);
+/* The same, where all that matters is whether it succeeds. */
+bool fj_compiles(FjBinder *binder, const char *sql);
 
 #endif

@@ -20,7 +20,12 @@ enum {
 typedef struct FjScope FjScope;
 
 typedef struct FjArguments {
-  const char *left, *right, *on, *options; /* any may be NULL */
+  union {
+    struct {
+      const char *left, *right, *on, *options; /* any may be NULL */
+    };
+    const char *texts[4]; /* the same by position; a function with one argument has it as `left` */
+  };
   const char *home; /* the database that stores the join and confines it; NULL if none does */
   bool allow_mock;  /* two NULL sources stand for tables x and y */
   /* The join was stored earlier, so a database name in its text is what `home` was called then. */

@@ -1,7 +1,6 @@
 #include "ext/bind/catalog.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "ext/bind/fields.h"
 #include "ext/bind/lexer.h"
@@ -97,7 +96,7 @@ static bool fj_headings_read(FjBinder *binder, sqlite3_stmt *statement, const ch
     if (!name) return fj_fail_memory(&binder->call->context);
     name = headings_shorten(&headings, query, name);
     names[i] = query ? headings_take(&headings, name, headings_steady_size(&headings, name))
-                     : fj_arena_text(&binder->arena, name, strlen(name));
+                     : fj_arena_copy(&binder->arena, name);
   }
   return fj_binder_ok(binder);
 }
@@ -126,7 +125,7 @@ static const char *table_scan_primary_index(FjBinder *binder, const FjBoundSourc
       binder->call, binder->subject, "PRAGMA \"%w\".index_list(%Q)", source->schema, source->table);
   while (fj_call_step(binder->call, binder->subject, indexes)) {
     if (strcmp(fj_row_text(binder->call, indexes, ORIGIN_COLUMN), "pk") != 0) continue;
-    name = fj_arena_format(&binder->arena, "%s", fj_row_text(binder->call, indexes, NAME_COLUMN));
+    name = fj_arena_copy(&binder->arena, fj_row_text(binder->call, indexes, NAME_COLUMN));
   }
   sqlite3_finalize(indexes);
   return name;
@@ -212,11 +211,10 @@ bool fj_catalog_has_table(FjBinder *binder, const char *schema, const char *name
 FjPresence fj_catalog_column(FjBinder *binder, const char *schema, const char *name,
                              const char *column, FjField *field) {
   if (!fj_catalog_has_table(binder, schema, name)) return FJ_PRESENCE_UNKNOWN;
-  sqlite3_stmt *statement = fj_try_prepare(
-      binder, schema ? fj_arena_format(&binder->arena, "SELECT 1 FROM \"%w\".\"%w\"", schema, name)
-                     : fj_arena_format(&binder->arena, "SELECT 1 FROM \"%w\"", name));
-  if (!statement) return FJ_PRESENCE_UNKNOWN;
-  sqlite3_finalize(statement);
+  const char *sql =
+      schema ? fj_arena_format(&binder->arena, "SELECT 1 FROM \"%w\".\"%w\"", schema, name)
+             : fj_arena_format(&binder->arena, "SELECT 1 FROM \"%w\"", name);
+  if (!fj_compiles(binder, sql)) return FJ_PRESENCE_UNKNOWN;
   return catalog_exists(binder, schema, name, column, field, NULL) ? FJ_PRESENT : FJ_ABSENT;
 }
 
@@ -269,11 +267,8 @@ static bool catalog_bind_table(FjBinder *binder, FjSide side, sqlite3_stmt *stat
     int in_key = 0;
     catalog_exists(binder, source->schema, source->table, field->name, &declared, &in_key);
     field->collation =
-        fj_arena_text(&binder->arena, declared.collation ? declared.collation : "BINARY",
-                      strlen(declared.collation ? declared.collation : "BINARY"));
-    if (!*field->type && declared.type) {
-      field->type = fj_arena_text(&binder->arena, declared.type, strlen(declared.type));
-    }
+        fj_arena_copy(&binder->arena, declared.collation ? declared.collation : "BINARY");
+    if (!*field->type && declared.type) field->type = fj_arena_copy(&binder->arena, declared.type);
     if (!fj_binder_ok(binder)) return false;
     field->affinity = fj_type_affinity(field->type);
     field->type = fj_type_for(field->type, field->affinity);
@@ -296,25 +291,19 @@ static bool catalog_bind_table(FjBinder *binder, FjSide side, sqlite3_stmt *stat
                  : fj_binder_ok(binder);
 }
 
-/* After a failed prepare: whether the name itself is missing, rather than something in a view. */
-static bool catalog_was_missing(FjBinder *binder, const char *schema, const char *name) {
-  const char *missing = fj_mistake(binder->call, FJ_NO_SUCH_TABLE);
-  const char *expected = schema ? fj_arena_format(&binder->arena, "%s.%s", schema, name) : name;
-  return fj_same_name(missing, expected) ||
-         fj_call_fail(binder->call, SQLITE_ERROR, binder->subject);
-}
-
 static bool catalog_in_schema(FjBinder *binder, FjSide side, const char *schema, const char *name) {
   FjBoundSource *source = &binder->join->sources[side];
   const char *from = fj_arena_format(&binder->arena, "\"%w\".\"%w\"", schema, name);
   const bool is_table = fj_catalog_has_table(binder, schema, name);
   sqlite3_stmt *statement = catalog_prepare(binder, from, is_table);
   if (!statement) {
-    catalog_was_missing(binder, schema, name);
-    return false;
+    /* It is no failure if the name itself is missing, rather than something in a view. */
+    const char *expected = fj_arena_format(&binder->arena, "%s.%s", schema, name);
+    if (fj_same_name(fj_mistake(binder->call, FJ_NO_SUCH_TABLE), expected)) return false;
+    return fj_call_fail(binder->call, SQLITE_ERROR, binder->subject);
   }
-  source->schema = fj_arena_text(&binder->arena, schema, strlen(schema));
-  source->table = fj_arena_text(&binder->arena, name, strlen(name));
+  source->schema = fj_arena_copy(&binder->arena, schema);
+  source->table = fj_arena_copy(&binder->arena, name);
   source->from = from;
   /* Preparing may have loaded a newer schema. */
   if (is_table || fj_catalog_has_table(binder, schema, name)) {
@@ -331,7 +320,7 @@ static const char *catalog_schema_at(sqlite3 *db, int place) {
 
 bool fj_catalog_named(FjBinder *binder, FjSide side, const char *schema, const char *name) {
   sqlite3 *db = binder->call->db;
-  if (!schema && fj_word_listed("sqlite_schema sqlite_master", name, strlen(name))) schema = "main";
+  if (!schema && fj_name_listed("sqlite_schema sqlite_master", name)) schema = "main";
   if (schema) return catalog_in_schema(binder, side, schema, name);
   bool is_table = fj_catalog_has_table(binder, NULL, name);
   for (int place = 0; (schema = catalog_schema_at(db, place)) != NULL; place++) {

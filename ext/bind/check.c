@@ -1,7 +1,5 @@
 #include "ext/bind/on_argument.h"
 
-#include <string.h>
-
 #include "ext/bind/suggest.h"
 #include "ext/common/names.h"
 
@@ -28,8 +26,7 @@ FjHelperId fj_helper_called(const char *name, uint32_t argument_count) {
 }
 
 static void check_write_column(void *state, sqlite3_str *sql, FjReference column) {
-  (void)state;
-  (void)column;
+  (void)state, (void)column;
   sqlite3_str_appendall(sql, "\"fjoin row\".c");
 }
 
@@ -65,11 +62,9 @@ static bool check_function_is_missing(FjBinder *binder, const FjNode *call) {
   sqlite3_str_appendf(sql, "SELECT \"%w\"(", call->name);
   for (uint32_t i = 0; i < call->child_count; i++) sqlite3_str_appendall(sql, i ? ", 0" : "0");
   sqlite3_str_appendall(sql, ")");
-  sqlite3_stmt *statement = fj_try_prepare(binder, fj_arena_finish(&binder->arena, sql));
-  const bool missing = !statement && (fj_mistake(binder->call, FJ_NO_SUCH_FUNCTION) ||
-                                      fj_mistake(binder->call, FJ_WRONG_ARGUMENT_COUNT));
-  sqlite3_finalize(statement);
-  return missing;
+  return !fj_compiles(binder, fj_arena_finish(&binder->arena, sql)) &&
+         (fj_mistake(binder->call, FJ_NO_SUCH_FUNCTION) ||
+          fj_mistake(binder->call, FJ_WRONG_ARGUMENT_COUNT));
 }
 
 bool fj_check_helper_arity(FjBinder *binder, const FjNode *call) {
@@ -92,11 +87,9 @@ bool fj_check_expression(FjBinder *binder, const FjNode *node, const char *text)
   sqlite3_str *sql = sqlite3_str_new(binder->call->db);
   sqlite3_str_appendall(sql, "SELECT 1 FROM (SELECT NULL AS c) AS \"fjoin row\" WHERE ");
   fj_node_write(node, sql, check_write_column, NULL);
-  sqlite3_stmt *statement = fj_try_prepare(binder, fj_arena_finish(&binder->arena, sql));
-  if (!statement) {
+  if (!fj_compiles(binder, fj_arena_finish(&binder->arena, sql))) {
     const char *message = fj_arena_copy(&binder->arena, fj_mistake(binder->call, FJ_ANY_MISTAKE));
     return fj_refuse(binder, "%s, in %s%s", message, text, check_advice(binder));
   }
-  sqlite3_finalize(statement);
   return fj_tick(&binder->call->context, 0, 1000);
 }

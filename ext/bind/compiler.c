@@ -80,13 +80,6 @@ static void compiler_watch(void *state, sqlite3 *db, int encoding, const char *c
   sqlite3_create_collation(db, collation, encoding, NULL, compiler_collate);
 }
 
-static int compiler_compile(sqlite3 *db, const char *sql) {
-  sqlite3_stmt *statement = NULL;
-  const int code = sqlite3_prepare_v2(db, sql, -1, &statement, NULL);
-  sqlite3_finalize(statement);
-  return code;
-}
-
 static int compiler_measure(FjContext *context, sqlite3 *db, Measurement *found) {
   found->words = (size_t)sqlite3_msize(db) / sizeof(void *);
   found->candidates = fj_alloc_zeroed(context, found->words + 1, sizeof *found->candidates);
@@ -97,7 +90,7 @@ static int compiler_measure(FjContext *context, sqlite3 *db, Measurement *found)
   int code = sqlite3_prepare_v2(db, "SELECT 1", -1, &held, NULL);
   sqlite3_collation_needed(db, found, compiler_watch);
   for (found->stage = NOTING; found->stage <= CONFIRMING && code == SQLITE_OK; found->stage++) {
-    code = compiler_compile(db, compiler_statements[found->stage]);
+    code = fj_compile(db, compiler_statements[found->stage]);
     for (size_t i = 0; i < found->words; i++) found->candidates[i] &= !compiler_word(db, i);
   }
   sqlite3_finalize(held);

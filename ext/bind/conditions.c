@@ -1,7 +1,5 @@
 #include "ext/bind/stages.h"
 
-#include <string.h>
-
 #include "ext/bind/expand.h"
 #include "ext/bind/on_argument.h"
 #include "ext/bind/traits.h"
@@ -90,11 +88,7 @@ static bool conditions_append(ConditionList *list, FjCondition condition) {
   if (list->count == FJ_MAX_CONDITIONS) {
     return fj_refuse(list->binder, "too many conditions; the limit is %d", FJ_MAX_CONDITIONS);
   }
-  if (!fj_arena_extend(&list->binder->arena, &list->items, list->count, sizeof condition)) {
-    return false;
-  }
-  list->items[list->count++] = condition;
-  return true;
+  return FJ_APPEND(&list->binder->arena, list->items, list->count, condition);
 }
 
 static FjCondition conditions_new(const ConditionList *list, FjConditionKind kind) {
@@ -169,7 +163,7 @@ static bool conditions_add_star(ConditionList *list) {
   for (uint32_t i = 0; i < sources[FJ_LEFT].field_count; i++) {
     const char *name = sources[FJ_LEFT].fields[i].name;
     if (!fj_names_have(&binder->columns[FJ_RIGHT].names, name)) continue;
-    list->text = fj_excerpt(binder, name, strlen(name));
+    list->text = fj_shown(binder, name);
     if (!conditions_add_shared(list, name)) return false;
   }
   return list->count > before ||

@@ -30,7 +30,7 @@ static bool expand_cte_is_shared(FjBinder *binder, const FjCte *cte) {
   uint32_t calls = 0;
   for (uint32_t i = 0; i < cte->outline->table_count; i++) {
     const char *name = cte->outline->tables[i].name;
-    calls += fj_word_listed("fjoin fjoin_summary", name, strlen(name));
+    calls += fj_name_listed("fjoin fjoin_summary", name);
   }
   const bool again = fj_names_have(&binder->random_ctes, cte->name);
   fj_names_put(&binder->arena, &binder->random_ctes, cte->name, 0);
@@ -93,11 +93,8 @@ static const char *expand_define(FjBinder *binder, Clause *clause, const FjTable
       view ? expand_copy_view(binder, view) : expand_copy_cte(binder, table->cte);
   const uint32_t index = clause->count;
   const char *name = fj_arena_format(&binder->arena, "\"fjoin source %u\"", index + 1);
-  if (!fj_arena_extend(&binder->arena, &clause->definitions, index, sizeof(Definition))) {
-    return NULL;
-  }
-  clause->definitions[clause->count++] =
-      (Definition){table->cte, view ? table->name : NULL, .name = name};
+  const Definition definition = {table->cte, view ? table->name : NULL, .name = name};
+  if (!FJ_APPEND(&binder->arena, clause->definitions, clause->count, definition)) return NULL;
   if (!expand_tables(binder, clause, copy)) return NULL;
   clause->definitions[index].sql = fj_tokens_text(binder, "", copy->first, copy->end);
   return name;
@@ -115,10 +112,8 @@ static const char *expand_to_subquery(FjBinder *binder, const FjTableName *table
   }
   sqlite3_str_appendf(sql, " SELECT * FROM %s)", name);
   const char *subquery = fj_arena_finish(&binder->arena, sql);
-  sqlite3_stmt *trial =
-      fj_try_prepare(binder, fj_arena_format(&binder->arena, "SELECT 1 FROM %s", subquery));
-  sqlite3_finalize(trial);
-  if (trial) return subquery;
+  if (fj_compiles(binder, fj_arena_format(&binder->arena, "SELECT 1 FROM %s", subquery)))
+    return subquery;
   const bool outer_column = table->cte && fj_mistake(binder->call, FJ_NO_SUCH_COLUMN);
   fj_refuse(binder, "%s, in %s%s", fj_mistake(binder->call, FJ_ANY_MISTAKE), table->name,
             outer_column ? "; if that is an outer query's column, which the join cannot see, move "

@@ -1,7 +1,5 @@
 #include "ext/bind/on_argument.h"
 
-#include <string.h>
-
 typedef enum Precedence {
   BINDS_OR,
   BINDS_AND,
@@ -405,8 +403,8 @@ static FjNode *parse_chain(Parser *parser, Precedence precedence, FjNode *left,
   ChainLink *links = NULL;
   uint32_t count = 0;
   for (FjNode *node = left; node; node = parse_above(parser, (Precedence)(precedence + 1))) {
-    if (!fj_arena_extend(&parser->binder->arena, &links, count, sizeof *links)) break;
-    links[count++] = (ChainLink){node, first, parser->at};
+    const ChainLink link = {node, first, parser->at};
+    if (!FJ_APPEND(&parser->binder->arena, links, count, link)) break;
     if (!parser_accept(parser, word)) {
       return parser_balance(parser, precedence == BINDS_AND ? FJ_NODE_AND : FJ_NODE_OR, links,
                             count);

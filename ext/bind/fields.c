@@ -1,7 +1,5 @@
 #include "ext/bind/fields.h"
 
-#include <string.h>
-
 #include "ext/bind/suggest.h"
 
 bool fj_fields_add(FjBinder *binder, FjSide side, FjField field) {
@@ -11,21 +9,18 @@ bool fj_fields_add(FjBinder *binder, FjSide side, FjField field) {
   if (list->count >= (uint32_t)limit) {
     return fj_refuse(binder, "a source has too many columns; SQLite's limit is %d", limit);
   }
-  field.name = fj_arena_text(arena, field.name, strlen(field.name));
-  field.type = fj_arena_text(arena, field.type, strlen(field.type));
-  field.collation = fj_arena_text(arena, field.collation, strlen(field.collation));
-  if (!fj_arena_extend(arena, &list->fields, list->count, sizeof field) ||
-      !fj_names_put(arena, &list->names, field.name, list->count)) {
-    return false;
-  }
-  list->fields[list->count++] = field;
+  field.name = fj_arena_copy(arena, field.name);
+  field.type = fj_arena_copy(arena, field.type);
+  field.collation = fj_arena_copy(arena, field.collation);
+  fj_names_put(arena, &list->names, field.name, list->count);
+  if (!FJ_APPEND(arena, list->fields, list->count, field)) return false;
   binder->join->sources[side].fields = list->fields;
   binder->join->sources[side].field_count = list->count;
   return true;
 }
 
 static bool fields_is_rowid_name(const char *name) {
-  return fj_word_listed("rowid _rowid_ oid", name, strlen(name));
+  return fj_name_listed("rowid _rowid_ oid", name);
 }
 
 uint32_t fj_fields_find(FjBinder *binder, FjSide side, const char *name) {
@@ -51,8 +46,7 @@ bool fj_fields_refuse(FjBinder *binder, const char *name, const bool searched[2]
       fj_suggestion_offer(&suggestion, valid);
     }
   }
-  return fj_refuse(binder, "no such column: %s in the %s%s%s%s",
-                   fj_excerpt(binder, name, strlen(name)),
+  return fj_refuse(binder, "no such column: %s in the %s%s%s%s", fj_shown(binder, name),
                    sources[searched[FJ_LEFT] ? FJ_LEFT : FJ_RIGHT].label, both ? " or the " : "",
                    both ? sources[FJ_RIGHT].label : "",
                    fields_is_rowid_name(name)

@@ -1,7 +1,5 @@
 #include "ext/bind/stages.h"
 
-#include <string.h>
-
 #include "ext/bind/fields.h"
 #include "ext/bind/suggest.h"
 #include "ext/bind/traits.h"
@@ -31,7 +29,7 @@ static const char *namer_affix(Namer *namer, const char *prefix, const char *nam
     if (!longer || !namer_is_taken(namer, longer)) return longer;
   }
   fj_refuse(namer->binder, "no name is free for the column %s; choose another prefix.y or suffixes",
-            fj_excerpt(namer->binder, name, strlen(name)));
+            fj_shown(namer->binder, name));
   return NULL;
 }
 
@@ -55,7 +53,7 @@ static bool namer_give(Namer *namer, const char *name) {
   if (fj_names_have(&namer->given, name) || fj_names_have(&namer->reserved, name)) {
     return fj_refuse(namer->binder,
                      "two columns would be called %s; rename one, as in select=(new = old)",
-                     fj_excerpt(namer->binder, name, strlen(name)));
+                     fj_shown(namer->binder, name));
   }
   return fj_names_put(&namer->binder->arena, &namer->given, name, 0);
 }
@@ -179,17 +177,14 @@ static bool layout_select_item(Layout *layout, FjListItem item, const bool cover
                        name);
     }
     if (field == FJ_NO_FIELD) continue;
-    if (!fj_arena_extend(&binder->arena, &layout->selected, layout->selected_count,
-                         sizeof(Selected))) {
+    const Selected selected = {{side, field}, item.rename};
+    if (!FJ_APPEND(&binder->arena, layout->selected, layout->selected_count, selected))
       return false;
-    }
-    layout->selected[layout->selected_count++] = (Selected){{side, field}, item.rename};
   }
   if (layout->selected_count > before) return true;
   const char *advice = fj_advice_on_item(name);
   if (!advice) return fj_fields_refuse(binder, name, searched);
-  return fj_refuse(binder, "no such column: %s; %s", fj_excerpt(binder, name, strlen(name)),
-                   advice);
+  return fj_refuse(binder, "no such column: %s; %s", fj_shown(binder, name), advice);
 }
 
 static bool layout_select(Layout *layout, const FjSetting *list, bool left, bool right) {
@@ -216,11 +211,7 @@ static bool layout_add(Layout *layout, FjOutput output) {
                      "included, so keep fewer with select=(...)",
                      limit);
   }
-  if (!fj_arena_extend(&binder->arena, &layout->outputs, layout->count, sizeof output)) {
-    return false;
-  }
-  layout->outputs[layout->count++] = output;
-  return true;
+  return FJ_APPEND(&binder->arena, layout->outputs, layout->count, output);
 }
 
 static void layout_add_field(Layout *layout, FjSide side, uint32_t field, const char *rename) {

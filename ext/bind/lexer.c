@@ -1,7 +1,5 @@
 #include "ext/bind/lexer.h"
 
-#include <string.h>
-
 /* Refuses what a whole statement may have, but not a fragment that goes inside other SQL. */
 static bool lexer_check_fragment(FjBinder *binder, const FjToken *token) {
   if (token->text[0] == ';') {
@@ -44,8 +42,7 @@ static bool lexer_pair_parentheses(FjBinder *binder, FjToken *tokens, bool is_st
 static bool lexer_check_lexeme(FjBinder *binder, FjLexeme lexeme) {
   const char *text = lexeme.text;
   if (lexeme.kind == FJ_TOKEN_UNCLOSED) {
-    return fj_refuse(binder, "the quote that opens %s is never closed",
-                     fj_excerpt(binder, text, strlen(text)));
+    return fj_refuse(binder, "the quote that opens %s is never closed", fj_shown(binder, text));
   }
   return lexeme.kind != FJ_TOKEN_ILLEGAL ||
          fj_refuse(binder, "unexpected \"%s\"; write it as SQL",

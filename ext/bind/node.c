@@ -12,11 +12,8 @@ FjNode *fj_node_new(FjBinder *binder, FjNodeKind kind) {
 }
 
 bool fj_node_adopt(FjBinder *binder, FjNode *parent, FjNode *child) {
-  if (!parent || !child ||
-      !fj_arena_extend(&binder->arena, &parent->children, parent->child_count, sizeof(FjNode *))) {
-    return false;
-  }
-  parent->children[parent->child_count++] = child;
+  if (!parent || !child) return false;
+  if (!FJ_APPEND(&binder->arena, parent->children, parent->child_count, child)) return false;
   parent->height = FJ_MAX(parent->height, child->height + 1);
   parent->undecided += child->undecided;
   parent->uses[FJ_LEFT] |= child->uses[FJ_LEFT];

@@ -1,7 +1,5 @@
 #include "ext/bind/stages.h"
 
-#include <string.h>
-
 #include "ext/bind/suggest.h"
 #include "ext/common/lexeme.h"
 
@@ -25,7 +23,7 @@ static bool scanner_expected(const SettingScanner *scanner, const char *wanted) 
   const char *rest = fj_skip_space(scanner->at);
   if (!*rest) return fj_refuse(scanner->binder, "expected %s at the end", wanted);
   return fj_refuse(scanner->binder, "expected %s at \"%s\"", wanted,
-                   fj_excerpt(scanner->binder, rest, strlen(rest)));
+                   fj_shown(scanner->binder, rest));
 }
 
 /* A bare word, a quoted one, or the two together as in y."a b". */
@@ -222,7 +220,7 @@ static bool option_check_name(FjBinder *binder, const char *written) {
 }
 
 static bool option_means_full(const char *name) {
-  return fj_word_listed("outer outer.join", name, strlen(name));
+  return fj_name_listed("outer outer.join", name);
 }
 
 /* For a kind of join that has a value, as in left=true, or is one, as in how=left. */
@@ -235,8 +233,7 @@ static const char *option_kind_advice(FjBinder *binder, const FjSetting *setting
   if (option_means_full(spelled)) {
     kind = "full";
   } else if (option_kind(spelled) == KIND_UNKNOWN) {
-    return fj_word_listed("how kind type", name, strlen(name)) ? fj_advice_on_option(spelled)
-                                                               : NULL;
+    return fj_name_listed("how kind type", name) ? fj_advice_on_option(spelled) : NULL;
   }
   return fj_arena_format(&binder->arena, "write the kind of join on its own, as in '%s'", kind);
 }
@@ -251,7 +248,7 @@ static bool option_refuse_unknown(FjBinder *binder, const FjSetting *setting, co
   for (OptionId id = 0; id < OPTION_DEBUG; id++) fj_suggestion_offer(&suggestion, option_names[id]);
   if (option_means_full(name)) suggestion.best = "full";
   return fj_refuse(
-      binder, "unknown option %s%s", fj_excerpt(binder, setting->name, strlen(setting->name)),
+      binder, "unknown option %s%s", fj_shown(binder, setting->name),
       suggestion.best
           ? fj_suggestion_text(&suggestion, NULL)
           : "; use a kind (inner, left, right, full, semi, anti, cross, lookup, exact) or "
@@ -268,7 +265,7 @@ static const char *option_single_value(const FjSetting *setting) {
 static uint64_t option_choose(FjBinder *binder, const FjSetting *setting, const char *value,
                               const char *const *choices) {
   for (uint32_t i = 0; choices[i]; i++) {
-    if (fj_word_listed(choices[i], value, strlen(value))) return i;
+    if (fj_name_listed(choices[i], value)) return i;
   }
   FjSuggestion suggestion = {.binder = binder, .wrong = value};
   for (uint32_t i = 0; choices[i]; i++) {
@@ -311,8 +308,7 @@ static uint64_t option_memory(FjBinder *binder, const FjSetting *setting) {
   const char *unit = option_number(option_single_value(setting), &bytes);
   unit += strspn(unit, " ");
   size_t power = 0;
-  for (; *unit && power < FJ_COUNT(units) && !fj_word_listed(units[power], unit, strlen(unit));
-       power++) {
+  for (; *unit && power < FJ_COUNT(units) && !fj_name_listed(units[power], unit); power++) {
     bytes *= 1024;
   }
   if (power < FJ_COUNT(units) && bytes >= LEAST_MEMORY) return (uint64_t)FJ_MIN(bytes, 0x1p60);

@@ -49,19 +49,13 @@ static void outline_with(OutlineGroup *group, FjToken *token) {
   do {
     FjToken *body = outline_cte_body(++token);
     const char *name = body ? fj_token_name(group->binder, token) : NULL;
-    if (!name || !fj_arena_extend(arena, &scope->ctes, scope->count, sizeof *scope->ctes) ||
-        !fj_names_put(arena, &scope->names, name, scope->count)) {
-      break;
-    }
-    scope->ctes[scope->count++] =
-        (FjCte){name, token, body, scope, .inside = group->inside, .outline = outline};
+    if (!name || !fj_names_put(arena, &scope->names, name, scope->count)) break;
+    const FjCte cte = {name, token, body, scope, .inside = group->inside, .outline = outline};
+    FJ_APPEND(arena, scope->ctes, scope->count, cte);
     token = body + body->span + 1;
   } while (fj_token_is(token, ","));
-  if (scope->count == 0 ||
-      !fj_arena_extend(arena, &outline->scopes, outline->scope_count, sizeof scope)) {
-    return;
-  }
-  group->scope = group->with = outline->scopes[outline->scope_count++] = scope;
+  if (scope->count == 0 || !FJ_APPEND(arena, outline->scopes, outline->scope_count, scope)) return;
+  group->scope = group->with = scope;
   group->next_cte = 0;
 }
 
@@ -99,9 +93,7 @@ static FjToken *outline_table(OutlineGroup *group, FjToken *first, FjTableRole r
       role, first, last, .scope = group->scope, .inside = group->inside, .select = group->select};
   table.schema = qualified ? fj_token_name(binder, first) : NULL;
   table.name = fj_token_name(binder, last);
-  if (!fj_arena_extend(&binder->arena, &outline->tables, outline->table_count, sizeof table)) {
-    return last;
-  }
+  if (!fj_binder_ok(binder)) return last;
   first->names_table = last->names_table = true;
   if (role != FJ_TABLE_TARGET) {
     if (last[1].span) table.arguments = last + 1;
@@ -110,7 +102,7 @@ static FjToken *outline_table(OutlineGroup *group, FjToken *first, FjTableRole r
   if (role == FJ_TABLE_FROM || role == FJ_TABLE_GROUPED) {
     table.alias = outline_alias(last + 1 + (table.arguments ? last[1].span + 1 : 0));
   }
-  outline->tables[outline->table_count++] = table;
+  FJ_APPEND(&binder->arena, outline->tables, outline->table_count, table);
   return last;
 }
 

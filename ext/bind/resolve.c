@@ -246,10 +246,9 @@ FjNode *fj_subquery_node(FjBinder *binder, FjToken *open) {
     if (sqlite3_str_errcode(sql)) {
       fj_call_fail(binder->call, sqlite3_str_errcode(sql), binder->subject);
     }
-    sqlite3_stmt *statement = fj_try_prepare(binder, sqlite3_str_value(sql));
+    const bool compiles = fj_compiles(binder, sqlite3_str_value(sql));
     sqlite3_free(sqlite3_str_finish(sql));
-    FjToken *unknown = statement ? NULL : subquery_unknown_name(binder, open, offsets);
-    sqlite3_finalize(statement);
+    FjToken *unknown = compiles ? NULL : subquery_unknown_name(binder, open, offsets);
     if (!unknown) break; /* any other mistake is reported when the whole condition is checked */
     if (found == FJ_MAX_OUTER_REFERENCES) {
       fj_refuse(binder, "a subquery mentions the sources too often; the limit is %d times",

@@ -40,11 +40,8 @@ static void rows_search(RowSearch *search, const char *sql, bool stored) {
         (!stored && fj_catalog_has_table(binder, table->schema, table->name))) {
       continue;
     }
-    if (fj_names_put(&binder->arena, &search->listed, table->name, 0) &&
-        fj_arena_extend(&binder->arena, &search->views, search->view_count,
-                        sizeof *search->views)) {
-      search->views[search->view_count++] = table->name;
-    }
+    fj_names_put(&binder->arena, &search->listed, table->name, 0);
+    FJ_APPEND(&binder->arena, search->views, search->view_count, table->name);
   }
 }
 

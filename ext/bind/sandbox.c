@@ -1,7 +1,5 @@
 #include "ext/bind/sandbox.h"
 
-#include <string.h>
-
 #include "ext/bind/catalog.h"
 
 /* SQLite's rules on which functions and virtual tables a stored view may use, for stored joins. */
@@ -30,8 +28,8 @@ static bool sandbox_rule_list_functions(FjBinder *binder) {
                                 : sandbox_rule_count_bit((uint32_t)count);
     const uint32_t known = fj_names_find(&binder->unsafe_functions, name);
     if (known != FJ_NO_NAME) counts |= known;
-    fj_names_put(&binder->arena, &binder->unsafe_functions,
-                 fj_arena_text(&binder->arena, name, strlen(name)), counts);
+    fj_names_put(&binder->arena, &binder->unsafe_functions, fj_arena_copy(&binder->arena, name),
+                 counts);
   }
   sqlite3_finalize(functions);
   if (binder->functions_listed) return fj_binder_ok(binder);
@@ -66,7 +64,7 @@ static bool sandbox_rule_module(FjBinder *binder, const char *table) {
       continue;
     const char *module_name = fj_lexeme_name(&binder->arena, module);
     declared = true;
-    safe = safe && module_name && fj_word_listed(innocuous, module_name, strlen(module_name));
+    safe = safe && fj_name_listed(innocuous, module_name);
   }
   sqlite3_finalize(rows);
   return declared && safe;
@@ -75,11 +73,9 @@ static bool sandbox_rule_module(FjBinder *binder, const char *table) {
 /* Whether the name, which is no table's, is a table-valued function rather than a view or
 ** nothing. */
 static bool sandbox_rule_is_function(FjBinder *binder, const char *from) {
-  sqlite3_stmt *call =
-      fj_try_prepare(binder, fj_arena_format(&binder->arena, "SELECT 1 FROM %s()", from));
-  sqlite3_finalize(call);
-  return call || (!fj_mistake(binder->call, FJ_NO_SUCH_TABLE) &&
-                  !fj_mistake(binder->call, FJ_NOT_A_FUNCTION));
+  return fj_compiles(binder, fj_arena_format(&binder->arena, "SELECT 1 FROM %s()", from)) ||
+         (!fj_mistake(binder->call, FJ_NO_SUCH_TABLE) &&
+          !fj_mistake(binder->call, FJ_NOT_A_FUNCTION));
 }
 
 /* Fails if the name, in the home database, is a virtual table that is not known to be innocuous.
@@ -93,7 +89,7 @@ static bool fj_sandbox_check_table(FjBinder *binder, const char *name) {
   if (fj_catalog_has_table(binder, home, name)) {
     safe = !fj_table_is_virtual(binder, from) || sandbox_rule_module(binder, name);
   } else {
-    safe = fj_word_listed(innocuous, name, strlen(name)) || !sandbox_rule_is_function(binder, from);
+    safe = fj_name_listed(innocuous, name) || !sandbox_rule_is_function(binder, from);
   }
   if (safe) return fj_names_put(&binder->arena, &binder->trusted_tables, name, 0);
   return fj_refuse(binder,

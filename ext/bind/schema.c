@@ -45,8 +45,7 @@ int fj_schema_forget_views(FjConnection *connection) {
                                        "SELECT name FROM temp.sqlite_schema WHERE type = 'view' AND"
                                        " (instr(lower(sql), 'fjoin') OR instr(lower(sql), 'fst'))");
   if (fj_call_step(&call, NULL, view)) {
-    const unsigned char *name = sqlite3_column_text(view, 0);
-    if (!name) fj_fail_memory(&call.context);
+    const char *name = fj_row_text(&call, view, 0);
     sqlite3_finalize(fj_call_prepare(&call, NULL, "DROP VIEW temp.\"%w\"", name));
   }
   sqlite3_finalize(view);

@@ -1,7 +1,5 @@
 #include "ext/bind/sites.h"
 
-#include <string.h>
-
 #include "ext/bind/catalog.h"
 
 typedef struct SiteSearch {
@@ -28,7 +26,7 @@ static const FjScope *sites_scope(FjBinder *binder, const FjTableName *table) {
 
 const FjSite *fj_site_at(FjBinder *binder, const char *functions, const FjOutline *outline,
                          const FjTableName *table) {
-  if (table->cte || !fj_word_listed(functions, table->name, strlen(table->name)) ||
+  if (table->cte || !fj_name_listed(functions, table->name) ||
       fj_catalog_has_table(binder, table->schema, table->name)) {
     return NULL;
   }
@@ -52,17 +50,16 @@ static void sites_search_temp(SiteSearch *search, const char *types, const char 
       " WHERE (type IN (%s) AND tbl_name = coalesce(%Q, tbl_name) COLLATE NOCASE) IS NOT 0",
       types, table);
   while (fj_call_step(binder->call, binder->subject, rows)) {
-    const char *sql = fj_arena_format(&binder->arena, "%s", fj_row_text(binder->call, rows, SQL));
+    const char *sql = fj_arena_copy(&binder->arena, fj_row_text(binder->call, rows, SQL));
     if (!sql || fj_names_have(&search->visited, sql)) continue;
     if (!*sql) {
       fj_fail(&binder->call->context, SQLITE_AUTH,
               "the authorizer hides the temp views and triggers, which may have calls too");
     }
     fj_names_put(&binder->arena, &search->visited, sql, 0);
-    const char *view =
-        sqlite3_column_int(rows, IS_VIEW)
-            ? fj_arena_format(&binder->arena, "%s", fj_row_text(binder->call, rows, NAME))
-            : NULL;
+    const char *view = sqlite3_column_int(rows, IS_VIEW)
+                           ? fj_arena_copy(&binder->arena, fj_row_text(binder->call, rows, NAME))
+                           : NULL;
     const FjOutline *outline = fj_outline_statement(binder, sql);
     if (!search->first_read) search->first_read = outline;
     sites_search(search, outline, view);
@@ -84,9 +81,8 @@ static void sites_search(SiteSearch *search, const FjOutline *outline, const cha
     const FjTableName *table = &outline->tables[i];
     if (!table->reached || table->cte) continue;
     const FjSite *site = fj_site_at(binder, search->functions, outline, table);
-    if (site && fj_arena_extend(&binder->arena, &sites->items, sites->count, sizeof *site)) {
-      sites->items[sites->count] = *site;
-      sites->items[sites->count++].view = view;
+    if (site && FJ_APPEND(&binder->arena, sites->items, sites->count, *site)) {
+      sites->items[sites->count - 1].view = view;
     }
     if (table->role == FJ_TABLE_TARGET) {
       sites_search_temp(search, "'view', 'trigger'", table->name);

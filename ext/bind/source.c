@@ -1,7 +1,5 @@
 #include "ext/bind/stages.h"
 
-#include <string.h>
-
 #include "ext/bind/catalog.h"
 #include "ext/bind/expand.h"
 #include "ext/bind/sandbox.h"
@@ -17,7 +15,7 @@ static bool source_is_attached(const FjBinder *binder, const char *schema) {
 
 static bool source_refuse_missing(FjBinder *binder, const char *schema, const char *name) {
   sqlite3 *db = binder->call->db;
-  const char *shown = fj_excerpt(binder, name, strlen(name));
+  const char *shown = fj_shown(binder, name);
   FjSuggestion tables = {.binder = binder, .wrong = name};
   FjSuggestion schemas = {.binder = binder, .wrong = schema ? schema : ""};
   for (int i = 0; sqlite3_db_name(db, i); i++) {
@@ -61,7 +59,7 @@ static bool source_file(FjBinder *binder, FjSide side, const char *path, bool if
     FjBoundSource *source = &binder->join->sources[side];
     source->kind = FJ_SOURCE_FST;
     source->rowid = "rowid";
-    source->path = fj_arena_text(&binder->arena, path, strlen(path));
+    source->path = fj_arena_copy(&binder->arena, path);
     return source->path != NULL;
   }
   /* The file reader's messages do not say which source they are about. */
@@ -92,7 +90,7 @@ static bool source_query(FjBinder *binder, FjSide side, const char *text) {
   const FjToken *verb = fj_tokens_find(first, end, "SELECT VALUES INSERT UPDATE DELETE");
   if (!fj_token_starts_query(first) || (verb < end && !fj_token_starts_query(verb))) {
     return fj_refuse(binder, "%s is not a read-only query; use SELECT, WITH or VALUES",
-                     fj_excerpt(binder, text, strlen(text)));
+                     fj_shown(binder, text));
   }
   const char *query = fj_tokens_text(binder, "", first, end);
   return query && fj_catalog_query(binder, side, query);
@@ -106,7 +104,7 @@ static bool source_named(FjBinder *binder, FjSide side, const char *schema, cons
   }
   const bool is_cte = !schema && fj_scope_find(binder->arguments->scope, name);
   source->schema = is_cte ? NULL : "temp";
-  source->table = fj_arena_text(&binder->arena, name, strlen(name));
+  source->table = fj_arena_copy(&binder->arena, name);
   const char *query =
       fj_arena_format(&binder->arena, "SELECT * FROM %s\"%w\"", is_cte ? "" : "temp.", name);
   return query && source_query(binder, side, query);
@@ -119,7 +117,7 @@ static bool source_not_table(FjBinder *binder, FjSide side, const char *schema, 
   if (!fj_binder_ok(binder)) return false;
   const char *advice = source_is_attached(binder, schema) ? NULL : fj_advice_on_file(path);
   if (!advice) return source_refuse_missing(binder, schema, name);
-  return fj_refuse(binder, "no such table: %s; %s", fj_excerpt(binder, path, strlen(path)), advice);
+  return fj_refuse(binder, "no such table: %s; %s", fj_shown(binder, path), advice);
 }
 
 /* Reads `name`, `schema.name` or either with arguments. Parts may be quoted or contain spaces. */
@@ -207,7 +205,6 @@ bool fj_bind_source(FjBinder *binder, FjSide side, const char *text) {
   } else if (!source_find(binder, side, text)) {
     return false;
   }
-  source->label = fj_arena_format(&binder->arena, "%s %s", binder->subject,
-                                  fj_excerpt(binder, text, strlen(text)));
+  source->label = fj_arena_format(&binder->arena, "%s %s", binder->subject, fj_shown(binder, text));
   return source->label != NULL;
 }

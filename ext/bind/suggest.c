@@ -1,7 +1,5 @@
 #include "ext/bind/suggest.h"
 
-#include <string.h>
-
 #include "ext/common/names.h"
 
 typedef struct Advice {
@@ -14,7 +12,7 @@ static const char advice_keep[] = "a select list names the columns to keep, as i
 
 static const char *advice_find(const Advice *table, size_t count, const char *word) {
   for (size_t i = 0; i < count; i++) {
-    if (fj_word_listed(table[i].words, word, strlen(word))) return table[i].text;
+    if (fj_name_listed(table[i].words, word)) return table[i].text;
   }
   return NULL;
 }

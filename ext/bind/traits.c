@@ -1,7 +1,5 @@
 #include "ext/bind/traits.h"
 
-#include <string.h>
-
 #include "ext/common/iso8601.h"
 
 static bool type_contains(const char *type, const char *part) {
@@ -35,11 +33,9 @@ const char *fj_type_for(const char *declared, FjAffinity affinity) {
 }
 
 bool fj_collation_exists(FjBinder *binder, const char *name) {
-  if (fj_word_listed("BINARY NOCASE RTRIM", name, strlen(name))) return true;
-  sqlite3_stmt *statement = fj_try_prepare(
-      binder, fj_arena_format(&binder->arena, "SELECT '' < '' COLLATE \"%w\"", name));
-  sqlite3_finalize(statement);
-  return statement != NULL;
+  return fj_name_listed("BINARY NOCASE RTRIM", name) ||
+         fj_compiles(binder,
+                     fj_arena_format(&binder->arena, "SELECT '' < '' COLLATE \"%w\"", name));
 }
 
 static int traits_compare_bytes(void *state, int a_size, const void *a, int b_size, const void *b) {

@@ -1,7 +1,5 @@
 #include "ext/bind/trial.h"
 
-#include <string.h>
-
 #include "ext/bind/traits.h"
 #include "ext/common/eponymous.h"
 
@@ -89,9 +87,7 @@ static uint32_t trial_width(const FjConnection *connection) {
 
 static int trial_connect(sqlite3 *db, void *state, int count, const char *const *arguments,
                          sqlite3_vtab **vtab, char **error) {
-  (void)count;
-  (void)arguments;
-  (void)error;
+  (void)count, (void)arguments, (void)error;
   FjConnection *connection = state;
   connection->trial_width = trial_width(connection);
   sqlite3_str *sql = sqlite3_str_new(db);
@@ -110,7 +106,7 @@ static int trial_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     const uint32_t column = (uint32_t)info->aConstraint[i].iColumn;
     const char *name = fj_collation_plain(sqlite3_vtab_collation(info, i));
     if (column < trial->count && name && strcmp(name, trial->fields[column].collation) != 0) {
-      name = fj_arena_text(trial->arena, name, strlen(name));
+      name = fj_arena_copy(trial->arena, name);
       if (!name) return SQLITE_NOMEM;
       trial->fields[column].collation = name;
     }

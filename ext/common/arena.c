@@ -1,7 +1,6 @@
 #include "ext/common/arena.h"
 
 #include <stdarg.h>
-#include <string.h>
 
 enum { ARENA_BLOCK_BYTES = 8000, ARENA_FIRST_ITEMS = 4 };
 
@@ -41,6 +40,15 @@ bool fj_arena_extend(FjArena *arena, void *address, uint32_t count, size_t size)
     memcpy(larger, items, count * size);
   }
   memcpy(address, &larger, sizeof larger);
+  return true;
+}
+
+bool fj_arena_append(FjArena *arena, void *address, uint32_t *count, const void *item,
+                     size_t size) {
+  if (!fj_arena_extend(arena, address, *count, size)) return false;
+  char *items = NULL;
+  memcpy(&items, address, sizeof items);
+  memcpy(items + (*count)++ * size, item, size);
   return true;
 }
 

@@ -18,6 +18,10 @@ void *fj_arena_alloc(FjArena *arena, size_t count, size_t size);
 /* Makes room for one more item in the list that `*address` points to, which has grown to `count`
 ** items through this function alone. */
 bool fj_arena_extend(FjArena *arena, void *address, uint32_t count, size_t size);
+/* Extends such a list by a copy of the item, and counts it. The macro checks the item's type. */
+bool fj_arena_append(FjArena *arena, void *address, uint32_t *count, const void *item, size_t size);
+#define FJ_APPEND(arena, items, count, item)                                                       \
+  fj_arena_append(arena, &(items), &(count), true ? &(item) : (items), sizeof *(items))
 char *fj_arena_text(FjArena *arena, const char *text, size_t size);
 /* NULL for NULL. */
 char *fj_arena_copy(FjArena *arena, const char *text);

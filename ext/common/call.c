@@ -125,3 +125,10 @@ const char *fj_declared_type(sqlite3_stmt *statement, int column) {
   return sqlite3_column_decltype(statement, column);
 #endif
 }
+
+int fj_compile(sqlite3 *db, const char *sql) {
+  sqlite3_stmt *statement = NULL;
+  const int code = sqlite3_prepare_v2(db, sql, -1, &statement, NULL);
+  sqlite3_finalize(statement);
+  return code;
+}

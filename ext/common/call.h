@@ -75,6 +75,8 @@ bool fj_call_step(FjCall *call, const char *what, sqlite3_stmt *statement);
 /* A column of the statement's row as text that lasts until its next step; "" for NULL. */
 const char *fj_row_text(FjCall *call, sqlite3_stmt *statement, int column);
 
+/* Prepares a statement only for what that shows or sets off, and returns SQLite's code. */
+int fj_compile(sqlite3 *db, const char *sql);
 /* NULL with the call still ok if the authorizer forbids the statement. */
 sqlite3_stmt *fj_call_prepare_if_allowed(FjCall *call, const char *what, const char *sql);
 /* The number that a PRAGMA statement gives, or -1 if the authorizer forbids it or the call

@@ -1,7 +1,5 @@
 #include "ext/common/eponymous.h"
 
-#include <string.h>
-
 int fj_eponymous_register(FjConnection *connection, const char *name,
                           const sqlite3_module *module) {
   return sqlite3_create_module_v2(connection->db, name, module, fj_connection_retain(connection),

@@ -101,8 +101,7 @@ int fj_argument_constraint(const sqlite3_index_info *info, int column) {
 }
 
 bool fj_collation_can_hide(const char *collation) {
-  return fj_word_listed("BINARY NOCASE " FJ_OPAQUE_COLLATION " " FJ_ISO8601_ALIAS, collation,
-                        strlen(collation));
+  return fj_name_listed("BINARY NOCASE " FJ_OPAQUE_COLLATION " " FJ_ISO8601_ALIAS, collation);
 }
 
 void fj_write_column_type(sqlite3_str *sql, const char *type, const char *collation, bool hidden) {

@@ -1,5 +1,6 @@
 #include "ext/common/iso8601.h"
 
+#include "ext/common/names.h"
 #include "src/storage/iso8601.h"
 
 static FjValue iso8601_text(const void *bytes, int size) {
@@ -19,8 +20,7 @@ static bool iso8601_is_taken(FjCall *call) {
   sqlite3_stmt *list = fj_call_prepare_if_allowed(call, NULL, "PRAGMA collation_list");
   bool listed = false;
   while (list && !listed && fj_call_step(call, NULL, list)) {
-    const char *name = (const char *)sqlite3_column_text(list, 1);
-    listed = name ? sqlite3_stricmp(name, FJ_ISO8601) == 0 : fj_fail_memory(&call->context);
+    listed = fj_same_name(fj_row_text(call, list, 1), FJ_ISO8601);
   }
   sqlite3_finalize(list);
   if (!listed) return false;

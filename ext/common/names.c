@@ -1,7 +1,5 @@
 #include "ext/common/names.h"
 
-#include <string.h>
-
 enum { NAMES_FIRST_CAPACITY = 16 };
 
 static FjNameSlot *names_slot(const FjNames *names, const char *name) {

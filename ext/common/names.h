@@ -39,4 +39,8 @@ static inline bool fj_same_text(const char *a, const char *b) {
 /* Whether a list of words with single spaces between them has this one. */
 bool fj_word_listed(const char *list, const char *word, size_t size);
 
+static inline bool fj_name_listed(const char *list, const char *name) {
+  return name && fj_word_listed(list, name, strlen(name));
+}
+
 #endif

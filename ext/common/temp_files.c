@@ -1,7 +1,5 @@
 #include "ext/common/temp_files.h"
 
-#include <string.h>
-
 /* SQLite's own VFSes expect no single read or write to be larger than a page can be. */
 enum { FILE_PIECE = 65536 };
 

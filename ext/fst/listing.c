@@ -1,7 +1,6 @@
 #include "ext/fst/fst.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "ext/common/eponymous.h"
 #include "ext/common/habits.h"
@@ -83,10 +82,8 @@ static const char *fj_fst_path_argument(FjCall *call, const char *function, cons
 ** broken view fails to prepare too, but with another message. */
 static bool attach_name_is_free(FjCall *call, const char *name) {
   char *sql = sqlite3_mprintf("SELECT 1 FROM \"%w\"", name);
-  sqlite3_stmt *trial = NULL;
-  const int code = sql ? sqlite3_prepare_v2(call->db, sql, -1, &trial, NULL) : SQLITE_NOMEM;
+  const int code = sql ? fj_compile(call->db, sql) : SQLITE_NOMEM;
   sqlite3_free(sql);
-  sqlite3_finalize(trial);
   if (code == SQLITE_OK) return false;
   if (code != SQLITE_ERROR) return fj_call_fail(call, code, NULL);
   return fj_same_text(fj_mistake(call, FJ_NO_SUCH_TABLE), name);
@@ -224,8 +221,7 @@ static const ListingKind listing_kinds[] = {
 
 static int listing_connect(sqlite3 *db, void *connection, int count, const char *const *arguments,
                            sqlite3_vtab **vtab, char **error) {
-  (void)count;
-  (void)error;
+  (void)count, (void)error;
   const ListingKind *kind = listing_kinds;
   while (sqlite3_stricmp(kind->function, arguments[0]) != 0) kind++;
   sqlite3_str *schema = sqlite3_str_new(NULL);
@@ -275,8 +271,7 @@ static int listing_close(sqlite3_vtab_cursor *base) {
 
 static int listing_filter(sqlite3_vtab_cursor *base, int number, const char *strategy, int count,
                           sqlite3_value **values) {
-  (void)number;
-  (void)strategy;
+  (void)number, (void)strategy;
   ListingCursor *cursor = (ListingCursor *)base;
   const ListingKind *kind = cursor->kind;
   cursor->row = 0;

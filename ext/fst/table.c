@@ -1,7 +1,5 @@
 #include "ext/fst/table.h"
 
-#include <string.h>
-
 #include "ext/common/lexeme.h"
 
 enum { FST_FIRST_ARGUMENT = 3 };

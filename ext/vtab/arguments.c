@@ -23,23 +23,9 @@ const FjSignature fj_join_signature = {
         "is part of a RIGHT or FULL JOIN, put it in a subquery or use CREATE VIRTUAL TABLE "
         "temp.j USING fjoin(...)"};
 
-const char *fj_argument(const FjArguments *arguments, uint32_t position) {
-  const char *const texts[] = {arguments->left, arguments->right, arguments->on,
-                               arguments->options};
-  assert(position < FJ_COUNT(texts));
-  return texts[position];
-}
-
-void fj_argument_set(FjArguments *arguments, uint32_t position, const char *text) {
-  const char **const texts[] = {&arguments->left, &arguments->right, &arguments->on,
-                                &arguments->options};
-  assert(position < FJ_COUNT(texts));
-  *texts[position] = text;
-}
-
 bool fj_same_arguments(const FjArguments *a, const FjArguments *b) {
   uint32_t same = 0;
-  while (same < FJ_ARGUMENT_COUNT && fj_same_text(fj_argument(a, same), fj_argument(b, same))) {
+  while (same < FJ_ARGUMENT_COUNT && fj_same_text(a->texts[same], b->texts[same])) {
     same++;
   }
   return same == FJ_ARGUMENT_COUNT;
@@ -127,8 +113,7 @@ static bool argument_hold(FjCall *call, const FjSignature *signature, FjHeldArgu
   }
   held->values[position] = sqlite3_value_dup(value);
   if (!held->values[position]) return fj_fail_memory(&call->context);
-  fj_argument_set(&held->text, position,
-                  fj_argument_text(call, signature, position, held->values[position]));
+  held->text.texts[position] = fj_argument_text(call, signature, position, held->values[position]);
   return fj_ok(&call->context);
 }
 

@@ -27,9 +27,6 @@ typedef struct FjSignature {
 /* (left, right, on, options) */
 extern const FjSignature fj_join_signature;
 
-/* Arguments by their position. A function with one argument has it as `left`. */
-const char *fj_argument(const FjArguments *arguments, uint32_t position);
-void fj_argument_set(FjArguments *arguments, uint32_t position, const char *text);
 bool fj_same_arguments(const FjArguments *a, const FjArguments *b);
 /* The value's text, which it borrows. NULL for NULL, and on failure. */
 const char *fj_argument_text(FjCall *call, const FjSignature *signature, uint32_t position,

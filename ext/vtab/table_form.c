@@ -9,8 +9,6 @@
 **   - the arguments after the third are joined with commas to make the options. */
 #include "ext/vtab/forms.h"
 
-#include <string.h>
-
 #include "ext/bind/schema.h"
 #include "ext/common/lexeme.h"
 #include "ext/vtab/declare.h"
@@ -48,7 +46,7 @@ static JoinTable *table_new(FjCall *call, int argc, const char *const *argv) {
   arguments->on = table_argument(&arena, argv, TABLE_ON, FJ_MIN(argc, TABLE_OPTIONS));
   arguments->options = table_argument(&arena, argv, TABLE_OPTIONS, argc);
   if (!fj_same_name(argv[TABLE_SCHEMA], "temp")) {
-    arguments->home = fj_arena_text(&arena, argv[TABLE_SCHEMA], strlen(argv[TABLE_SCHEMA]));
+    arguments->home = fj_arena_copy(&arena, argv[TABLE_SCHEMA]);
   }
   table->texts = arena.blocks;
   return table;

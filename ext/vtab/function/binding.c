@@ -30,7 +30,7 @@ bool fj_binding_refuse(FjBinding *binding, const FjBoundCall *bound, const char 
       fj_scopes_agree(bound->site->scope, NULL, &bound->arguments)) {
     for (uint32_t i = 0; i < bound->argument_count; i++) {
       list = fj_arena_format(&binding->binder.arena, "%s%s%Q", list, list ? ", " : "",
-                             fj_argument(&bound->arguments, i));
+                             bound->arguments.texts[i]);
     }
   }
   sqlite3_str_appendf(text, "%s) and select from j",
@@ -58,7 +58,7 @@ static bool binding_read_arguments(FjBinding *binding, FjBoundCall *bound) {
       /* A call that lacks the arguments that it needs may have them in WHERE. */
       if (bound->argument_count < signature->required) bound->kinds[i] = FJ_ARGUMENT_UNKNOWN;
     } else if (bound->starts[i + 1] == first + 2 && first->kind == FJ_TOKEN_STRING) {
-      fj_argument_set(&bound->arguments, i, fj_token_name(&binding->binder, first));
+      bound->arguments.texts[i] = fj_token_name(&binding->binder, first);
     } else if (bound->starts[i + 1] != first + 2 || !fj_token_is(first, "NULL")) {
       bound->kinds[i] = FJ_ARGUMENT_UNKNOWN;
     }
@@ -93,7 +93,7 @@ const FjOutput *fj_bound_call_output(const FjBoundCall *bound, const char *name)
 bool fj_bound_call_matches(const FjBoundCall *bound, const FjArguments *arguments) {
   for (uint32_t i = 0; i < FJ_ARGUMENT_COUNT; i++) {
     if (bound->kinds[i] == FJ_ARGUMENT_LITERAL &&
-        !fj_same_text(fj_argument(&bound->arguments, i), fj_argument(arguments, i))) {
+        !fj_same_text(bound->arguments.texts[i], arguments->texts[i])) {
       return false;
     }
   }
@@ -128,8 +128,7 @@ static void binding_evaluate(FjBinding *binding, FjBoundCall *bound, uint32_t ar
   if (evaluated) {
     text = fj_argument_text(call, binding->function->signature, argument,
                             sqlite3_column_value(statement, 0));
-    fj_argument_set(&bound->arguments, argument,
-                    text ? fj_arena_text(&binding->binder.arena, text, strlen(text)) : NULL);
+    bound->arguments.texts[argument] = fj_arena_copy(&binding->binder.arena, text);
     bound->kinds[argument] = FJ_ARGUMENT_EVALUATED;
   }
   sqlite3_finalize(statement);

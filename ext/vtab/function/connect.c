@@ -18,8 +18,7 @@ typedef struct Compilation {
 static bool connect_names_only_calls(const FjBinder *binder, const FjOutline *statement) {
   for (uint32_t i = 0; statement && i < statement->table_count; i++) {
     const FjTableName *table = &statement->tables[i];
-    const bool call = table->arguments &&
-                      fj_word_listed(fj_function_forms(binder), table->name, strlen(table->name));
+    const bool call = table->arguments && fj_name_listed(fj_function_forms(binder), table->name);
     if (!call && !table->cte) return false;
   }
   return statement && fj_token_starts_query(statement->first);

@@ -215,14 +215,12 @@ void fj_registry_hold(FjRegistration *registration) {
 ** table. */
 static void registry_disarm(FjCall *call, const char *sql) {
   FjRegistry *registry = call->connection->registry;
-  sqlite3_stmt *trial = NULL;
   /* These releases keep a RETURNING clause in one place for all the statements being compiled. */
   const bool rehearses = sql && sqlite3_strlike("%RETURNING%", sql, 0) != 0;
   registry->rehearsing = true;
-  const int code = sqlite3_prepare_v2(call->db, rehearses ? sql : "", -1, &trial, NULL);
+  const int code = fj_compile(call->db, rehearses ? sql : "");
   registry->rehearsing = false;
   if (code != SQLITE_OK && code != SQLITE_ERROR) fj_call_fail(call, code, NULL);
-  sqlite3_finalize(trial);
   if (code != SQLITE_OK) return;
   registry_stand_down(registry);
   fj_sentinel_flush(call->db);

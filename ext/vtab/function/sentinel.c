@@ -10,8 +10,7 @@ static FjSentinel *sentinel_of(const FjConnection *connection) {
 }
 
 bool fj_sentinel_flush(sqlite3 *db) {
-  sqlite3_stmt *nothing = NULL;
-  const int code = sqlite3_prepare_v2(db, "", -1, &nothing, NULL);
+  const int code = fj_compile(db, "");
   return code != SQLITE_NOMEM && code != SQLITE_MISUSE;
 }
 
@@ -73,10 +72,8 @@ static int sentinel_register(FjConnection *connection, const char *name) {
 /* Naming the table connects it, whatever an authorizer then says of reading it. */
 static int sentinel_name_table(FjConnection *connection, const char *name, const bool *connected) {
   char sql[sizeof "SELECT 1 FROM temp." + sizeof sentinel_spare_name];
-  sqlite3_stmt *statement = NULL;
   sqlite3_snprintf(sizeof sql, sql, "SELECT 1 FROM temp.%s", name);
-  const int code = sqlite3_prepare_v2(connection->db, sql, -1, &statement, NULL);
-  sqlite3_finalize(statement);
+  const int code = fj_compile(connection->db, sql);
   if (*connected && code != SQLITE_NOMEM) return SQLITE_OK;
   return code == SQLITE_OK ? SQLITE_ERROR : code;
 }

@@ -43,8 +43,8 @@ static void guess_consider(Guess *guess, const char *type, const char *collation
   const FjAffinity affinity = fj_type_affinity(type ? type : "");
   FjField field = {guess->field.name, fj_type_for(type ? type : "", affinity), affinity, collation};
   if (!guess->found) {
-    field.type = fj_arena_format(arena, "%s", field.type);
-    field.collation = fj_arena_format(arena, "%s", collation);
+    field.type = fj_arena_copy(arena, field.type);
+    field.collation = fj_arena_copy(arena, collation);
     if (field.collation && fj_collation_exists(guess->binder, field.collation)) {
       guess->field = field;
     }
@@ -99,7 +99,7 @@ static FjField fj_guess_field(FjBinding *binding, const FjBoundJoin *sources,
   Guess guess = {&binding->binder, mention, prefixed ? name + 2 : name,
                  .field = {name, "", FJ_AFFINITY_BLOB, "BINARY"}};
   if (!binding->function->has_sources) return guess.field;
-  if (fj_word_listed(".join .left_rowid .right_rowid", name, strlen(name))) {
+  if (fj_name_listed(".join .left_rowid .right_rowid", name)) {
     guess_consider(&guess, "INTEGER", "BINARY");
   }
   for (FjSide side = prefixed ? FJ_RIGHT : FJ_LEFT; sources && side <= FJ_RIGHT; side++) {
@@ -123,8 +123,8 @@ typedef struct ShapeBuilder {
 } ShapeBuilder;
 
 static void shape_set_traits(FjArena *arena, FjField *field, FjField from) {
-  field->type = fj_arena_text(arena, from.type, strlen(from.type));
-  field->collation = fj_arena_text(arena, from.collation, strlen(from.collation));
+  field->type = fj_arena_copy(arena, from.type);
+  field->collation = fj_arena_copy(arena, from.collation);
   field->affinity = fj_type_affinity(from.type);
 }
 
@@ -153,8 +153,7 @@ static void shape_add(ShapeBuilder *builder, FjField field, bool hidden, FjUse u
                       "arguments; ",
                       field.name);
   }
-  FjOutput column = {.field.name = fj_arena_text(arena, field.name, strlen(field.name)),
-                     .hidden = hidden};
+  FjOutput column = {.field.name = fj_arena_copy(arena, field.name), .hidden = hidden};
   shape_set_traits(arena, &column.field, field);
   if (fj_arena_extend(arena, &shape->columns, shape->count, sizeof column) &&
       fj_arena_extend(arena, &builder->uses, shape->count, sizeof use) &&

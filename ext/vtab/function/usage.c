@@ -19,7 +19,7 @@ typedef struct UsageReader {
 
 bool fj_mention_is_foreign(const FjMention *mention) {
   const char *words = mention->qualified ? "rowid oid _rowid_" : "rowid oid _rowid_ true false";
-  return fj_word_listed(words, mention->name, strlen(mention->name)) ||
+  return fj_name_listed(words, mention->name) ||
          (!mention->qualified && (mention->in_argument || mention->is_alias));
 }
 
@@ -91,13 +91,11 @@ static FjMention *usage_mention(UsageReader *reader, const char *name) {
   FjUsage *usage = reader->usage;
   const uint32_t known = fj_names_find(&usage->names, name);
   if (known != FJ_NO_NAME) return &usage->mentions[known];
-  if (!fj_arena_extend(arena, &usage->mentions, usage->count, sizeof *usage->mentions) ||
-      !fj_names_put(arena, &usage->names, name, usage->count)) {
-    return NULL;
-  }
-  usage->mentions[usage->count] =
-      (FjMention){name, .is_alias = fj_names_have(&reader->aliases, name)};
-  return &usage->mentions[usage->count++];
+  const FjMention mention = {name, .is_alias = fj_names_have(&reader->aliases, name)};
+  if (!FJ_APPEND(arena, usage->mentions, usage->count, mention)) return NULL;
+  return fj_names_put(arena, &usage->names, name, usage->count - 1)
+             ? &usage->mentions[usage->count - 1]
+             : NULL;
 }
 
 static void usage_read_name(UsageReader *reader, const FjToken *token, bool outside) {
@@ -126,11 +124,8 @@ static void usage_read_name(UsageReader *reader, const FjToken *token, bool outs
   mention->tests += in_results ? 2U * (use == FJ_USE_COMPARED) : 1U;
   mention->is_alias &= !in_results && !qualified;
   mention->qualified |= qualified;
-  if (qualified ||
-      !fj_arena_extend(&reader->binder->arena, &mention->bare, mention->bare_count, sizeof token)) {
-    return;
-  }
-  mention->bare[mention->bare_count++] = token;
+  if (qualified) return;
+  FJ_APPEND(&reader->binder->arena, mention->bare, mention->bare_count, token);
   mention->aggregated |= !outside && (in_results || token > reader->sort_terms);
   mention->in_argument |= usage_in_arguments(reader->site->table, token);
 }
