@@ -3,10 +3,115 @@
 #include "ext/bind/suggest.h"
 #include "ext/common/lexeme.h"
 
-/* The syntax of the `options` argument: words, some with a value or a list after "=". */
+enum { OPTION_NAME_SIZE = 32, MOST_CHOICES = 6, LEAST_MEMORY = 1 << 20 };
 
-/* May refuse a setting by its name, before its value is read. */
-typedef bool (*FjNameCheck)(FjBinder *binder, const char *name);
+typedef struct JoinKind {
+  const char *spellings;
+  FjRules rules; /* before the options; `order` counts only in a semi or anti join */
+  bool cross, lookup;
+} JoinKind;
+
+/* The first is the default. */
+static const JoinKind join_kinds[] = {
+    {"inner", .rules = {0}},
+    {"left left.outer", .rules.keep_unmatched = {true, false}},
+    {"right right.outer", .rules.keep_unmatched = {false, true}},
+    {"full full.outer", .rules.keep_unmatched = {true, true}},
+    {"semi left.semi", .rules = {.yield = FJ_YIELD_SEMI, .order = FJ_LEFT}},
+    {"right.semi", .rules = {.yield = FJ_YIELD_SEMI, .order = FJ_RIGHT}},
+    {"anti left.anti", .rules = {.yield = FJ_YIELD_ANTI, .order = FJ_LEFT}},
+    {"right.anti", .rules = {.yield = FJ_YIELD_ANTI, .order = FJ_RIGHT}},
+    {"cross", .cross = true},
+    {"lookup", .lookup = true},
+    {"exact", .rules.at_least_one = {true, false}, .lookup = true}};
+
+typedef enum OptionId {
+  OPTION_ORDER,
+  OPTION_MULT_X,
+  OPTION_MULT_Y,
+  OPTION_MATCH_NA,
+  OPTION_INDICATE,
+  OPTION_SELECT,
+  OPTION_SELECT_X,
+  OPTION_SELECT_Y,
+  OPTION_ON_FIRST,
+  OPTION_BOTH,
+  OPTION_PREFIX_Y,
+  OPTION_SUFFIXES,
+  OPTION_VALIDATE,
+  OPTION_REQUIRE,
+  OPTION_DISTANCE,
+  OPTION_EPOCH,
+  OPTION_THREADS,
+  OPTION_MEMORY,
+  OPTION_DEBUG,
+  OPTION_UNKNOWN
+} OptionId;
+
+typedef enum OptionType {
+  TAKES_FLAG,
+  TAKES_CHOICE,
+  TAKES_COLUMNS,
+  TAKES_PREFIX,
+  TAKES_SUFFIXES,
+  TAKES_THREADS,
+  TAKES_BYTES,
+  TAKES_SWITCHES
+} OptionType;
+
+typedef struct Option {
+  const char *name;
+  OptionType type;
+  /* The spellings of each value, the usual one first, or "" if it has none. NULL ends them. */
+  const char *choices[MOST_CHOICES + 1];
+} Option;
+
+/* The values of validate and require have a bit for each side. */
+static const Option known_options[OPTION_UNKNOWN] = {
+    [OPTION_ORDER] = {"order", TAKES_CHOICE, {[FJ_LEFT] = "left x", [FJ_RIGHT] = "right y"}},
+    [OPTION_MULT_X] = {"mult.x", TAKES_CHOICE, {"all", "first", "last"}},
+    [OPTION_MULT_Y] = {"mult.y", TAKES_CHOICE, {"all", "first", "last"}},
+    [OPTION_MATCH_NA] = {"match.na", .type = TAKES_FLAG},
+    [OPTION_INDICATE] = {"indicate", .type = TAKES_FLAG},
+    [OPTION_SELECT] = {"select", .type = TAKES_COLUMNS},
+    [OPTION_SELECT_X] = {"select.x", .type = TAKES_COLUMNS},
+    [OPTION_SELECT_Y] = {"select.y", .type = TAKES_COLUMNS},
+    [OPTION_ON_FIRST] = {"on.first", .type = TAKES_FLAG},
+    [OPTION_BOTH] = {"both", .type = TAKES_FLAG},
+    [OPTION_PREFIX_Y] = {"prefix.y", .type = TAKES_PREFIX},
+    [OPTION_SUFFIXES] = {"suffixes", .type = TAKES_SUFFIXES},
+    [OPTION_VALIDATE] = {"validate",
+                         TAKES_CHOICE,
+                         {"m:m many_to_many many-to-many", "m:1 n:1 many_to_one many-to-one",
+                          "1:m 1:n one_to_many one-to-many", "1:1 one_to_one one-to-one"}},
+    [OPTION_REQUIRE] = {"require", TAKES_CHOICE, {"", "left x", "right y", "both"}},
+    [OPTION_DISTANCE] = {"distance", .type = TAKES_FLAG},
+    [OPTION_EPOCH] = {"epoch",
+                      TAKES_CHOICE,
+                      {[FJ_NO_EPOCH] = "",
+                       [FJ_EPOCH_SECONDS] = "s sec secs second seconds",
+                       [FJ_EPOCH_MILLISECONDS] = "ms millisecond milliseconds",
+                       [FJ_EPOCH_MICROSECONDS] = u8"us \u00b5s \u03bcs microsecond microseconds",
+                       [FJ_EPOCH_NANOSECONDS] = "ns nanosecond nanoseconds",
+                       [FJ_EPOCH_JULIAN] = "julian julianday"}},
+    [OPTION_THREADS] = {"threads", .type = TAKES_THREADS},
+    [OPTION_MEMORY] = {"memory", .type = TAKES_BYTES},
+    [OPTION_DEBUG] = {"debug", .type = TAKES_SWITCHES}};
+
+/* Adds a word to a dotted name, in which "_", "-" and spaces are dots too. */
+static void option_spell(char name[OPTION_NAME_SIZE], const char *word) {
+  const size_t used = strlen(name);
+  sqlite3_snprintf((int)(OPTION_NAME_SIZE - used), name + used, "%s%s", used ? "." : "", word);
+  for (char *at = name; (at = strpbrk(at, "_- ")) != NULL;) *at = '.';
+}
+
+/* Another tool's option may have a value in that tool's syntax, so its name alone must tell. */
+static bool option_check_name(FjBinder *binder, const char *written) {
+  char name[OPTION_NAME_SIZE] = "";
+  option_spell(name, written);
+  const char *advice = fj_advice_on_option(name);
+  return !advice || fj_refuse(binder, "unknown option %s; %s", written, advice);
+}
 
 typedef struct SettingScanner {
   FjBinder *binder;
@@ -50,15 +155,6 @@ static bool scanner_accept_word(SettingScanner *scanner, const char *words) {
   return true;
 }
 
-static bool settings_add_item(SettingScanner *scanner, FjSetting *setting, FjListItem item) {
-  if (!fj_arena_extend(&scanner->binder->arena, &setting->items, setting->item_count,
-                       sizeof item)) {
-    return false;
-  }
-  setting->items[setting->item_count++] = item;
-  return true;
-}
-
 static bool settings_read_list(SettingScanner *scanner, FjSetting *setting) {
   while (!scanner_accept(scanner, ')')) {
     FjListItem item = {scanner_word(scanner, "a name or \")\""), NULL};
@@ -68,7 +164,8 @@ static bool settings_read_list(SettingScanner *scanner, FjSetting *setting) {
     } else if (scanner_accept_word(scanner, "AS")) {
       item.rename = scanner_word(scanner, "a new name");
     }
-    if (!settings_add_item(scanner, setting, item)) return false;
+    if (!FJ_APPEND(&scanner->binder->arena, setting->items, setting->item_count, item))
+      return false;
     if (!scanner_accept(scanner, ',') && *fj_skip_space(scanner->at) != ')') {
       const char *advice = fj_advice_on_item(item.name);
       if (advice) return fj_refuse(scanner->binder, "%s", advice);
@@ -92,13 +189,14 @@ static bool settings_read_value(SettingScanner *scanner, FjSetting *setting) {
   if (scanner_accept_word(scanner, "B K KB KiB M MB MiB G GB GiB T TB TiB")) {
     value = fj_arena_format(arena, "%s %.*s", value, (int)(scanner->at - unit), unit);
   }
-  return settings_add_item(scanner, setting, (FjListItem){value, NULL});
+  const FjListItem item = {value, NULL};
+  return FJ_APPEND(arena, setting->items, setting->item_count, item);
 }
 
-static bool fj_settings_read(FjBinder *binder, const char *text, FjNameCheck check,
-                             FjSetting **settings, uint32_t *count) {
+static bool settings_read(FjBinder *binder, const char *text, FjSetting **settings,
+                          uint32_t *count) {
   SettingScanner scanner = {binder, text};
-  for (*count = 0;; ++*count) {
+  for (;;) {
     FjSetting setting = {.after_space = *count > 0};
     while (scanner_accept(&scanner, ',') || scanner_accept(&scanner, ';')) {
       setting.after_space = false;
@@ -106,98 +204,41 @@ static bool fj_settings_read(FjBinder *binder, const char *text, FjNameCheck che
     const char *first = fj_skip_space(scanner.at);
     if (!*first) return true;
     setting.name = scanner_word(&scanner, "an option");
-    if (!setting.name || !check(binder, setting.name) || !settings_read_value(&scanner, &setting))
-      return false;
+    if (!setting.name || !option_check_name(binder, setting.name)) return false;
+    if (!settings_read_value(&scanner, &setting)) return false;
     setting.text = fj_excerpt(binder, first, (size_t)(scanner.at - first));
-    if (!fj_arena_extend(&binder->arena, settings, *count, sizeof setting)) return false;
-    (*settings)[*count] = setting;
+    if (!FJ_APPEND(&binder->arena, *settings, *count, setting)) return false;
   }
 }
 
-enum { OPTION_NAME_SIZE = 32, LEAST_MEMORY = 1 << 20 };
-
-typedef enum JoinKind {
-  KIND_INNER,
-  KIND_LEFT,
-  KIND_RIGHT,
-  KIND_FULL,
-  KIND_LEFT_SEMI,
-  KIND_RIGHT_SEMI,
-  KIND_LEFT_ANTI,
-  KIND_RIGHT_ANTI,
-  KIND_CROSS,
-  KIND_LOOKUP,
-  KIND_EXACT,
-  KIND_UNKNOWN
-} JoinKind;
-
-/* In the order of option_names. */
-typedef enum OptionId {
-  OPTION_ORDER,
-  OPTION_MULT_X,
-  OPTION_MULT_Y,
-  OPTION_MATCH_NA,
-  OPTION_INDICATE,
-  OPTION_SELECT,
-  OPTION_SELECT_X,
-  OPTION_SELECT_Y,
-  OPTION_ON_FIRST,
-  OPTION_BOTH,
-  OPTION_PREFIX_Y,
-  OPTION_SUFFIXES,
-  OPTION_VALIDATE,
-  OPTION_REQUIRE,
-  OPTION_DISTANCE,
-  OPTION_EPOCH,
-  OPTION_THREADS,
-  OPTION_MEMORY,
-  OPTION_DEBUG,
-  OPTION_UNKNOWN
-} OptionId;
-
-static const char *const option_names[OPTION_UNKNOWN] = {
-    "order",    "mult.x",   "mult.y",  "match.na", "indicate", "select",   "select.x",
-    "select.y", "on.first", "both",    "prefix.y", "suffixes", "validate", "require",
-    "distance", "epoch",    "threads", "memory",   "debug"};
-
 typedef struct OptionReader {
   FjBinder *binder;
-  FjOptions *options;
-  JoinKind kind;
+  const JoinKind *kind;
   const char *kind_text;
   const FjSetting *given[OPTION_UNKNOWN];
   uint64_t values[OPTION_UNKNOWN]; /* of flags, choices and numbers; 0 if not given */
 } OptionReader;
 
-/* Adds a word to a dotted name, in which "_", "-" and spaces are dots too. */
-static void option_spell(char name[OPTION_NAME_SIZE], const char *word) {
-  const size_t used = strlen(name);
-  sqlite3_snprintf((int)(OPTION_NAME_SIZE - used), name + used, "%s%s", used ? "." : "", word);
-  for (char *at = name; (at = strpbrk(at, "_- ")) != NULL;) *at = '.';
-}
-
-static JoinKind option_kind(const char *name) {
-  static const char *const spellings[KIND_UNKNOWN] = {
-      "inner",      "left left.outer", "right right.outer", "full full.outer", "semi left.semi",
-      "right.semi", "anti left.anti",  "right.anti",        "cross",           "lookup",
-      "exact"};
+/* NULL if the name is not that of a kind of join. */
+static const JoinKind *option_kind(const char *name) {
   size_t size = strlen(name);
   if (sqlite3_strlike("%.join", name, 0) == 0) size -= strlen(".join");
-  JoinKind kind = KIND_INNER;
-  while (kind < KIND_UNKNOWN && !fj_word_listed(spellings[kind], name, size)) kind++;
-  return kind;
+  for (size_t i = 0; i < FJ_COUNT(join_kinds); i++) {
+    if (fj_word_listed(join_kinds[i].spellings, name, size)) return &join_kinds[i];
+  }
+  return NULL;
 }
 
 /* Reads a kind of one or more words, and returns how many settings it took. */
 static uint32_t option_read_kind(OptionReader *reader, const FjSetting *settings, uint32_t count) {
   char name[OPTION_NAME_SIZE] = "";
-  JoinKind kind = KIND_UNKNOWN;
+  const JoinKind *kind = NULL;
   const char *text = NULL;
   uint32_t taken = 0;
   for (; taken < count && !settings[taken].has_value && (taken == 0 || settings[taken].after_space);
        taken++) {
     option_spell(name, settings[taken].name);
-    if (option_kind(name) == KIND_UNKNOWN) break;
+    if (!option_kind(name)) break;
     kind = option_kind(name);
     text = text ? fj_arena_format(&reader->binder->arena, "%s %s", text, settings[taken].text)
                 : settings[taken].text;
@@ -211,14 +252,6 @@ static uint32_t option_read_kind(OptionReader *reader, const FjSetting *settings
   return taken;
 }
 
-/* Another tool's option may have a value in that tool's syntax, so its name alone must tell. */
-static bool option_check_name(FjBinder *binder, const char *written) {
-  char name[OPTION_NAME_SIZE] = "";
-  option_spell(name, written);
-  const char *advice = fj_advice_on_option(name);
-  return !advice || fj_refuse(binder, "unknown option %s; %s", written, advice);
-}
-
 static bool option_means_full(const char *name) {
   return fj_name_listed("outer outer.join", name);
 }
@@ -227,48 +260,49 @@ static bool option_means_full(const char *name) {
 static const char *option_kind_advice(FjBinder *binder, const FjSetting *setting,
                                       const char *name) {
   const char *kind = setting->item_count == 1 ? setting->items->name : "";
-  if (option_kind(name) != KIND_UNKNOWN) kind = setting->name;
+  if (option_kind(name)) kind = setting->name;
   char spelled[OPTION_NAME_SIZE] = "";
   option_spell(spelled, kind);
   if (option_means_full(spelled)) {
     kind = "full";
-  } else if (option_kind(spelled) == KIND_UNKNOWN) {
+  } else if (!option_kind(spelled)) {
     return fj_name_listed("how kind type", name) ? fj_advice_on_option(spelled) : NULL;
   }
   return fj_arena_format(&binder->arena, "write the kind of join on its own, as in '%s'", kind);
 }
 
 static bool option_refuse_unknown(FjBinder *binder, const FjSetting *setting, const char *name) {
-  static const char kinds[] = "inner left right full semi anti cross lookup exact left_semi "
-                              "right_semi left_anti right_anti";
+  static const char *const kinds[] = {"inner",      "left",      "right",     "full",  "semi",
+                                      "anti",       "cross",     "lookup",    "exact", "left_semi",
+                                      "right_semi", "left_anti", "right_anti"};
   const char *advice = option_kind_advice(binder, setting, name);
   if (advice) return fj_refuse(binder, "unknown option %s; %s", setting->text, advice);
   FjSuggestion suggestion = {.binder = binder, .wrong = name};
-  fj_suggestion_offer_words(&suggestion, kinds);
-  for (OptionId id = 0; id < OPTION_DEBUG; id++) fj_suggestion_offer(&suggestion, option_names[id]);
+  for (size_t i = 0; i < FJ_COUNT(kinds); i++) fj_suggestion_offer(&suggestion, kinds[i]);
+  advice = "; use a kind (inner, left, right, full, semi, anti, cross, lookup, exact)";
+  /* debug comes last, and is not advertised. */
+  for (OptionId id = 0; id != OPTION_DEBUG; id++) {
+    fj_suggestion_offer(&suggestion, known_options[id].name);
+    const char *separator = id == 0 || id + 1 == OPTION_DEBUG ? " or " : ", ";
+    advice = fj_arena_format(&binder->arena, "%s%s%s", advice, separator, known_options[id].name);
+  }
   if (option_means_full(name)) suggestion.best = "full";
-  return fj_refuse(
-      binder, "unknown option %s%s", fj_shown(binder, setting->name),
-      suggestion.best
-          ? fj_suggestion_text(&suggestion, NULL)
-          : "; use a kind (inner, left, right, full, semi, anti, cross, lookup, exact) or "
-            "order, mult.x, mult.y, match.na, indicate, select, select.x, select.y, on.first, "
-            "both, prefix.y, suffixes, validate, require, distance, epoch, threads or memory");
+  if (suggestion.best) advice = fj_suggestion_text(&suggestion, NULL);
+  return fj_refuse(binder, "unknown option %s%s", fj_shown(binder, setting->name), advice);
 }
 
 static const char *option_single_value(const FjSetting *setting) {
   return setting->item_count == 1 && !setting->items->rename ? setting->items->name : "";
 }
 
-/* The index of the choice that `value` names. Each choice lists its spellings, the usual one first,
-** and NULL follows the last. */
+/* The index of the choice that `value` names, in a list like Option's. */
 static uint64_t option_choose(FjBinder *binder, const FjSetting *setting, const char *value,
                               const char *const *choices) {
   for (uint32_t i = 0; choices[i]; i++) {
     if (fj_name_listed(choices[i], value)) return i;
   }
   FjSuggestion suggestion = {.binder = binder, .wrong = value};
-  for (uint32_t i = 0; choices[i]; i++) {
+  for (uint32_t i = !*choices[0]; choices[i]; i++) {
     fj_suggestion_offer(&suggestion,
                         fj_arena_text(&binder->arena, choices[i], strcspn(choices[i], " ")));
   }
@@ -317,13 +351,6 @@ static uint64_t option_memory(FjBinder *binder, const FjSetting *setting) {
                    setting->text);
 }
 
-static void option_debug(FjBinder *binder, const FjSetting *setting) {
-  for (uint32_t i = 0; i < setting->item_count && fj_binder_ok(binder); i++) {
-    binder->join->debug |=
-        1U << option_choose(binder, setting, setting->items[i].name, fj_debug_switches);
-  }
-}
-
 static bool option_check_affixes(FjBinder *binder, const FjSetting *setting, uint32_t count,
                                  const char *wanted) {
   bool valid = setting->item_count == count;
@@ -340,45 +367,30 @@ static bool option_check_affixes(FjBinder *binder, const FjSetting *setting, uin
   return fj_refuse(binder, "%s needs %s", setting->text, wanted);
 }
 
-/* Checks the setting and returns its value, if that is a number. For validate and require it has a
-** bit for each side. */
-static uint64_t option_value(FjBinder *binder, OptionId id, const FjSetting *setting) {
+/* Checks the setting and returns its value as a number, which is 1 for a list of names. */
+static uint64_t option_value(FjBinder *binder, const Option *option, const FjSetting *setting) {
   static const char *const flags[] = {"false f 0 no off", "true t 1 yes on", NULL};
-  static const char *const orders[] = {"left x", "right y", NULL};
-  static const char *const mults[] = {"all", "first", "last", NULL};
-  static const char *const sides[] = {"left x", "right y", "both", NULL};
-  static const char *const relationships[] = {
-      "m:m many_to_many many-to-many", "m:1 n:1 many_to_one many-to-one",
-      "1:m 1:n one_to_many one-to-many", "1:1 one_to_one one-to-one", NULL};
-  static const char *const epochs[] = {"s sec secs second seconds",
-                                       "ms millisecond milliseconds",
-                                       u8"us \u00b5s \u03bcs microsecond microseconds",
-                                       "ns nanosecond nanoseconds",
-                                       "julian julianday",
-                                       NULL};
   const char *value = option_single_value(setting);
-  switch (id) {
-  case OPTION_ORDER: return option_choose(binder, setting, value, orders);
-  case OPTION_MULT_X:
-  case OPTION_MULT_Y: return option_choose(binder, setting, value, mults);
-  case OPTION_VALIDATE: return option_choose(binder, setting, value, relationships);
-  case OPTION_REQUIRE: return option_choose(binder, setting, value, sides) + 1;
-  case OPTION_EPOCH: return option_choose(binder, setting, value, epochs) + FJ_EPOCH_SECONDS;
-  case OPTION_THREADS: return option_threads(binder, setting);
-  case OPTION_MEMORY: return option_memory(binder, setting);
-  case OPTION_PREFIX_Y:
+  uint64_t switches = 0;
+  switch (option->type) {
+  case TAKES_FLAG: return !setting->has_value || option_choose(binder, setting, value, flags);
+  case TAKES_CHOICE: return option_choose(binder, setting, value, option->choices);
+  case TAKES_COLUMNS:
+    return setting->has_value || fj_refuse(binder, "%s needs a list of columns, as in %s=(a, b)",
+                                           setting->text, option->name);
+  case TAKES_PREFIX:
     return option_check_affixes(binder, setting, 1,
                                 "a prefix that is not empty, as in prefix.y='R.'");
-  case OPTION_SUFFIXES:
+  case TAKES_SUFFIXES:
     return option_check_affixes(binder, setting, 2, "two that differ, as in suffixes=(_x, _y)");
-  case OPTION_SELECT:
-  case OPTION_SELECT_X:
-  case OPTION_SELECT_Y:
-    return setting->has_value || fj_refuse(binder, "%s needs a list of columns, as in %s=(a, b)",
-                                           setting->text, option_names[id]);
-  case OPTION_DEBUG: option_debug(binder, setting); return 0;
-  default: return !setting->has_value || option_choose(binder, setting, value, flags);
+  case TAKES_THREADS: return option_threads(binder, setting);
+  case TAKES_BYTES: return option_memory(binder, setting);
+  case TAKES_SWITCHES:
+    for (uint32_t i = 0; i < setting->item_count; i++) {
+      switches |= 1U << option_choose(binder, setting, setting->items[i].name, fj_debug_switches);
+    }
   }
+  return switches;
 }
 
 static bool option_same_items(const FjSetting *a, const FjSetting *b) {
@@ -396,57 +408,38 @@ static bool option_read(OptionReader *reader, const FjSetting *setting) {
   char name[OPTION_NAME_SIZE] = "";
   option_spell(name, setting->name);
   OptionId id = 0;
-  while (id < OPTION_UNKNOWN && !fj_same_name(option_names[id], name)) id++;
+  while (id != OPTION_UNKNOWN && !fj_same_name(known_options[id].name, name)) id++;
   if (id == OPTION_UNKNOWN) return option_refuse_unknown(binder, setting, name);
-  const uint64_t value = option_value(binder, id, setting);
-  const FjSetting *earlier = reader->given[id];
-  const bool listed = (id >= OPTION_SELECT && id <= OPTION_SELECT_Y) || id == OPTION_PREFIX_Y ||
-                      id == OPTION_SUFFIXES;
+  const OptionType type = known_options[id].type;
+  const uint64_t value = option_value(binder, &known_options[id], setting);
+  /* Switches add up. Any other option may be repeated only with the same value. */
+  const FjSetting *earlier = type == TAKES_SWITCHES ? NULL : reader->given[id];
+  const bool listed = type == TAKES_COLUMNS || type == TAKES_PREFIX || type == TAKES_SUFFIXES;
   if (earlier &&
       (value != reader->values[id] || (listed && !option_same_items(earlier, setting)))) {
-    return fj_refuse(binder, "%s is given twice, as %s and %s; keep one", option_names[id],
+    return fj_refuse(binder, "%s is given twice, as %s and %s; keep one", known_options[id].name,
                      earlier->text, setting->text);
   }
   reader->given[id] = setting;
-  reader->values[id] = value;
+  reader->values[id] |= value;
   return fj_binder_ok(binder);
-}
-
-static FjRules option_rules(const OptionReader *reader) {
-  const JoinKind kind = reader->kind;
-  const uint64_t *values = reader->values;
-  FjRules rules = {.order = (FjSide)values[OPTION_ORDER]};
-  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    rules.mult[side] = (FjMult)values[OPTION_MULT_X + side];
-    rules.at_most_one[side] = values[OPTION_VALIDATE] >> side & 1;
-    rules.at_least_one[side] = values[OPTION_REQUIRE] >> side & 1;
-  }
-  rules.keep_unmatched[FJ_LEFT] = kind == KIND_LEFT || kind == KIND_FULL || reader->options->lookup;
-  rules.keep_unmatched[FJ_RIGHT] = kind == KIND_RIGHT || kind == KIND_FULL;
-  rules.at_most_one[FJ_LEFT] |= reader->options->lookup;
-  rules.at_least_one[FJ_LEFT] |= kind == KIND_EXACT;
-  if (kind >= KIND_LEFT_SEMI && kind <= KIND_RIGHT_ANTI) {
-    rules.yield = kind <= KIND_RIGHT_SEMI ? FJ_YIELD_SEMI : FJ_YIELD_ANTI;
-    rules.order = kind == KIND_LEFT_SEMI || kind == KIND_LEFT_ANTI ? FJ_LEFT : FJ_RIGHT;
-  }
-  return rules;
 }
 
 static bool option_exclude(const OptionReader *reader, OptionId a, OptionId b) {
   return !reader->given[a] || !reader->given[b] ||
-         fj_refuse(reader->binder, "%s and %s cannot be used together; keep one", option_names[a],
-                   option_names[b]);
+         fj_refuse(reader->binder, "%s and %s cannot be used together; keep one",
+                   known_options[a].name, known_options[b].name);
 }
 
-static bool option_finish(const OptionReader *reader) {
-  FjOptions *options = reader->options;
+static bool option_finish(const OptionReader *reader, FjOptions *options) {
   FjBoundJoin *join = reader->binder->join;
   const FjSetting *const *given = reader->given;
   const uint64_t *values = reader->values;
-  const bool outer = reader->kind >= KIND_LEFT && reader->kind <= KIND_FULL;
+  FjRules rules = reader->kind->rules;
+  const bool outer = rules.keep_unmatched[FJ_LEFT] || rules.keep_unmatched[FJ_RIGHT];
   *options =
-      (FjOptions){.cross = reader->kind == KIND_CROSS,
-                  .lookup = reader->kind == KIND_LOOKUP || reader->kind == KIND_EXACT,
+      (FjOptions){.cross = reader->kind->cross,
+                  .lookup = reader->kind->lookup,
                   .has_left_mult = given[OPTION_MULT_X] != NULL,
                   .match_na = values[OPTION_MATCH_NA],
                   .indicate = given[OPTION_INDICATE] ? values[OPTION_INDICATE] != 0 : outer,
@@ -456,17 +449,24 @@ static bool option_finish(const OptionReader *reader) {
                   .select = given[OPTION_SELECT],
                   .side_select = {given[OPTION_SELECT_X], given[OPTION_SELECT_Y]},
                   .prefix = given[OPTION_PREFIX_Y] ? given[OPTION_PREFIX_Y]->items->name : "R."};
-  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && given[OPTION_SUFFIXES]; side++) {
-    options->suffixes[side] = given[OPTION_SUFFIXES]->items[side].name;
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    if (given[OPTION_SUFFIXES]) options->suffixes[side] = given[OPTION_SUFFIXES]->items[side].name;
+    static const FjMult mults[] = {FJ_MULT_ALL, FJ_MULT_FIRST, FJ_MULT_LAST};
+    rules.mult[side] = mults[values[side == FJ_LEFT ? OPTION_MULT_X : OPTION_MULT_Y]];
+    rules.at_most_one[side] = values[OPTION_VALIDATE] >> side & 1;
+    rules.at_least_one[side] |= values[OPTION_REQUIRE] >> side & 1;
   }
-  join->rules = option_rules(reader);
+  rules.keep_unmatched[FJ_LEFT] |= options->lookup;
+  rules.at_most_one[FJ_LEFT] |= options->lookup;
+  if (rules.yield == FJ_YIELD_PAIRS) rules.order = (FjSide)values[OPTION_ORDER];
+  join->rules = rules;
+  join->debug = (uint32_t)values[OPTION_DEBUG];
   join->epoch = (FjEpoch)values[OPTION_EPOCH];
   join->threads = (uint32_t)values[OPTION_THREADS];
   join->memory = values[OPTION_MEMORY];
   if (options->distance && join->rules.yield != FJ_YIELD_PAIRS) {
     return fj_refuse(reader->binder,
-                     "distance needs pairs of rows, which %s does not give; use "
-                     "inner or left",
+                     "distance needs pairs of rows, which %s does not give; use inner or left",
                      reader->kind_text);
   }
   return option_exclude(reader, OPTION_SELECT, OPTION_SELECT_X) &&
@@ -479,13 +479,12 @@ bool fj_options_read(FjBinder *binder, FjOptions *options) {
   const char *text = binder->arguments->options;
   FjSetting *settings = NULL;
   uint32_t count = 0;
-  if (!fj_settings_read(binder, text ? text : "", option_check_name, &settings, &count))
-    return false;
-  OptionReader reader = {.binder = binder, .options = options};
+  if (!settings_read(binder, text ? text : "", &settings, &count)) return false;
+  OptionReader reader = {.binder = binder, .kind = join_kinds};
   for (uint32_t i = 0; i < count && fj_binder_ok(binder);) {
     const uint32_t taken = option_read_kind(&reader, settings + i, count - i);
     if (taken == 0) option_read(&reader, settings + i);
     i += FJ_MAX(taken, 1);
   }
-  return fj_binder_ok(binder) && option_finish(&reader);
+  return fj_binder_ok(binder) && option_finish(&reader, options);
 }

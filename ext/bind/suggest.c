@@ -122,14 +122,6 @@ void fj_suggestion_offer(FjSuggestion *suggestion, const char *name) {
   }
 }
 
-void fj_suggestion_offer_words(FjSuggestion *suggestion, const char *words) {
-  while (*words) {
-    const size_t size = strcspn(words, " ");
-    fj_suggestion_offer(suggestion, fj_arena_text(&suggestion->binder->arena, words, size));
-    words += size + (words[size] == ' ');
-  }
-}
-
 void fj_suggestion_offer_rows(FjSuggestion *suggestion, const char *sql, int column) {
   FjBinder *binder = suggestion->binder;
   if (!fj_binder_ok(binder)) return;

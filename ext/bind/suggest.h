@@ -15,8 +15,6 @@ typedef struct FjSuggestion {
 } FjSuggestion;
 
 void fj_suggestion_offer(FjSuggestion *suggestion, const char *name);
-/* Offers each of a list of words with single spaces between them. */
-void fj_suggestion_offer_words(FjSuggestion *suggestion, const char *words);
 /* Offers the given column of each row of a query. One that is not allowed offers nothing. */
 void fj_suggestion_offer_rows(FjSuggestion *suggestion, const char *sql, int column);
 /* The end of a message: "; did you mean a?" if a name was near, else "; `lead` a, b, c". It is ""
