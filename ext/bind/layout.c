@@ -14,22 +14,16 @@ typedef struct Namer {
   bool *merged;     /* by right field: it has no column of its own */
 } Namer;
 
-static bool namer_is_taken(const Namer *namer, const char *name) {
-  const FjFieldList *columns = namer->binder->columns;
-  return fj_names_have(&namer->reserved, name) || fj_names_have(&namer->given, name) ||
-         fj_names_have(&columns[FJ_LEFT].names, name) ||
-         fj_names_have(&columns[FJ_RIGHT].names, name);
-}
-
 static const char *namer_affix(Namer *namer, const char *prefix, const char *name,
                                const char *suffix) {
-  const char *longer = name;
-  for (uint32_t i = 0; i < FJ_MAX_AFFIX_REPEATS; i++) {
-    longer = fj_arena_format(&namer->binder->arena, "%s%s%s", prefix, longer, suffix);
-    if (!longer || !namer_is_taken(namer, longer)) return longer;
-  }
-  fj_refuse(namer->binder, "no name is free for the column %s; choose another prefix.y or suffixes",
-            fj_shown(namer->binder, name));
+  FjBinder *binder = namer->binder;
+  const FjNames taken[] = {namer->reserved, namer->given, binder->columns[FJ_LEFT].names,
+                           binder->columns[FJ_RIGHT].names};
+  const char *longer = fj_unused_name(&binder->arena, taken, FJ_COUNT(taken), prefix, name, suffix,
+                                      FJ_MAX_AFFIX_REPEATS);
+  if (longer) return longer;
+  fj_refuse(binder, "no name is free for the column %s; choose another prefix.y or suffixes",
+            fj_shown(binder, name));
   return NULL;
 }
 

@@ -46,3 +46,14 @@ bool fj_word_listed(const char *list, const char *word, size_t size) {
   }
   return false;
 }
+
+const char *fj_unused_name(FjArena *arena, const FjNames *taken, size_t count, const char *prefix,
+                           const char *name, const char *suffix, uint32_t tries) {
+  while (tries-- > 0) {
+    name = fj_arena_format(arena, "%s%s%s", prefix, name, suffix);
+    size_t lacking = 0;
+    while (name && lacking < count && !fj_names_have(&taken[lacking], name)) lacking++;
+    if (!name || lacking == count) return name;
+  }
+  return NULL;
+}

@@ -27,6 +27,11 @@ static inline bool fj_names_have(const FjNames *names, const char *name) {
   return fj_names_find(names, name) != FJ_NO_NAME;
 }
 
+/* Adds the prefix and the suffix to a name, again and again until none of the `count` maps has it.
+** NULL on failure, or if one still does after so many tries. */
+const char *fj_unused_name(FjArena *arena, const FjNames *taken, size_t count, const char *prefix,
+                           const char *name, const char *suffix, uint32_t tries);
+
 static inline bool fj_same_name(const char *a, const char *b) {
   return a && b && sqlite3_stricmp(a, b) == 0;
 }

@@ -1,25 +1,11 @@
 #include "ext/fst/schema.h"
 
-#include <stdlib.h>
-
 #include "ext/common/iso8601.h"
 #include "src/storage/value.h"
 
-static int fst_name_order(const void *a, const void *b) {
-  return sqlite3_stricmp((*(const FjField *const *)a)->name, (*(const FjField *const *)b)->name);
-}
-
-static int fst_name_then_position_order(const void *a, const void *b) {
-  const int order = fst_name_order(a, b);
-  return order ? order
-               : FJ_SIGN_OF_DIFFERENCE(*(const FjField *const *)a, *(const FjField *const *)b);
-}
-
 uint32_t fj_fst_schema_find(const FjFstSchema *schema, const char *name) {
-  const FjField *wanted = &(FjField){.name = name};
-  const FjField *const *found =
-      bsearch(&wanted, schema->by_name, schema->count, sizeof *schema->by_name, fst_name_order);
-  return found ? (uint32_t)(*found - schema->fields) : FJ_NO_FIELD;
+  const uint32_t field = fj_names_find(&schema->names, name);
+  return field == FJ_NO_NAME ? FJ_NO_FIELD : field;
 }
 
 static FjField fst_stored_field(FjFstField stored) {
@@ -35,51 +21,37 @@ static FjField fst_stored_field(FjFstField stored) {
 }
 
 /* A new name ends in its column's number, so it can clash only with the stored ones. */
-static char *fst_new_name(const FjFstSchema *schema, const FjField *field) {
-  const uint32_t number = (uint32_t)(field - schema->fields) + 1;
-  char *name =
-      *field->name ? sqlite3_mprintf("%s_%u", field->name, number) : sqlite3_mprintf("V%u", number);
-  while (name && fj_fst_schema_find(schema, name) != FJ_NO_FIELD) {
-    char *longer = sqlite3_mprintf("%s_%u", name, number);
-    sqlite3_free(name);
-    name = longer;
+static void fst_rename(FjArena *arena, FjFstSchema *schema, uint32_t index) {
+  FjField *field = &schema->fields[index];
+  const char *name = *field->name ? field->name : fj_arena_format(arena, "V%u", index + 1);
+  if (name && fj_names_have(&schema->names, name)) {
+    const char *suffix = fj_arena_format(arena, "_%u", index + 1);
+    name = fj_unused_name(arena, &schema->names, 1, "", name, suffix, UINT32_MAX);
   }
-  return name;
-}
-
-static bool fst_make_names_unique(FjContext *context, FjFstSchema *schema) {
-  char **names = fj_alloc_zeroed(context, schema->count, sizeof *names);
-  if (!names) return false;
-  const FjField **sorted = schema->by_name;
-  qsort(sorted, schema->count, sizeof *sorted, fst_name_then_position_order);
-  for (uint32_t i = 0; i < schema->count && fj_tick(context, 0, 10); i++) {
-    if (*sorted[i]->name && (i == 0 || fst_name_order(sorted + i - 1, sorted + i) != 0)) continue;
-    char *name = names[sorted[i] - schema->fields] = fst_new_name(schema, sorted[i]);
-    if (!name) fj_fail_memory(context);
-  }
-  for (uint32_t i = 0; i < schema->count; i++) {
-    if (!names[i]) continue;
-    sqlite3_free((char *)schema->fields[i].name);
-    schema->fields[i].name = names[i];
-  }
-  fj_free(context, names);
-  qsort(sorted, schema->count, sizeof *sorted, fst_name_order);
-  return fj_ok(context);
+  sqlite3_free((char *)field->name);
+  field->name = sqlite3_mprintf("%s", name);
+  if (!field->name) fj_fail_memory(arena->context);
+  fj_names_put(arena, &schema->names, field->name, index);
 }
 
 bool fj_fst_schema_read(FjContext *context, const FjFstFile *file, FjFstSchema *schema) {
   const uint32_t count = fj_fst_column_count(file);
-  *schema = (FjFstSchema){0};
-  schema->fields = fj_alloc(context, count, sizeof *schema->fields);
-  schema->by_name = fj_alloc(context, count, sizeof *schema->by_name);
-  if (!schema->fields || !schema->by_name) return false;
-  for (; schema->count < count; schema->count++) {
-    FjField *field = &schema->fields[schema->count];
-    *field = fst_stored_field(fj_fst_field(file, schema->count));
-    if (!field->name) return fj_fail_memory(context);
-    schema->by_name[schema->count] = field;
+  FjArena arena = {.context = context};
+  *schema = (FjFstSchema){.fields = fj_alloc(context, count, sizeof *schema->fields)};
+  for (; schema->count < count && fj_ok(context); schema->count++) {
+    const FjField field = schema->fields[schema->count] =
+        fst_stored_field(fj_fst_field(file, schema->count));
+    if (!field.name) {
+      fj_fail_memory(context);
+    } else if (*field.name && !fj_names_have(&schema->names, field.name)) {
+      fj_names_put(&arena, &schema->names, field.name, schema->count);
+    }
   }
-  return fst_make_names_unique(context, schema);
+  for (uint32_t i = 0; i < count && fj_tick(context, 0, 10); i++) {
+    if (fj_names_find(&schema->names, schema->fields[i].name) != i) fst_rename(&arena, schema, i);
+  }
+  schema->blocks = arena.blocks;
+  return fj_ok(context);
 }
 
 bool fj_fst_schema_require(FjContext *context, const FjFstFile *file, const char *path,
@@ -92,7 +64,7 @@ bool fj_fst_schema_require(FjContext *context, const FjFstFile *file, const char
 void fj_fst_schema_free(FjFstSchema *schema) {
   for (uint32_t i = 0; i < schema->count; i++) sqlite3_free((char *)schema->fields[i].name);
   fj_host_free(schema->fields);
-  fj_host_free(schema->by_name);
+  fj_arena_free(schema->blocks);
   *schema = (FjFstSchema){0};
 }
 

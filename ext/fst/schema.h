@@ -3,13 +3,15 @@
 #define FJ_FST_SCHEMA_H
 
 #include "ext/bind/bound_join.h"
+#include "ext/common/names.h"
 #include "ext/fst/screen.h"
 
 /* Zeroed, it is empty. It does not refer to the file. */
 typedef struct FjFstSchema {
   uint32_t count;
   FjField *fields;
-  const FjField **by_name; /* the fields again, sorted */
+  FjNames names;        /* to the index of each field */
+  FjArenaBlock *blocks; /* that hold that map */
 } FjFstSchema;
 
 /* A column without a name is called V and its number, as in R. One whose name is taken, in any

@@ -1,6 +1,7 @@
 #include "ext/fst/table.h"
 
 #include "ext/common/lexeme.h"
+#include "ext/vtab/declare.h"
 
 enum { FST_FIRST_ARGUMENT = 3 };
 
@@ -39,19 +40,14 @@ static bool fst_inspect(FjCall *call, FjFstTable *table) {
 }
 
 static bool fst_declare(FjCall *call, const FjFstSchema *schema) {
-  sqlite3_str *sql = sqlite3_str_new(call->db);
-  sqlite3_str_appendall(sql, schema->count > 0 ? "CREATE TABLE x(" : "CREATE TABLE x(unreadable");
-  for (uint32_t i = 0; i < schema->count; i++) {
-    const FjField *field = &schema->fields[i];
-    sqlite3_str_appendf(sql, "%s\"%w\" %s COLLATE %s", i > 0 ? ", " : "", field->name, field->type,
-                        field->collation);
-  }
-  sqlite3_str_appendall(sql, ")");
-  int code = sqlite3_str_errcode(sql);
-  if (code == SQLITE_OK) code = sqlite3_declare_vtab(call->db, sqlite3_str_value(sql));
-  if (code == SQLITE_OK) code = sqlite3_vtab_config(call->db, SQLITE_VTAB_DIRECTONLY);
-  sqlite3_free(sqlite3_str_finish(sql));
-  return code == SQLITE_OK || fj_call_fail(call, code, NULL);
+  static const FjField stand_in = {"unreadable", "", FJ_AFFINITY_BLOB, "BINARY"};
+  const uint32_t count = FJ_MAX(schema->count, 1);
+  FjOutput *columns = fj_alloc_zeroed(&call->context, count, sizeof *columns);
+  for (uint32_t i = 0; columns && i < count; i++)
+    columns[i].field = schema->count > 0 ? schema->fields[i] : stand_in;
+  if (columns) fj_declare_columns(call, NULL, columns, count, SQLITE_VTAB_DIRECTONLY);
+  fj_free(&call->context, columns);
+  return fj_ok(&call->context);
 }
 
 int fj_fst_connect(FjConnection *connection, bool creating, int count, const char *const *arguments,

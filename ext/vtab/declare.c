@@ -3,7 +3,8 @@
 #include "ext/common/habits.h"
 #include "ext/common/names.h"
 
-bool fj_declare_columns(FjCall *call, const FjOutput *columns, uint32_t count) {
+bool fj_declare_columns(FjCall *call, const char *what, const FjOutput *columns, uint32_t count,
+                        int safety) {
   sqlite3_str *sql = sqlite3_str_new(NULL);
   for (uint32_t c = 0; c < count; c++) {
     const FjField *field = &columns[c].field;
@@ -14,7 +15,8 @@ bool fj_declare_columns(FjCall *call, const FjOutput *columns, uint32_t count) {
   char *schema = sqlite3_str_finish(sql);
   const int code = schema ? sqlite3_declare_vtab(call->db, schema) : SQLITE_NOMEM;
   sqlite3_free(schema);
-  return code == SQLITE_OK || fj_call_fail(call, code, "the result's columns");
+  if (code == SQLITE_OK) sqlite3_vtab_config(call->db, safety);
+  return code == SQLITE_OK || fj_call_fail(call, code, what);
 }
 
 FjConnectReason fj_connect_reason(sqlite3 *db, int argc, const char *const *argv) {

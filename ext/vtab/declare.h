@@ -7,8 +7,10 @@
 /* In the mask of the columns that a query uses, this bit stands for all from it onward. */
 enum { FJ_LAST_USED_BIT = 63 };
 
-/* sqlite3_declare_vtab. It uses only the `field` and `hidden` of each column. */
-bool fj_declare_columns(FjCall *call, const FjOutput *columns, uint32_t count);
+/* Declares the `field` and `hidden` of each column, and then SQLITE_VTAB_DIRECTONLY or
+** SQLITE_VTAB_INNOCUOUS as `safety` says. Failures are put down to `what`, which may be NULL. */
+bool fj_declare_columns(FjCall *call, const char *what, const FjOutput *columns, uint32_t count,
+                        int safety);
 
 /* What a call of the one method that a module has for both xCreate and xConnect is for. */
 typedef enum FjConnectReason {

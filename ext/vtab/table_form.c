@@ -97,7 +97,9 @@ static void table_declare(FjCall *call, JoinTable *table, bool creating) {
     fj_call_recover(call);
     if (!creating || fj_registry_refresh_soon(call)) columns = &stand_in;
   }
-  if (columns && fj_declare_columns(call, columns, count)) {
+  /* A stored join can do no more than a stored view. Any other may read files. */
+  const int safety = table->arguments.home ? SQLITE_VTAB_INNOCUOUS : SQLITE_VTAB_DIRECTONLY;
+  if (columns && fj_declare_columns(call, "the result's columns", columns, count, safety)) {
     fj_vtab_keep_columns(call, &table->vtab, columns, count, 0);
   }
   fj_bound_join_free(creation.join);
@@ -116,16 +118,9 @@ int fj_table_form_connect(FjConnection *connection, bool creating, int argc,
   if (table && fj_ok(&call.context)) table_declare(&call, table, creating);
   const int code = fj_call_report(&call, "fjoin", error);
   fj_call_finish(&call);
-  if (!table) return code;
-  if (code != SQLITE_OK) {
-    fj_table_form_disconnect(&table->vtab.base);
-    return code;
-  }
-  /* A stored join can do no more than a stored view. Any other may read files. */
-  sqlite3_vtab_config(connection->db,
-                      table->arguments.home ? SQLITE_VTAB_INNOCUOUS : SQLITE_VTAB_DIRECTONLY);
-  *vtab = &table->vtab.base;
-  return SQLITE_OK;
+  if (table && code == SQLITE_OK) *vtab = &table->vtab.base;
+  if (table && code != SQLITE_OK) fj_table_form_disconnect(&table->vtab.base);
+  return code;
 }
 
 void fj_table_form_disconnect(sqlite3_vtab *vtab) {

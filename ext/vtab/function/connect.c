@@ -90,12 +90,13 @@ static bool connect_find_shape(FjCall *call, FjRegistration *registration) {
 /* A registration that has a shape already is a private table's, or has lost its table to a failure.
 ** After a sqlite3_close that has failed, SQLite keeps the columns that the table had. */
 bool fj_function_connect(FjCall *call, FjRegistration *registration) {
-  if ((!registration->shape && !connect_find_shape(call, registration)) ||
-      !fj_declare_columns(call, registration->shape->columns, registration->shape->count)) {
+  if (!registration->shape && !connect_find_shape(call, registration)) return false;
+  const FjShape *shape = registration->shape;
+  /* The arguments may read anything, so a stored view or trigger must not make the call. */
+  if (!fj_declare_columns(call, "the result's columns", shape->columns, shape->count,
+                          SQLITE_VTAB_DIRECTONLY)) {
     return false;
   }
-  /* The arguments may read anything, so a stored view or trigger must not make the call. */
-  sqlite3_vtab_config(call->db, SQLITE_VTAB_DIRECTONLY);
   registration->references++;
   return true;
 }
