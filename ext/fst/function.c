@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "ext/bind/fields.h"
 #include "ext/fst/best_index.h"
+#include "ext/fst/fst.h"
 
 /* For estimates, where the statement does not have just one file. */
 enum { ASSUMED_FILE_ROWS = 1000000 };
@@ -17,14 +17,10 @@ const FjSignature fj_fst_signature = {
     .missing = "the file's path is missing; write, for example, fst('data.fst'), and if the call "
                "is part of a RIGHT or FULL JOIN, put it in a subquery"};
 
-static bool fst_add_field(void *binder, const FjField *field) {
-  return fj_fields_add(binder, FJ_LEFT, *field);
-}
-
 static bool fst_bind_file(FjBinder *binder) {
   const char *path = binder->subject = binder->arguments->left;
   if (!path) return fj_fail(&binder->call->context, FJ_ERROR, "%s", fj_fst_signature.missing);
-  if (!fj_fst_visit_columns(binder->call, path, fst_add_field, binder)) return false;
+  if (!fj_fst_file_format.add_fields(binder, FJ_LEFT, path, false)) return false;
   const FjFieldList *list = &binder->columns[FJ_LEFT];
   FjOutput *outputs = fj_arena_alloc(&binder->arena, list->count, sizeof *outputs);
   for (uint32_t i = 0; outputs && i < list->count; i++) outputs[i].field = list->fields[i];
