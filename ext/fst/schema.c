@@ -67,13 +67,3 @@ void fj_fst_schema_free(FjFstSchema *schema) {
   fj_arena_free(schema->blocks);
   *schema = (FjFstSchema){0};
 }
-
-bool fj_fst_visit_columns(FjCall *call, const char *path, FjFieldVisitor visit, void *state) {
-  FjFstSchema schema = {0};
-  FjFstFile *file = fj_fst_open_screened(&call->context, path);
-  bool ok = file && fj_fst_schema_require(&call->context, file, path, &schema);
-  fj_fst_close(file);
-  for (uint32_t i = 0; ok && i < schema.count; i++) ok = visit(state, &schema.fields[i]);
-  fj_fst_schema_free(&schema);
-  return ok;
-}

@@ -24,11 +24,4 @@ void fj_fst_schema_free(FjFstSchema *schema);
 /* The field of that name, or FJ_NO_FIELD. */
 uint32_t fj_fst_schema_find(const FjFstSchema *schema, const char *name);
 
-/* The field's strings are borrowed. Returning false stops the visit. */
-typedef bool (*FjFieldVisitor)(void *state, const FjField *field);
-
-/* Visits the file's columns in order, as an fst table declares them: with unique names that are not
-** empty. A file without columns is an error. */
-bool fj_fst_visit_columns(FjCall *call, const char *path, FjFieldVisitor visit, void *state);
-
 #endif
