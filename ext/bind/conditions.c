@@ -1,7 +1,7 @@
 #include "ext/bind/stages.h"
 
-#include "ext/bind/expand.h"
 #include "ext/bind/on_argument.h"
+#include "ext/bind/rewrite.h"
 #include "ext/bind/traits.h"
 #include "ext/bind/trial.h"
 

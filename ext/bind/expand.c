@@ -1,6 +1,11 @@
-#include "ext/bind/expand.h"
+/* Makes the SQL in an argument able to run as a statement of its own.
+**
+** A CTE of the calling statement is unknown to any other, so its definition is written in where it
+** is named. And the table named fjoin has the columns that the calling statement needs, so each
+** call of a function form gets a private table. A temp view that makes such a call is written in as
+** a CTE is, so that its calls can get theirs. */
+#include "ext/bind/rewrite.h"
 
-#include "ext/bind/sandbox.h"
 #include "ext/bind/sites.h"
 
 /* A CTE or a temp view, as a member of a new WITH clause. */

@@ -1,4 +1,7 @@
-#include "ext/bind/sandbox.h"
+/* Gives a join that is stored in a database no more rights than a view stored there. SQL that an
+** extension prepares counts as the application's own, so SQLite's rules for views are applied here,
+** to the text. */
+#include "ext/bind/rewrite.h"
 
 #include "ext/bind/catalog.h"
 

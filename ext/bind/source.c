@@ -1,8 +1,7 @@
 #include "ext/bind/stages.h"
 
 #include "ext/bind/catalog.h"
-#include "ext/bind/expand.h"
-#include "ext/bind/sandbox.h"
+#include "ext/bind/rewrite.h"
 #include "ext/bind/suggest.h"
 
 static bool source_is_attached(const FjBinder *binder, const char *schema) {

@@ -17,14 +17,4 @@ void fj_table_form_disconnect(sqlite3_vtab *vtab);
 int fj_table_form_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
 int fj_table_form_filter(sqlite3_vtab_cursor *cursor, const char *strategy, sqlite3_value **values);
 
-/* The methods of the function fjoin(...), each with the duties of the one that it is named for. */
-
-int fj_join_function_connect(FjRegistration *registration, sqlite3_vtab **vtab, char **error);
-void fj_join_function_disconnect(sqlite3_vtab *vtab);
-int fj_join_function_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
-int fj_join_function_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor);
-int fj_join_function_close(sqlite3_vtab_cursor *cursor);
-int fj_join_function_filter(sqlite3_vtab_cursor *cursor, int number, const char *strategy,
-                            sqlite3_value **values);
-
 #endif

@@ -1,6 +1,96 @@
 #include "ext/vtab/forms.h"
 
+#include "ext/common/writer.h"
 #include "ext/vtab/declare.h"
+
+typedef struct FunctionTable {
+  FjVtab vtab;
+  FjRegistration *registration;
+} FunctionTable;
+
+static FjRegistration *join_registration(const sqlite3_vtab *vtab) {
+  return ((const FunctionTable *)vtab)->registration;
+}
+
+static void join_argument_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column) {
+  fj_arguments_echo(fj_cursor_extra(cursor), result, column);
+}
+
+static void fj_join_function_disconnect(sqlite3_vtab *vtab) {
+  FjRegistration *registration = join_registration(vtab);
+  fj_vtab_clear((FjVtab *)vtab);
+  fj_host_free(vtab);
+  fj_registration_release(registration);
+}
+
+static int fj_join_function_connect(FjRegistration *registration, sqlite3_vtab **vtab,
+                                    char **error) {
+  FjCall call;
+  fj_call_init(&call, registration->connection);
+  FunctionTable *table = fj_alloc_zeroed(&call.context, 1, sizeof *table);
+  if (table && fj_function_connect(&call, registration)) {
+    const FjShape *shape = registration->shape;
+    *table = (FunctionTable){
+        {.connection = call.connection, .own_column = join_argument_column, .order = shape->order},
+        registration};
+    if (fj_vtab_keep_columns(&call, &table->vtab, shape->columns, shape->count, shape->own)) {
+      *vtab = &table->vtab.base;
+    } else {
+      fj_join_function_disconnect(&table->vtab.base);
+    }
+  } else {
+    fj_host_free(table);
+  }
+  fj_call_finish(&call);
+  return fj_call_report(&call, "fjoin", error);
+}
+
+static int fj_join_function_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
+  bool borrows = false;
+  int code = fj_function_best_index(join_registration(vtab), vtab, info, &borrows);
+  if (code != SQLITE_OK) return code;
+  code = fj_vtab_best_index((FjVtab *)vtab, info, fj_arguments_taken(info->idxNum), !borrows);
+  if (!fj_arguments_complete(&fj_join_signature, info->idxNum)) {
+    info->estimatedCost = FJ_PROHIBITIVE_COST;
+  }
+  return code;
+}
+
+static int fj_join_function_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor) {
+  const int code = fj_cursor_open((FjVtab *)vtab, sizeof(FjHeldArguments), cursor);
+  if (code == SQLITE_OK) join_registration(vtab)->opened = (uintptr_t)*cursor;
+  return code;
+}
+
+static int fj_join_function_close(sqlite3_vtab_cursor *cursor) {
+  FjRegistration *registration = join_registration(cursor->pVtab);
+  const uintptr_t address = (uintptr_t)cursor;
+  fj_arguments_release(fj_cursor_extra(cursor));
+  const int code = fj_cursor_close(cursor);
+  fj_registry_cursor_closed(registration, address);
+  return code;
+}
+
+static int fj_join_function_filter(sqlite3_vtab_cursor *cursor, int number, const char *strategy,
+                                   sqlite3_value **values) {
+  FjRegistration *registration = join_registration(cursor->pVtab);
+  FjHeldArguments *held = fj_cursor_extra(cursor);
+  FjBoundJoin *join = NULL;
+  registration->opened = 0;
+  const bool same = fj_arguments_same(held, number, values);
+  if (!same || !fj_cursor_has_scan(cursor, &held->text, strategy)) {
+    FjCall call;
+    fj_call_init(&call, registration->connection);
+    if ((same || fj_function_hold(&call, registration, held, number, values)) &&
+        !fj_cursor_has_scan(cursor, &held->text, strategy)) {
+      join = fj_function_bind(&call, registration, &held->text, number,
+                              fj_vtab_plan_columns(strategy));
+    }
+    fj_call_finish(&call);
+    if (!fj_ok(&call.context)) return fj_call_report_running(&call, "fjoin", cursor->pVtab);
+  }
+  return fj_cursor_filter(cursor, &held->text, join, strategy, values + fj_arguments_taken(number));
+}
 
 static int module_connect(sqlite3 *db, void *state, int argc, const char *const *argv,
                           sqlite3_vtab **vtab, char **error) {

@@ -2,7 +2,7 @@
 
 #include <stdarg.h>
 
-#include "ext/bind/expand.h"
+#include "ext/bind/rewrite.h"
 
 enum { MOST_QUOTED_BYTES = 500 };
 

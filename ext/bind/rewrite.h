@@ -1,0 +1,22 @@
+/* Rewrites the names of the tables in an argument's SQL, so that it can run as a statement of its
+** own (expand.c) and with no more rights than it should have (sandbox.c). */
+#ifndef FJ_REWRITE_H
+#define FJ_REWRITE_H
+
+#include "ext/bind/outline.h"
+
+/* Rewrites the names of the tables in a query or in conditions. It confines a stored join instead,
+** which can use none of those things. */
+bool fj_expand(FjBinder *binder, FjToken *tokens);
+
+/* Whether that would write in a definition for this name, whose schema may be NULL. */
+bool fj_expands(FjBinder *binder, const char *schema, const char *name);
+
+/* Checks the tables and functions in a query or in conditions, and rewrites the name of each table
+** to be in the home database. */
+bool fj_sandbox(FjBinder *binder, const FjOutline *outline);
+/* Checks one table, whose schema may be NULL, and sets that to the home database. It does
+** nothing for a join that is not stored. */
+bool fj_sandbox_table(FjBinder *binder, const char **schema, const char *name);
+
+#endif
