@@ -10,7 +10,7 @@
 /* The names of a source's columns, made independent of chance and of the connection's pragmas. */
 
 /* The alias to give each table and subquery under the `*` of a statement that lists the columns. */
-#define FJ_HEADINGS_ALIAS "fjoin source"
+#define HEADINGS_ALIAS "fjoin source"
 
 typedef struct Headings {
   FjBinder *binder;
@@ -48,7 +48,7 @@ static const char *headings_unqualify(const Headings *headings, const char *name
 }
 
 static const char *headings_shorten(Headings *headings, const char *query, const char *name) {
-  static const char alias[] = FJ_HEADINGS_ALIAS ".";
+  static const char alias[] = HEADINGS_ALIAS ".";
   for (; strncmp(name, alias, sizeof alias - 1) == 0; name += sizeof alias - 1) {
     if (!headings->long_names) headings_read_query(headings, query);
   }
@@ -88,8 +88,8 @@ static const char *headings_take(Headings *headings, const char *name, size_t si
 
 /* Appends the names of that statement's columns to `names`, which has room for them. `query` is the
 ** source's SQL, or NULL for a table. The names last as long as the describer's arena. */
-static bool fj_headings_read(FjBinder *binder, sqlite3_stmt *statement, const char *query,
-                             const char **names) {
+static bool headings_read(FjBinder *binder, sqlite3_stmt *statement, const char *query,
+                          const char **names) {
   Headings headings = {.binder = binder};
   for (int i = 0; i < sqlite3_column_count(statement) && fj_binder_ok(binder); i++) {
     const char *name = sqlite3_column_name(statement, i);
@@ -156,7 +156,7 @@ static void table_scan_order_by_key(FjBinder *binder, FjSide side) {
 
 /* Sets the source's kind and those clauses, once it has its fields and its rowid. `hides_rowid` is
 ** whether its columns have taken all of the rowid's names. */
-static void fj_bind_table_scan(FjBinder *binder, FjSide side, bool hides_rowid) {
+static void table_scan_bind(FjBinder *binder, FjSide side, bool hides_rowid) {
   FjBoundSource *source = &binder->join->sources[side];
   const char *by_rowid =
       source->rowid ? fj_arena_format(&binder->arena, "ORDER BY %s", source->rowid) : "";
@@ -187,7 +187,7 @@ static void fj_bind_table_scan(FjBinder *binder, FjSide side, bool hides_rowid) 
   }
 }
 
-#define AS_SOURCE " AS \"" FJ_HEADINGS_ALIAS "\""
+#define AS_SOURCE " AS \"" HEADINGS_ALIAS "\""
 
 /* Whether there is such a table or, unless `column` is NULL, such a column. Views do not count. */
 static bool catalog_exists(FjBinder *binder, const char *schema, const char *table,
@@ -234,7 +234,7 @@ static bool catalog_add_columns(FjBinder *binder, FjSide side, sqlite3_stmt *sta
   }
   const int count = sqlite3_column_count(statement);
   const char **names = fj_arena_alloc(&binder->arena, (size_t)count, sizeof *names);
-  fj_headings_read(binder, statement, binder->join->sources[side].query, names);
+  headings_read(binder, statement, binder->join->sources[side].query, names);
   for (int i = 0; i < count && fj_binder_ok(binder); i++) {
     const char *type = fj_declared_type(statement, i);
     if (sqlite3_errcode(binder->call->db) == SQLITE_NOMEM) {
@@ -285,7 +285,7 @@ static bool catalog_bind_table(FjBinder *binder, FjSide side, sqlite3_stmt *stat
       source->rowid = rowid_names[i];
     }
   }
-  fj_bind_table_scan(binder, side, hides_rowid);
+  table_scan_bind(binder, side, hides_rowid);
   /* What ANY means depends on whether the table is STRICT. */
   return has_any ? fj_trial_affinities(binder, source->from, list->fields, list->count)
                  : fj_binder_ok(binder);
@@ -314,8 +314,8 @@ static bool catalog_in_schema(FjBinder *binder, FjSide side, const char *schema,
 }
 
 /* Databases in the order in which SQLite searches them; NULL after the last. */
-static const char *catalog_schema_at(sqlite3 *db, int place) {
-  return sqlite3_db_name(db, place < 2 ? 1 - place : place);
+static const char *catalog_schema_at(sqlite3 *db, int rank) {
+  return sqlite3_db_name(db, rank < 2 ? 1 - rank : rank);
 }
 
 bool fj_catalog_named(FjBinder *binder, FjSide side, const char *schema, const char *name) {
@@ -323,9 +323,9 @@ bool fj_catalog_named(FjBinder *binder, FjSide side, const char *schema, const c
   if (!schema && fj_name_listed("sqlite_schema sqlite_master", name)) schema = "main";
   if (schema) return catalog_in_schema(binder, side, schema, name);
   bool is_table = fj_catalog_has_table(binder, NULL, name);
-  for (int place = 0; (schema = catalog_schema_at(db, place)) != NULL; place++) {
+  for (int rank = 0; (schema = catalog_schema_at(db, rank)) != NULL; rank++) {
     if (is_table && !fj_catalog_has_table(binder, schema, name)) continue;
-    if (place == 0 && !sqlite3_db_filename(db, schema)) continue; /* nothing is temporary yet */
+    if (rank == 0 && !sqlite3_db_filename(db, schema)) continue; /* nothing is temporary yet */
     if (catalog_in_schema(binder, side, schema, name)) return true;
     is_table = false;
   }

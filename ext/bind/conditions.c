@@ -59,8 +59,8 @@ static const char *traits_collation(const FjBoundJoin *join, const FjNode *node)
 }
 
 /* Sets the affinity and collation with which SQLite would compare these operands, in this order. */
-static bool fj_traits_of_comparison(FjBinder *binder, const FjNode *first, const FjNode *second,
-                                    FjCondition *condition) {
+static bool traits_of_comparison(FjBinder *binder, const FjNode *first, const FjNode *second,
+                                 FjCondition *condition) {
   const FjAffinity a = traits_affinity(binder, first), b = traits_affinity(binder, second);
   if (fj_affinity_is_numeric(a) || fj_affinity_is_numeric(b)) {
     condition->affinity = FJ_AFFINITY_NUMERIC;
@@ -123,7 +123,7 @@ static bool conditions_append_comparison(ConditionList *list, FjCondition condit
   condition.null_matches =
       node->kind == FJ_NODE_IS ||
       (list->options->match_na && condition.kind == FJ_CONDITION_COMPARE && !strict);
-  return fj_traits_of_comparison(list->binder, node->children[0], node->children[1], &condition) &&
+  return traits_of_comparison(list->binder, node->children[0], node->children[1], &condition) &&
          conditions_append(list, condition);
 }
 

@@ -53,8 +53,8 @@ static bool namer_give(Namer *namer, const char *name) {
 }
 
 /* Names the outputs that have a NULL name. Any other field has been renamed by the user. */
-static bool fj_name_outputs(FjBinder *binder, const FjOptions *options, FjOutput *outputs,
-                            uint32_t count) {
+static bool namer_name_outputs(FjBinder *binder, const FjOptions *options, FjOutput *outputs,
+                               uint32_t count) {
   /* Both forms avoid the function form's arguments, so that they give the same columns. */
   static const char *const arguments[] = {".left", ".right", ".on", ".options"};
   FjArena *arena = &binder->arena;
@@ -347,5 +347,5 @@ bool fj_layout(FjBinder *binder, const FjOptions *options) {
   }
   join->outputs = layout.outputs;
   join->output_count = layout.count;
-  return fj_name_outputs(binder, options, layout.outputs, layout.count);
+  return namer_name_outputs(binder, options, layout.outputs, layout.count);
 }

@@ -10,11 +10,11 @@
 /* Argument counts are bits of a number, in which this one stands for all from it upward. */
 enum { MANY_ARGUMENTS = 30 };
 
-static uint32_t sandbox_rule_count_bit(uint32_t argument_count) {
+static uint32_t sandbox_count_bit(uint32_t argument_count) {
   return UINT32_C(1) << FJ_MIN(argument_count, MANY_ARGUMENTS);
 }
 
-static bool sandbox_rule_list_functions(FjBinder *binder) {
+static bool sandbox_list_functions(FjBinder *binder) {
   enum { NAME_COLUMN = 0, COUNT_COLUMN = 4, FLAGS_COLUMN = 5 };
   FjCall *call = binder->call;
   int trusted = 0;
@@ -27,8 +27,8 @@ static bool sandbox_rule_list_functions(FjBinder *binder) {
     if (!(flags & SQLITE_DIRECTONLY) && (trusted || (flags & SQLITE_INNOCUOUS))) continue;
     const char *name = fj_row_text(binder->call, functions, NAME_COLUMN);
     const int count = sqlite3_column_int(functions, COUNT_COLUMN);
-    uint32_t counts = count < 0 ? (sandbox_rule_count_bit(MANY_ARGUMENTS) << 1) - 1
-                                : sandbox_rule_count_bit((uint32_t)count);
+    uint32_t counts = count < 0 ? (sandbox_count_bit(MANY_ARGUMENTS) << 1) - 1
+                                : sandbox_count_bit((uint32_t)count);
     const uint32_t known = fj_names_find(&binder->unsafe_functions, name);
     if (known != FJ_NO_NAME) counts |= known;
     fj_names_put(&binder->arena, &binder->unsafe_functions, fj_arena_copy(&binder->arena, name),
@@ -41,10 +41,10 @@ static bool sandbox_rule_list_functions(FjBinder *binder) {
 }
 
 /* Fails if the function is DIRECTONLY, or is not innocuous while trusted_schema is off. */
-static bool fj_sandbox_check_function(FjBinder *binder, const char *name, uint32_t argument_count) {
-  if (!name || (!binder->functions_listed && !sandbox_rule_list_functions(binder))) return false;
+static bool sandbox_check_function(FjBinder *binder, const char *name, uint32_t argument_count) {
+  if (!name || (!binder->functions_listed && !sandbox_list_functions(binder))) return false;
   const uint32_t counts = fj_names_find(&binder->unsafe_functions, name);
-  return counts == FJ_NO_NAME || !(counts & sandbox_rule_count_bit(argument_count)) ||
+  return counts == FJ_NO_NAME || !(counts & sandbox_count_bit(argument_count)) ||
          fj_refuse(binder,
                    "unsafe use of %s() in a join stored in %s, which may call only what "
                    "a view there may; create the join in temp instead",
@@ -53,7 +53,7 @@ static bool fj_sandbox_check_function(FjBinder *binder, const char *name, uint32
 
 /* Whether the home database declares this virtual table, and always with an innocuous module. Only
 ** the statements count, as they do for SQLite: the schema's other columns could be forged. */
-static bool sandbox_rule_module(FjBinder *binder, const char *table) {
+static bool sandbox_module(FjBinder *binder, const char *table) {
   static const char innocuous[] = "fjoin fts3 fts4 fts5 fts5vocab geopoly rtree rtree_i32";
   sqlite3_stmt *rows =
       fj_call_prepare(binder->call, binder->subject, "SELECT sql FROM \"%w\".sqlite_schema",
@@ -75,7 +75,7 @@ static bool sandbox_rule_module(FjBinder *binder, const char *table) {
 
 /* Whether the name, which is no table's, is a table-valued function rather than a view or
 ** nothing. */
-static bool sandbox_rule_is_function(FjBinder *binder, const char *from) {
+static bool sandbox_is_function(FjBinder *binder, const char *from) {
   return fj_compiles(binder, fj_arena_format(&binder->arena, "SELECT 1 FROM %s()", from)) ||
          (!fj_mistake(binder->call, FJ_NO_SUCH_TABLE) &&
           !fj_mistake(binder->call, FJ_NOT_A_FUNCTION));
@@ -83,16 +83,16 @@ static bool sandbox_rule_is_function(FjBinder *binder, const char *from) {
 
 /* Fails if the name, in the home database, is a virtual table that is not known to be innocuous.
 ** Nothing tells whether a module is DIRECTONLY, so any other has to be read through a view. */
-static bool fj_sandbox_check_table(FjBinder *binder, const char *name) {
+static bool sandbox_check_table(FjBinder *binder, const char *name) {
   static const char innocuous[] = "generate_series json_each json_tree jsonb_each jsonb_tree";
   const char *home = binder->arguments->home;
   if (fj_names_have(&binder->trusted_tables, name)) return true;
   const char *from = fj_arena_format(&binder->arena, "\"%w\".\"%w\"", home, name);
   bool safe = false;
   if (fj_catalog_has_table(binder, home, name)) {
-    safe = !fj_table_is_virtual(binder, from) || sandbox_rule_module(binder, name);
+    safe = !fj_table_is_virtual(binder, from) || sandbox_module(binder, name);
   } else {
-    safe = fj_name_listed(innocuous, name) || !sandbox_rule_is_function(binder, from);
+    safe = fj_name_listed(innocuous, name) || !sandbox_is_function(binder, from);
   }
   if (safe) return fj_names_put(&binder->arena, &binder->trusted_tables, name, 0);
   return fj_refuse(binder,
@@ -111,7 +111,7 @@ bool fj_sandbox_table(FjBinder *binder, const char **schema, const char *name) {
                      arguments->home, *schema, name);
   }
   *schema = arguments->home;
-  return fj_binder_ok(binder) && fj_sandbox_check_table(binder, name);
+  return fj_binder_ok(binder) && sandbox_check_table(binder, name);
 }
 
 /* Each common table expression gets a new name, so that if the outline ever took a table for one,
@@ -144,15 +144,15 @@ static void sandbox_function_at(FjBinder *binder, const FjToken *token) {
       before->kind != FJ_TOKEN_END && (before->kind != FJ_TOKEN_SYMBOL || fj_token_is(before, ")"));
   if (after_operand && fj_token_is(token, "LIKE GLOB REGEXP MATCH -> ->>")) {
     const char *name = fj_token_name(binder, token);
-    fj_sandbox_check_function(binder, name, 2);
-    fj_sandbox_check_function(binder, name, 3);
+    sandbox_check_function(binder, name, 2);
+    sandbox_check_function(binder, name, 3);
   }
   if (fj_token_is(token, "CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP")) {
-    fj_sandbox_check_function(binder, fj_token_name(binder, token), 0);
+    sandbox_check_function(binder, fj_token_name(binder, token), 0);
   }
   if (fj_token_is_name(token) && token[1].span && !token->rewritten) {
-    fj_sandbox_check_function(binder, fj_token_name(binder, token),
-                              sandbox_count_arguments(token + 1));
+    sandbox_check_function(binder, fj_token_name(binder, token),
+                           sandbox_count_arguments(token + 1));
   }
 }
 

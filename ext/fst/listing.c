@@ -14,7 +14,7 @@
 /* The fst files of a folder. */
 
 /* `name` is the file's, less its extension. */
-typedef void (*FjFstFileVisitor)(FjCall *call, void *state, const char *name, const char *path);
+typedef void (*FolderVisitor)(FjCall *call, void *state, const char *name, const char *path);
 
 static const char folder_extension[] = ".fst";
 enum { FOLDER_EXTENSION_SIZE = sizeof folder_extension - 1 };
@@ -31,8 +31,7 @@ static bool folder_entry_is_fst(FjValue entry) {
 
 /* Visits the entries that end in .fst, in any letter case and in order of name, until the call
 ** fails. */
-static bool fj_fst_visit_folder(FjCall *call, const char *folder, FjFstFileVisitor visit,
-                                void *state) {
+static bool folder_visit(FjCall *call, const char *folder, FolderVisitor visit, void *state) {
   FjContext *context = &call->context;
   FjColumn entries = {0};
   fj_fst_list_folder(context, folder, &entries);
@@ -64,7 +63,7 @@ static bool fj_fst_visit_folder(FjCall *call, const char *folder, FjFstFileVisit
 }
 
 /* The path that is a function's argument. `value` is NULL if none was given. */
-static const char *fj_fst_path_argument(FjCall *call, const char *function, const char *example,
+static const char *folder_path_argument(FjCall *call, const char *function, const char *example,
                                         sqlite3_value *value) {
   if (value && sqlite3_value_type(value) != SQLITE_NULL) {
     const char *path = (const char *)sqlite3_value_text(value);
@@ -107,8 +106,8 @@ static void attach_function(sqlite3_context *result, int argument_count, sqlite3
   FjCall call;
   fj_call_init(&call, sqlite3_user_data(result));
   int64_t count = 0;
-  const char *folder = fj_fst_path_argument(&call, "fst_attach", "data", values[0]);
-  if (folder) fj_fst_visit_folder(&call, folder, attach_file, &count);
+  const char *folder = folder_path_argument(&call, "fst_attach", "data", values[0]);
+  if (folder) folder_visit(&call, folder, attach_file, &count);
   fj_call_finish(&call);
   if (fj_call_report_result(&call, "fst", result) == SQLITE_OK) sqlite3_result_int64(result, count);
 }
@@ -186,7 +185,7 @@ static void listing_add_file(FjCall *call, void *values, const char *name, const
 }
 
 static void listing_tables(FjCall *call, const char *folder, FjColumn *values) {
-  fj_fst_visit_folder(call, folder, listing_add_file, values);
+  folder_visit(call, folder, listing_add_file, values);
 }
 
 static void listing_columns(FjCall *call, const char *path, FjColumn *values) {
@@ -279,7 +278,7 @@ static int listing_filter(sqlite3_vtab_cursor *base, int number, const char *str
   sqlite3_value_free(cursor->argument);
   cursor->argument = count > 0 ? sqlite3_value_dup(values[0]) : NULL;
   if (count > 0 && !cursor->argument) return SQLITE_NOMEM;
-  const char *path = fj_fst_path_argument(&cursor->call, kind->function, kind->example,
+  const char *path = folder_path_argument(&cursor->call, kind->function, kind->example,
                                           count > 0 ? values[0] : NULL);
   if (path) kind->list(&cursor->call, path, &cursor->values);
   return fj_call_report_running(&cursor->call, "fst", base->pVtab);

@@ -16,15 +16,14 @@ static void join_argument_column(sqlite3_vtab_cursor *cursor, sqlite3_context *r
   fj_arguments_echo(fj_cursor_extra(cursor), result, column);
 }
 
-static void fj_join_function_disconnect(sqlite3_vtab *vtab) {
+static void join_disconnect(sqlite3_vtab *vtab) {
   FjRegistration *registration = join_registration(vtab);
   fj_vtab_clear((FjVtab *)vtab);
   fj_host_free(vtab);
   fj_registration_release(registration);
 }
 
-static int fj_join_function_connect(FjRegistration *registration, sqlite3_vtab **vtab,
-                                    char **error) {
+static int join_connect(FjRegistration *registration, sqlite3_vtab **vtab, char **error) {
   FjCall call;
   fj_call_init(&call, registration->connection);
   FunctionTable *table = fj_alloc_zeroed(&call.context, 1, sizeof *table);
@@ -36,7 +35,7 @@ static int fj_join_function_connect(FjRegistration *registration, sqlite3_vtab *
     if (fj_vtab_keep_columns(&call, &table->vtab, shape->columns, shape->count, shape->own)) {
       *vtab = &table->vtab.base;
     } else {
-      fj_join_function_disconnect(&table->vtab.base);
+      join_disconnect(&table->vtab.base);
     }
   } else {
     fj_host_free(table);
@@ -45,7 +44,7 @@ static int fj_join_function_connect(FjRegistration *registration, sqlite3_vtab *
   return fj_call_report(&call, "fjoin", error);
 }
 
-static int fj_join_function_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
+static int join_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   bool borrows = false;
   int code = fj_function_best_index(join_registration(vtab), vtab, info, &borrows);
   if (code != SQLITE_OK) return code;
@@ -56,13 +55,13 @@ static int fj_join_function_best_index(sqlite3_vtab *vtab, sqlite3_index_info *i
   return code;
 }
 
-static int fj_join_function_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor) {
+static int join_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor) {
   const int code = fj_cursor_open((FjVtab *)vtab, sizeof(FjHeldArguments), cursor);
   if (code == SQLITE_OK) join_registration(vtab)->opened = (uintptr_t)*cursor;
   return code;
 }
 
-static int fj_join_function_close(sqlite3_vtab_cursor *cursor) {
+static int join_close(sqlite3_vtab_cursor *cursor) {
   FjRegistration *registration = join_registration(cursor->pVtab);
   const uintptr_t address = (uintptr_t)cursor;
   fj_arguments_release(fj_cursor_extra(cursor));
@@ -71,8 +70,8 @@ static int fj_join_function_close(sqlite3_vtab_cursor *cursor) {
   return code;
 }
 
-static int fj_join_function_filter(sqlite3_vtab_cursor *cursor, int number, const char *strategy,
-                                   sqlite3_value **values) {
+static int join_filter(sqlite3_vtab_cursor *cursor, int number, const char *strategy,
+                       sqlite3_value **values) {
   FjRegistration *registration = join_registration(cursor->pVtab);
   FjHeldArguments *held = fj_cursor_extra(cursor);
   FjBoundJoin *join = NULL;
@@ -96,7 +95,7 @@ static int module_connect(sqlite3 *db, void *state, int argc, const char *const 
                           sqlite3_vtab **vtab, char **error) {
   FjRegistration *registration = state;
   const FjConnectReason reason = fj_connect_reason(db, argc, argv);
-  if (reason == FJ_CONNECT_FUNCTION) return fj_join_function_connect(registration, vtab, error);
+  if (reason == FJ_CONNECT_FUNCTION) return join_connect(registration, vtab, error);
   return fj_table_form_connect(registration->connection, reason == FJ_CONNECT_CREATE, argc, argv,
                                vtab, error);
 }
@@ -107,7 +106,7 @@ static bool module_is_function(const sqlite3_vtab *vtab) {
 
 static int module_disconnect(sqlite3_vtab *vtab) {
   if (module_is_function(vtab)) {
-    fj_join_function_disconnect(vtab);
+    join_disconnect(vtab);
   } else {
     fj_table_form_disconnect(vtab);
   }
@@ -115,17 +114,17 @@ static int module_disconnect(sqlite3_vtab *vtab) {
 }
 
 static int module_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
-  if (module_is_function(vtab)) return fj_join_function_best_index(vtab, info);
+  if (module_is_function(vtab)) return join_best_index(vtab, info);
   return fj_table_form_best_index(vtab, info);
 }
 
 static int module_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor) {
-  if (module_is_function(vtab)) return fj_join_function_open(vtab, cursor);
+  if (module_is_function(vtab)) return join_open(vtab, cursor);
   return fj_cursor_open((FjVtab *)vtab, 0, cursor);
 }
 
 static int module_close(sqlite3_vtab_cursor *cursor) {
-  if (module_is_function(cursor->pVtab)) return fj_join_function_close(cursor);
+  if (module_is_function(cursor->pVtab)) return join_close(cursor);
   return fj_cursor_close(cursor);
 }
 
@@ -133,7 +132,7 @@ static int module_filter(sqlite3_vtab_cursor *cursor, int number, const char *st
                          int value_count, sqlite3_value **values) {
   (void)value_count;
   if (module_is_function(cursor->pVtab)) {
-    return fj_join_function_filter(cursor, number, strategy, values);
+    return join_filter(cursor, number, strategy, values);
   }
   return fj_table_form_filter(cursor, strategy, values);
 }

@@ -10,7 +10,7 @@
 ** The sentinel is a small virtual table. Connecting it and then registering its module again puts
 ** its xDisconnect on a queue, which SQLite runs at the start of every prepare, nested ones
 ** included. It also runs the queue in a rollback and when the connection closes. */
-typedef struct FjSentinel {
+typedef struct Sentinel {
   /* Is called once for each queuing. It returns false if an allocation failed, and then the prepare
   ** fails and it is called again at the next. */
   bool (*fire)(FjConnection *connection);
@@ -19,10 +19,10 @@ typedef struct FjSentinel {
   /* The rest is for sentinel.c alone. */
   bool connected, spare_connected, failing;
   int sql_length_limit; /* the application's, while `failing` */
-} FjSentinel;
+} Sentinel;
 
 struct FjRegistry {
-  FjSentinel sentinel;
+  Sentinel sentinel;
   FjRegistration *registrations; /* the current ones */
   uint32_t private_count;
   uint32_t connecting;     /* calls under way that will queue the sentinel when they end */
@@ -34,13 +34,13 @@ struct FjRegistry {
 static const char sentinel_name[] = "fjoin_sentinel",
                   sentinel_spare_name[] = "fjoin_sentinel_spare";
 
-static FjSentinel *sentinel_of(const FjConnection *connection) {
-  return (FjSentinel *)connection->registry;
+static Sentinel *sentinel_of(const FjConnection *connection) {
+  return (Sentinel *)connection->registry;
 }
 
 /* Runs the queue, and returns whether a module may be registered. With a failed allocation pending,
 ** SQLite would both keep the module and call its destructor. */
-static bool fj_sentinel_flush(sqlite3 *db) {
+static bool sentinel_flush(sqlite3 *db) {
   const int code = fj_compile(db, "");
   return code != SQLITE_NOMEM && code != SQLITE_MISUSE;
 }
@@ -50,7 +50,7 @@ static bool fj_sentinel_flush(sqlite3 *db) {
 ** succeed. A length limit of 0 makes it fail. Dropping the spare table, which takes no memory,
 ** brings the call that restores the limit before any other statement is compiled. */
 static void sentinel_fail_prepare(FjConnection *connection) {
-  FjSentinel *sentinel = sentinel_of(connection);
+  Sentinel *sentinel = sentinel_of(connection);
   if (!sentinel->spare_connected) return;
   sentinel->sql_length_limit = sqlite3_limit(connection->db, SQLITE_LIMIT_SQL_LENGTH, 0);
   sentinel->failing = sentinel->queued = true;
@@ -60,7 +60,7 @@ static void sentinel_fail_prepare(FjConnection *connection) {
 static int sentinel_connect(sqlite3 *db, void *connection, int count, const char *const *arguments,
                             sqlite3_vtab **vtab, char **error) {
   (void)count, (void)error;
-  FjSentinel *sentinel = sentinel_of(connection);
+  Sentinel *sentinel = sentinel_of(connection);
   sqlite3_str *sql = sqlite3_str_new(NULL);
   sqlite3_str_appendall(sql, "CREATE TABLE x(unused");
   const int code = fj_eponymous_connect(db, connection, sql, vtab);
@@ -80,7 +80,7 @@ static int sentinel_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
 /* A table that is not queued is disconnected only because the connection is closing. */
 static int sentinel_disconnect(sqlite3_vtab *vtab) {
   FjConnection *connection = ((FjEponymous *)vtab)->connection;
-  FjSentinel *sentinel = sentinel_of(connection);
+  Sentinel *sentinel = sentinel_of(connection);
   const bool spare = ((FjEponymous *)vtab)->kind == sentinel_spare_name;
   *(spare ? &sentinel->spare_connected : &sentinel->connected) = false;
   if (spare ? sentinel->failing : sentinel->queued) {
@@ -110,9 +110,9 @@ static int sentinel_name_table(FjConnection *connection, const char *name, const
 }
 
 /* Runs the queue and then queues the sentinel. Returns SQLite's code. */
-static int fj_sentinel_queue(FjConnection *connection) {
-  FjSentinel *sentinel = sentinel_of(connection);
-  int code = fj_sentinel_flush(connection->db) && !sentinel->queued ? SQLITE_OK : SQLITE_NOMEM;
+static int sentinel_queue(FjConnection *connection) {
+  Sentinel *sentinel = sentinel_of(connection);
+  int code = sentinel_flush(connection->db) && !sentinel->queued ? SQLITE_OK : SQLITE_NOMEM;
   if (code == SQLITE_OK && !sentinel->spare_connected) {
     if (!sentinel->connected) code = sentinel_register(connection, sentinel_name);
     if (code == SQLITE_OK) code = sentinel_register(connection, sentinel_spare_name);
@@ -187,7 +187,7 @@ FjRegistration *fj_registry_private(FjCall *call, const FjFunction *function, Fj
                 !fj_shape_equals(at->shape, shape))) {
     at = at->next;
   }
-  if (!at && (sqlite3_errcode(call->db) != SQLITE_NOMEM || fj_sentinel_flush(call->db))) {
+  if (!at && (sqlite3_errcode(call->db) != SQLITE_NOMEM || sentinel_flush(call->db))) {
     at = registry_add(call->connection, function, ++registry->private_count);
   }
   fj_shape_free(at ? at->shape : shape);
@@ -202,7 +202,7 @@ FjRegistration *fj_registry_private(FjCall *call, const FjFunction *function, Fj
 static int registry_forget(FjConnection *connection, bool unplanned) {
   sqlite3 *db = connection->db;
   const uint32_t depth = fj_compiling_depth(db);
-  int code = fj_sentinel_flush(db) ? SQLITE_OK : SQLITE_NOMEM;
+  int code = sentinel_flush(db) ? SQLITE_OK : SQLITE_NOMEM;
   for (FjRegistration *at = connection->registry->registrations, *next = NULL;
        at && code != SQLITE_NOMEM; at = next) {
     next = at->next;
@@ -223,7 +223,7 @@ static int registry_forget(FjConnection *connection, bool unplanned) {
     fj_registration_release(at);
   }
   /* The tables that have just been queued must not expire statements at some later time. */
-  return fj_disconnecting_expires() && !fj_sentinel_flush(db) ? SQLITE_NOMEM : code;
+  return fj_disconnecting_expires() && !sentinel_flush(db) ? SQLITE_NOMEM : code;
 }
 
 static void registry_stand_down(FjRegistry *registry) {
@@ -236,8 +236,8 @@ static void registry_stand_down(FjRegistry *registry) {
 static bool registry_arm(FjCall *call) {
   FjRegistry *registry = call->connection->registry;
   registry->connecting++;
-  int code = fj_sentinel_queue(call->connection);
-  if (code == SQLITE_OK && fj_disconnecting_expires()) code = fj_sentinel_queue(call->connection);
+  int code = sentinel_queue(call->connection);
+  if (code == SQLITE_OK && fj_disconnecting_expires()) code = sentinel_queue(call->connection);
   registry->connecting--;
   if (code != SQLITE_OK) registry_stand_down(registry);
   return registry->forgets = code == SQLITE_OK || fj_call_fail(call, code, NULL);
@@ -251,7 +251,7 @@ static bool registry_fire(FjConnection *connection) {
   if (fj_compiling_depth(connection->db) > 0) {
     /* This prepare is nested in another, so the work has to wait for the next. */
     if (code == SQLITE_BUSY || (code == SQLITE_OK && registry->refreshes)) {
-      code = fj_sentinel_queue(connection);
+      code = sentinel_queue(connection);
       if (code == SQLITE_OK) return true;
       if (code != SQLITE_NOMEM) code = registry_forget(connection, true);
     }
@@ -338,15 +338,15 @@ static void registry_disarm(FjCall *call, const char *sql) {
   if (code != SQLITE_OK && code != SQLITE_ERROR) fj_call_fail(call, code, NULL);
   if (code != SQLITE_OK) return;
   registry_stand_down(registry);
-  fj_sentinel_flush(call->db);
+  sentinel_flush(call->db);
 }
 
 void fj_registry_planned(FjCall *call, FjRegistration *registration, const char *sql) {
   FjRegistry *registry = call->connection->registry;
-  const bool settled = registration->fresh && registration->planned;
+  const bool decided = registration->fresh && registration->planned;
   registration->planned = true;
   registration->in_trigger |= !sql;
-  if (settled && sql) return;
+  if (decided && sql) return;
   /* One whose schema is stale will be compiled again, and one that has failed will not run. */
   const bool spared = !fj_disconnecting_expires() || registry->refreshes ||
                       fj_expiry_spares(call, sql) || !fj_ok(&call->context);

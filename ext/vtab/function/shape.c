@@ -24,7 +24,7 @@ static void guess_pass_over_failure(FjCall *call) {
 }
 
 /* Describes the call's sources, as far as they are constant. NULL if neither is, or on failure. */
-static FjBoundJoin *fj_guess_sources(FjBinding *binding, const FjBoundCall *bound) {
+static FjBoundJoin *guess_sources(FjBinding *binding, const FjBoundCall *bound) {
   FjArguments sources = bound->arguments;
   sources.left = sources.left ? sources.left : sources.right;
   sources.right = sources.right ? sources.right : sources.left;
@@ -92,8 +92,8 @@ static void guess_from_databases(Guess *guess) {
 }
 
 /* Takes the column from `sources`, or else from any table or view that has one of its name. */
-static FjField fj_guess_field(FjBinding *binding, const FjBoundJoin *sources,
-                              const FjMention *mention) {
+static FjField guess_field(FjBinding *binding, const FjBoundJoin *sources,
+                           const FjMention *mention) {
   const char *name = mention->name;
   const bool prefixed = sqlite3_strnicmp(name, "R.", 2) == 0;
   Guess guess = {&binding->binder, mention, prefixed ? name + 2 : name,
@@ -176,7 +176,7 @@ static void shape_add_mentioned(ShapeBuilder *builder, FjField field, FjUse use)
 static void shape_add_guesses(ShapeBuilder *builder, const FjBoundCall *bound, bool blind) {
   FjBinding *binding = builder->binding;
   FjShape *shape = builder->shape;
-  FjBoundJoin *sources = blind ? NULL : fj_guess_sources(binding, bound);
+  FjBoundJoin *sources = blind ? NULL : guess_sources(binding, bound);
   for (uint32_t i = 0; i < bound->usage.count && fj_binder_ok(&binding->binder); i++) {
     const FjMention *mention = &bound->usage.mentions[i];
     if (fj_mention_is_foreign(mention) ||
@@ -184,7 +184,7 @@ static void shape_add_guesses(ShapeBuilder *builder, const FjBoundCall *bound, b
       continue;
     }
     const FjField untyped = {mention->name, "", FJ_AFFINITY_BLOB, "BINARY"};
-    shape_add_mentioned(builder, blind ? untyped : fj_guess_field(binding, sources, mention),
+    shape_add_mentioned(builder, blind ? untyped : guess_field(binding, sources, mention),
                         mention->use);
     const uint32_t at = fj_names_find(&shape->names, mention->name);
     if (at == FJ_NO_NAME || !fj_mention_is_foldable(mention)) continue;

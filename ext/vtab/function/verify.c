@@ -6,7 +6,7 @@
 
 /* In idxNum. The statement's calls are not those that the table was made for, but fit it
 ** exactly. */
-enum { PLAN_BORROWS = 1 << FJ_ARGUMENT_STRATEGY_BITS };
+enum { STRATEGY_BORROWS = 1 << FJ_ARGUMENT_STRATEGY_BITS };
 
 static bool verify_is_made_for(const FjShape *shape, const char *sql) {
   if (!sql || !shape->sql) return sql == shape->sql;
@@ -98,7 +98,7 @@ int fj_function_best_index(FjRegistration *registration, sqlite3_vtab *vtab,
   fj_call_finish(&call);
   if (code != SQLITE_OK) return code;
   code = fj_arguments_best_index(signature, vtab, info, 0);
-  if (*borrows) info->idxNum |= PLAN_BORROWS;
+  if (*borrows) info->idxNum |= STRATEGY_BORROWS;
   return code;
 }
 
@@ -108,7 +108,7 @@ bool fj_function_hold(FjCall *call, const FjRegistration *registration, FjHeldAr
                       int strategy, sqlite3_value **values) {
   const FjSignature *signature = registration->function->signature;
   const FjBoundCall *only = registration->shape->only_call;
-  if (fj_arguments_taken(strategy) > 0 || (strategy & PLAN_BORROWS) || !only) {
+  if (fj_arguments_taken(strategy) > 0 || (strategy & STRATEGY_BORROWS) || !only) {
     return fj_arguments_hold(call, signature, held, strategy, values);
   }
   return fj_arguments_hold_texts(call, signature, held, &only->arguments, only->argument_count);
@@ -119,11 +119,11 @@ bool fj_function_hold(FjCall *call, const FjRegistration *registration, FjHeldAr
 FjBoundJoin *fj_function_bind(FjCall *call, const FjRegistration *registration,
                               const FjArguments *given, int strategy, uint64_t used) {
   const FjShape *shape = registration->shape;
-  const FjBoundCall *end = shape->calls + (strategy & PLAN_BORROWS ? 0 : shape->call_count);
+  const FjBoundCall *end = shape->calls + (strategy & STRATEGY_BORROWS ? 0 : shape->call_count);
   const uint32_t taken = (uint32_t)fj_arguments_taken(strategy);
   FjBinding binding = fj_binding_new(call, registration->function);
   FjArguments arguments = *given;
-  bool found = strategy & PLAN_BORROWS, literal = false;
+  bool found = strategy & STRATEGY_BORROWS, literal = false;
   if (registration->number && !registration->leased) end = shape->calls;
   for (const FjBoundCall *bound = shape->calls; bound < end; bound++) {
     if (!fj_bound_call_matches(bound, given) || (taken > 0 && taken < bound->argument_count)) {
@@ -143,7 +143,7 @@ FjBoundJoin *fj_function_bind(FjCall *call, const FjRegistration *registration,
   FjBoundCall run = {0};
   fj_binding_use(&binding, &run,
                  fj_ok(&call->context) ? registration->function->bind(call, &arguments) : NULL);
-  if (run.join && (strategy & PLAN_BORROWS)) fj_shape_check_used(shape, &binding, &run, used);
+  if (run.join && (strategy & STRATEGY_BORROWS)) fj_shape_check_used(shape, &binding, &run, used);
   for (const FjBoundCall *bound = shape->calls; run.join && bound < end; bound++) {
     run.usage = bound->usage;
     run.literal = bound->literal;
