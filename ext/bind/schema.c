@@ -1,13 +1,6 @@
 #include "ext/bind/schema.h"
 
-#include "ext/bind/trial.h"
-
-/* SQLite puts off freeing a schema for as long as any xBestIndex is running. It does not promise
-** this, so test/function/other_connections.test shows it, on a SQLite built under AddressSanitizer
-** too. */
-bool fj_schema_pin(FjCall *call, void (*work)(void *state), void *state) {
-  return fj_trial_while_planning(call, work, state);
-}
+#include "ext/common/names.h"
 
 /* Any statement on a database compares the version of its schema with the copy's. */
 static int schema_check(FjConnection *connection, const char *only) {

@@ -1,5 +1,6 @@
 #include "ext/bind/trial.h"
 
+#include "ext/bind/schema.h"
 #include "ext/bind/traits.h"
 #include "ext/common/eponymous.h"
 
@@ -139,7 +140,9 @@ bool fj_trial_collations(FjBinder *binder, const char *from, FjField *fields, ui
   return fj_binder_ok(binder);
 }
 
-bool fj_trial_while_planning(FjCall *call, void (*work)(void *state), void *state) {
+/* SQLite puts off freeing a schema for as long as any xBestIndex is running, so the work is done
+** from inside that of fjoin_probe. */
+bool fj_schema_pin(FjCall *call, void (*work)(void *state), void *state) {
   FjTrial trial = {.work = work, .state = state};
   sqlite3_str *sql = sqlite3_str_new(call->db);
   sqlite3_str_appendall(sql, "SELECT 1 FROM temp.fjoin_probe");

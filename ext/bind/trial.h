@@ -10,10 +10,7 @@
 bool fj_trial_affinities(FjBinder *binder, const char *from, FjField *fields, uint32_t count);
 bool fj_trial_collations(FjBinder *binder, const char *from, FjField *fields, uint32_t count);
 
-/* Calls `work` once, from inside an xBestIndex. */
-bool fj_trial_while_planning(FjCall *call, void (*work)(void *state), void *state);
-
-/* Registers the virtual table that those two need. */
+/* Registers the virtual table that fj_trial_collations and fj_schema_pin use. */
 int fj_trial_register(FjConnection *connection);
 
 #endif

@@ -13,7 +13,7 @@ int fj_module_register(FjConnection *connection);
 /* `creating` tells xCreate from xConnect. */
 int fj_table_form_connect(FjConnection *connection, bool creating, int argc,
                           const char *const *argv, sqlite3_vtab **vtab, char **error);
-void fj_table_form_disconnect(sqlite3_vtab *vtab);
+int fj_table_form_disconnect(sqlite3_vtab *vtab);
 int fj_table_form_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
 int fj_table_form_filter(sqlite3_vtab_cursor *cursor, const char *strategy, sqlite3_value **values);
 

@@ -1,3 +1,5 @@
+/* The module named fjoin. Each method passes a table of the table form on to table_form.c, and
+** serves the function form itself. The rows of both come from the cursor in cursor.c. */
 #include "ext/vtab/forms.h"
 
 #include "ext/common/writer.h"
@@ -8,34 +10,46 @@ typedef struct FunctionTable {
   FjRegistration *registration;
 } FunctionTable;
 
-static FjRegistration *join_registration(const sqlite3_vtab *vtab) {
-  return ((const FunctionTable *)vtab)->registration;
+/* NULL for a table of the table form. */
+static FjRegistration *module_registration(const sqlite3_vtab *vtab) {
+  return ((const FjVtab *)vtab)->own_column ? ((const FunctionTable *)vtab)->registration : NULL;
 }
 
-static void join_argument_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column) {
-  fj_arguments_echo(fj_cursor_extra(cursor), result, column);
-}
-
-static void join_disconnect(sqlite3_vtab *vtab) {
-  FjRegistration *registration = join_registration(vtab);
+static int module_disconnect(sqlite3_vtab *vtab) {
+  FjRegistration *registration = module_registration(vtab);
+  if (!registration) return fj_table_form_disconnect(vtab);
   fj_vtab_clear((FjVtab *)vtab);
   fj_host_free(vtab);
   fj_registration_release(registration);
+  return SQLITE_OK;
 }
 
-static int join_connect(FjRegistration *registration, sqlite3_vtab **vtab, char **error) {
+static void module_argument_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result,
+                                   int column) {
+  fj_arguments_echo(fj_cursor_extra(cursor), result, column);
+}
+
+static int module_connect(sqlite3 *db, void *state, int argc, const char *const *argv,
+                          sqlite3_vtab **vtab, char **error) {
+  FjRegistration *registration = state;
+  const FjConnectReason reason = fj_connect_reason(db, argc, argv);
+  if (reason != FJ_CONNECT_FUNCTION) {
+    return fj_table_form_connect(registration->connection, reason == FJ_CONNECT_CREATE, argc, argv,
+                                 vtab, error);
+  }
   FjCall call;
   fj_call_init(&call, registration->connection);
   FunctionTable *table = fj_alloc_zeroed(&call.context, 1, sizeof *table);
   if (table && fj_function_connect(&call, registration)) {
     const FjShape *shape = registration->shape;
-    *table = (FunctionTable){
-        {.connection = call.connection, .own_column = join_argument_column, .order = shape->order},
-        registration};
+    *table = (FunctionTable){{.connection = call.connection,
+                              .own_column = module_argument_column,
+                              .order = shape->order},
+                             registration};
     if (fj_vtab_keep_columns(&call, &table->vtab, shape->columns, shape->count, shape->own)) {
       *vtab = &table->vtab.base;
     } else {
-      join_disconnect(&table->vtab.base);
+      module_disconnect(&table->vtab.base);
     }
   } else {
     fj_host_free(table);
@@ -44,9 +58,10 @@ static int join_connect(FjRegistration *registration, sqlite3_vtab **vtab, char 
   return fj_call_report(&call, "fjoin", error);
 }
 
-static int join_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
+static int module_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
+  if (!module_registration(vtab)) return fj_table_form_best_index(vtab, info);
   bool borrows = false;
-  int code = fj_function_best_index(join_registration(vtab), vtab, info, &borrows);
+  int code = fj_function_best_index(module_registration(vtab), vtab, info, &borrows);
   if (code != SQLITE_OK) return code;
   code = fj_vtab_best_index((FjVtab *)vtab, info, fj_arguments_taken(info->idxNum), !borrows);
   if (!fj_arguments_complete(&fj_join_signature, info->idxNum)) {
@@ -55,14 +70,16 @@ static int join_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   return code;
 }
 
-static int join_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor) {
+static int module_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor) {
+  if (!module_registration(vtab)) return fj_cursor_open((FjVtab *)vtab, 0, cursor);
   const int code = fj_cursor_open((FjVtab *)vtab, sizeof(FjHeldArguments), cursor);
-  if (code == SQLITE_OK) join_registration(vtab)->opened = (uintptr_t)*cursor;
+  if (code == SQLITE_OK) module_registration(vtab)->opened = (uintptr_t)*cursor;
   return code;
 }
 
-static int join_close(sqlite3_vtab_cursor *cursor) {
-  FjRegistration *registration = join_registration(cursor->pVtab);
+static int module_close(sqlite3_vtab_cursor *cursor) {
+  FjRegistration *registration = module_registration(cursor->pVtab);
+  if (!registration) return fj_cursor_close(cursor);
   const uintptr_t address = (uintptr_t)cursor;
   fj_arguments_release(fj_cursor_extra(cursor));
   const int code = fj_cursor_close(cursor);
@@ -70,9 +87,11 @@ static int join_close(sqlite3_vtab_cursor *cursor) {
   return code;
 }
 
-static int join_filter(sqlite3_vtab_cursor *cursor, int number, const char *strategy,
-                       sqlite3_value **values) {
-  FjRegistration *registration = join_registration(cursor->pVtab);
+static int module_filter(sqlite3_vtab_cursor *cursor, int number, const char *strategy, int count,
+                         sqlite3_value **values) {
+  (void)count;
+  FjRegistration *registration = module_registration(cursor->pVtab);
+  if (!registration) return fj_table_form_filter(cursor, strategy, values);
   FjHeldArguments *held = fj_cursor_extra(cursor);
   FjBoundJoin *join = NULL;
   registration->opened = 0;
@@ -91,67 +110,19 @@ static int join_filter(sqlite3_vtab_cursor *cursor, int number, const char *stra
   return fj_cursor_filter(cursor, &held->text, join, strategy, values + fj_arguments_taken(number));
 }
 
-static int module_connect(sqlite3 *db, void *state, int argc, const char *const *argv,
-                          sqlite3_vtab **vtab, char **error) {
-  FjRegistration *registration = state;
-  const FjConnectReason reason = fj_connect_reason(db, argc, argv);
-  if (reason == FJ_CONNECT_FUNCTION) return join_connect(registration, vtab, error);
-  return fj_table_form_connect(registration->connection, reason == FJ_CONNECT_CREATE, argc, argv,
-                               vtab, error);
-}
-
-static bool module_is_function(const sqlite3_vtab *vtab) {
-  return ((const FjVtab *)vtab)->own_column != NULL;
-}
-
-static int module_disconnect(sqlite3_vtab *vtab) {
-  if (module_is_function(vtab)) {
-    join_disconnect(vtab);
-  } else {
-    fj_table_form_disconnect(vtab);
-  }
-  return SQLITE_OK;
-}
-
-static int module_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
-  if (module_is_function(vtab)) return join_best_index(vtab, info);
-  return fj_table_form_best_index(vtab, info);
-}
-
-static int module_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor) {
-  if (module_is_function(vtab)) return join_open(vtab, cursor);
-  return fj_cursor_open((FjVtab *)vtab, 0, cursor);
-}
-
-static int module_close(sqlite3_vtab_cursor *cursor) {
-  if (module_is_function(cursor->pVtab)) return join_close(cursor);
-  return fj_cursor_close(cursor);
-}
-
-static int module_filter(sqlite3_vtab_cursor *cursor, int number, const char *strategy,
-                         int value_count, sqlite3_value **values) {
-  (void)value_count;
-  if (module_is_function(cursor->pVtab)) {
-    return join_filter(cursor, number, strategy, values);
-  }
-  return fj_table_form_filter(cursor, strategy, values);
-}
-
 int fj_module_register(FjConnection *connection) {
-  static const sqlite3_module module = {
-      .xCreate = module_connect,
-      .xConnect = module_connect,
-      .xBestIndex = module_best_index,
-      .xDisconnect = module_disconnect,
-      .xDestroy = module_disconnect,
-      .xOpen = module_open,
-      .xClose = module_close,
-      .xFilter = module_filter,
-      .xNext = fj_cursor_next,
-      .xEof = fj_cursor_eof,
-      .xColumn = fj_cursor_column,
-      .xRowid = fj_cursor_rowid,
-  };
+  static const sqlite3_module module = {.xCreate = module_connect,
+                                        .xConnect = module_connect,
+                                        .xBestIndex = module_best_index,
+                                        .xDisconnect = module_disconnect,
+                                        .xDestroy = module_disconnect,
+                                        .xOpen = module_open,
+                                        .xClose = module_close,
+                                        .xFilter = module_filter,
+                                        .xNext = fj_cursor_next,
+                                        .xEof = fj_cursor_eof,
+                                        .xColumn = fj_cursor_column,
+                                        .xRowid = fj_cursor_rowid};
   static const FjFunction function = {&fj_join_signature, &module, fj_bind_join,
                                       .has_sources = true};
   return fj_registry_add(connection, &function);

@@ -123,13 +123,14 @@ int fj_table_form_connect(FjConnection *connection, bool creating, int argc,
   return code;
 }
 
-void fj_table_form_disconnect(sqlite3_vtab *vtab) {
+int fj_table_form_disconnect(sqlite3_vtab *vtab) {
   JoinTable *table = (JoinTable *)vtab;
   FjConnection *connection = table->vtab.connection;
   fj_vtab_clear(&table->vtab);
   fj_arena_free(table->texts);
   fj_host_free(table);
   fj_connection_release(connection);
+  return SQLITE_OK;
 }
 
 /* A table without its columns fails while the query is planned. Waiting for xFilter would let

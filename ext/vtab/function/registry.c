@@ -11,13 +11,7 @@
 ** its xDisconnect on a queue, which SQLite runs at the start of every prepare, nested ones
 ** included. It also runs the queue in a rollback and when the connection closes. */
 typedef struct Sentinel {
-  /* Is called once for each queuing. It returns false if an allocation failed, and then the prepare
-  ** fails and it is called again at the next. */
-  bool (*fire)(FjConnection *connection);
-  bool queued;
-
-  /* The rest is for sentinel.c alone. */
-  bool connected, spare_connected, failing;
+  bool queued, connected, spare_connected, failing;
   int sql_length_limit; /* the application's, while `failing` */
 } Sentinel;
 
@@ -34,9 +28,9 @@ struct FjRegistry {
 static const char sentinel_name[] = "fjoin_sentinel",
                   sentinel_spare_name[] = "fjoin_sentinel_spare";
 
-static Sentinel *sentinel_of(const FjConnection *connection) {
-  return (Sentinel *)connection->registry;
-}
+/* The sentinel's work, once for each queuing. It returns false if an allocation failed, and then the
+** prepare fails and it is called again at the next. */
+static bool registry_fire(FjConnection *connection);
 
 /* Runs the queue, and returns whether a module may be registered. With a failed allocation pending,
 ** SQLite would both keep the module and call its destructor. */
@@ -50,17 +44,18 @@ static bool sentinel_flush(sqlite3 *db) {
 ** succeed. A length limit of 0 makes it fail. Dropping the spare table, which takes no memory,
 ** brings the call that restores the limit before any other statement is compiled. */
 static void sentinel_fail_prepare(FjConnection *connection) {
-  Sentinel *sentinel = sentinel_of(connection);
+  Sentinel *sentinel = &connection->registry->sentinel;
   if (!sentinel->spare_connected) return;
   sentinel->sql_length_limit = sqlite3_limit(connection->db, SQLITE_LIMIT_SQL_LENGTH, 0);
   sentinel->failing = sentinel->queued = true;
   sqlite3_create_module(connection->db, sentinel_spare_name, NULL, NULL);
 }
 
-static int sentinel_connect(sqlite3 *db, void *connection, int count, const char *const *arguments,
+static int sentinel_connect(sqlite3 *db, void *state, int count, const char *const *arguments,
                             sqlite3_vtab **vtab, char **error) {
   (void)count, (void)error;
-  Sentinel *sentinel = sentinel_of(connection);
+  FjConnection *connection = state;
+  Sentinel *sentinel = &connection->registry->sentinel;
   sqlite3_str *sql = sqlite3_str_new(NULL);
   sqlite3_str_appendall(sql, "CREATE TABLE x(unused");
   const int code = fj_eponymous_connect(db, connection, sql, vtab);
@@ -80,13 +75,13 @@ static int sentinel_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
 /* A table that is not queued is disconnected only because the connection is closing. */
 static int sentinel_disconnect(sqlite3_vtab *vtab) {
   FjConnection *connection = ((FjEponymous *)vtab)->connection;
-  Sentinel *sentinel = sentinel_of(connection);
+  Sentinel *sentinel = &connection->registry->sentinel;
   const bool spare = ((FjEponymous *)vtab)->kind == sentinel_spare_name;
   *(spare ? &sentinel->spare_connected : &sentinel->connected) = false;
   if (spare ? sentinel->failing : sentinel->queued) {
     if (spare) sqlite3_limit(connection->db, SQLITE_LIMIT_SQL_LENGTH, sentinel->sql_length_limit);
     sentinel->failing = sentinel->queued = false;
-    if (!sentinel->fire(connection)) sentinel_fail_prepare(connection);
+    if (!registry_fire(connection)) sentinel_fail_prepare(connection);
   }
   fj_connection_release(connection);
   return fj_eponymous_disconnect(vtab);
@@ -111,7 +106,7 @@ static int sentinel_name_table(FjConnection *connection, const char *name, const
 
 /* Runs the queue and then queues the sentinel. Returns SQLite's code. */
 static int sentinel_queue(FjConnection *connection) {
-  Sentinel *sentinel = sentinel_of(connection);
+  Sentinel *sentinel = &connection->registry->sentinel;
   int code = sentinel_flush(connection->db) && !sentinel->queued ? SQLITE_OK : SQLITE_NOMEM;
   if (code == SQLITE_OK && !sentinel->spare_connected) {
     if (!sentinel->connected) code = sentinel_register(connection, sentinel_name);
@@ -269,7 +264,7 @@ static bool registry_fire(FjConnection *connection) {
 
 int fj_registry_register(FjConnection *connection) {
   connection->registry = sqlite3_malloc64(sizeof *connection->registry);
-  if (connection->registry) *connection->registry = (FjRegistry){.sentinel.fire = registry_fire};
+  if (connection->registry) *connection->registry = (FjRegistry){0};
   return connection->registry ? SQLITE_OK : SQLITE_NOMEM;
 }
 
