@@ -35,10 +35,11 @@ FjBoundJoin *fj_bind_with(FjCall *call, const FjArguments *arguments,
   OwnedJoin *owned = fj_arena_alloc(&binder.arena, 1, sizeof *owned);
   if (!owned) return NULL;
   binder.join = &owned->join;
-  const bool bound_join = fj_call_enter(call) && stages(&binder);
+  const bool bound = fj_call_enter(call) && stages(&binder);
   owned->blocks = binder.arena.blocks;
   owned->leases = binder.leases;
-  if (fj_call_leave(call) && bound_join) return &owned->join;
+  assert(bound || !fj_ok(&call->context));
+  if (fj_call_leave(call) && bound) return &owned->join;
   fj_bound_join_free(&owned->join);
   return NULL;
 }

@@ -98,6 +98,7 @@ typedef struct FjBoundSource {
 /* The rowid's has no collation of its own. */
 static inline const FjField *fj_bound_field(const FjBoundSource *source, uint32_t field) {
   static const FjField rowid = {"rowid", "INTEGER", FJ_AFFINITY_INTEGER, NULL};
+  assert(field == FJ_ROWID_FIELD || field < source->field_count);
   return field == FJ_ROWID_FIELD ? &rowid : &source->fields[field];
 }
 

@@ -11,6 +11,7 @@
 
 /* The alias to give each table and subquery under the `*` of a statement that lists the columns. */
 #define HEADINGS_ALIAS "fjoin source"
+#define AS_SOURCE " AS \"" HEADINGS_ALIAS "\""
 
 typedef struct Headings {
   FjBinder *binder;
@@ -86,19 +87,10 @@ static const char *headings_take(Headings *headings, const char *name, size_t si
   return name && fj_names_put(arena, &headings->taken, name, 0) ? name : NULL;
 }
 
-/* Appends the names of that statement's columns to `names`, which has room for them. `query` is the
-** source's SQL, or NULL for a table. The names last as long as the describer's arena. */
-static bool headings_read(FjBinder *binder, sqlite3_stmt *statement, const char *query,
-                          const char **names) {
-  Headings headings = {.binder = binder};
-  for (int i = 0; i < sqlite3_column_count(statement) && fj_binder_ok(binder); i++) {
-    const char *name = sqlite3_column_name(statement, i);
-    if (!name) return fj_fail_memory(&binder->call->context);
-    name = headings_shorten(&headings, query, name);
-    names[i] = query ? headings_take(&headings, name, headings_steady_size(&headings, name))
-                     : fj_arena_copy(&binder->arena, name);
-  }
-  return fj_binder_ok(binder);
+/* The steady name of a column that SQLite gives this one. `query` is NULL for a table. */
+static const char *headings_next(Headings *headings, const char *query, const char *name) {
+  name = headings_shorten(headings, query, name);
+  return query ? headings_take(headings, name, headings_steady_size(headings, name)) : name;
 }
 
 /* Asks SQLite how it scans a table, and finds the clauses that make a scan go by position. */
@@ -187,8 +179,6 @@ static void table_scan_bind(FjBinder *binder, FjSide side, bool hides_rowid) {
   }
 }
 
-#define AS_SOURCE " AS \"" HEADINGS_ALIAS "\""
-
 /* Whether there is such a table or, unless `column` is NULL, such a column. Views do not count. */
 static bool catalog_exists(FjBinder *binder, const char *schema, const char *table,
                            const char *column, FjField *field, int *in_key) {
@@ -229,18 +219,15 @@ static sqlite3_stmt *catalog_prepare(FjBinder *binder, const char *from, bool is
 
 /* Adds the statement's columns and finalizes it. The step makes SQLite notice a changed schema. */
 static bool catalog_add_columns(FjBinder *binder, FjSide side, sqlite3_stmt *statement) {
-  if (!binder->arguments->cached_schema) {
-    fj_call_step(binder->call, binder->subject, statement);
-  }
-  const int count = sqlite3_column_count(statement);
-  const char **names = fj_arena_alloc(&binder->arena, (size_t)count, sizeof *names);
-  headings_read(binder, statement, binder->join->sources[side].query, names);
-  for (int i = 0; i < count && fj_binder_ok(binder); i++) {
-    const char *type = fj_declared_type(statement, i);
-    if (sqlite3_errcode(binder->call->db) == SQLITE_NOMEM) {
-      fj_fail_memory(&binder->call->context);
-    }
-    fj_fields_add(binder, side, (FjField){names[i], type ? type : "", FJ_AFFINITY_NONE, "BINARY"});
+  FjCall *call = binder->call;
+  if (!binder->arguments->cached_schema) fj_call_step(call, binder->subject, statement);
+  Headings headings = {.binder = binder};
+  for (int i = 0; i < sqlite3_column_count(statement) && fj_binder_ok(binder); i++) {
+    const char *name = sqlite3_column_name(statement, i), *type = fj_declared_type(statement, i);
+    if (!name || sqlite3_errcode(call->db) == SQLITE_NOMEM) fj_fail_memory(&call->context);
+    if (name) name = headings_next(&headings, binder->join->sources[side].query, name);
+    if (name)
+      fj_fields_add(binder, side, (FjField){name, type ? type : "", FJ_AFFINITY_NONE, "BINARY"});
   }
   sqlite3_finalize(statement);
   return fj_binder_ok(binder);
@@ -313,17 +300,13 @@ static bool catalog_in_schema(FjBinder *binder, FjSide side, const char *schema,
   return catalog_bind_query(binder, side, statement);
 }
 
-/* Databases in the order in which SQLite searches them; NULL after the last. */
-static const char *catalog_schema_at(sqlite3 *db, int rank) {
-  return sqlite3_db_name(db, rank < 2 ? 1 - rank : rank);
-}
-
 bool fj_catalog_named(FjBinder *binder, FjSide side, const char *schema, const char *name) {
   sqlite3 *db = binder->call->db;
   if (!schema && fj_name_listed("sqlite_schema sqlite_master", name)) schema = "main";
   if (schema) return catalog_in_schema(binder, side, schema, name);
   bool is_table = fj_catalog_has_table(binder, NULL, name);
-  for (int rank = 0; (schema = catalog_schema_at(db, rank)) != NULL; rank++) {
+  /* SQLite searches temp, which is database 1, before main and the attached ones. */
+  for (int rank = 0; (schema = sqlite3_db_name(db, rank < 2 ? 1 - rank : rank)); rank++) {
     if (is_table && !fj_catalog_has_table(binder, schema, name)) continue;
     if (rank == 0 && !sqlite3_db_filename(db, schema)) continue; /* nothing is temporary yet */
     if (catalog_in_schema(binder, side, schema, name)) return true;

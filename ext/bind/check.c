@@ -3,26 +3,30 @@
 #include "ext/bind/suggest.h"
 #include "ext/common/names.h"
 
-/* The conditions that are written like calls of functions. */
-
-const FjHelper fj_helpers[FJ_NO_HELPER] = {
+static const struct {
+  const char *name;
+  uint32_t least, most; /* arguments */
+  const char *arity;    /* the same in words */
+  const char *usage;
+} check_helpers[FJ_NO_HELPER] = {
     [FJ_HELPER_OVERLAPS] = {"overlaps", 4, 5, "4 or 5 arguments", "overlaps(s, e, lo, hi)"},
     [FJ_HELPER_WITHIN] = {"within", 4, 4, "4 arguments", "within(s, e, lo, hi)"},
     [FJ_HELPER_NEAR] = {"near", 3, 4, "3 or 4 arguments", "near(a, b, tolerance)"},
     [FJ_HELPER_CLOSEST] = {"closest", 1, 1, "1 argument", "closest(a >= b)"},
     [FJ_HELPER_NEAREST] = {"nearest", 2, 2, "2 arguments", "nearest(a, b)"}};
 
-FjHelperId fj_helper_named(const char *name) {
+static FjHelperId helper_named(const char *name) {
   FjHelperId id = 0;
-  while (id < FJ_NO_HELPER && !fj_same_name(fj_helpers[id].name, name)) id++;
+  while (id != FJ_NO_HELPER && !fj_same_name(check_helpers[id].name, name)) id++;
   return id;
 }
 
 FjHelperId fj_helper_called(const char *name, uint32_t argument_count) {
-  const FjHelperId id = fj_helper_named(name);
+  const FjHelperId id = helper_named(name);
   if (id == FJ_NO_HELPER) return id;
-  const FjHelper *helper = &fj_helpers[id];
-  return argument_count >= helper->least && argument_count <= helper->most ? id : FJ_NO_HELPER;
+  return argument_count >= check_helpers[id].least && argument_count <= check_helpers[id].most
+             ? id
+             : FJ_NO_HELPER;
 }
 
 static void check_write_column(void *state, sqlite3_str *sql, FjReference column) {
@@ -31,14 +35,14 @@ static void check_write_column(void *state, sqlite3_str *sql, FjReference column
 }
 
 static const char *check_function_advice(FjBinder *binder, const char *name) {
-  const FjHelperId named = fj_helper_named(name);
+  const FjHelperId named = helper_named(name);
   if (named != FJ_NO_HELPER) {
     return fj_arena_format(&binder->arena, "; write %s as a condition of its own",
-                           fj_helpers[named].usage);
+                           check_helpers[named].usage);
   }
   FjSuggestion suggestion = {.binder = binder, .wrong = name};
-  for (FjHelperId id = 0; id < FJ_NO_HELPER; id++)
-    fj_suggestion_offer(&suggestion, fj_helpers[id].name);
+  for (FjHelperId id = 0; id != FJ_NO_HELPER; id++)
+    fj_suggestion_offer(&suggestion, check_helpers[id].name);
   fj_suggestion_offer_rows(&suggestion, "PRAGMA function_list", 0);
   return suggestion.best ? fj_suggestion_text(&suggestion, NULL)
                          : "; define it, or load its extension, on this connection";
@@ -68,7 +72,7 @@ static bool check_function_is_missing(FjBinder *binder, const FjNode *call) {
 }
 
 bool fj_check_helper_arity(FjBinder *binder, const FjNode *call) {
-  const FjHelperId id = fj_helper_named(call->name);
+  const FjHelperId id = helper_named(call->name);
   if (id == fj_helper_called(call->name, call->child_count) ||
       !check_function_is_missing(binder, call)) {
     return fj_binder_ok(binder);
@@ -76,8 +80,8 @@ bool fj_check_helper_arity(FjBinder *binder, const FjNode *call) {
   return fj_refuse(binder,
                    "%s takes %s, not %u; write %s, or define your own function of that name on "
                    "this connection",
-                   fj_helpers[id].name, fj_helpers[id].arity, call->child_count,
-                   fj_helpers[id].usage);
+                   check_helpers[id].name, check_helpers[id].arity, call->child_count,
+                   check_helpers[id].usage);
 }
 
 bool fj_check_expression(FjBinder *binder, const FjNode *node, const char *text) {

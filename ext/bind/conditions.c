@@ -13,12 +13,12 @@ typedef struct ConditionList {
   const char *text; /* of the condition being read */
 } ConditionList;
 
-static const FjField *traits_field(const FjBoundJoin *join, FjReference column) {
+static const FjField *conditions_field(const FjBoundJoin *join, FjReference column) {
   return fj_bound_field(&join->sources[column.side], column.field);
 }
 
 static void traits_write_typed_null(void *join, sqlite3_str *sql, FjReference column) {
-  const FjAffinity affinity = traits_field(join, column)->affinity;
+  const FjAffinity affinity = conditions_field(join, column)->affinity;
   if (affinity == FJ_AFFINITY_NONE) {
     sqlite3_str_appendall(sql, "(NULL)");
   } else {
@@ -30,7 +30,7 @@ static void traits_write_typed_null(void *join, sqlite3_str *sql, FjReference co
 static FjAffinity traits_affinity(FjBinder *binder, const FjNode *node) {
   node = fj_node_uncollated(node);
   if (node->kind == FJ_NODE_COLUMN) {
-    return traits_field(binder->join, node->column)->affinity;
+    return conditions_field(binder->join, node->column)->affinity;
   }
   if (node->kind == FJ_NODE_CAST) {
     return *node->name ? fj_type_affinity(node->name) : FJ_AFFINITY_NUMERIC;
@@ -48,7 +48,7 @@ static FjAffinity traits_affinity(FjBinder *binder, const FjNode *node) {
 /* NULL if the expression has none. */
 static const char *traits_collation(const FjBoundJoin *join, const FjNode *node) {
   if (node->kind == FJ_NODE_COLLATE) return node->name;
-  if (node->kind == FJ_NODE_COLUMN) return traits_field(join, node->column)->collation;
+  if (node->kind == FJ_NODE_COLUMN) return conditions_field(join, node->column)->collation;
   const bool transparent = node->kind == FJ_NODE_CAST || node->kind == FJ_NODE_PLUS;
   for (uint32_t i = 0; i < node->child_count; i++) {
     if (transparent || node->children[i]->has_collate) {
@@ -85,6 +85,9 @@ static bool traits_of_comparison(FjBinder *binder, const FjNode *first, const Fj
 }
 
 static bool conditions_append(ConditionList *list, FjCondition condition) {
+  assert(fj_condition_has_operands(&condition)
+             ? condition.operands[FJ_LEFT] && condition.operands[FJ_RIGHT]
+             : condition.predicate != NULL);
   if (list->count == FJ_MAX_CONDITIONS) {
     return fj_refuse(list->binder, "too many conditions; the limit is %d", FJ_MAX_CONDITIONS);
   }
@@ -190,12 +193,6 @@ static bool conditions_add_overlaps(ConditionList *list, FjNode *call) {
          conditions_add_pair(list, arguments[1], strict ? FJ_NODE_GT : FJ_NODE_GE, arguments[2]);
 }
 
-static bool conditions_add_within(ConditionList *list, FjNode *call) {
-  fj_resolve_comparison(list->binder, call, 2, 4);
-  return conditions_add_pair(list, call->children[0], FJ_NODE_GE, call->children[2]) &&
-         conditions_add_pair(list, call->children[1], FJ_NODE_LE, call->children[3]);
-}
-
 static bool conditions_append_near(ConditionList *list, FjCondition condition,
                                    FjDirection direction, const FjNode *tolerance) {
   condition.direction = direction;
@@ -243,7 +240,10 @@ static bool conditions_add_closest(ConditionList *list, FjNode *call) {
 static bool conditions_add_call(ConditionList *list, FjNode *call) {
   switch (fj_helper_called(call->name, call->child_count)) {
   case FJ_HELPER_OVERLAPS: return conditions_add_overlaps(list, call);
-  case FJ_HELPER_WITHIN: return conditions_add_within(list, call);
+  case FJ_HELPER_WITHIN:
+    fj_resolve_comparison(list->binder, call, 2, 4);
+    return conditions_add_pair(list, call->children[0], FJ_NODE_GE, call->children[2]) &&
+           conditions_add_pair(list, call->children[1], FJ_NODE_LE, call->children[3]);
   case FJ_HELPER_NEAR:
   case FJ_HELPER_NEAREST: return conditions_add_distance(list, call);
   case FJ_HELPER_CLOSEST: return conditions_add_closest(list, call);
@@ -337,8 +337,7 @@ static bool conditions_check_lone_key(const ConditionList *list) {
   const FjNode *node = list->count == 1 ? list->items->predicate : NULL;
   FjBinder *binder = list->binder;
   if (!node || node->kind != FJ_NODE_COLUMN || binder->arguments->reopened) return true;
-  const char *name =
-      fj_bound_field(&binder->join->sources[node->column.side], node->column.field)->name;
+  const char *name = conditions_field(binder->join, node->column)->name;
   return !fj_names_have(&binder->columns[fj_other_side(node->column.side)].names, name) ||
          fj_refuse(binder,
                    "%s tests one side's column and joins on nothing; write just %s to join on it, "

@@ -225,8 +225,7 @@ static FjNode *parse_binary(Parser *parser, const Infix *infix, FjNode *left) {
 static bool parser_is_duration(Parser *parser, const FjNode *node) {
   if (node->kind != FJ_NODE_LITERAL || node->first->kind != FJ_TOKEN_STRING) return false;
   const char *text = fj_token_name(parser->binder, node->first);
-  const FjDurationKind kind = text ? fj_duration_read(parser->binder, text).kind : FJ_NO_DURATION;
-  return kind != FJ_NO_DURATION && kind != FJ_DURATION_NUMBER;
+  return text && fj_is_duration(parser->binder, text);
 }
 
 /* SQL would take t - '5 minutes' for t - 5, and a date for its year. As in parse_relation, a join

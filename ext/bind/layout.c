@@ -114,7 +114,8 @@ typedef enum FieldGroup { GROUP_KEYS, GROUP_OTHERS, GROUP_ALL } FieldGroup;
 static void layout_mark_key(Layout *layout, FjReference column, uint32_t partner) {
   if (column.field == FJ_ROWID_FIELD) return;
   FieldRole *role = &layout->roles[column.side][column.field];
-  role->entangled |= partner >= FJ_ROWID_FIELD || (role->key && role->partner != partner);
+  role->entangled |= partner == FJ_ROWID_FIELD || partner == FJ_NO_FIELD ||
+                     (role->key && role->partner != partner);
   role->key = true;
   role->partner = partner;
 }

@@ -92,6 +92,7 @@ sqlite3_stmt *fj_node_evaluate(FjCall *call, const FjNode *node) {
 }
 
 void fj_node_write_bare(const FjNode *node, sqlite3_str *sql, FjColumnWriter writer, void *state) {
+  assert(node->undecided == 0);
   if (node->kind == FJ_NODE_COLUMN) {
     writer(state, sql, node->column);
   } else if (node->first) {

@@ -42,16 +42,6 @@ typedef enum FjHelperId {
   FJ_NO_HELPER
 } FjHelperId;
 
-typedef struct FjHelper {
-  const char *name;
-  uint32_t least, most; /* arguments */
-  const char *arity;    /* the same in words */
-  const char *usage;
-} FjHelper;
-
-extern const FjHelper fj_helpers[FJ_NO_HELPER];
-
-FjHelperId fj_helper_named(const char *name);
 /* With any other number of arguments, a helper's name is left to the application's functions. */
 FjHelperId fj_helper_called(const char *name, uint32_t argument_count);
 
@@ -60,21 +50,7 @@ FjHelperId fj_helper_called(const char *name, uint32_t argument_count);
 /* Sets the condition's constant or varying tolerance. */
 bool fj_tolerance_read(FjBinder *binder, const FjNode *node, FjCondition *condition);
 
-typedef enum FjDurationKind {
-  FJ_NO_DURATION,
-  FJ_DURATION_NUMBER, /* with no unit */
-  FJ_DURATION_EXACT,
-  FJ_DURATION_CALENDAR, /* it has months or years, whose lengths vary */
-  FJ_DURATION_UNCLEAR   /* its only unit is M, which other tools use for months */
-} FjDurationKind;
-
-typedef struct FjDuration {
-  FjDurationKind kind;
-  bool negative;
-  FjValue number; /* NUMBER, without its sign */
-  FjTime time;    /* EXACT, likewise */
-} FjDuration;
-
-FjDuration fj_duration_read(FjBinder *binder, const char *text);
+/* Whether the text is a length of time with a unit, such as '5 minutes'. */
+bool fj_is_duration(FjBinder *binder, const char *text);
 
 #endif

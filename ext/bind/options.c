@@ -432,6 +432,7 @@ static bool option_exclude(const OptionReader *reader, OptionId a, OptionId b) {
 }
 
 static bool option_finish(const OptionReader *reader, FjOptions *options) {
+  static const FjMult mults[] = {FJ_MULT_ALL, FJ_MULT_FIRST, FJ_MULT_LAST};
   FjBoundJoin *join = reader->binder->join;
   const FjSetting *const *given = reader->given;
   const uint64_t *values = reader->values;
@@ -451,7 +452,6 @@ static bool option_finish(const OptionReader *reader, FjOptions *options) {
                   .prefix = given[OPTION_PREFIX_Y] ? given[OPTION_PREFIX_Y]->items->name : "R."};
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     if (given[OPTION_SUFFIXES]) options->suffixes[side] = given[OPTION_SUFFIXES]->items[side].name;
-    static const FjMult mults[] = {FJ_MULT_ALL, FJ_MULT_FIRST, FJ_MULT_LAST};
     rules.mult[side] = mults[values[side == FJ_LEFT ? OPTION_MULT_X : OPTION_MULT_Y]];
     rules.at_most_one[side] = values[OPTION_VALIDATE] >> side & 1;
     rules.at_least_one[side] |= values[OPTION_REQUIRE] >> side & 1;

@@ -133,6 +133,7 @@ static bool resolve_separates(const FjNode *node, uint32_t split, uint32_t count
 
 void fj_resolve_comparison(FjBinder *binder, FjNode *node, uint32_t split, uint32_t count) {
   if (!node || node->undecided == 0) return;
+  assert(split <= count && count <= node->child_count);
   FjSide sides[2] = {FJ_LEFT, FJ_RIGHT};
   if (!resolve_separates(node, split, count, FJ_LEFT)) {
     if (resolve_separates(node, split, count, FJ_RIGHT)) {
@@ -234,6 +235,7 @@ static bool subquery_hides_alias(FjBinder *binder, const FjToken *open, const Fj
 }
 
 FjNode *fj_subquery_node(FjBinder *binder, FjToken *open) {
+  assert(open->span > 0);
   for (FjToken *token = open; token < open + open->span; token++) {
     fj_token_requote(binder, token);
   }

@@ -5,6 +5,21 @@
 
 /* Durations as people write them: '5 minutes', '1h30m', 'PT20M' and '00:20:00'. */
 
+typedef enum DurationKind {
+  NO_DURATION,
+  DURATION_NUMBER, /* with no unit */
+  DURATION_EXACT,
+  DURATION_CALENDAR, /* it has months or years, whose lengths vary */
+  DURATION_UNCLEAR   /* its only unit is M, which other tools use for months */
+} DurationKind;
+
+typedef struct Duration {
+  DurationKind kind;
+  bool negative;
+  FjValue number; /* NUMBER, without its sign */
+  FjTime time;    /* EXACT, likewise */
+} Duration;
+
 enum { DURATION_UNKNOWN_UNIT = 0, DURATION_CALENDAR_UNIT = -1 };
 
 /* The text that is still to be read, and what has been found before it. */
@@ -13,7 +28,7 @@ typedef struct DurationReader {
   const char *at;
   bool dated; /* in ISO 8601's P...T..., before the T, where M means months */
   uint32_t parts;
-  FjDuration duration;
+  Duration duration;
 } DurationReader;
 
 /* Nanoseconds, or one of the two marks. */
@@ -62,7 +77,7 @@ static FjValue duration_take_number(DurationReader *reader) {
 
 /* Reads one number with its unit, and adds it to the duration. */
 static bool duration_take_part(DurationReader *reader) {
-  FjDuration *duration = &reader->duration;
+  Duration *duration = &reader->duration;
   if (reader->dated && (*reader->at == 'T' || *reader->at == 't')) {
     reader->dated = false;
     reader->at++;
@@ -74,16 +89,16 @@ static bool duration_take_part(DurationReader *reader) {
   if (duration->number.type == FJ_NULL) return false;
   const bool alone = reader->parts++ == 0 && !*reader->at;
   if (size == 0) {
-    duration->kind = FJ_DURATION_NUMBER;
+    duration->kind = DURATION_NUMBER;
     return alone && !*word;
   }
   const int64_t unit = duration_unit(word, size);
   if (unit == DURATION_UNKNOWN_UNIT) return false;
   if (unit == DURATION_CALENDAR_UNIT || (reader->dated && unit == FJ_MINUTE)) {
-    duration->kind = FJ_DURATION_CALENDAR;
+    duration->kind = DURATION_CALENDAR;
     return true;
   }
-  if (alone && size == 1 && *word == 'M') duration->kind = FJ_DURATION_UNCLEAR;
+  if (alone && size == 1 && *word == 'M') duration->kind = DURATION_UNCLEAR;
   const FjTime part = fj_time_of_number(duration->number, unit);
   duration->time = fj_time(duration->time.seconds + part.seconds,
                            (int64_t)duration->time.nanoseconds + part.nanoseconds);
@@ -91,9 +106,9 @@ static bool duration_take_part(DurationReader *reader) {
   return true;
 }
 
-FjDuration fj_duration_read(FjBinder *binder, const char *text) {
+static Duration duration_read(FjBinder *binder, const char *text) {
   enum { MOST_PARTS = 10 };
-  DurationReader reader = {binder, .duration.kind = FJ_DURATION_EXACT};
+  DurationReader reader = {binder, .duration.kind = DURATION_EXACT};
   text += strspn(text, " \t");
   reader.duration.negative = *text == '-';
   text += *text == '-' || *text == '+';
@@ -110,10 +125,15 @@ FjDuration fj_duration_read(FjBinder *binder, const char *text) {
   reader.at = text + reader.dated + strspn(text + reader.dated, " \t");
   do {
     if (reader.parts == MOST_PARTS || !duration_take_part(&reader)) {
-      return (FjDuration){.kind = FJ_NO_DURATION};
+      return (Duration){.kind = NO_DURATION};
     }
   } while (*reader.at);
   return reader.duration;
+}
+
+bool fj_is_duration(FjBinder *binder, const char *text) {
+  const DurationKind kind = duration_read(binder, text).kind;
+  return kind != NO_DURATION && kind != DURATION_NUMBER;
 }
 
 static bool tolerance_refuse(FjBinder *binder, const FjCondition *condition) {
@@ -133,25 +153,25 @@ static bool tolerance_from_number(FjBinder *binder, FjValue number, FjCondition 
 }
 
 static bool tolerance_from_text(FjBinder *binder, const char *text, FjCondition *condition) {
-  const FjDuration duration = fj_duration_read(binder, text);
+  const Duration duration = duration_read(binder, text);
   switch (duration.kind) {
-  case FJ_DURATION_NUMBER:
+  case DURATION_NUMBER:
     if (duration.negative) break;
     return tolerance_from_number(binder, duration.number, condition);
-  case FJ_DURATION_EXACT:
+  case DURATION_EXACT:
     if (duration.negative) break;
     condition->tolerance = fj_null();
     condition->duration = duration.time;
     return true;
-  case FJ_DURATION_CALENDAR:
+  case DURATION_CALENDAR:
     return fj_refuse(binder,
                      "months and years vary in length, so %s has no fixed tolerance; give days, "
                      "or compare dates, as in t BETWEEN ts AND date(ts, '+3 months')",
                      condition->text);
-  case FJ_DURATION_UNCLEAR:
+  case DURATION_UNCLEAR:
     return fj_refuse(binder, "M in %s could mean minutes or months; write min for minutes",
                      condition->text);
-  case FJ_NO_DURATION: break;
+  case NO_DURATION: break;
   }
   return tolerance_refuse(binder, condition);
 }

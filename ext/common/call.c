@@ -10,6 +10,7 @@ bool fj_call_enter(FjCall *call) {
 }
 
 bool fj_call_leave(FjCall *call) {
+  assert(call->connection->depth > 0);
   call->connection->depth--;
   return fj_ok(&call->context);
 }

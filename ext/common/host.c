@@ -23,6 +23,7 @@ FjConnection *fj_connection_retain(FjConnection *connection) {
 
 void fj_connection_release(void *connection) {
   FjConnection *own = connection;
+  assert(own->references > 0);
   if (--own->references > 0) return;
   sqlite3_free(own->registry);
   sqlite3_free(own);

@@ -3,6 +3,7 @@
 enum { NAMES_FIRST_CAPACITY = 16 };
 
 static FjNameSlot *names_slot(const FjNames *names, const char *name) {
+  assert(names->count < names->capacity);
   uint64_t hash = names->seed;
   for (const uint8_t *at = (const uint8_t *)name; *at; at++) {
     hash = (hash ^ (*at >= 'A' && *at <= 'Z' ? *at | 0x20U : *at)) * UINT64_C(0x9e3779b97f4a7c15);

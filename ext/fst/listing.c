@@ -47,15 +47,12 @@ static bool folder_visit(FjCall *call, const char *folder, FolderVisitor visit, 
   for (size_t i = 0; i < count && fj_tick(context, 0, 1000); i++) {
     const int size = (int)files[i].size;
     const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
-    char *name = sqlite3_mprintf("%.*s", size - FOLDER_EXTENSION_SIZE, files[i].bytes);
-    char *path = sqlite3_mprintf("%s%s%.*s", folder, separator, size, files[i].bytes);
-    if (name && path) {
-      visit(call, state, name, path);
-    } else {
-      fj_fail_memory(context);
-    }
-    sqlite3_free(name);
-    sqlite3_free(path);
+    FjArena arena = {.context = context};
+    const char *name =
+        fj_arena_format(&arena, "%.*s", size - FOLDER_EXTENSION_SIZE, files[i].bytes);
+    const char *path = fj_arena_format(&arena, "%s%s%.*s", folder, separator, size, files[i].bytes);
+    if (path) visit(call, state, name, path);
+    fj_arena_free(arena.blocks);
   }
   fj_free(context, files);
   fj_column_free(context, &entries);
@@ -112,18 +109,11 @@ static void attach_function(sqlite3_context *result, int argument_count, sqlite3
   if (fj_call_report_result(&call, "fst", result) == SQLITE_OK) sqlite3_result_int64(result, count);
 }
 
-int fj_fst_attach_register(FjConnection *connection) {
-  return sqlite3_create_function_v2(
-      connection->db, "fst_attach", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
-      fj_connection_retain(connection), attach_function, NULL, NULL, fj_connection_release);
-}
-
-/* Both have five columns to show, and the argument is the first hidden one. */
-enum { LISTING_ARGUMENT = 5 };
+/* Both show five columns. The argument is the first hidden one, and one more follows it. */
+enum { LISTING_ARGUMENT = 5, LISTING_WIDTH = 6 /* the values in a row, less the argument */ };
 
 typedef struct ListingKind {
   const char *function, *example, *declaration;
-  uint32_t width; /* the columns other than the argument's */
   /* Appends each row's values. */
   void (*list)(FjCall *call, const char *path, FjColumn *values);
 } ListingKind;
@@ -142,9 +132,8 @@ static FjValue listing_text(const char *text) {
   return (FjValue){FJ_TEXT, (uint32_t)strlen(text), .bytes = (const uint8_t *)text};
 }
 
-static void listing_add_row(FjContext *context, FjColumn *values, const FjValue *row,
-                            size_t width) {
-  for (size_t i = 0; i < width; i++) fj_column_append(context, values, row[i]);
+static void listing_add_row(FjContext *context, FjColumn *values, const FjValue *row) {
+  for (size_t i = 0; i < LISTING_WIDTH; i++) fj_column_append(context, values, row[i]);
 }
 
 /* NULL if there are none. */
@@ -172,13 +161,13 @@ static void listing_add_file(FjCall *call, void *values, const char *name, const
     fj_fail(&call->context, attempt.context.status, "%s", attempt.context.message);
   }
   char *keys = file ? listing_keys(call, file) : NULL;
-  const FjValue row[] = {listing_text(name),
-                         listing_text(path),
-                         file ? fj_integer((int64_t)fj_fst_rows(file)) : fj_null(),
-                         file ? fj_integer(fj_fst_column_count(file)) : fj_null(),
-                         listing_text(keys),
-                         listing_text(file ? NULL : attempt.context.message)};
-  listing_add_row(&call->context, values, row, FJ_COUNT(row));
+  const FjValue row[LISTING_WIDTH] = {listing_text(name),
+                                      listing_text(path),
+                                      file ? fj_integer((int64_t)fj_fst_rows(file)) : fj_null(),
+                                      file ? fj_integer(fj_fst_column_count(file)) : fj_null(),
+                                      listing_text(keys),
+                                      listing_text(file ? NULL : attempt.context.message)};
+  listing_add_row(&call->context, values, row);
   sqlite3_free(keys);
   fj_fst_close(file);
   fj_call_finish(&attempt);
@@ -196,13 +185,13 @@ static void listing_columns(FjCall *call, const char *path, FjColumn *values) {
   fj_fst_schema_read(context, file, &schema);
   for (uint32_t i = 0; i < schema.count && fj_tick(context, 0, 100); i++) {
     const FjFstField stored = fj_fst_field(file, i);
-    const FjValue row[] = {fj_integer(i),
-                           listing_text(schema.fields[i].name),
-                           listing_text(schema.fields[i].type),
-                           listing_text(stored.r_class),
-                           fj_fst_timezone(file, i),
-                           listing_text(stored.unit)};
-    listing_add_row(context, values, row, FJ_COUNT(row));
+    const FjValue row[LISTING_WIDTH] = {fj_integer(i),
+                                        listing_text(schema.fields[i].name),
+                                        listing_text(schema.fields[i].type),
+                                        listing_text(stored.r_class),
+                                        fj_fst_timezone(file, i),
+                                        listing_text(stored.unit)};
+    listing_add_row(context, values, row);
   }
   fj_fst_schema_free(&schema);
   fj_fst_close(file);
@@ -212,11 +201,11 @@ static const ListingKind listing_kinds[] = {
     {"fst_tables", "data",
      "CREATE TABLE x(name TEXT, path TEXT, rows INTEGER, columns INTEGER, keys TEXT, "
      "folder HIDDEN, error TEXT HIDDEN",
-     6, listing_tables},
+     listing_tables},
     {"fst_columns", "data/flights.fst",
      "CREATE TABLE x(cid INTEGER, name TEXT, type TEXT, r_class TEXT, timezone TEXT, "
      "file HIDDEN, unit TEXT HIDDEN",
-     6, listing_columns}};
+     listing_columns}};
 
 static int listing_connect(sqlite3 *db, void *connection, int count, const char *const *arguments,
                            sqlite3_vtab **vtab, char **error) {
@@ -291,7 +280,7 @@ static int listing_next(sqlite3_vtab_cursor *base) {
 
 static int listing_eof(sqlite3_vtab_cursor *base) {
   const ListingCursor *cursor = (const ListingCursor *)base;
-  return cursor->row >= cursor->values.rows / cursor->kind->width;
+  return cursor->row >= cursor->values.rows / LISTING_WIDTH;
 }
 
 static int listing_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column) {
@@ -300,8 +289,7 @@ static int listing_column(sqlite3_vtab_cursor *base, sqlite3_context *result, in
     sqlite3_result_value(result, cursor->argument);
   } else {
     const uint32_t at = (uint32_t)(column - (column > LISTING_ARGUMENT));
-    fj_result_value(result,
-                    fj_column_value(&cursor->values, cursor->row * cursor->kind->width + at));
+    fj_result_value(result, fj_column_value(&cursor->values, cursor->row * LISTING_WIDTH + at));
   }
   return SQLITE_OK;
 }
@@ -326,5 +314,8 @@ int fj_fst_listings_register(FjConnection *connection) {
   for (size_t i = 0; i < FJ_COUNT(listing_kinds) && code == SQLITE_OK; i++) {
     code = fj_eponymous_register(connection, listing_kinds[i].function, &module);
   }
-  return code;
+  if (code != SQLITE_OK) return code;
+  return sqlite3_create_function_v2(
+      connection->db, "fst_attach", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+      fj_connection_retain(connection), attach_function, NULL, NULL, fj_connection_release);
 }

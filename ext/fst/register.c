@@ -34,7 +34,6 @@ int fj_fst_register(FjConnection *connection) {
   static const FjFunction function = {&fj_fst_signature, &module, fj_fst_function_bind,
                                       .has_sources = false};
   connection->file_format = &fj_fst_file_format;
-  int code = fj_registry_add(connection, &function);
-  if (code == SQLITE_OK) code = fj_fst_listings_register(connection);
-  return code == SQLITE_OK ? fj_fst_attach_register(connection) : code;
+  const int code = fj_registry_add(connection, &function);
+  return code == SQLITE_OK ? fj_fst_listings_register(connection) : code;
 }

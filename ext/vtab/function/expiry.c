@@ -7,7 +7,8 @@
 typedef enum Risk {
   RISK_NONE,
   RISK_NONE_WITH_CALL, /* and the statement calls a function form */
-  RISK_OPENS_LATE
+  RISK_OPENS_LATE,
+  RISK_KINDS
 } Risk;
 
 /* LIMIT 0 skips the whole of a SELECT, unless its arms have to be compared with each other. */
@@ -89,7 +90,7 @@ bool fj_expiry_spares(FjCall *call, const char *sql) {
 }
 
 bool fj_expiry_spares_running(FjConnection *connection, bool ending) {
-  uint32_t counts[RISK_OPENS_LATE + 1] = {0};
+  uint32_t counts[RISK_KINDS] = {0};
   FjCall call;
   fj_call_init(&call, connection);
   for (sqlite3_stmt *at = NULL; (at = sqlite3_next_stmt(call.db, at));) {

@@ -98,9 +98,10 @@ static bool fit_check_mention(const FjShape *shape, FjBinding *binding, const Fj
   const uint32_t at = fj_names_find(&shape->names, mention->name);
   const FjOutput *real = fj_bound_call_output(bound, mention->name);
   const FjField *declared = at == FJ_NO_NAME ? NULL : &shape->columns[at].field;
+  FjContext *context = &binding->binder.call->context;
   if (declared && mention->in_argument) {
     return fj_fail(
-        &binding->binder.call->context, FJ_ERROR,
+        context, FJ_ERROR,
         "the argument %.100s would mean a column of the result; write a string in single "
         "quotes, and another table's column as t.name",
         mention->name);
@@ -110,7 +111,7 @@ static bool fit_check_mention(const FjShape *shape, FjBinding *binding, const Fj
   if (!bound->join && declared && mention->aggregated &&
       fit_outer_may_have(binding, bound->site, mention->name)) {
     /* Whose aggregate it is decides the outer query's rows, even if the join never starts. */
-    return fj_fail(&binding->binder.call->context, FJ_ERROR,
+    return fj_fail(context, FJ_ERROR,
                    "\"%.100s\" may be an outer query's column or that of a call whose arguments "
                    "are not yet known; write it as t.name",
                    mention->name);
@@ -128,9 +129,7 @@ static bool fit_check_mention(const FjShape *shape, FjBinding *binding, const Fj
                              "types or collations for \"%.100s\"; rename one with select=, or ",
                              mention->name);
   }
-  if (mention->qualified) {
-    return fj_fail(&binding->binder.call->context, FJ_ERROR, "no such column: %s", mention->name);
-  }
+  if (mention->qualified) return fj_fail(context, FJ_ERROR, "no such column: %s", mention->name);
   return fj_binding_refuse(binding, bound,
                            "the calls in a statement share their columns, so \"%.100s\" is "
                            "ambiguous; write it as t.name, or ",
@@ -159,8 +158,8 @@ static bool fit_check_star(const FjShape *shape, FjBinding *binding, const FjBou
 }
 
 bool fj_shape_check(const FjShape *shape, FjBinding *binding, bool exact) {
-  for (const FjBoundCall *bound = binding->calls; bound < binding->calls + binding->count;
-       bound++) {
+  for (uint32_t c = 0; c < binding->count; c++) {
+    const FjBoundCall *bound = &binding->calls[c];
     const FjSignature *signature = binding->function->signature;
     if (bound->argument_count < signature->required &&
         !fj_names_have(&bound->usage.names, signature->columns[signature->required - 1])) {

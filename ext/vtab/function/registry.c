@@ -134,6 +134,7 @@ static void registry_unlink(FjRegistration *registration) {
 
 void fj_registration_release(void *state) {
   FjRegistration *registration = state;
+  assert(registration->references > 0);
   if (--registration->references > 0) return;
   registry_unlink(registration);
   fj_shape_free(registration->shape);

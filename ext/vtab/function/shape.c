@@ -139,9 +139,10 @@ static void shape_add(ShapeBuilder *builder, FjField field, bool hidden, FjUse u
     assert(builder->uses);
     FjField *declared = &shape->columns[at].field;
     const bool disagree = declared->affinity != fj_type_affinity(field.type);
-    if (use > builder->uses[at]) shape_set_traits(arena, declared, field);
-    builder->uses[at] = FJ_MAX(builder->uses[at], use);
-    if (disagree && builder->uses[at] != FJ_USE_COMPARED) {
+    use = fj_use_stricter(builder->uses[at], use);
+    if (use != builder->uses[at]) shape_set_traits(arena, declared, field);
+    builder->uses[at] = use;
+    if (disagree && use != FJ_USE_COMPARED) {
       *declared = (FjField){declared->name, "", FJ_AFFINITY_BLOB, declared->collation};
     }
     return;

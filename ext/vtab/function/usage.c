@@ -119,7 +119,7 @@ static void usage_read_name(UsageReader *reader, const FjToken *token, bool outs
   }
   FjMention *mention = usage_mention(reader, name);
   if (!mention) return;
-  mention->use = FJ_MAX(mention->use, use);
+  mention->use = fj_use_stricter(mention->use, use);
   /* A result may be tested any number of times under another name. */
   mention->tests += in_results ? 2U * (use == FJ_USE_COMPARED) : 1U;
   mention->is_alias &= !in_results && !qualified;

@@ -13,6 +13,11 @@ typedef enum FjUse {
   FJ_USE_COMPARED /* its collation and its affinity */
 } FjUse;
 
+/* The one of two uses that depends on more traits. */
+static inline FjUse fj_use_stricter(FjUse a, FjUse b) {
+  return a == FJ_USE_COMPARED || b == FJ_USE_SHOWN ? a : b;
+}
+
 /* A name that would mean one of the call's columns, if it had one so named. */
 typedef struct FjMention {
   const char *name;
