@@ -1,14 +1,11 @@
 #include "ext/bind/bound_join.h"
 
-#include <string.h>
-
-#include "ext/bind/conditions.h"
-#include "ext/bind/layout.h"
-#include "ext/bind/source.h"
+#include "ext/bind/sites.h"
+#include "ext/bind/stages.h"
 
 typedef struct OwnedJoin {
   FjBoundJoin join; /* first, so that its address is the owner's */
-  FjArenaBlock *blocks, *adopted;
+  FjArenaBlock *blocks, *scope_blocks;
   FjLease *leases;
 } OwnedJoin;
 
@@ -38,10 +35,11 @@ FjBoundJoin *fj_bind_with(FjCall *call, const FjArguments *arguments,
   OwnedJoin *owned = fj_arena_alloc(&binder.arena, 1, sizeof *owned);
   if (!owned) return NULL;
   binder.join = &owned->join;
-  const bool bound_join = fj_call_enter(call) && stages(&binder);
+  const bool bound = fj_call_enter(call) && stages(&binder);
   owned->blocks = binder.arena.blocks;
   owned->leases = binder.leases;
-  if (fj_call_leave(call) && bound_join) return &owned->join;
+  assert(bound || !fj_ok(&call->context));
+  if (fj_call_leave(call) && bound) return &owned->join;
   fj_bound_join_free(&owned->join);
   return NULL;
 }
@@ -50,16 +48,35 @@ FjBoundJoin *fj_bind_join(FjCall *call, const FjArguments *arguments) {
   return fj_bind_with(call, arguments, bind_stages);
 }
 
-void fj_bound_join_adopt(FjBoundJoin *join, FjArenaBlock *blocks) {
-  OwnedJoin *owned = (OwnedJoin *)join;
-  assert(!owned->adopted);
-  owned->adopted = blocks;
-}
-
 void fj_bound_join_free(FjBoundJoin *join) {
   if (!join) return;
   const OwnedJoin *owned = (OwnedJoin *)join;
   fj_leases_end(owned->leases);
-  fj_arena_free(owned->adopted);
+  fj_arena_free(owned->scope_blocks);
   fj_arena_free(owned->blocks);
+}
+
+FjBoundJoin *fj_bind_for_caller(FjCall *call, const char *function, FjArguments arguments) {
+  FjBinder binder = fj_binder_new(call, function);
+  bool found = false, agreed = true;
+  for (sqlite3_stmt *at = NULL; fj_ok(&call->context) && (at = sqlite3_next_stmt(call->db, at));) {
+    const char *sql = sqlite3_stmt_busy(at) ? sqlite3_sql(at) : NULL;
+    const FjSites sites = sql ? fj_sites_find(&binder, function, sql) : (FjSites){0};
+    if (call->context.status == SQLITE_AUTH) fj_call_recover(call);
+    for (uint32_t i = 0; i < sites.count; i++, found = true) {
+      agreed &= !found || fj_scopes_agree(arguments.scope, sites.items[i].scope, &arguments);
+      arguments.scope = sites.items[i].scope;
+    }
+  }
+  if (!agreed) {
+    fj_refuse(&binder, "a source's name is a CTE for one call and not for another; rename the "
+                       "CTE, or make the calls in separate statements");
+  }
+  FjBoundJoin *join = fj_bind_join(call, &arguments);
+  if (join) {
+    ((OwnedJoin *)join)->scope_blocks = binder.arena.blocks;
+  } else {
+    fj_binder_end(&binder);
+  }
+  return join;
 }

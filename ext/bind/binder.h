@@ -4,6 +4,7 @@
 #define FJ_BINDER_H
 
 #include "ext/bind/bound_join.h"
+#include "ext/common/habits.h"
 #include "ext/common/names.h"
 
 /* A source's columns while they are being collected. */
@@ -37,6 +38,15 @@ struct FjBinder {
   bool functions_listed;
 };
 
+/* A kind of file that can be a source. ext/fst has the only one, and puts it in the connection. */
+struct FjFileFormat {
+  /* Adds the file's columns to a side. With `if_recognised`, a file that is missing or is of another
+  ** kind gives false without failing the call. */
+  bool (*add_fields)(FjBinder *binder, FjSide side, const char *path, bool if_recognised);
+  /* The path of the file that a virtual table reads, or NULL if the table has another module. */
+  const char *(*table_path)(FjBinder *binder, const char *schema, const char *table);
+};
+
 /* fj_bind_join, with other stages in place of a join's. */
 FjBoundJoin *fj_bind_with(FjCall *call, const FjArguments *arguments,
                           bool (*stages)(FjBinder *binder));
@@ -58,12 +68,14 @@ static inline const char *fj_side_name(FjSide side) {
 bool fj_refuse(FjBinder *binder, const char *format, ...);
 /* The text, on one line and cut short if need be, for a message. Never NULL. */
 const char *fj_excerpt(FjBinder *binder, const char *text, size_t size);
+static inline const char *fj_shown(FjBinder *binder, const char *text) {
+  return fj_excerpt(binder, text, strlen(text));
+}
+
 /* Prepares SQL that may well be wrong. NULL without a failure of the call means that SQLite found
 ** a mistake in it, which sqlite3_errmsg tells. Any other trouble fails the call. */
 sqlite3_stmt *fj_try_prepare(FjBinder *binder, const char *sql);
-/* What follows `start` in the connection's message, or NULL if that starts otherwise. */
-const char *fj_message_after(FjBinder *binder, const char *start);
-/* A column of the statement's row as text that lasts until its next step; "" for NULL. */
-const char *fj_row_text(FjBinder *binder, sqlite3_stmt *statement, int column);
+/* The same, where all that matters is whether it succeeds. */
+bool fj_compiles(FjBinder *binder, const char *sql);
 
 #endif

@@ -20,7 +20,12 @@ enum {
 typedef struct FjScope FjScope;
 
 typedef struct FjArguments {
-  const char *left, *right, *on, *options; /* any may be NULL */
+  union {
+    struct {
+      const char *left, *right, *on, *options; /* any may be NULL */
+    };
+    const char *texts[4]; /* the same by position; a function with one argument has it as `left` */
+  };
   const char *home; /* the database that stores the join and confines it; NULL if none does */
   bool allow_mock;  /* two NULL sources stand for tables x and y */
   /* The join was stored earlier, so a database name in its text is what `home` was called then. */
@@ -40,10 +45,21 @@ typedef enum FjAffinity {
   FJ_AFFINITY_NONE, /* an expression */
   FJ_AFFINITY_BLOB, /* an untyped column */
   FJ_AFFINITY_TEXT,
-  FJ_AFFINITY_NUMERIC, /* this and the next two compare alike */
+  FJ_AFFINITY_NUMERIC,
   FJ_AFFINITY_INTEGER,
   FJ_AFFINITY_REAL
 } FjAffinity;
+
+static inline bool fj_affinity_is_numeric(FjAffinity affinity) {
+  return affinity == FJ_AFFINITY_NUMERIC || affinity == FJ_AFFINITY_INTEGER ||
+         affinity == FJ_AFFINITY_REAL;
+}
+
+/* NUMERIC, TEXT or BLOB: the affinities of one class convert a compared value in the same way. */
+static inline FjAffinity fj_affinity_class(FjAffinity affinity) {
+  if (fj_affinity_is_numeric(affinity)) return FJ_AFFINITY_NUMERIC;
+  return affinity == FJ_AFFINITY_TEXT ? FJ_AFFINITY_TEXT : FJ_AFFINITY_BLOB;
+}
 
 typedef struct FjField {
   const char *name;
@@ -82,6 +98,7 @@ typedef struct FjBoundSource {
 /* The rowid's has no collation of its own. */
 static inline const FjField *fj_bound_field(const FjBoundSource *source, uint32_t field) {
   static const FjField rowid = {"rowid", "INTEGER", FJ_AFFINITY_INTEGER, NULL};
+  assert(field == FJ_ROWID_FIELD || field < source->field_count);
   return field == FJ_ROWID_FIELD ? &rowid : &source->fields[field];
 }
 
@@ -197,6 +214,10 @@ typedef struct FjCondition {
   FjSide side;             /* FILTER, where constants count as left; NEAR */
 } FjCondition;
 
+static inline bool fj_condition_has_operands(const FjCondition *condition) {
+  return condition->kind != FJ_CONDITION_FILTER && condition->kind != FJ_CONDITION_THETA;
+}
+
 /* For CLOSEST: whether the right value is at or below the left one. */
 static inline bool fj_condition_looks_back(const FjCondition *condition) {
   return condition->comparison == FJ_GE || condition->comparison == FJ_GT;
@@ -230,8 +251,13 @@ typedef enum FjEpoch {
 
 /* In nanoseconds, or 0 if numbers do not count from 1970. */
 static inline int64_t fj_epoch_unit(FjEpoch epoch) {
-  static const int64_t units[] = {0, FJ_SECOND, FJ_MILLISECOND, FJ_MICROSECOND, 1, 0};
-  return units[epoch];
+  switch (epoch) {
+  case FJ_EPOCH_SECONDS: return FJ_SECOND;
+  case FJ_EPOCH_MILLISECONDS: return FJ_MILLISECOND;
+  case FJ_EPOCH_MICROSECONDS: return FJ_MICROSECOND;
+  case FJ_EPOCH_NANOSECONDS: return 1;
+  default: return 0;
+  }
 }
 
 typedef struct FjBoundJoin {
@@ -253,8 +279,9 @@ typedef struct FjBoundJoin {
 
 /* NULL if the call fails. The description does not refer to the call or the arguments' texts. */
 FjBoundJoin *fj_bind_join(FjCall *call, const FjArguments *arguments);
-/* Takes over an arena's blocks, such as those of its scope, and frees them with itself. */
-void fj_bound_join_adopt(FjBoundJoin *join, FjArenaBlock *blocks);
+/* fj_bind_join for a function that inspects a join, such as fjoin_explain. The arguments may name
+** the CTEs of whichever running statement calls it. */
+FjBoundJoin *fj_bind_for_caller(FjCall *call, const char *function, FjArguments arguments);
 void fj_bound_join_free(FjBoundJoin *join);
 
 #endif

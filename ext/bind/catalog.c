@@ -1,14 +1,183 @@
 #include "ext/bind/catalog.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 #include "ext/bind/fields.h"
-#include "ext/bind/headings.h"
-#include "ext/bind/table_scan.h"
+#include "ext/bind/lexer.h"
 #include "ext/bind/traits.h"
 #include "ext/bind/trial.h"
 
-#define AS_SOURCE " AS \"" FJ_HEADINGS_ALIAS "\""
+/* The names of a source's columns, made independent of chance and of the connection's pragmas. */
+
+/* The alias to give each table and subquery under the `*` of a statement that lists the columns. */
+#define HEADINGS_ALIAS "fjoin source"
+#define AS_SOURCE " AS \"" HEADINGS_ALIAS "\""
+
+typedef struct Headings {
+  FjBinder *binder;
+  FjNames taken;
+  FjNames last_suffixes; /* of each name that has been repeated */
+  /* Under the pragmas that ask for long names, each `*` puts its table's name in front. */
+  bool long_names;
+  uint32_t stars;
+  FjNames words; /* of the query, among which are those names */
+} Headings;
+
+static void headings_read_query(Headings *headings, const char *query) {
+  FjBinder *binder = headings->binder;
+  const FjToken *token = query ? fj_tokenize(binder, query) : NULL;
+  for (; token && token->kind != FJ_TOKEN_END && fj_binder_ok(binder); token++) {
+    /* SQLite may read a VALUES through a `*` of its own. */
+    headings->stars +=
+        fj_token_is(token, "VALUES") ||
+        (fj_token_is(token, "*") && fj_token_is(token - 1, "SELECT DISTINCT ALL , ."));
+    const char *word = fj_token_can_name(token) ? fj_token_name(binder, token) : NULL;
+    if (word) fj_names_put(&binder->arena, &headings->words, word, 0);
+  }
+  headings->long_names = true;
+}
+
+/* The name without the one qualifier that it starts with, or NULL if it has none. */
+static const char *headings_unqualify(const Headings *headings, const char *name) {
+  for (const char *dot = name; (dot = strchr(dot, '.')); dot++) {
+    const char *table = fj_arena_text(&headings->binder->arena, name, (size_t)(dot - name));
+    if (!table) break;
+    if (fj_names_anonymous_subquery(table) || fj_names_have(&headings->words, table))
+      return dot + 1;
+  }
+  return NULL;
+}
+
+static const char *headings_shorten(Headings *headings, const char *query, const char *name) {
+  static const char alias[] = HEADINGS_ALIAS ".";
+  for (; strncmp(name, alias, sizeof alias - 1) == 0; name += sizeof alias - 1) {
+    if (!headings->long_names) headings_read_query(headings, query);
+  }
+  for (uint32_t star = 0; star < headings->stars; star++) {
+    const char *shorter = headings_unqualify(headings, name);
+    if (!shorter) break;
+    name = shorter;
+  }
+  return name;
+}
+
+/* The size of the name without a suffix that SQLite has drawn at random. */
+static size_t headings_steady_size(const Headings *headings, const char *name) {
+  const char *colon = strrchr(name, ':');
+  if (!colon || colon[1 + strspn(colon + 1, "0123456789")] ||
+      strtoull(colon + 1, NULL, 10) <= FJ_LAST_STEADY_SUFFIX) {
+    return strlen(name);
+  }
+  const int size = (int)(colon - name);
+  const char *steady =
+      fj_arena_format(&headings->binder->arena, "%.*s:%d", size, name, FJ_LAST_STEADY_SUFFIX);
+  return steady && fj_names_have(&headings->taken, steady) ? (size_t)size : strlen(name);
+}
+
+/* Numbers a name that is taken, as SQLite does at first. */
+static const char *headings_take(Headings *headings, const char *name, size_t size) {
+  FjArena *arena = &headings->binder->arena;
+  const char *stem = name = fj_arena_text(arena, name, size);
+  const bool repeated = stem && fj_names_have(&headings->last_suffixes, stem);
+  uint32_t suffix = repeated ? fj_names_find(&headings->last_suffixes, stem) : 0;
+  while (name && fj_names_have(&headings->taken, name)) {
+    name = fj_arena_format(arena, "%s:%u", stem, ++suffix);
+  }
+  if (name && suffix > 0) fj_names_put(arena, &headings->last_suffixes, stem, suffix);
+  return name && fj_names_put(arena, &headings->taken, name, 0) ? name : NULL;
+}
+
+/* The steady name of a column that SQLite gives this one. `query` is NULL for a table. */
+static const char *headings_next(Headings *headings, const char *query, const char *name) {
+  name = headings_shorten(headings, query, name);
+  return query ? headings_take(headings, name, headings_steady_size(headings, name)) : name;
+}
+
+/* Asks SQLite how it scans a table, and finds the clauses that make a scan go by position. */
+
+static FjScanSteps table_scan_steps(FjBinder *binder, const char *from, const char *order_by) {
+  if (!fj_query_plan_marks_virtual(binder->call, binder->subject)) {
+    fj_refuse(binder,
+              "cannot tell from this SQLite's query plans whether %s is a virtual table; "
+              "use a newer fjoin",
+              from);
+  }
+  return fj_query_plan_of_scan(binder->call, binder->subject, from, "NOT INDEXED", order_by);
+}
+
+bool fj_table_is_virtual(FjBinder *binder, const char *from) {
+  return table_scan_steps(binder, from, "").is_virtual || !fj_binder_ok(binder);
+}
+
+/* The name of the index that holds a table's primary key, or NULL. */
+static const char *table_scan_primary_index(FjBinder *binder, const FjBoundSource *source) {
+  enum { NAME_COLUMN = 1, ORIGIN_COLUMN = 3 };
+  const char *name = NULL;
+  sqlite3_stmt *indexes = fj_call_prepare(
+      binder->call, binder->subject, "PRAGMA \"%w\".index_list(%Q)", source->schema, source->table);
+  while (fj_call_step(binder->call, binder->subject, indexes)) {
+    if (strcmp(fj_row_text(binder->call, indexes, ORIGIN_COLUMN), "pk") != 0) continue;
+    name = fj_arena_copy(&binder->arena, fj_row_text(binder->call, indexes, NAME_COLUMN));
+  }
+  sqlite3_finalize(indexes);
+  return name;
+}
+
+/* NOT INDEXED does not hold for a WITHOUT ROWID table, so its scan names the index. */
+static void table_scan_order_by_key(FjBinder *binder, FjSide side) {
+  enum { NAME_COLUMN = 2, DESC_COLUMN, COLLATION_COLUMN, KEY_COLUMN };
+  FjBoundSource *source = &binder->join->sources[side];
+  const char *index = table_scan_primary_index(binder, source);
+  if (!index) return;
+  sqlite3_stmt *columns = fj_call_prepare(binder->call, binder->subject,
+                                          "PRAGMA \"%w\".index_xinfo(%Q)", source->schema, index);
+  sqlite3_str *terms = sqlite3_str_new(NULL);
+  for (uint32_t i = 0; fj_call_step(binder->call, binder->subject, columns) &&
+                       sqlite3_column_int(columns, KEY_COLUMN);
+       i++) {
+    const char *name = fj_row_text(binder->call, columns, NAME_COLUMN);
+    if (i == 0) source->leading_field = fj_fields_find(binder, side, name);
+    sqlite3_str_appendf(terms, "%s\"%w\" COLLATE \"%w\"%s", i == 0 ? "ORDER BY " : ", ", name,
+                        fj_row_text(binder->call, columns, COLLATION_COLUMN),
+                        sqlite3_column_int(columns, DESC_COLUMN) ? " DESC" : "");
+  }
+  sqlite3_finalize(columns);
+  source->order_by = fj_arena_finish(&binder->arena, terms);
+  source->indexed_by = fj_arena_format(&binder->arena, "INDEXED BY \"%w\"", index);
+}
+
+/* Sets the source's kind and those clauses, once it has its fields and its rowid. `hides_rowid` is
+** whether its columns have taken all of the rowid's names. */
+static void table_scan_bind(FjBinder *binder, FjSide side, bool hides_rowid) {
+  FjBoundSource *source = &binder->join->sources[side];
+  const char *by_rowid =
+      source->rowid ? fj_arena_format(&binder->arena, "ORDER BY %s", source->rowid) : "";
+  FjScanSteps steps = table_scan_steps(binder, source->from, by_rowid);
+  source->kind = steps.is_virtual ? FJ_SOURCE_VIRTUAL : FJ_SOURCE_TABLE;
+  if (steps.is_virtual) return;
+  source->indexed_by = "NOT INDEXED";
+  source->order_by = by_rowid;
+  if (!source->rowid) {
+    table_scan_order_by_key(binder, side);
+    steps = fj_query_plan_of_scan(binder->call, binder->subject, source->from, source->indexed_by,
+                                  source->order_by);
+  }
+  if (!fj_binder_ok(binder) || (*source->order_by && !steps.sorts)) return;
+  if (!*source->order_by && !hides_rowid) {
+    fj_refuse(binder,
+              "the order of %s needs PRAGMA index_list and index_xinfo; have the "
+              "authorizer allow them, or give a query",
+              source->table);
+  }
+  /* The key has no name, or the authorizer makes it NULL. That leaves the direction to SQLite. */
+  source->order_by = "";
+  if (fj_call_pragma(binder->call, "PRAGMA reverse_unordered_selects") != 0) {
+    fj_refuse(binder,
+              "the rowid or primary key of %s is hidden, so it can be read in order only "
+              "if PRAGMA reverse_unordered_selects is off",
+              source->table);
+  }
+}
 
 /* Whether there is such a table or, unless `column` is NULL, such a column. Views do not count. */
 static bool catalog_exists(FjBinder *binder, const char *schema, const char *table,
@@ -32,11 +201,10 @@ bool fj_catalog_has_table(FjBinder *binder, const char *schema, const char *name
 FjPresence fj_catalog_column(FjBinder *binder, const char *schema, const char *name,
                              const char *column, FjField *field) {
   if (!fj_catalog_has_table(binder, schema, name)) return FJ_PRESENCE_UNKNOWN;
-  sqlite3_stmt *statement = fj_try_prepare(
-      binder, schema ? fj_arena_format(&binder->arena, "SELECT 1 FROM \"%w\".\"%w\"", schema, name)
-                     : fj_arena_format(&binder->arena, "SELECT 1 FROM \"%w\"", name));
-  if (!statement) return FJ_PRESENCE_UNKNOWN;
-  sqlite3_finalize(statement);
+  const char *sql =
+      schema ? fj_arena_format(&binder->arena, "SELECT 1 FROM \"%w\".\"%w\"", schema, name)
+             : fj_arena_format(&binder->arena, "SELECT 1 FROM \"%w\"", name);
+  if (!fj_compiles(binder, sql)) return FJ_PRESENCE_UNKNOWN;
   return catalog_exists(binder, schema, name, column, field, NULL) ? FJ_PRESENT : FJ_ABSENT;
 }
 
@@ -51,18 +219,15 @@ static sqlite3_stmt *catalog_prepare(FjBinder *binder, const char *from, bool is
 
 /* Adds the statement's columns and finalizes it. The step makes SQLite notice a changed schema. */
 static bool catalog_add_columns(FjBinder *binder, FjSide side, sqlite3_stmt *statement) {
-  if (!binder->arguments->cached_schema) {
-    fj_call_step(binder->call, binder->subject, statement);
-  }
-  const int count = sqlite3_column_count(statement);
-  const char **names = fj_arena_alloc(&binder->arena, (size_t)count, sizeof *names);
-  fj_headings_read(binder, statement, binder->join->sources[side].query, names);
-  for (int i = 0; i < count && fj_binder_ok(binder); i++) {
-    const char *type = fj_declared_type(statement, i);
-    if (sqlite3_errcode(binder->call->db) == SQLITE_NOMEM) {
-      fj_fail_memory(&binder->call->context);
-    }
-    fj_fields_add(binder, side, (FjField){names[i], type ? type : "", FJ_AFFINITY_NONE, "BINARY"});
+  FjCall *call = binder->call;
+  if (!binder->arguments->cached_schema) fj_call_step(call, binder->subject, statement);
+  Headings headings = {.binder = binder};
+  for (int i = 0; i < sqlite3_column_count(statement) && fj_binder_ok(binder); i++) {
+    const char *name = sqlite3_column_name(statement, i), *type = fj_declared_type(statement, i);
+    if (!name || sqlite3_errcode(call->db) == SQLITE_NOMEM) fj_fail_memory(&call->context);
+    if (name) name = headings_next(&headings, binder->join->sources[side].query, name);
+    if (name)
+      fj_fields_add(binder, side, (FjField){name, type ? type : "", FJ_AFFINITY_NONE, "BINARY"});
   }
   sqlite3_finalize(statement);
   return fj_binder_ok(binder);
@@ -89,11 +254,8 @@ static bool catalog_bind_table(FjBinder *binder, FjSide side, sqlite3_stmt *stat
     int in_key = 0;
     catalog_exists(binder, source->schema, source->table, field->name, &declared, &in_key);
     field->collation =
-        fj_arena_text(&binder->arena, declared.collation ? declared.collation : "BINARY",
-                      strlen(declared.collation ? declared.collation : "BINARY"));
-    if (!*field->type && declared.type) {
-      field->type = fj_arena_text(&binder->arena, declared.type, strlen(declared.type));
-    }
+        fj_arena_copy(&binder->arena, declared.collation ? declared.collation : "BINARY");
+    if (!*field->type && declared.type) field->type = fj_arena_copy(&binder->arena, declared.type);
     if (!fj_binder_ok(binder)) return false;
     field->affinity = fj_type_affinity(field->type);
     field->type = fj_type_for(field->type, field->affinity);
@@ -110,18 +272,10 @@ static bool catalog_bind_table(FjBinder *binder, FjSide side, sqlite3_stmt *stat
       source->rowid = rowid_names[i];
     }
   }
-  fj_bind_table_scan(binder, side, hides_rowid);
+  table_scan_bind(binder, side, hides_rowid);
   /* What ANY means depends on whether the table is STRICT. */
   return has_any ? fj_trial_affinities(binder, source->from, list->fields, list->count)
                  : fj_binder_ok(binder);
-}
-
-/* After a failed prepare: whether the name itself is missing, rather than something in a view. */
-static bool catalog_was_missing(FjBinder *binder, const char *schema, const char *name) {
-  const char *missing = fj_message_after(binder, "no such table: ");
-  const char *expected = schema ? fj_arena_format(&binder->arena, "%s.%s", schema, name) : name;
-  return fj_same_name(missing, expected) ||
-         fj_call_fail(binder->call, SQLITE_ERROR, binder->subject);
 }
 
 static bool catalog_in_schema(FjBinder *binder, FjSide side, const char *schema, const char *name) {
@@ -130,11 +284,13 @@ static bool catalog_in_schema(FjBinder *binder, FjSide side, const char *schema,
   const bool is_table = fj_catalog_has_table(binder, schema, name);
   sqlite3_stmt *statement = catalog_prepare(binder, from, is_table);
   if (!statement) {
-    catalog_was_missing(binder, schema, name);
-    return false;
+    /* It is no failure if the name itself is missing, rather than something in a view. */
+    const char *expected = fj_arena_format(&binder->arena, "%s.%s", schema, name);
+    if (fj_same_name(fj_mistake(binder->call, FJ_NO_SUCH_TABLE), expected)) return false;
+    return fj_call_fail(binder->call, SQLITE_ERROR, binder->subject);
   }
-  source->schema = fj_arena_text(&binder->arena, schema, strlen(schema));
-  source->table = fj_arena_text(&binder->arena, name, strlen(name));
+  source->schema = fj_arena_copy(&binder->arena, schema);
+  source->table = fj_arena_copy(&binder->arena, name);
   source->from = from;
   /* Preparing may have loaded a newer schema. */
   if (is_table || fj_catalog_has_table(binder, schema, name)) {
@@ -144,19 +300,15 @@ static bool catalog_in_schema(FjBinder *binder, FjSide side, const char *schema,
   return catalog_bind_query(binder, side, statement);
 }
 
-/* Databases in the order in which SQLite searches them; NULL after the last. */
-static const char *catalog_schema_at(sqlite3 *db, int place) {
-  return sqlite3_db_name(db, place < 2 ? 1 - place : place);
-}
-
 bool fj_catalog_named(FjBinder *binder, FjSide side, const char *schema, const char *name) {
   sqlite3 *db = binder->call->db;
-  if (!schema && fj_word_listed("sqlite_schema sqlite_master", name, strlen(name))) schema = "main";
+  if (!schema && fj_name_listed("sqlite_schema sqlite_master", name)) schema = "main";
   if (schema) return catalog_in_schema(binder, side, schema, name);
   bool is_table = fj_catalog_has_table(binder, NULL, name);
-  for (int place = 0; (schema = catalog_schema_at(db, place)) != NULL; place++) {
+  /* SQLite searches temp, which is database 1, before main and the attached ones. */
+  for (int rank = 0; (schema = sqlite3_db_name(db, rank < 2 ? 1 - rank : rank)); rank++) {
     if (is_table && !fj_catalog_has_table(binder, schema, name)) continue;
-    if (place == 0 && !sqlite3_db_filename(db, schema)) continue; /* nothing is temporary yet */
+    if (rank == 0 && !sqlite3_db_filename(db, schema)) continue; /* nothing is temporary yet */
     if (catalog_in_schema(binder, side, schema, name)) return true;
     is_table = false;
   }

@@ -1,41 +1,63 @@
-#include "ext/bind/check.h"
+#include "ext/bind/on_argument.h"
 
-#include <string.h>
-
-#include "ext/bind/helper.h"
-#include "ext/bind/resolve.h"
 #include "ext/bind/suggest.h"
+#include "ext/common/names.h"
+
+static const struct {
+  const char *name;
+  uint32_t least, most; /* arguments */
+  const char *arity;    /* the same in words */
+  const char *usage;
+} check_helpers[FJ_NO_HELPER] = {
+    [FJ_HELPER_OVERLAPS] = {"overlaps", 4, 5, "4 or 5 arguments", "overlaps(s, e, lo, hi)"},
+    [FJ_HELPER_WITHIN] = {"within", 4, 4, "4 arguments", "within(s, e, lo, hi)"},
+    [FJ_HELPER_NEAR] = {"near", 3, 4, "3 or 4 arguments", "near(a, b, tolerance)"},
+    [FJ_HELPER_CLOSEST] = {"closest", 1, 1, "1 argument", "closest(a >= b)"},
+    [FJ_HELPER_NEAREST] = {"nearest", 2, 2, "2 arguments", "nearest(a, b)"}};
+
+static FjHelperId helper_named(const char *name) {
+  FjHelperId id = 0;
+  while (id != FJ_NO_HELPER && !fj_same_name(check_helpers[id].name, name)) id++;
+  return id;
+}
+
+FjHelperId fj_helper_called(const char *name, uint32_t argument_count) {
+  const FjHelperId id = helper_named(name);
+  if (id == FJ_NO_HELPER) return id;
+  return argument_count >= check_helpers[id].least && argument_count <= check_helpers[id].most
+             ? id
+             : FJ_NO_HELPER;
+}
 
 static void check_write_column(void *state, sqlite3_str *sql, FjReference column) {
-  (void)state;
-  (void)column;
+  (void)state, (void)column;
   sqlite3_str_appendall(sql, "\"fjoin row\".c");
 }
 
 static const char *check_function_advice(FjBinder *binder, const char *name) {
-  const FjHelperId named = fj_helper_named(name);
+  const FjHelperId named = helper_named(name);
   if (named != FJ_NO_HELPER) {
     return fj_arena_format(&binder->arena, "; write %s as a condition of its own",
-                           fj_helpers[named].usage);
+                           check_helpers[named].usage);
   }
   FjSuggestion suggestion = {.binder = binder, .wrong = name};
-  for (FjHelperId id = 0; id < FJ_NO_HELPER; id++)
-    fj_suggestion_offer(&suggestion, fj_helpers[id].name);
+  for (FjHelperId id = 0; id != FJ_NO_HELPER; id++)
+    fj_suggestion_offer(&suggestion, check_helpers[id].name);
   fj_suggestion_offer_rows(&suggestion, "PRAGMA function_list", 0);
   return suggestion.best ? fj_suggestion_text(&suggestion, NULL)
                          : "; define it, or load its extension, on this connection";
 }
 
 static const char *check_advice(FjBinder *binder) {
-  const char *name = fj_message_after(binder, "no such function: ");
+  const char *name = fj_arena_copy(&binder->arena, fj_mistake(binder->call, FJ_NO_SUCH_FUNCTION));
   if (name) return check_function_advice(binder, name);
-  name = fj_message_after(binder, "no such collation sequence: ");
+  name = fj_arena_copy(&binder->arena, fj_mistake(binder->call, FJ_NO_SUCH_COLLATION));
   if (name) {
     FjSuggestion suggestion = {.binder = binder, .wrong = name};
     fj_suggestion_offer_rows(&suggestion, "PRAGMA collation_list", 1);
     return fj_suggestion_text(&suggestion, "the collations are");
   }
-  if (!fj_message_after(binder, "misuse of ")) return "";
+  if (!fj_mistake(binder->call, FJ_MISUSED_AGGREGATE)) return "";
   return "; compute an aggregate or window function in a query and join that";
 }
 
@@ -44,15 +66,13 @@ static bool check_function_is_missing(FjBinder *binder, const FjNode *call) {
   sqlite3_str_appendf(sql, "SELECT \"%w\"(", call->name);
   for (uint32_t i = 0; i < call->child_count; i++) sqlite3_str_appendall(sql, i ? ", 0" : "0");
   sqlite3_str_appendall(sql, ")");
-  sqlite3_stmt *statement = fj_try_prepare(binder, fj_arena_finish(&binder->arena, sql));
-  const bool missing = !statement && (fj_message_after(binder, "no such function: ") ||
-                                      fj_message_after(binder, "wrong number of arguments "));
-  sqlite3_finalize(statement);
-  return missing;
+  return !fj_compiles(binder, fj_arena_finish(&binder->arena, sql)) &&
+         (fj_mistake(binder->call, FJ_NO_SUCH_FUNCTION) ||
+          fj_mistake(binder->call, FJ_WRONG_ARGUMENT_COUNT));
 }
 
 bool fj_check_helper_arity(FjBinder *binder, const FjNode *call) {
-  const FjHelperId id = fj_helper_named(call->name);
+  const FjHelperId id = helper_named(call->name);
   if (id == fj_helper_called(call->name, call->child_count) ||
       !check_function_is_missing(binder, call)) {
     return fj_binder_ok(binder);
@@ -60,8 +80,8 @@ bool fj_check_helper_arity(FjBinder *binder, const FjNode *call) {
   return fj_refuse(binder,
                    "%s takes %s, not %u; write %s, or define your own function of that name on "
                    "this connection",
-                   fj_helpers[id].name, fj_helpers[id].arity, call->child_count,
-                   fj_helpers[id].usage);
+                   check_helpers[id].name, check_helpers[id].arity, call->child_count,
+                   check_helpers[id].usage);
 }
 
 bool fj_check_expression(FjBinder *binder, const FjNode *node, const char *text) {
@@ -71,11 +91,9 @@ bool fj_check_expression(FjBinder *binder, const FjNode *node, const char *text)
   sqlite3_str *sql = sqlite3_str_new(binder->call->db);
   sqlite3_str_appendall(sql, "SELECT 1 FROM (SELECT NULL AS c) AS \"fjoin row\" WHERE ");
   fj_node_write(node, sql, check_write_column, NULL);
-  sqlite3_stmt *statement = fj_try_prepare(binder, fj_arena_finish(&binder->arena, sql));
-  if (!statement) {
-    const char *message = fj_message_after(binder, "");
+  if (!fj_compiles(binder, fj_arena_finish(&binder->arena, sql))) {
+    const char *message = fj_arena_copy(&binder->arena, fj_mistake(binder->call, FJ_ANY_MISTAKE));
     return fj_refuse(binder, "%s, in %s%s", message, text, check_advice(binder));
   }
-  sqlite3_finalize(statement);
   return fj_tick(&binder->call->context, 0, 1000);
 }

@@ -1,14 +1,9 @@
-#include "ext/bind/conditions.h"
+#include "ext/bind/stages.h"
 
-#include <string.h>
-
-#include "ext/bind/check.h"
-#include "ext/bind/expand.h"
-#include "ext/bind/expression.h"
-#include "ext/bind/helper.h"
-#include "ext/bind/resolve.h"
-#include "ext/bind/tolerance.h"
+#include "ext/bind/on_argument.h"
+#include "ext/bind/rewrite.h"
 #include "ext/bind/traits.h"
+#include "ext/bind/trial.h"
 
 typedef struct ConditionList {
   FjBinder *binder;
@@ -18,15 +13,85 @@ typedef struct ConditionList {
   const char *text; /* of the condition being read */
 } ConditionList;
 
+static const FjField *conditions_field(const FjBoundJoin *join, FjReference column) {
+  return fj_bound_field(&join->sources[column.side], column.field);
+}
+
+static void traits_write_typed_null(void *join, sqlite3_str *sql, FjReference column) {
+  const FjAffinity affinity = conditions_field(join, column)->affinity;
+  if (affinity == FJ_AFFINITY_NONE) {
+    sqlite3_str_appendall(sql, "(NULL)");
+  } else {
+    sqlite3_str_appendf(sql, "CAST(NULL AS %s)",
+                        affinity == FJ_AFFINITY_BLOB ? "BLOB" : fj_type_for("", affinity));
+  }
+}
+
+static FjAffinity traits_affinity(FjBinder *binder, const FjNode *node) {
+  node = fj_node_uncollated(node);
+  if (node->kind == FJ_NODE_COLUMN) {
+    return conditions_field(binder->join, node->column)->affinity;
+  }
+  if (node->kind == FJ_NODE_CAST) {
+    return *node->name ? fj_type_affinity(node->name) : FJ_AFFINITY_NUMERIC;
+  }
+  if (node->kind != FJ_NODE_SUBQUERY) return FJ_AFFINITY_NONE;
+  sqlite3_str *from = sqlite3_str_new(binder->call->db);
+  sqlite3_str_appendall(from, "(SELECT ");
+  fj_node_write(node, from, traits_write_typed_null, binder->join);
+  sqlite3_str_appendall(from, " AS c)");
+  FjField field = {"c", "", FJ_AFFINITY_NONE, "BINARY"};
+  fj_trial_affinities(binder, fj_arena_finish(&binder->arena, from), &field, 1);
+  return field.affinity;
+}
+
+/* NULL if the expression has none. */
+static const char *traits_collation(const FjBoundJoin *join, const FjNode *node) {
+  if (node->kind == FJ_NODE_COLLATE) return node->name;
+  if (node->kind == FJ_NODE_COLUMN) return conditions_field(join, node->column)->collation;
+  const bool transparent = node->kind == FJ_NODE_CAST || node->kind == FJ_NODE_PLUS;
+  for (uint32_t i = 0; i < node->child_count; i++) {
+    if (transparent || node->children[i]->has_collate) {
+      return traits_collation(join, node->children[i]);
+    }
+  }
+  return NULL;
+}
+
+/* Sets the affinity and collation with which SQLite would compare these operands, in this order. */
+static bool traits_of_comparison(FjBinder *binder, const FjNode *first, const FjNode *second,
+                                 FjCondition *condition) {
+  const FjAffinity a = traits_affinity(binder, first), b = traits_affinity(binder, second);
+  if (fj_affinity_is_numeric(a) || fj_affinity_is_numeric(b)) {
+    condition->affinity = FJ_AFFINITY_NUMERIC;
+  } else if ((a == FJ_AFFINITY_TEXT && b == FJ_AFFINITY_NONE) ||
+             (a == FJ_AFFINITY_NONE && b == FJ_AFFINITY_TEXT)) {
+    condition->affinity = FJ_AFFINITY_TEXT;
+  } else {
+    condition->affinity = FJ_AFFINITY_NONE;
+  }
+  condition->has_collate = first->has_collate || second->has_collate;
+  const char *collation = NULL;
+  if (first->has_collate || !second->has_collate) {
+    collation = traits_collation(binder->join, first);
+  }
+  if (!collation) collation = traits_collation(binder->join, second);
+  condition->collation = collation ? collation : "BINARY";
+  if (fj_collation_exists(binder, condition->collation)) return fj_binder_ok(binder);
+  return fj_refuse(binder,
+                   "no such collation sequence: %s, which %s needs; define it on this connection, "
+                   "or add COLLATE BINARY",
+                   condition->collation, condition->text);
+}
+
 static bool conditions_append(ConditionList *list, FjCondition condition) {
+  assert(fj_condition_has_operands(&condition)
+             ? condition.operands[FJ_LEFT] && condition.operands[FJ_RIGHT]
+             : condition.predicate != NULL);
   if (list->count == FJ_MAX_CONDITIONS) {
     return fj_refuse(list->binder, "too many conditions; the limit is %d", FJ_MAX_CONDITIONS);
   }
-  if (!fj_arena_extend(&list->binder->arena, &list->items, list->count, sizeof condition)) {
-    return false;
-  }
-  list->items[list->count++] = condition;
-  return true;
+  return FJ_APPEND(&list->binder->arena, list->items, list->count, condition);
 }
 
 static FjCondition conditions_new(const ConditionList *list, FjConditionKind kind) {
@@ -61,7 +126,7 @@ static bool conditions_append_comparison(ConditionList *list, FjCondition condit
   condition.null_matches =
       node->kind == FJ_NODE_IS ||
       (list->options->match_na && condition.kind == FJ_CONDITION_COMPARE && !strict);
-  return fj_traits_of_comparison(list->binder, node->children[0], node->children[1], &condition) &&
+  return traits_of_comparison(list->binder, node->children[0], node->children[1], &condition) &&
          conditions_append(list, condition);
 }
 
@@ -101,7 +166,7 @@ static bool conditions_add_star(ConditionList *list) {
   for (uint32_t i = 0; i < sources[FJ_LEFT].field_count; i++) {
     const char *name = sources[FJ_LEFT].fields[i].name;
     if (!fj_names_have(&binder->columns[FJ_RIGHT].names, name)) continue;
-    list->text = fj_excerpt(binder, name, strlen(name));
+    list->text = fj_shown(binder, name);
     if (!conditions_add_shared(list, name)) return false;
   }
   return list->count > before ||
@@ -126,12 +191,6 @@ static bool conditions_add_overlaps(ConditionList *list, FjNode *call) {
   fj_resolve_comparison(list->binder, call, 2, 4);
   return conditions_add_pair(list, arguments[0], strict ? FJ_NODE_LT : FJ_NODE_LE, arguments[3]) &&
          conditions_add_pair(list, arguments[1], strict ? FJ_NODE_GT : FJ_NODE_GE, arguments[2]);
-}
-
-static bool conditions_add_within(ConditionList *list, FjNode *call) {
-  fj_resolve_comparison(list->binder, call, 2, 4);
-  return conditions_add_pair(list, call->children[0], FJ_NODE_GE, call->children[2]) &&
-         conditions_add_pair(list, call->children[1], FJ_NODE_LE, call->children[3]);
 }
 
 static bool conditions_append_near(ConditionList *list, FjCondition condition,
@@ -167,7 +226,7 @@ static bool conditions_add_distance(ConditionList *list, FjNode *call) {
 static bool conditions_add_closest(ConditionList *list, FjNode *call) {
   const FjNode *node = call->children[0];
   FjCondition condition = conditions_new(list, FJ_CONDITION_CLOSEST);
-  const bool inequality = node->kind >= FJ_NODE_LT && node->kind <= FJ_NODE_GE;
+  const bool inequality = fj_node_is_inequality(node);
   if (inequality && !fj_check_expression(list->binder, node, list->text)) return false;
   if (inequality && conditions_take_operands(&condition, node)) {
     return conditions_append_comparison(list, condition, node);
@@ -181,7 +240,10 @@ static bool conditions_add_closest(ConditionList *list, FjNode *call) {
 static bool conditions_add_call(ConditionList *list, FjNode *call) {
   switch (fj_helper_called(call->name, call->child_count)) {
   case FJ_HELPER_OVERLAPS: return conditions_add_overlaps(list, call);
-  case FJ_HELPER_WITHIN: return conditions_add_within(list, call);
+  case FJ_HELPER_WITHIN:
+    fj_resolve_comparison(list->binder, call, 2, 4);
+    return conditions_add_pair(list, call->children[0], FJ_NODE_GE, call->children[2]) &&
+           conditions_add_pair(list, call->children[1], FJ_NODE_LE, call->children[3]);
   case FJ_HELPER_NEAR:
   case FJ_HELPER_NEAREST: return conditions_add_distance(list, call);
   case FJ_HELPER_CLOSEST: return conditions_add_closest(list, call);
@@ -250,7 +312,9 @@ static bool conditions_finish(const ConditionList *list) {
   join->conditions = list->items;
   join->condition_count = list->count;
   if (as_of && list->options->has_left_mult) {
-    static const FjTies ties[] = {FJ_TIES_ALL, FJ_TIES_FIRST, FJ_TIES_LAST};
+    static const FjTies ties[] = {[FJ_MULT_ALL] = FJ_TIES_ALL,
+                                  [FJ_MULT_FIRST] = FJ_TIES_FIRST,
+                                  [FJ_MULT_LAST] = FJ_TIES_LAST};
     join->rules.ties = ties[join->rules.mult[FJ_LEFT]];
     join->rules.mult[FJ_LEFT] = FJ_MULT_ALL;
   }
@@ -273,8 +337,7 @@ static bool conditions_check_lone_key(const ConditionList *list) {
   const FjNode *node = list->count == 1 ? list->items->predicate : NULL;
   FjBinder *binder = list->binder;
   if (!node || node->kind != FJ_NODE_COLUMN || binder->arguments->reopened) return true;
-  const char *name =
-      fj_bound_field(&binder->join->sources[node->column.side], node->column.field)->name;
+  const char *name = conditions_field(binder->join, node->column)->name;
   return !fj_names_have(&binder->columns[fj_other_side(node->column.side)].names, name) ||
          fj_refuse(binder,
                    "%s tests one side's column and joins on nothing; write just %s to join on it, "

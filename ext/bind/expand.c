@@ -1,6 +1,11 @@
-#include "ext/bind/expand.h"
+/* Makes the SQL in an argument able to run as a statement of its own.
+**
+** A CTE of the calling statement is unknown to any other, so its definition is written in where it
+** is named. And the table named fjoin has the columns that the calling statement needs, so each
+** call of a function form gets a private table. A temp view that makes such a call is written in as
+** a CTE is, so that its calls can get theirs. */
+#include "ext/bind/rewrite.h"
 
-#include "ext/bind/sandbox.h"
 #include "ext/bind/sites.h"
 
 /* A CTE or a temp view, as a member of a new WITH clause. */
@@ -30,7 +35,7 @@ static bool expand_cte_is_shared(FjBinder *binder, const FjCte *cte) {
   uint32_t calls = 0;
   for (uint32_t i = 0; i < cte->outline->table_count; i++) {
     const char *name = cte->outline->tables[i].name;
-    calls += fj_word_listed("fjoin fjoin_summary", name, strlen(name));
+    calls += fj_name_listed("fjoin fjoin_summary", name);
   }
   const bool again = fj_names_have(&binder->random_ctes, cte->name);
   fj_names_put(&binder->arena, &binder->random_ctes, cte->name, 0);
@@ -93,11 +98,8 @@ static const char *expand_define(FjBinder *binder, Clause *clause, const FjTable
       view ? expand_copy_view(binder, view) : expand_copy_cte(binder, table->cte);
   const uint32_t index = clause->count;
   const char *name = fj_arena_format(&binder->arena, "\"fjoin source %u\"", index + 1);
-  if (!fj_arena_extend(&binder->arena, &clause->definitions, index, sizeof(Definition))) {
-    return NULL;
-  }
-  clause->definitions[clause->count++] =
-      (Definition){table->cte, view ? table->name : NULL, .name = name};
+  const Definition definition = {table->cte, view ? table->name : NULL, .name = name};
+  if (!FJ_APPEND(&binder->arena, clause->definitions, clause->count, definition)) return NULL;
   if (!expand_tables(binder, clause, copy)) return NULL;
   clause->definitions[index].sql = fj_tokens_text(binder, "", copy->first, copy->end);
   return name;
@@ -115,12 +117,10 @@ static const char *expand_to_subquery(FjBinder *binder, const FjTableName *table
   }
   sqlite3_str_appendf(sql, " SELECT * FROM %s)", name);
   const char *subquery = fj_arena_finish(&binder->arena, sql);
-  sqlite3_stmt *trial =
-      fj_try_prepare(binder, fj_arena_format(&binder->arena, "SELECT 1 FROM %s", subquery));
-  sqlite3_finalize(trial);
-  if (trial) return subquery;
-  const bool outer_column = table->cte && fj_message_after(binder, "no such column: ");
-  fj_refuse(binder, "%s, in %s%s", fj_message_after(binder, ""), table->name,
+  if (fj_compiles(binder, fj_arena_format(&binder->arena, "SELECT 1 FROM %s", subquery)))
+    return subquery;
+  const bool outer_column = table->cte && fj_mistake(binder->call, FJ_NO_SUCH_COLUMN);
+  fj_refuse(binder, "%s, in %s%s", fj_mistake(binder->call, FJ_ANY_MISTAKE), table->name,
             outer_column ? "; if that is an outer query's column, which the join cannot see, move "
                            "the test to the WHERE of the query over the join"
                          : "");
@@ -129,7 +129,7 @@ static const char *expand_to_subquery(FjBinder *binder, const FjTableName *table
 
 static const char *expand_call(FjBinder *binder, const FjOutline *outline,
                                const FjTableName *table) {
-  const FjSite *site = fj_site_at(binder, FJ_FUNCTION_FORMS, outline, table);
+  const FjSite *site = fj_site_at(binder, fj_function_forms(binder), outline, table);
   if (!site) return NULL;
   if (!binder->arguments->portable) {
     return binder->call->connection->lease_table(binder, site);

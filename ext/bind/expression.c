@@ -1,11 +1,4 @@
-#include "ext/bind/expression.h"
-
-#include <string.h>
-
-#include "ext/bind/check.h"
-#include "ext/bind/duration.h"
-#include "ext/bind/resolve.h"
-#include "ext/bind/subquery.h"
+#include "ext/bind/on_argument.h"
 
 typedef enum Precedence {
   BINDS_OR,
@@ -232,8 +225,7 @@ static FjNode *parse_binary(Parser *parser, const Infix *infix, FjNode *left) {
 static bool parser_is_duration(Parser *parser, const FjNode *node) {
   if (node->kind != FJ_NODE_LITERAL || node->first->kind != FJ_TOKEN_STRING) return false;
   const char *text = fj_token_name(parser->binder, node->first);
-  const FjDurationKind kind = text ? fj_duration_read(parser->binder, text).kind : FJ_NO_DURATION;
-  return kind != FJ_NO_DURATION && kind != FJ_DURATION_NUMBER;
+  return text && fj_is_duration(parser->binder, text);
 }
 
 /* SQL would take t - '5 minutes' for t - 5, and a date for its year. As in parse_relation, a join
@@ -262,16 +254,11 @@ static bool parser_is_parenthesised(const FjNode *node) {
   return node->first[-1].span && node->first - 1 + node->first[-1].span == node->end;
 }
 
-static bool parser_is_inequality(const FjNode *node) {
-  return node->kind == FJ_NODE_LT || node->kind == FJ_NODE_LE || node->kind == FJ_NODE_GT ||
-         node->kind == FJ_NODE_GE;
-}
-
 /* Whether the operand is itself an inequality, as in lo <= t <= hi, or as in a == b & c > d, where
 ** & or | was meant for AND or OR. */
 static bool parser_is_chained(const FjNode *node, const FjNode *operand) {
-  return parser_is_inequality(operand) && !parser_is_parenthesised(operand) &&
-         (parser_is_inequality(node) ||
+  return fj_node_is_inequality(operand) && !parser_is_parenthesised(operand) &&
+         (fj_node_is_inequality(node) ||
           fj_tokens_find(operand->first, operand->end, "& |") < operand->end);
 }
 
@@ -415,8 +402,8 @@ static FjNode *parse_chain(Parser *parser, Precedence precedence, FjNode *left,
   ChainLink *links = NULL;
   uint32_t count = 0;
   for (FjNode *node = left; node; node = parse_above(parser, (Precedence)(precedence + 1))) {
-    if (!fj_arena_extend(&parser->binder->arena, &links, count, sizeof *links)) break;
-    links[count++] = (ChainLink){node, first, parser->at};
+    const ChainLink link = {node, first, parser->at};
+    if (!FJ_APPEND(&parser->binder->arena, links, count, link)) break;
     if (!parser_accept(parser, word)) {
       return parser_balance(parser, precedence == BINDS_AND ? FJ_NODE_AND : FJ_NODE_OR, links,
                             count);

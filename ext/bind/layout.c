@@ -1,11 +1,88 @@
-#include "ext/bind/layout.h"
+#include "ext/bind/stages.h"
 
-#include <string.h>
-
-#include "ext/bind/advice.h"
 #include "ext/bind/fields.h"
-#include "ext/bind/naming.h"
+#include "ext/bind/suggest.h"
 #include "ext/bind/traits.h"
+
+/* Gives each of a join's columns a name that no other has. */
+
+typedef struct Namer {
+  FjBinder *binder;
+  const FjOptions *options;
+  FjNames reserved; /* the join's own columns */
+  FjNames given;    /* those of the result so far */
+  bool *merged;     /* by right field: it has no column of its own */
+} Namer;
+
+static const char *namer_affix(Namer *namer, const char *prefix, const char *name,
+                               const char *suffix) {
+  FjBinder *binder = namer->binder;
+  const FjNames taken[] = {namer->reserved, namer->given, binder->columns[FJ_LEFT].names,
+                           binder->columns[FJ_RIGHT].names};
+  const char *longer = fj_unused_name(&binder->arena, taken, FJ_COUNT(taken), prefix, name, suffix,
+                                      FJ_MAX_AFFIX_REPEATS);
+  if (longer) return longer;
+  fj_refuse(binder, "no name is free for the column %s; choose another prefix.y or suffixes",
+            fj_shown(binder, name));
+  return NULL;
+}
+
+static const char *namer_choose(Namer *namer, const FjOutput *output) {
+  const FjBinder *binder = namer->binder;
+  const FjOptions *options = namer->options;
+  const FjSide side = output->from[FJ_LEFT] != FJ_NO_FIELD ? FJ_LEFT : FJ_RIGHT;
+  const char *name = binder->columns[side].fields[output->from[side]].name;
+  const char *prefix = side == FJ_LEFT ? "L." : options->prefix;
+  if (fj_names_have(&namer->reserved, name)) return namer_affix(namer, prefix, name, "");
+  const uint32_t namesake = fj_names_find(&binder->columns[fj_other_side(side)].names, name);
+  if (namesake == FJ_NO_NAME || binder->join->rules.yield != FJ_YIELD_PAIRS) return name;
+  const char *suffix = options->suffixes[side];
+  if (!suffix) return side == FJ_LEFT ? name : namer_affix(namer, prefix, name, "");
+  if (!*suffix || (side == FJ_LEFT && namer->merged[namesake])) return name;
+  return namer_affix(namer, "", name, suffix);
+}
+
+static bool namer_give(Namer *namer, const char *name) {
+  if (!name) return false;
+  if (fj_names_have(&namer->given, name) || fj_names_have(&namer->reserved, name)) {
+    return fj_refuse(namer->binder,
+                     "two columns would be called %s; rename one, as in select=(new = old)",
+                     fj_shown(namer->binder, name));
+  }
+  return fj_names_put(&namer->binder->arena, &namer->given, name, 0);
+}
+
+/* Names the outputs that have a NULL name. Any other field has been renamed by the user. */
+static bool namer_name_outputs(FjBinder *binder, const FjOptions *options, FjOutput *outputs,
+                               uint32_t count) {
+  /* Both forms avoid the function form's arguments, so that they give the same columns. */
+  static const char *const arguments[] = {".left", ".right", ".on", ".options"};
+  FjArena *arena = &binder->arena;
+  Namer namer = {.binder = binder, .options = options};
+  namer.merged = fj_arena_alloc(arena, binder->columns[FJ_RIGHT].count, sizeof *namer.merged);
+  if (!namer.merged) return false;
+  for (size_t i = 0; i < FJ_COUNT(arguments); i++) {
+    fj_names_put(arena, &namer.reserved, arguments[i], 0);
+  }
+  for (const FjOutput *output = outputs; output < outputs + count; output++) {
+    if (output->kind != FJ_OUTPUT_FIELD) {
+      fj_names_put(arena, &namer.reserved, output->field.name, 0);
+    } else if (output->from[FJ_LEFT] != FJ_NO_FIELD && output->from[FJ_RIGHT] != FJ_NO_FIELD) {
+      namer.merged[output->from[FJ_RIGHT]] = true;
+    }
+  }
+  for (const FjOutput *output = outputs; output < outputs + count; output++) {
+    if (output->kind == FJ_OUTPUT_FIELD && output->field.name) {
+      namer_give(&namer, output->field.name);
+    }
+  }
+  for (FjOutput *output = outputs; output < outputs + count && fj_binder_ok(binder); output++) {
+    if (output->field.name) continue;
+    output->field.name = namer_choose(&namer, output);
+    namer_give(&namer, output->field.name);
+  }
+  return fj_binder_ok(binder);
+}
 
 /* What the conditions and the select lists say about one field. */
 typedef struct FieldRole {
@@ -37,7 +114,8 @@ typedef enum FieldGroup { GROUP_KEYS, GROUP_OTHERS, GROUP_ALL } FieldGroup;
 static void layout_mark_key(Layout *layout, FjReference column, uint32_t partner) {
   if (column.field == FJ_ROWID_FIELD) return;
   FieldRole *role = &layout->roles[column.side][column.field];
-  role->entangled |= partner >= FJ_ROWID_FIELD || (role->key && role->partner != partner);
+  role->entangled |= partner == FJ_ROWID_FIELD || partner == FJ_NO_FIELD ||
+                     (role->key && role->partner != partner);
   role->key = true;
   role->partner = partner;
 }
@@ -94,17 +172,14 @@ static bool layout_select_item(Layout *layout, FjListItem item, const bool cover
                        name);
     }
     if (field == FJ_NO_FIELD) continue;
-    if (!fj_arena_extend(&binder->arena, &layout->selected, layout->selected_count,
-                         sizeof(Selected))) {
+    const Selected selected = {{side, field}, item.rename};
+    if (!FJ_APPEND(&binder->arena, layout->selected, layout->selected_count, selected))
       return false;
-    }
-    layout->selected[layout->selected_count++] = (Selected){{side, field}, item.rename};
   }
   if (layout->selected_count > before) return true;
   const char *advice = fj_advice_on_item(name);
   if (!advice) return fj_fields_refuse(binder, name, searched);
-  return fj_refuse(binder, "no such column: %s; %s", fj_excerpt(binder, name, strlen(name)),
-                   advice);
+  return fj_refuse(binder, "no such column: %s; %s", fj_shown(binder, name), advice);
 }
 
 static bool layout_select(Layout *layout, const FjSetting *list, bool left, bool right) {
@@ -131,11 +206,7 @@ static bool layout_add(Layout *layout, FjOutput output) {
                      "included, so keep fewer with select=(...)",
                      limit);
   }
-  if (!fj_arena_extend(&binder->arena, &layout->outputs, layout->count, sizeof output)) {
-    return false;
-  }
-  layout->outputs[layout->count++] = output;
-  return true;
+  return FJ_APPEND(&binder->arena, layout->outputs, layout->count, output);
 }
 
 static void layout_add_field(Layout *layout, FjSide side, uint32_t field, const char *rename) {
@@ -277,5 +348,5 @@ bool fj_layout(FjBinder *binder, const FjOptions *options) {
   }
   join->outputs = layout.outputs;
   join->output_count = layout.count;
-  return fj_name_outputs(binder, options, layout.outputs, layout.count);
+  return namer_name_outputs(binder, options, layout.outputs, layout.count);
 }

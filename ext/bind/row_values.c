@@ -40,11 +40,8 @@ static void rows_search(RowSearch *search, const char *sql, bool stored) {
         (!stored && fj_catalog_has_table(binder, table->schema, table->name))) {
       continue;
     }
-    if (fj_names_put(&binder->arena, &search->listed, table->name, 0) &&
-        fj_arena_extend(&binder->arena, &search->views, search->view_count,
-                        sizeof *search->views)) {
-      search->views[search->view_count++] = table->name;
-    }
+    fj_names_put(&binder->arena, &search->listed, table->name, 0);
+    FJ_APPEND(&binder->arena, search->views, search->view_count, table->name);
   }
 }
 
@@ -62,7 +59,7 @@ static void rows_search_schemas(RowSearch *search, const char *view) {
                         " WHERE (type = %Q AND name = coalesce(%Q, name) COLLATE NOCASE) IS NOT 0",
                         schema, view ? "view" : "trigger", view);
     while (!search->found && fj_call_step(call, NULL, rows)) {
-      rows_search(search, fj_row_text(binder, rows, 0), true);
+      rows_search(search, fj_row_text(binder->call, rows, 0), true);
     }
     sqlite3_finalize(rows);
   }

@@ -1,13 +1,6 @@
 #include "ext/bind/schema.h"
 
-#include "ext/bind/trial.h"
-
-/* SQLite puts off freeing a schema for as long as any xBestIndex is running. It does not promise
-** this, so test/function/other_connections.test shows it, on a SQLite built under AddressSanitizer
-** too. */
-bool fj_schema_pin(FjCall *call, void (*work)(void *state), void *state) {
-  return fj_trial_while_planning(call, work, state);
-}
+#include "ext/common/names.h"
 
 /* Any statement on a database compares the version of its schema with the copy's. */
 static int schema_check(FjConnection *connection, const char *only) {
@@ -45,8 +38,7 @@ int fj_schema_forget_views(FjConnection *connection) {
                                        "SELECT name FROM temp.sqlite_schema WHERE type = 'view' AND"
                                        " (instr(lower(sql), 'fjoin') OR instr(lower(sql), 'fst'))");
   if (fj_call_step(&call, NULL, view)) {
-    const unsigned char *name = sqlite3_column_text(view, 0);
-    if (!name) fj_fail_memory(&call.context);
+    const char *name = fj_row_text(&call, view, 0);
     sqlite3_finalize(fj_call_prepare(&call, NULL, "DROP VIEW temp.\"%w\"", name));
   }
   sqlite3_finalize(view);

@@ -1,7 +1,5 @@
 #include "ext/bind/sites.h"
 
-#include <string.h>
-
 #include "ext/bind/catalog.h"
 
 typedef struct SiteSearch {
@@ -28,7 +26,7 @@ static const FjScope *sites_scope(FjBinder *binder, const FjTableName *table) {
 
 const FjSite *fj_site_at(FjBinder *binder, const char *functions, const FjOutline *outline,
                          const FjTableName *table) {
-  if (table->cte || !fj_word_listed(functions, table->name, strlen(table->name)) ||
+  if (table->cte || !fj_name_listed(functions, table->name) ||
       fj_catalog_has_table(binder, table->schema, table->name)) {
     return NULL;
   }
@@ -52,7 +50,7 @@ static void sites_search_temp(SiteSearch *search, const char *types, const char 
       " WHERE (type IN (%s) AND tbl_name = coalesce(%Q, tbl_name) COLLATE NOCASE) IS NOT 0",
       types, table);
   while (fj_call_step(binder->call, binder->subject, rows)) {
-    const char *sql = fj_arena_format(&binder->arena, "%s", fj_row_text(binder, rows, SQL));
+    const char *sql = fj_arena_copy(&binder->arena, fj_row_text(binder->call, rows, SQL));
     if (!sql || fj_names_have(&search->visited, sql)) continue;
     if (!*sql) {
       fj_fail(&binder->call->context, SQLITE_AUTH,
@@ -60,7 +58,7 @@ static void sites_search_temp(SiteSearch *search, const char *types, const char 
     }
     fj_names_put(&binder->arena, &search->visited, sql, 0);
     const char *view = sqlite3_column_int(rows, IS_VIEW)
-                           ? fj_arena_format(&binder->arena, "%s", fj_row_text(binder, rows, NAME))
+                           ? fj_arena_copy(&binder->arena, fj_row_text(binder->call, rows, NAME))
                            : NULL;
     const FjOutline *outline = fj_outline_statement(binder, sql);
     if (!search->first_read) search->first_read = outline;
@@ -83,9 +81,8 @@ static void sites_search(SiteSearch *search, const FjOutline *outline, const cha
     const FjTableName *table = &outline->tables[i];
     if (!table->reached || table->cte) continue;
     const FjSite *site = fj_site_at(binder, search->functions, outline, table);
-    if (site && fj_arena_extend(&binder->arena, &sites->items, sites->count, sizeof *site)) {
-      sites->items[sites->count] = *site;
-      sites->items[sites->count++].view = view;
+    if (site && FJ_APPEND(&binder->arena, sites->items, sites->count, *site)) {
+      sites->items[sites->count - 1].view = view;
     }
     if (table->role == FJ_TABLE_TARGET) {
       sites_search_temp(search, "'view', 'trigger'", table->name);
@@ -112,7 +109,7 @@ FjSites fj_sites_find(FjBinder *binder, const char *functions, const char *sql) 
 }
 
 const FjOutline *fj_view_with_sites(FjBinder *binder, const char *schema, const char *name) {
-  SiteSearch search = {binder, .functions = FJ_FUNCTION_FORMS};
+  SiteSearch search = {binder, .functions = fj_function_forms(binder)};
   sites_search_view(&search, schema, name);
   /* A call in a view that is not written in still works if the function's own table can serve
   ** it. */
@@ -155,29 +152,4 @@ static bool sites_scope_within(const FjScope *a, const FjScope *b, const FjArgum
 
 bool fj_scopes_agree(const FjScope *a, const FjScope *b, const FjArguments *arguments) {
   return a == b || (sites_scope_within(a, b, arguments) && sites_scope_within(b, a, arguments));
-}
-
-FjBoundJoin *fj_bind_for_caller(FjCall *call, const char *function, FjArguments arguments) {
-  FjBinder binder = fj_binder_new(call, function);
-  bool found = false, agreed = true;
-  for (sqlite3_stmt *at = NULL; fj_ok(&call->context) && (at = sqlite3_next_stmt(call->db, at));) {
-    const char *sql = sqlite3_stmt_busy(at) ? sqlite3_sql(at) : NULL;
-    const FjSites sites = sql ? fj_sites_find(&binder, function, sql) : (FjSites){0};
-    if (call->context.status == SQLITE_AUTH) fj_call_recover(call);
-    for (uint32_t i = 0; i < sites.count; i++, found = true) {
-      agreed &= !found || fj_scopes_agree(arguments.scope, sites.items[i].scope, &arguments);
-      arguments.scope = sites.items[i].scope;
-    }
-  }
-  if (!agreed) {
-    fj_refuse(&binder, "a source's name is a CTE for one call and not for another; rename the "
-                       "CTE, or make the calls in separate statements");
-  }
-  FjBoundJoin *join = fj_bind_join(call, &arguments);
-  if (join) {
-    fj_bound_join_adopt(join, binder.arena.blocks);
-  } else {
-    fj_binder_end(&binder);
-  }
-  return join;
 }

@@ -6,11 +6,10 @@
 
 #include "ext/bind/outline.h"
 
-#ifdef FJOIN_FST
-#define FJ_FUNCTION_FORMS "fjoin fst"
-#else
-#define FJ_FUNCTION_FORMS "fjoin"
-#endif
+/* The names of the function forms that this build has, with spaces between them. */
+static inline const char *fj_function_forms(const FjBinder *binder) {
+  return binder->call->connection->file_format ? "fjoin fst" : "fjoin";
+}
 
 struct FjSite {
   const FjTableName *table;
@@ -39,9 +38,5 @@ const FjOutline *fj_view_with_sites(FjBinder *binder, const char *schema, const 
 
 /* Whether the names in the arguments mean the same CTEs, if any, in both scopes. */
 bool fj_scopes_agree(const FjScope *a, const FjScope *b, const FjArguments *arguments);
-
-/* fj_bind_join for a function that inspects a join, such as fjoin_explain. The arguments may name
-** the CTEs of whichever running statement calls it. */
-FjBoundJoin *fj_bind_for_caller(FjCall *call, const char *function, FjArguments arguments);
 
 #endif

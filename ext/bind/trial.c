@@ -1,7 +1,6 @@
 #include "ext/bind/trial.h"
 
-#include <string.h>
-
+#include "ext/bind/schema.h"
 #include "ext/bind/traits.h"
 #include "ext/common/eponymous.h"
 
@@ -50,12 +49,12 @@ bool fj_trial_affinities(FjBinder *binder, const char *from, FjField *fields, ui
   sqlite3_stmt *text = NULL;
   for (uint32_t i = 0; i < count && fj_binder_ok(binder); i++) {
     FjField *field = &fields[i];
-    const char seen = *fj_row_text(binder, number, (int)i);
+    const char seen = *fj_row_text(binder->call, number, (int)i);
     if (seen == 'r') {
       field->affinity = FJ_AFFINITY_REAL;
     } else if (seen == 'n') {
       const FjAffinity declared = fj_type_affinity(field->type);
-      field->affinity = declared > FJ_AFFINITY_NUMERIC ? declared : FJ_AFFINITY_NUMERIC;
+      field->affinity = fj_affinity_is_numeric(declared) ? declared : FJ_AFFINITY_NUMERIC;
     } else {
       if (!text) text = trial_with_value(binder, from, count, "'1'", "c%u=1");
       if (!fj_binder_ok(binder)) break;
@@ -89,9 +88,7 @@ static uint32_t trial_width(const FjConnection *connection) {
 
 static int trial_connect(sqlite3 *db, void *state, int count, const char *const *arguments,
                          sqlite3_vtab **vtab, char **error) {
-  (void)count;
-  (void)arguments;
-  (void)error;
+  (void)count, (void)arguments, (void)error;
   FjConnection *connection = state;
   connection->trial_width = trial_width(connection);
   sqlite3_str *sql = sqlite3_str_new(db);
@@ -110,7 +107,7 @@ static int trial_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     const uint32_t column = (uint32_t)info->aConstraint[i].iColumn;
     const char *name = fj_collation_plain(sqlite3_vtab_collation(info, i));
     if (column < trial->count && name && strcmp(name, trial->fields[column].collation) != 0) {
-      name = fj_arena_text(trial->arena, name, strlen(name));
+      name = fj_arena_copy(trial->arena, name);
       if (!name) return SQLITE_NOMEM;
       trial->fields[column].collation = name;
     }
@@ -143,7 +140,9 @@ bool fj_trial_collations(FjBinder *binder, const char *from, FjField *fields, ui
   return fj_binder_ok(binder);
 }
 
-bool fj_trial_while_planning(FjCall *call, void (*work)(void *state), void *state) {
+/* SQLite puts off freeing a schema for as long as any xBestIndex is running, so the work is done
+** from inside that of fjoin_probe. */
+bool fj_schema_pin(FjCall *call, void (*work)(void *state), void *state) {
   FjTrial trial = {.work = work, .state = state};
   sqlite3_str *sql = sqlite3_str_new(call->db);
   sqlite3_str_appendall(sql, "SELECT 1 FROM temp.fjoin_probe");

@@ -1,7 +1,6 @@
 #include "ext/common/arena.h"
 
 #include <stdarg.h>
-#include <string.h>
 
 enum { ARENA_BLOCK_BYTES = 8000, ARENA_FIRST_ITEMS = 4 };
 
@@ -44,9 +43,22 @@ bool fj_arena_extend(FjArena *arena, void *address, uint32_t count, size_t size)
   return true;
 }
 
+bool fj_arena_append(FjArena *arena, void *address, uint32_t *count, const void *item,
+                     size_t size) {
+  if (!fj_arena_extend(arena, address, *count, size)) return false;
+  char *items = NULL;
+  memcpy(&items, address, sizeof items);
+  memcpy(items + (*count)++ * size, item, size);
+  return true;
+}
+
 char *fj_arena_text(FjArena *arena, const char *text, size_t size) {
   char *copy = fj_arena_alloc(arena, size + 1, 1);
   return copy && size > 0 ? memcpy(copy, text, size) : copy;
+}
+
+char *fj_arena_copy(FjArena *arena, const char *text) {
+  return text ? fj_arena_text(arena, text, strlen(text)) : NULL;
 }
 
 char *fj_arena_format(FjArena *arena, const char *format, ...) {

@@ -2,15 +2,6 @@
 
 #include <stdarg.h>
 
-/* A statement is listed from when its code begins to be written, and gets its text at the end. */
-uint32_t fj_compiling_depth(sqlite3 *db) {
-  uint32_t depth = 0;
-  for (sqlite3_stmt *at = sqlite3_next_stmt(db, NULL); at; at = sqlite3_next_stmt(db, at)) {
-    depth += !sqlite3_sql(at) && !sqlite3_stmt_busy(at);
-  }
-  return depth;
-}
-
 bool fj_call_enter(FjCall *call) {
   if (++call->connection->depth <= FJ_MAX_NESTED_JOINS) return fj_ok(&call->context);
   return fj_fail(&call->context, FJ_ERROR,
@@ -19,6 +10,7 @@ bool fj_call_enter(FjCall *call) {
 }
 
 bool fj_call_leave(FjCall *call) {
+  assert(call->connection->depth > 0);
   call->connection->depth--;
   return fj_ok(&call->context);
 }
@@ -74,6 +66,13 @@ bool fj_call_step(FjCall *call, const char *what, sqlite3_stmt *statement) {
   return code == SQLITE_ROW && fj_ok(&call->context);
 }
 
+const char *fj_row_text(FjCall *call, sqlite3_stmt *statement, int column) {
+  if (sqlite3_column_type(statement, column) == SQLITE_NULL) return "";
+  const char *text = (const char *)sqlite3_column_text(statement, column);
+  if (!text) fj_fail_memory(&call->context);
+  return text ? text : "";
+}
+
 sqlite3_stmt *fj_call_prepare_if_allowed(FjCall *call, const char *what, const char *sql) {
   if (!fj_ok(&call->context)) return NULL;
   sqlite3_stmt *statement = NULL;
@@ -126,4 +125,11 @@ const char *fj_declared_type(sqlite3_stmt *statement, int column) {
 #else
   return sqlite3_column_decltype(statement, column);
 #endif
+}
+
+int fj_compile(sqlite3 *db, const char *sql) {
+  sqlite3_stmt *statement = NULL;
+  const int code = sqlite3_prepare_v2(db, sql, -1, &statement, NULL);
+  sqlite3_finalize(statement);
+  return code;
 }

@@ -1,10 +1,9 @@
 #include "ext/common/names.h"
 
-#include <string.h>
-
 enum { NAMES_FIRST_CAPACITY = 16 };
 
 static FjNameSlot *names_slot(const FjNames *names, const char *name) {
+  assert(names->count < names->capacity);
   uint64_t hash = names->seed;
   for (const uint8_t *at = (const uint8_t *)name; *at; at++) {
     hash = (hash ^ (*at >= 'A' && *at <= 'Z' ? *at | 0x20U : *at)) * UINT64_C(0x9e3779b97f4a7c15);
@@ -47,4 +46,15 @@ bool fj_word_listed(const char *list, const char *word, size_t size) {
     list += length + (list[length] == ' ');
   }
   return false;
+}
+
+const char *fj_unused_name(FjArena *arena, const FjNames *taken, size_t count, const char *prefix,
+                           const char *name, const char *suffix, uint32_t tries) {
+  while (tries-- > 0) {
+    name = fj_arena_format(arena, "%s%s%s", prefix, name, suffix);
+    size_t lacking = 0;
+    while (name && lacking < count && !fj_names_have(&taken[lacking], name)) lacking++;
+    if (!name || lacking == count) return name;
+  }
+  return NULL;
 }

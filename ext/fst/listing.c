@@ -1,18 +1,119 @@
-#include "ext/fst/listing.h"
+#include "ext/fst/fst.h"
+
+#include <stdlib.h>
 
 #include "ext/common/eponymous.h"
+#include "ext/common/habits.h"
+#include "ext/common/names.h"
 #include "ext/common/writer.h"
-#include "ext/fst/folder.h"
 #include "ext/fst/schema.h"
 #include "ext/fst/screen.h"
+#include "src/fst/input.h"
 #include "src/storage/value.h"
 
-/* Both have five columns to show, and the argument is the first hidden one. */
-enum { LISTING_ARGUMENT = 5 };
+/* The fst files of a folder. */
+
+/* `name` is the file's, less its extension. */
+typedef void (*FolderVisitor)(FjCall *call, void *state, const char *name, const char *path);
+
+static const char folder_extension[] = ".fst";
+enum { FOLDER_EXTENSION_SIZE = sizeof folder_extension - 1 };
+
+static int folder_name_order(const void *a, const void *b) {
+  return fj_compare(*(const FjValue *)a, *(const FjValue *)b);
+}
+
+static bool folder_entry_is_fst(FjValue entry) {
+  return entry.size > FOLDER_EXTENSION_SIZE &&
+         sqlite3_strnicmp((const char *)entry.bytes + entry.size - FOLDER_EXTENSION_SIZE,
+                          folder_extension, FOLDER_EXTENSION_SIZE) == 0;
+}
+
+/* Visits the entries that end in .fst, in any letter case and in order of name, until the call
+** fails. */
+static bool folder_visit(FjCall *call, const char *folder, FolderVisitor visit, void *state) {
+  FjContext *context = &call->context;
+  FjColumn entries = {0};
+  fj_fst_list_folder(context, folder, &entries);
+  FjValue *files = fj_alloc(context, entries.rows, sizeof *files);
+  size_t count = 0;
+  if (files) {
+    for (uint32_t i = 0; i < entries.rows; i++) {
+      files[count] = fj_column_value(&entries, i);
+      count += folder_entry_is_fst(files[count]);
+    }
+    qsort(files, count, sizeof *files, folder_name_order);
+  }
+  for (size_t i = 0; i < count && fj_tick(context, 0, 1000); i++) {
+    const int size = (int)files[i].size;
+    const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
+    FjArena arena = {.context = context};
+    const char *name =
+        fj_arena_format(&arena, "%.*s", size - FOLDER_EXTENSION_SIZE, files[i].bytes);
+    const char *path = fj_arena_format(&arena, "%s%s%.*s", folder, separator, size, files[i].bytes);
+    if (path) visit(call, state, name, path);
+    fj_arena_free(arena.blocks);
+  }
+  fj_free(context, files);
+  fj_column_free(context, &entries);
+  return fj_ok(context);
+}
+
+/* The path that is a function's argument. `value` is NULL if none was given. */
+static const char *folder_path_argument(FjCall *call, const char *function, const char *example,
+                                        sqlite3_value *value) {
+  if (value && sqlite3_value_type(value) != SQLITE_NULL) {
+    const char *path = (const char *)sqlite3_value_text(value);
+    const size_t size = (size_t)sqlite3_value_bytes(value);
+    if (!path) fj_fail_memory(&call->context);
+    if (path && size > 0 && strlen(path) == size) return path;
+  }
+  fj_fail(&call->context, FJ_ERROR, "%s needs a path, as in %s('%s')", function, function, example);
+  return NULL;
+}
+
+/* fst_attach, which makes a temp table of each file in a folder. */
+
+/* A temp table would hide a table or view in any other database, and a table-valued function. A
+** broken view fails to prepare too, but with another message. */
+static bool attach_name_is_free(FjCall *call, const char *name) {
+  char *sql = sqlite3_mprintf("SELECT 1 FROM \"%w\"", name);
+  const int code = sql ? fj_compile(call->db, sql) : SQLITE_NOMEM;
+  sqlite3_free(sql);
+  if (code == SQLITE_OK) return false;
+  if (code != SQLITE_ERROR) return fj_call_fail(call, code, NULL);
+  return fj_same_text(fj_mistake(call, FJ_NO_SUCH_TABLE), name);
+}
+
+static void attach_file(FjCall *call, void *count, const char *name, const char *path) {
+  if (!attach_name_is_free(call, name)) return;
+  char *sql = sqlite3_mprintf("CREATE VIRTUAL TABLE temp.\"%w\" USING fst(%Q)", name, path);
+  const int code = sql ? sqlite3_exec(call->db, sql, NULL, NULL, NULL) : SQLITE_NOMEM;
+  sqlite3_free(sql);
+  /* A bad file, or a name that SQLite reserves, must not hide the rest of the folder. */
+  if (code == SQLITE_OK) {
+    ++*(int64_t *)count;
+  } else if (code != SQLITE_ERROR && code != SQLITE_CANTOPEN) {
+    fj_call_fail(call, code, path);
+  }
+}
+
+static void attach_function(sqlite3_context *result, int argument_count, sqlite3_value **values) {
+  (void)argument_count;
+  FjCall call;
+  fj_call_init(&call, sqlite3_user_data(result));
+  int64_t count = 0;
+  const char *folder = folder_path_argument(&call, "fst_attach", "data", values[0]);
+  if (folder) folder_visit(&call, folder, attach_file, &count);
+  fj_call_finish(&call);
+  if (fj_call_report_result(&call, "fst", result) == SQLITE_OK) sqlite3_result_int64(result, count);
+}
+
+/* Both show five columns. The argument is the first hidden one, and one more follows it. */
+enum { LISTING_ARGUMENT = 5, LISTING_WIDTH = 6 /* the values in a row, less the argument */ };
 
 typedef struct ListingKind {
   const char *function, *example, *declaration;
-  uint32_t width; /* the columns other than the argument's */
   /* Appends each row's values. */
   void (*list)(FjCall *call, const char *path, FjColumn *values);
 } ListingKind;
@@ -31,9 +132,8 @@ static FjValue listing_text(const char *text) {
   return (FjValue){FJ_TEXT, (uint32_t)strlen(text), .bytes = (const uint8_t *)text};
 }
 
-static void listing_add_row(FjContext *context, FjColumn *values, const FjValue *row,
-                            size_t width) {
-  for (size_t i = 0; i < width; i++) fj_column_append(context, values, row[i]);
+static void listing_add_row(FjContext *context, FjColumn *values, const FjValue *row) {
+  for (size_t i = 0; i < LISTING_WIDTH; i++) fj_column_append(context, values, row[i]);
 }
 
 /* NULL if there are none. */
@@ -61,20 +161,20 @@ static void listing_add_file(FjCall *call, void *values, const char *name, const
     fj_fail(&call->context, attempt.context.status, "%s", attempt.context.message);
   }
   char *keys = file ? listing_keys(call, file) : NULL;
-  const FjValue row[] = {listing_text(name),
-                         listing_text(path),
-                         file ? fj_integer((int64_t)fj_fst_rows(file)) : fj_null(),
-                         file ? fj_integer(fj_fst_column_count(file)) : fj_null(),
-                         listing_text(keys),
-                         listing_text(file ? NULL : attempt.context.message)};
-  listing_add_row(&call->context, values, row, FJ_COUNT(row));
+  const FjValue row[LISTING_WIDTH] = {listing_text(name),
+                                      listing_text(path),
+                                      file ? fj_integer((int64_t)fj_fst_rows(file)) : fj_null(),
+                                      file ? fj_integer(fj_fst_column_count(file)) : fj_null(),
+                                      listing_text(keys),
+                                      listing_text(file ? NULL : attempt.context.message)};
+  listing_add_row(&call->context, values, row);
   sqlite3_free(keys);
   fj_fst_close(file);
   fj_call_finish(&attempt);
 }
 
 static void listing_tables(FjCall *call, const char *folder, FjColumn *values) {
-  fj_fst_visit_folder(call, folder, listing_add_file, values);
+  folder_visit(call, folder, listing_add_file, values);
 }
 
 static void listing_columns(FjCall *call, const char *path, FjColumn *values) {
@@ -85,13 +185,13 @@ static void listing_columns(FjCall *call, const char *path, FjColumn *values) {
   fj_fst_schema_read(context, file, &schema);
   for (uint32_t i = 0; i < schema.count && fj_tick(context, 0, 100); i++) {
     const FjFstField stored = fj_fst_field(file, i);
-    const FjValue row[] = {fj_integer(i),
-                           listing_text(schema.fields[i].name),
-                           listing_text(schema.fields[i].type),
-                           listing_text(stored.r_class),
-                           fj_fst_timezone(file, i),
-                           listing_text(stored.unit)};
-    listing_add_row(context, values, row, FJ_COUNT(row));
+    const FjValue row[LISTING_WIDTH] = {fj_integer(i),
+                                        listing_text(schema.fields[i].name),
+                                        listing_text(schema.fields[i].type),
+                                        listing_text(stored.r_class),
+                                        fj_fst_timezone(file, i),
+                                        listing_text(stored.unit)};
+    listing_add_row(context, values, row);
   }
   fj_fst_schema_free(&schema);
   fj_fst_close(file);
@@ -101,16 +201,15 @@ static const ListingKind listing_kinds[] = {
     {"fst_tables", "data",
      "CREATE TABLE x(name TEXT, path TEXT, rows INTEGER, columns INTEGER, keys TEXT, "
      "folder HIDDEN, error TEXT HIDDEN",
-     6, listing_tables},
+     listing_tables},
     {"fst_columns", "data/flights.fst",
      "CREATE TABLE x(cid INTEGER, name TEXT, type TEXT, r_class TEXT, timezone TEXT, "
      "file HIDDEN, unit TEXT HIDDEN",
-     6, listing_columns}};
+     listing_columns}};
 
 static int listing_connect(sqlite3 *db, void *connection, int count, const char *const *arguments,
                            sqlite3_vtab **vtab, char **error) {
-  (void)count;
-  (void)error;
+  (void)count, (void)error;
   const ListingKind *kind = listing_kinds;
   while (sqlite3_stricmp(kind->function, arguments[0]) != 0) kind++;
   sqlite3_str *schema = sqlite3_str_new(NULL);
@@ -160,8 +259,7 @@ static int listing_close(sqlite3_vtab_cursor *base) {
 
 static int listing_filter(sqlite3_vtab_cursor *base, int number, const char *strategy, int count,
                           sqlite3_value **values) {
-  (void)number;
-  (void)strategy;
+  (void)number, (void)strategy;
   ListingCursor *cursor = (ListingCursor *)base;
   const ListingKind *kind = cursor->kind;
   cursor->row = 0;
@@ -169,7 +267,7 @@ static int listing_filter(sqlite3_vtab_cursor *base, int number, const char *str
   sqlite3_value_free(cursor->argument);
   cursor->argument = count > 0 ? sqlite3_value_dup(values[0]) : NULL;
   if (count > 0 && !cursor->argument) return SQLITE_NOMEM;
-  const char *path = fj_fst_path_argument(&cursor->call, kind->function, kind->example,
+  const char *path = folder_path_argument(&cursor->call, kind->function, kind->example,
                                           count > 0 ? values[0] : NULL);
   if (path) kind->list(&cursor->call, path, &cursor->values);
   return fj_call_report_running(&cursor->call, "fst", base->pVtab);
@@ -182,7 +280,7 @@ static int listing_next(sqlite3_vtab_cursor *base) {
 
 static int listing_eof(sqlite3_vtab_cursor *base) {
   const ListingCursor *cursor = (const ListingCursor *)base;
-  return cursor->row >= cursor->values.rows / cursor->kind->width;
+  return cursor->row >= cursor->values.rows / LISTING_WIDTH;
 }
 
 static int listing_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column) {
@@ -191,8 +289,7 @@ static int listing_column(sqlite3_vtab_cursor *base, sqlite3_context *result, in
     sqlite3_result_value(result, cursor->argument);
   } else {
     const uint32_t at = (uint32_t)(column - (column > LISTING_ARGUMENT));
-    fj_result_value(result,
-                    fj_column_value(&cursor->values, cursor->row * cursor->kind->width + at));
+    fj_result_value(result, fj_column_value(&cursor->values, cursor->row * LISTING_WIDTH + at));
   }
   return SQLITE_OK;
 }
@@ -217,5 +314,8 @@ int fj_fst_listings_register(FjConnection *connection) {
   for (size_t i = 0; i < FJ_COUNT(listing_kinds) && code == SQLITE_OK; i++) {
     code = fj_eponymous_register(connection, listing_kinds[i].function, &module);
   }
-  return code;
+  if (code != SQLITE_OK) return code;
+  return sqlite3_create_function_v2(
+      connection->db, "fst_attach", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+      fj_connection_retain(connection), attach_function, NULL, NULL, fj_connection_release);
 }

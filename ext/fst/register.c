@@ -1,9 +1,7 @@
-#include "ext/fst/register.h"
+#include "ext/fst/fst.h"
 
-#include "ext/fst/attach.h"
 #include "ext/fst/best_index.h"
 #include "ext/fst/function.h"
-#include "ext/fst/listing.h"
 #include "ext/vtab/declare.h"
 
 static int fst_module_connect(sqlite3 *db, void *state, int count, const char *const *arguments,
@@ -35,7 +33,7 @@ int fj_fst_register(FjConnection *connection) {
                                         .xRowid = fj_fst_cursor_rowid};
   static const FjFunction function = {&fj_fst_signature, &module, fj_fst_function_bind,
                                       .has_sources = false};
-  int code = fj_registry_add(connection, &function);
-  if (code == SQLITE_OK) code = fj_fst_listings_register(connection);
-  return code == SQLITE_OK ? fj_fst_attach_register(connection) : code;
+  connection->file_format = &fj_fst_file_format;
+  const int code = fj_registry_add(connection, &function);
+  return code == SQLITE_OK ? fj_fst_listings_register(connection) : code;
 }

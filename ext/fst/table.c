@@ -1,8 +1,9 @@
 #include "ext/fst/table.h"
 
-#include <string.h>
-
-#include "ext/fst/path.h"
+#include "ext/common/habits.h"
+#include "ext/common/lexeme.h"
+#include "ext/fst/offset.h"
+#include "ext/vtab/declare.h"
 
 enum { FST_FIRST_ARGUMENT = 3 };
 
@@ -41,19 +42,14 @@ static bool fst_inspect(FjCall *call, FjFstTable *table) {
 }
 
 static bool fst_declare(FjCall *call, const FjFstSchema *schema) {
-  sqlite3_str *sql = sqlite3_str_new(call->db);
-  sqlite3_str_appendall(sql, schema->count > 0 ? "CREATE TABLE x(" : "CREATE TABLE x(unreadable");
-  for (uint32_t i = 0; i < schema->count; i++) {
-    const FjField *field = &schema->fields[i];
-    sqlite3_str_appendf(sql, "%s\"%w\" %s COLLATE %s", i > 0 ? ", " : "", field->name, field->type,
-                        field->collation);
-  }
-  sqlite3_str_appendall(sql, ")");
-  int code = sqlite3_str_errcode(sql);
-  if (code == SQLITE_OK) code = sqlite3_declare_vtab(call->db, sqlite3_str_value(sql));
-  if (code == SQLITE_OK) code = sqlite3_vtab_config(call->db, SQLITE_VTAB_DIRECTONLY);
-  sqlite3_free(sqlite3_str_finish(sql));
-  return code == SQLITE_OK || fj_call_fail(call, code, NULL);
+  static const FjField stand_in = {"unreadable", "", FJ_AFFINITY_BLOB, "BINARY"};
+  const uint32_t count = FJ_MAX(schema->count, 1);
+  FjOutput *columns = fj_alloc_zeroed(&call->context, count, sizeof *columns);
+  for (uint32_t i = 0; columns && i < count; i++)
+    columns[i].field = schema->count > 0 ? schema->fields[i] : stand_in;
+  if (columns) fj_declare_columns(call, NULL, columns, count, SQLITE_VTAB_DIRECTONLY);
+  fj_free(&call->context, columns);
+  return fj_ok(&call->context);
 }
 
 int fj_fst_connect(FjConnection *connection, bool creating, int count, const char *const *arguments,
@@ -68,9 +64,13 @@ int fj_fst_connect(FjConnection *connection, bool creating, int count, const cha
   if (table) {
     const char *argument = arguments[FST_FIRST_ARGUMENT];
     *table = (FjFstTable){.connection = connection, .key = FJ_NO_FIELD};
-    table->path = fj_fst_argument_path(context, argument, strlen(argument));
+    FjArena arena = {.context = context};
+    table->path = sqlite3_mprintf("%s", fj_unquote(&arena, argument, strlen(argument)));
+    if (!table->path) fj_fail_memory(context);
+    fj_arena_free(arena.blocks);
     /* SQLite connects to a table in order to drop it, so a bad file fails only when it is read. */
-    if (table->path && !fst_inspect(&call, table) && !creating && fj_fst_file_at_fault(context)) {
+    if (fj_ok(context) && !fst_inspect(&call, table) && !creating &&
+        fj_fst_file_at_fault(context)) {
       fj_call_recover(&call);
     }
     if (fj_ok(context) && fst_declare(&call, &table->schema)) {
@@ -81,4 +81,25 @@ int fj_fst_connect(FjConnection *connection, bool creating, int count, const cha
   }
   fj_call_finish(&call);
   return fj_call_report(&call, "fst", error);
+}
+
+enum { OFFSET_SLOW_TO_COUNT = 1000000 };
+
+bool fj_fst_offset_is_worth_taking(sqlite3_value *literal) {
+  return !fj_offset_may_be_misoffered() ||
+         (literal && sqlite3_value_int64(literal) >= OFFSET_SLOW_TO_COUNT);
+}
+
+bool fj_fst_offset_check(FjCall *call) {
+  if (!fj_offset_may_be_misoffered()) return true;
+  for (sqlite3_stmt *each = NULL; (each = sqlite3_next_stmt(call->db, each));) {
+    const char *sql = sqlite3_sql(each);
+    if (sql && sqlite3_stmt_busy(each) && !sqlite3_stmt_isexplain(each) &&
+        !fj_offset_is_sound(call, sql, FJ_FST_OFFSET_STRATEGY)) {
+      return fj_fail(&call->context, FJ_ERROR,
+                     "SQLite before 3.46 would miscount this query's OFFSET; write the number as a "
+                     "sum, as in OFFSET 1000000+0");
+    }
+  }
+  return fj_ok(&call->context);
 }

@@ -7,12 +7,10 @@
 **   - NULL is NULL;
 **   - anything else stands for itself;
 **   - the arguments after the third are joined with commas to make the options. */
-#include "ext/vtab/table_form.h"
+#include "ext/vtab/forms.h"
 
-#include <string.h>
-
-#include "ext/bind/lexer.h"
 #include "ext/bind/schema.h"
+#include "ext/common/lexeme.h"
 #include "ext/vtab/declare.h"
 #include "ext/vtab/function/registry.h"
 
@@ -31,9 +29,7 @@ static const char *table_argument(FjArena *arena, const char *const *argv, int f
   const char *joined = NULL;
   for (int i = from; i < to; i++) {
     if (fj_same_name(argv[i], "NULL")) continue;
-    const size_t size = strlen(argv[i]);
-    const bool quoted = fj_skip_quoted(argv[i]) == argv[i] + size;
-    const char *part = quoted ? fj_unquote(arena, argv[i], size) : argv[i];
+    const char *part = fj_unquote(arena, argv[i], strlen(argv[i]));
     joined = fj_arena_format(arena, "%s%s%s", joined, joined ? ", " : "", part);
   }
   return joined;
@@ -50,7 +46,7 @@ static JoinTable *table_new(FjCall *call, int argc, const char *const *argv) {
   arguments->on = table_argument(&arena, argv, TABLE_ON, FJ_MIN(argc, TABLE_OPTIONS));
   arguments->options = table_argument(&arena, argv, TABLE_OPTIONS, argc);
   if (!fj_same_name(argv[TABLE_SCHEMA], "temp")) {
-    arguments->home = fj_arena_text(&arena, argv[TABLE_SCHEMA], strlen(argv[TABLE_SCHEMA]));
+    arguments->home = fj_arena_copy(&arena, argv[TABLE_SCHEMA]);
   }
   table->texts = arena.blocks;
   return table;
@@ -101,7 +97,9 @@ static void table_declare(FjCall *call, JoinTable *table, bool creating) {
     fj_call_recover(call);
     if (!creating || fj_registry_refresh_soon(call)) columns = &stand_in;
   }
-  if (columns && fj_declare_columns(call, columns, count)) {
+  /* A stored join can do no more than a stored view. Any other may read files. */
+  const int safety = table->arguments.home ? SQLITE_VTAB_INNOCUOUS : SQLITE_VTAB_DIRECTONLY;
+  if (columns && fj_declare_columns(call, "the result's columns", columns, count, safety)) {
     fj_vtab_keep_columns(call, &table->vtab, columns, count, 0);
   }
   fj_bound_join_free(creation.join);
@@ -120,25 +118,19 @@ int fj_table_form_connect(FjConnection *connection, bool creating, int argc,
   if (table && fj_ok(&call.context)) table_declare(&call, table, creating);
   const int code = fj_call_report(&call, "fjoin", error);
   fj_call_finish(&call);
-  if (!table) return code;
-  if (code != SQLITE_OK) {
-    fj_table_form_disconnect(&table->vtab.base);
-    return code;
-  }
-  /* A stored join can do no more than a stored view. Any other may read files. */
-  sqlite3_vtab_config(connection->db,
-                      table->arguments.home ? SQLITE_VTAB_INNOCUOUS : SQLITE_VTAB_DIRECTONLY);
-  *vtab = &table->vtab.base;
-  return SQLITE_OK;
+  if (table && code == SQLITE_OK) *vtab = &table->vtab.base;
+  if (table && code != SQLITE_OK) fj_table_form_disconnect(&table->vtab.base);
+  return code;
 }
 
-void fj_table_form_disconnect(sqlite3_vtab *vtab) {
+int fj_table_form_disconnect(sqlite3_vtab *vtab) {
   JoinTable *table = (JoinTable *)vtab;
   FjConnection *connection = table->vtab.connection;
   fj_vtab_clear(&table->vtab);
   fj_arena_free(table->texts);
   fj_host_free(table);
   fj_connection_release(connection);
+  return SQLITE_OK;
 }
 
 /* A table without its columns fails while the query is planned. Waiting for xFilter would let

@@ -15,11 +15,10 @@ typedef struct Compilation {
   bool may_refresh; /* the parser holds nothing of any schema, and they have yet to be refreshed */
 } Compilation;
 
-static bool connect_names_only_calls(const FjOutline *statement) {
+static bool connect_names_only_calls(const FjBinder *binder, const FjOutline *statement) {
   for (uint32_t i = 0; statement && i < statement->table_count; i++) {
     const FjTableName *table = &statement->tables[i];
-    const bool call =
-        table->arguments && fj_word_listed(FJ_FUNCTION_FORMS, table->name, strlen(table->name));
+    const bool call = table->arguments && fj_name_listed(fj_function_forms(binder), table->name);
     if (!call && !table->cte) return false;
   }
   return statement && fj_token_starts_query(statement->first);
@@ -30,7 +29,7 @@ static bool connect_names_only_calls(const FjOutline *statement) {
 static void connect_make_shape(Compilation *compilation, bool blind) {
   FjBinding binding = fj_binding_new(compilation->call, compilation->registration->function);
   const FjOutline *statement = fj_binding_find(&binding, compilation->sql);
-  compilation->may_refresh &= connect_names_only_calls(statement);
+  compilation->may_refresh &= connect_names_only_calls(&binding.binder, statement);
   /* The views and triggers that ALTER TABLE checks are not run. */
   const bool altering = compilation->sql && !*compilation->sql;
   if (binding.count == 0 && !altering && !(statement && fj_token_is(statement->first, "PRAGMA"))) {
@@ -41,7 +40,9 @@ static void connect_make_shape(Compilation *compilation, bool blind) {
   }
   const bool headless = blind && statement && fj_token_is(statement->first, "CREATE");
   if (!blind) fj_binding_complete(&binding);
-  compilation->shape = fj_shape_new(&binding, compilation->sql, blind, !altering && !headless);
+  FjShape *shape = fj_shape_new(&binding, compilation->sql, blind);
+  if (shape && !altering && !headless) fj_shape_check(shape, &binding, false);
+  compilation->shape = fj_shape_keep(shape, &binding);
 }
 
 static void connect_pinned(void *state) {
@@ -89,12 +90,13 @@ static bool connect_find_shape(FjCall *call, FjRegistration *registration) {
 /* A registration that has a shape already is a private table's, or has lost its table to a failure.
 ** After a sqlite3_close that has failed, SQLite keeps the columns that the table had. */
 bool fj_function_connect(FjCall *call, FjRegistration *registration) {
-  if ((!registration->shape && !connect_find_shape(call, registration)) ||
-      !fj_declare_columns(call, registration->shape->columns, registration->shape->count)) {
+  if (!registration->shape && !connect_find_shape(call, registration)) return false;
+  const FjShape *shape = registration->shape;
+  /* The arguments may read anything, so a stored view or trigger must not make the call. */
+  if (!fj_declare_columns(call, "the result's columns", shape->columns, shape->count,
+                          SQLITE_VTAB_DIRECTONLY)) {
     return false;
   }
-  /* The arguments may read anything, so a stored view or trigger must not make the call. */
-  sqlite3_vtab_config(call->db, SQLITE_VTAB_DIRECTONLY);
   registration->references++;
   return true;
 }
@@ -112,7 +114,9 @@ static const char *connect_lease_table(FjBinder *binder, const FjSite *site) {
   if (!function) return NULL;
   FjBinding binding = fj_binding_new(call, function);
   if (fj_binding_read(&binding, site, 1)) fj_binding_complete(&binding);
-  FjShape *shape = fj_shape_new(&binding, NULL, false, true);
+  FjShape *shape = fj_shape_new(&binding, NULL, false);
+  if (shape) fj_shape_check(shape, &binding, false);
+  shape = fj_shape_keep(shape, &binding);
   FjRegistration *registration = shape ? fj_registry_private(call, function, shape) : NULL;
   FjLease *lease = fj_arena_alloc(&binder->arena, 1, sizeof *lease);
   if (!registration || !lease) return NULL;

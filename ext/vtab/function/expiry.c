@@ -3,12 +3,12 @@
 
 #include "ext/bind/catalog.h"
 #include "ext/bind/sites.h"
-#include "ext/bind/table_scan.h"
 
 typedef enum Risk {
   RISK_NONE,
   RISK_NONE_WITH_CALL, /* and the statement calls a function form */
-  RISK_OPENS_LATE
+  RISK_OPENS_LATE,
+  RISK_KINDS
 } Risk;
 
 /* LIMIT 0 skips the whole of a SELECT, unless its arms have to be compared with each other. */
@@ -38,7 +38,7 @@ static bool expiry_opens_together(FjBinder *binder, const FjOutline *outline, bo
   for (uint32_t i = 0; i < outline->table_count; i++) {
     const FjTableName *table = &outline->tables[i];
     if (table->role != FJ_TABLE_FROM || table->cte) return false;
-    if (fj_site_at(binder, FJ_FUNCTION_FORMS, outline, table)) continue;
+    if (fj_site_at(binder, fj_function_forms(binder), outline, table)) continue;
     if (has_row && (table->arguments || fj_same_name(table->name, "fjoin_feed"))) continue;
     if (!fj_catalog_has_table(binder, table->schema, table->name) ||
         (!has_row &&
@@ -54,7 +54,7 @@ static Risk expiry_risk_in(FjBinder *binder, const FjOutline *outline, bool has_
   for (uint32_t i = 0; i < outline->table_count; i++) {
     const FjTableName *table = &outline->tables[i];
     if (!table->reached || table->cte) continue;
-    calls |= fj_site_at(binder, FJ_FUNCTION_FORMS, outline, table) != NULL;
+    calls |= fj_site_at(binder, fj_function_forms(binder), outline, table) != NULL;
     stored |= !table->arguments;
     writes |= table->role == FJ_TABLE_TARGET;
   }
@@ -86,14 +86,11 @@ static Risk expiry_risk(FjCall *call, const char *sql, bool has_row) {
 }
 
 bool fj_expiry_spares(FjCall *call, const char *sql) {
-  /* PRAGMA table_list prepares this for each view, and never runs it. */
-  const bool listing =
-      sql && sqlite3_strglob("SELECT[*]FROM\"*\"", sql) == 0 && fj_compiling_depth(call->db) > 1;
-  return listing || expiry_risk(call, sql, false) != RISK_OPENS_LATE;
+  return fj_is_view_listing(call->db, sql) || expiry_risk(call, sql, false) != RISK_OPENS_LATE;
 }
 
 bool fj_expiry_spares_running(FjConnection *connection, bool ending) {
-  uint32_t counts[RISK_OPENS_LATE + 1] = {0};
+  uint32_t counts[RISK_KINDS] = {0};
   FjCall call;
   fj_call_init(&call, connection);
   for (sqlite3_stmt *at = NULL; (at = sqlite3_next_stmt(call.db, at));) {

@@ -2,11 +2,21 @@
 
 #include "ext/bind/compiler.h"
 #include "ext/bind/schema.h"
+#include "ext/common/eponymous.h"
 #include "ext/vtab/function/expiry.h"
-#include "ext/vtab/function/sentinel.h"
+
+/* A call from SQLite at the start of its next prepare, before the parser holds any table.
+**
+** The sentinel is a small virtual table. Connecting it and then registering its module again puts
+** its xDisconnect on a queue, which SQLite runs at the start of every prepare, nested ones
+** included. It also runs the queue in a rollback and when the connection closes. */
+typedef struct Sentinel {
+  bool queued, connected, spare_connected, failing;
+  int sql_length_limit; /* the application's, while `failing` */
+} Sentinel;
 
 struct FjRegistry {
-  FjSentinel sentinel;
+  Sentinel sentinel;
   FjRegistration *registrations; /* the current ones */
   uint32_t private_count;
   uint32_t connecting;     /* calls under way that will queue the sentinel when they end */
@@ -14,6 +24,106 @@ struct FjRegistry {
   bool rehearsing;
   bool views_suspect; /* a view may have taken its columns' types from another statement's table */
 };
+
+static const char sentinel_name[] = "fjoin_sentinel",
+                  sentinel_spare_name[] = "fjoin_sentinel_spare";
+
+/* The sentinel's work, once for each queuing. It returns false if an allocation failed, and then the
+** prepare fails and it is called again at the next. */
+static bool registry_fire(FjConnection *connection);
+
+/* Runs the queue, and returns whether a module may be registered. With a failed allocation pending,
+** SQLite would both keep the module and call its destructor. */
+static bool sentinel_flush(sqlite3 *db) {
+  const int code = fj_compile(db, "");
+  return code != SQLITE_NOMEM && code != SQLITE_MISUSE;
+}
+
+/* A failed allocation marks the parser that is about to start, and SQLite then compiles nothing.
+** But it clears its own record of the failure as our call returns, so the prepare would seem to
+** succeed. A length limit of 0 makes it fail. Dropping the spare table, which takes no memory,
+** brings the call that restores the limit before any other statement is compiled. */
+static void sentinel_fail_prepare(FjConnection *connection) {
+  Sentinel *sentinel = &connection->registry->sentinel;
+  if (!sentinel->spare_connected) return;
+  sentinel->sql_length_limit = sqlite3_limit(connection->db, SQLITE_LIMIT_SQL_LENGTH, 0);
+  sentinel->failing = sentinel->queued = true;
+  sqlite3_create_module(connection->db, sentinel_spare_name, NULL, NULL);
+}
+
+static int sentinel_connect(sqlite3 *db, void *state, int count, const char *const *arguments,
+                            sqlite3_vtab **vtab, char **error) {
+  (void)count, (void)error;
+  FjConnection *connection = state;
+  Sentinel *sentinel = &connection->registry->sentinel;
+  sqlite3_str *sql = sqlite3_str_new(NULL);
+  sqlite3_str_appendall(sql, "CREATE TABLE x(unused");
+  const int code = fj_eponymous_connect(db, connection, sql, vtab);
+  if (code != SQLITE_OK) return code;
+  const bool spare = strcmp(arguments[0], sentinel_spare_name) == 0;
+  ((FjEponymous *)*vtab)->kind = spare ? sentinel_spare_name : sentinel_name;
+  *(spare ? &sentinel->spare_connected : &sentinel->connected) = true;
+  fj_connection_retain(connection);
+  return SQLITE_OK;
+}
+
+static int sentinel_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
+  (void)vtab, (void)info;
+  return SQLITE_OK;
+}
+
+/* A table that is not queued is disconnected only because the connection is closing. */
+static int sentinel_disconnect(sqlite3_vtab *vtab) {
+  FjConnection *connection = ((FjEponymous *)vtab)->connection;
+  Sentinel *sentinel = &connection->registry->sentinel;
+  const bool spare = ((FjEponymous *)vtab)->kind == sentinel_spare_name;
+  *(spare ? &sentinel->spare_connected : &sentinel->connected) = false;
+  if (spare ? sentinel->failing : sentinel->queued) {
+    if (spare) sqlite3_limit(connection->db, SQLITE_LIMIT_SQL_LENGTH, sentinel->sql_length_limit);
+    sentinel->failing = sentinel->queued = false;
+    if (!registry_fire(connection)) sentinel_fail_prepare(connection);
+  }
+  fj_connection_release(connection);
+  return fj_eponymous_disconnect(vtab);
+}
+
+static int sentinel_register(FjConnection *connection, const char *name) {
+  static const sqlite3_module module = {.xConnect = sentinel_connect,
+                                        .xBestIndex = sentinel_best_index,
+                                        .xDisconnect = sentinel_disconnect,
+                                        .xOpen = fj_eponymous_refuse_open};
+  return fj_eponymous_register(connection, name, &module);
+}
+
+/* Naming the table connects it, whatever an authorizer then says of reading it. */
+static int sentinel_name_table(FjConnection *connection, const char *name, const bool *connected) {
+  char sql[sizeof "SELECT 1 FROM temp." + sizeof sentinel_spare_name];
+  sqlite3_snprintf(sizeof sql, sql, "SELECT 1 FROM temp.%s", name);
+  const int code = fj_compile(connection->db, sql);
+  if (*connected && code != SQLITE_NOMEM) return SQLITE_OK;
+  return code == SQLITE_OK ? SQLITE_ERROR : code;
+}
+
+/* Runs the queue and then queues the sentinel. Returns SQLite's code. */
+static int sentinel_queue(FjConnection *connection) {
+  Sentinel *sentinel = &connection->registry->sentinel;
+  int code = sentinel_flush(connection->db) && !sentinel->queued ? SQLITE_OK : SQLITE_NOMEM;
+  if (code == SQLITE_OK && !sentinel->spare_connected) {
+    if (!sentinel->connected) code = sentinel_register(connection, sentinel_name);
+    if (code == SQLITE_OK) code = sentinel_register(connection, sentinel_spare_name);
+    if (code == SQLITE_OK) {
+      code = sentinel_name_table(connection, sentinel_spare_name, &sentinel->spare_connected);
+    }
+  }
+  if (code == SQLITE_OK) {
+    code = sentinel_name_table(connection, sentinel_name, &sentinel->connected);
+  }
+  if (code == SQLITE_OK) code = sentinel_register(connection, sentinel_name);
+  if (code != SQLITE_OK) return code;
+  sentinel->connected = false;
+  sentinel->queued = true;
+  return SQLITE_OK;
+}
 
 static void registry_unlink(FjRegistration *registration) {
   FjRegistration **link = &registration->connection->registry->registrations;
@@ -24,6 +134,7 @@ static void registry_unlink(FjRegistration *registration) {
 
 void fj_registration_release(void *state) {
   FjRegistration *registration = state;
+  assert(registration->references > 0);
   if (--registration->references > 0) return;
   registry_unlink(registration);
   fj_shape_free(registration->shape);
@@ -72,7 +183,7 @@ FjRegistration *fj_registry_private(FjCall *call, const FjFunction *function, Fj
                 !fj_shape_equals(at->shape, shape))) {
     at = at->next;
   }
-  if (!at && (sqlite3_errcode(call->db) != SQLITE_NOMEM || fj_sentinel_flush(call->db))) {
+  if (!at && (sqlite3_errcode(call->db) != SQLITE_NOMEM || sentinel_flush(call->db))) {
     at = registry_add(call->connection, function, ++registry->private_count);
   }
   fj_shape_free(at ? at->shape : shape);
@@ -87,7 +198,7 @@ FjRegistration *fj_registry_private(FjCall *call, const FjFunction *function, Fj
 static int registry_forget(FjConnection *connection, bool unplanned) {
   sqlite3 *db = connection->db;
   const uint32_t depth = fj_compiling_depth(db);
-  int code = fj_sentinel_flush(db) ? SQLITE_OK : SQLITE_NOMEM;
+  int code = sentinel_flush(db) ? SQLITE_OK : SQLITE_NOMEM;
   for (FjRegistration *at = connection->registry->registrations, *next = NULL;
        at && code != SQLITE_NOMEM; at = next) {
     next = at->next;
@@ -108,7 +219,7 @@ static int registry_forget(FjConnection *connection, bool unplanned) {
     fj_registration_release(at);
   }
   /* The tables that have just been queued must not expire statements at some later time. */
-  return fj_disconnecting_expires() && !fj_sentinel_flush(db) ? SQLITE_NOMEM : code;
+  return fj_disconnecting_expires() && !sentinel_flush(db) ? SQLITE_NOMEM : code;
 }
 
 static void registry_stand_down(FjRegistry *registry) {
@@ -121,8 +232,8 @@ static void registry_stand_down(FjRegistry *registry) {
 static bool registry_arm(FjCall *call) {
   FjRegistry *registry = call->connection->registry;
   registry->connecting++;
-  int code = fj_sentinel_queue(call->connection);
-  if (code == SQLITE_OK && fj_disconnecting_expires()) code = fj_sentinel_queue(call->connection);
+  int code = sentinel_queue(call->connection);
+  if (code == SQLITE_OK && fj_disconnecting_expires()) code = sentinel_queue(call->connection);
   registry->connecting--;
   if (code != SQLITE_OK) registry_stand_down(registry);
   return registry->forgets = code == SQLITE_OK || fj_call_fail(call, code, NULL);
@@ -136,7 +247,7 @@ static bool registry_fire(FjConnection *connection) {
   if (fj_compiling_depth(connection->db) > 0) {
     /* This prepare is nested in another, so the work has to wait for the next. */
     if (code == SQLITE_BUSY || (code == SQLITE_OK && registry->refreshes)) {
-      code = fj_sentinel_queue(connection);
+      code = sentinel_queue(connection);
       if (code == SQLITE_OK) return true;
       if (code != SQLITE_NOMEM) code = registry_forget(connection, true);
     }
@@ -154,7 +265,7 @@ static bool registry_fire(FjConnection *connection) {
 
 int fj_registry_register(FjConnection *connection) {
   connection->registry = sqlite3_malloc64(sizeof *connection->registry);
-  if (connection->registry) *connection->registry = (FjRegistry){.sentinel.fire = registry_fire};
+  if (connection->registry) *connection->registry = (FjRegistry){0};
   return connection->registry ? SQLITE_OK : SQLITE_NOMEM;
 }
 
@@ -215,25 +326,23 @@ void fj_registry_hold(FjRegistration *registration) {
 ** table. */
 static void registry_disarm(FjCall *call, const char *sql) {
   FjRegistry *registry = call->connection->registry;
-  sqlite3_stmt *trial = NULL;
   /* These releases keep a RETURNING clause in one place for all the statements being compiled. */
   const bool rehearses = sql && sqlite3_strlike("%RETURNING%", sql, 0) != 0;
   registry->rehearsing = true;
-  const int code = sqlite3_prepare_v2(call->db, rehearses ? sql : "", -1, &trial, NULL);
+  const int code = fj_compile(call->db, rehearses ? sql : "");
   registry->rehearsing = false;
   if (code != SQLITE_OK && code != SQLITE_ERROR) fj_call_fail(call, code, NULL);
-  sqlite3_finalize(trial);
   if (code != SQLITE_OK) return;
   registry_stand_down(registry);
-  fj_sentinel_flush(call->db);
+  sentinel_flush(call->db);
 }
 
 void fj_registry_planned(FjCall *call, FjRegistration *registration, const char *sql) {
   FjRegistry *registry = call->connection->registry;
-  const bool settled = registration->fresh && registration->planned;
+  const bool decided = registration->fresh && registration->planned;
   registration->planned = true;
   registration->in_trigger |= !sql;
-  if (settled && sql) return;
+  if (decided && sql) return;
   /* One whose schema is stale will be compiled again, and one that has failed will not run. */
   const bool spared = !fj_disconnecting_expires() || registry->refreshes ||
                       fj_expiry_spares(call, sql) || !fj_ok(&call->context);

@@ -1,10 +1,119 @@
 #include "ext/vtab/function/shape.h"
 
+#include "ext/bind/catalog.h"
 #include "ext/bind/traits.h"
 #include "ext/common/collation.h"
 #include "ext/common/iso8601.h"
 #include "ext/vtab/declare.h"
-#include "ext/vtab/function/guess.h"
+
+/* The likely type and collation of a column whose join is not known until the statement runs. A
+** wrong guess is an error then, if it could change the answer. */
+
+typedef struct Guess {
+  FjBinder *binder;
+  const FjMention *mention;
+  const char *name; /* in a source */
+  FjField field;
+  bool found;
+} Guess;
+
+/* A guess can do without what the authorizer forbids and without a broken view. */
+static void guess_pass_over_failure(FjCall *call) {
+  const FjStatus code = call->context.status & 0xff;
+  if (code == SQLITE_ERROR || code == SQLITE_AUTH || code == SQLITE_LOCKED) fj_call_recover(call);
+}
+
+/* Describes the call's sources, as far as they are constant. NULL if neither is, or on failure. */
+static FjBoundJoin *guess_sources(FjBinding *binding, const FjBoundCall *bound) {
+  FjArguments sources = bound->arguments;
+  sources.left = sources.left ? sources.left : sources.right;
+  sources.right = sources.right ? sources.right : sources.left;
+  if (!sources.left || !binding->function->has_sources) return NULL;
+  sources.on = NULL;
+  sources.options = "cross, indicate, select=()";
+  sources.cached_schema = true;
+  FjBoundJoin *join = fj_bind_join(binding->binder.call, &sources);
+  guess_pass_over_failure(binding->binder.call);
+  return join;
+}
+
+/* Where tables disagree, no affinity suits them all unless the column is compared. */
+static void guess_consider(Guess *guess, const char *type, const char *collation) {
+  FjArena *arena = &guess->binder->arena;
+  const FjAffinity affinity = fj_type_affinity(type ? type : "");
+  FjField field = {guess->field.name, fj_type_for(type ? type : "", affinity), affinity, collation};
+  if (!guess->found) {
+    field.type = fj_arena_copy(arena, field.type);
+    field.collation = fj_arena_copy(arena, collation);
+    if (field.collation && fj_collation_exists(guess->binder, field.collation)) {
+      guess->field = field;
+    }
+  } else if (affinity != guess->field.affinity && guess->mention->use != FJ_USE_COMPARED) {
+    guess->field.type = "";
+    guess->field.affinity = FJ_AFFINITY_BLOB;
+  }
+  guess->found = true;
+}
+
+static void guess_from_table(Guess *guess, const char *schema, const char *table, bool is_view) {
+  FjCall *call = guess->binder->call;
+  FjField found = {0};
+  if (!is_view) {
+    if (fj_catalog_column(guess->binder, schema, table, guess->name, &found) == FJ_PRESENT) {
+      guess_consider(guess, found.type, found.collation);
+    }
+  } else if (!guess->found) {
+    sqlite3_stmt *column = fj_call_prepare(call, NULL, "SELECT v.\"%w\" FROM \"%w\".\"%w\" AS v",
+                                           guess->name, schema, table);
+    if (column) guess_consider(guess, fj_declared_type(column, 0), "BINARY");
+    sqlite3_finalize(column);
+  }
+  guess_pass_over_failure(call);
+}
+
+static void guess_from_databases(Guess *guess) {
+  FjCall *call = guess->binder->call;
+  const char *schema = NULL;
+  for (int i = 0; (schema = sqlite3_db_name(call->db, i)); i++) {
+    if (!sqlite3_db_filename(call->db, schema)) continue;
+    sqlite3_stmt *tables =
+        fj_call_prepare(call, NULL,
+                        "SELECT name, type = 'view' FROM \"%w\".sqlite_schema"
+                        " WHERE type IN ('table', 'view') AND instr(lower(sql), lower(%Q))"
+                        " ORDER BY 2, rowid",
+                        schema, guess->name);
+    while (fj_call_step(call, NULL, tables)) {
+      guess_from_table(guess, schema, fj_row_text(guess->binder->call, tables, 0),
+                       sqlite3_column_int(tables, 1));
+    }
+    sqlite3_finalize(tables);
+    guess_pass_over_failure(call);
+  }
+}
+
+/* Takes the column from `sources`, or else from any table or view that has one of its name. */
+static FjField guess_field(FjBinding *binding, const FjBoundJoin *sources,
+                           const FjMention *mention) {
+  const char *name = mention->name;
+  const bool prefixed = sqlite3_strnicmp(name, "R.", 2) == 0;
+  Guess guess = {&binding->binder, mention, prefixed ? name + 2 : name,
+                 .field = {name, "", FJ_AFFINITY_BLOB, "BINARY"}};
+  if (!binding->function->has_sources) return guess.field;
+  if (fj_name_listed(".join .left_rowid .right_rowid", name)) {
+    guess_consider(&guess, "INTEGER", "BINARY");
+  }
+  for (FjSide side = prefixed ? FJ_RIGHT : FJ_LEFT; sources && side <= FJ_RIGHT; side++) {
+    const FjBoundSource *source = &sources->sources[side];
+    for (uint32_t i = 0; i < source->field_count && !guess.found; i++) {
+      const FjField *field = &source->fields[i];
+      if (!fj_same_name(field->name, guess.name)) continue;
+      guess_consider(&guess, field->type, field->collation);
+      if (!prefixed) guess.field.name = field->name;
+    }
+  }
+  if (!guess.found) guess_from_databases(&guess);
+  return guess.field;
+}
 
 typedef struct ShapeBuilder {
   FjBinding *binding;
@@ -14,8 +123,8 @@ typedef struct ShapeBuilder {
 } ShapeBuilder;
 
 static void shape_set_traits(FjArena *arena, FjField *field, FjField from) {
-  field->type = fj_arena_text(arena, from.type, strlen(from.type));
-  field->collation = fj_arena_text(arena, from.collation, strlen(from.collation));
+  field->type = fj_arena_copy(arena, from.type);
+  field->collation = fj_arena_copy(arena, from.collation);
   field->affinity = fj_type_affinity(from.type);
 }
 
@@ -30,9 +139,10 @@ static void shape_add(ShapeBuilder *builder, FjField field, bool hidden, FjUse u
     assert(builder->uses);
     FjField *declared = &shape->columns[at].field;
     const bool disagree = declared->affinity != fj_type_affinity(field.type);
-    if (use > builder->uses[at]) shape_set_traits(arena, declared, field);
-    builder->uses[at] = FJ_MAX(builder->uses[at], use);
-    if (disagree && builder->uses[at] != FJ_USE_COMPARED) {
+    use = fj_use_stricter(builder->uses[at], use);
+    if (use != builder->uses[at]) shape_set_traits(arena, declared, field);
+    builder->uses[at] = use;
+    if (disagree && use != FJ_USE_COMPARED) {
       *declared = (FjField){declared->name, "", FJ_AFFINITY_BLOB, declared->collation};
     }
     return;
@@ -44,8 +154,7 @@ static void shape_add(ShapeBuilder *builder, FjField field, bool hidden, FjUse u
                       "arguments; ",
                       field.name);
   }
-  FjOutput column = {.field.name = fj_arena_text(arena, field.name, strlen(field.name)),
-                     .hidden = hidden};
+  FjOutput column = {.field.name = fj_arena_copy(arena, field.name), .hidden = hidden};
   shape_set_traits(arena, &column.field, field);
   if (fj_arena_extend(arena, &shape->columns, shape->count, sizeof column) &&
       fj_arena_extend(arena, &builder->uses, shape->count, sizeof use) &&
@@ -68,7 +177,7 @@ static void shape_add_mentioned(ShapeBuilder *builder, FjField field, FjUse use)
 static void shape_add_guesses(ShapeBuilder *builder, const FjBoundCall *bound, bool blind) {
   FjBinding *binding = builder->binding;
   FjShape *shape = builder->shape;
-  FjBoundJoin *sources = blind ? NULL : fj_guess_sources(binding, bound);
+  FjBoundJoin *sources = blind ? NULL : guess_sources(binding, bound);
   for (uint32_t i = 0; i < bound->usage.count && fj_binder_ok(&binding->binder); i++) {
     const FjMention *mention = &bound->usage.mentions[i];
     if (fj_mention_is_foreign(mention) ||
@@ -76,7 +185,7 @@ static void shape_add_guesses(ShapeBuilder *builder, const FjBoundCall *bound, b
       continue;
     }
     const FjField untyped = {mention->name, "", FJ_AFFINITY_BLOB, "BINARY"};
-    shape_add_mentioned(builder, blind ? untyped : fj_guess_field(binding, sources, mention),
+    shape_add_mentioned(builder, blind ? untyped : guess_field(binding, sources, mention),
                         mention->use);
     const uint32_t at = fj_names_find(&shape->names, mention->name);
     if (at == FJ_NO_NAME || !fj_mention_is_foldable(mention)) continue;
@@ -153,23 +262,26 @@ static void shape_add_all(ShapeBuilder *builder, bool blind) {
   }
 }
 
-FjShape *fj_shape_new(FjBinding *binding, const char *sql, bool blind, bool checked) {
+FjShape *fj_shape_new(FjBinding *binding, const char *sql, bool blind) {
   FjArena *arena = &binding->binder.arena;
   FjShape *shape = fj_arena_alloc(arena, 1, sizeof *shape);
-  if (shape) {
-    shape->own = binding->function->signature->count + 1;
-    if (sql) shape->sql = fj_arena_text(arena, sql, (size_t)(fj_skip_statement(sql) - sql));
-    shape_add_all(&(ShapeBuilder){binding, .shape = shape}, blind);
-    shape_note_calls(shape, binding);
-  }
-  const bool made =
-      shape && fj_ok(arena->context) && (!checked || fj_shape_check(shape, binding, false));
-  if (made) {
+  if (!shape) return NULL;
+  shape->own = binding->function->signature->count + 1;
+  if (sql) shape->sql = fj_arena_text(arena, sql, (size_t)(fj_skip_statement(sql) - sql));
+  shape_add_all(&(ShapeBuilder){binding, .shape = shape}, blind);
+  shape_note_calls(shape, binding);
+  return fj_ok(arena->context) ? shape : NULL;
+}
+
+FjShape *fj_shape_keep(FjShape *shape, FjBinding *binding) {
+  FjArena *arena = &binding->binder.arena;
+  const bool kept = shape && fj_ok(arena->context);
+  if (kept) {
     shape->blocks = arena->blocks;
     arena->blocks = NULL;
   }
   fj_binding_end(binding);
-  return made ? shape : NULL;
+  return kept ? shape : NULL;
 }
 
 void fj_shape_free(FjShape *shape) {
