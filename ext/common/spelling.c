@@ -148,27 +148,45 @@ FjValue fj_trimmed(FjValue text) {
   return text;
 }
 
-/* Moves past the bytes of a set, but no more than `most`, and returns how many there were. */
-static uint32_t spelling_skip(FjValue text, uint32_t *at, const char *set, uint32_t most) {
+static uint32_t spelling_skip_spaces(FjValue text, uint32_t at) {
+  while (at < text.size &&
+         (text.bytes[at] == ' ' || (text.bytes[at] >= '\t' && text.bytes[at] <= '\r')))
+    at++;
+  return at;
+}
+
+/* Moves past one byte if it is either of these. */
+static bool spelling_take(FjValue text, uint32_t *at, uint8_t one, uint8_t other) {
+  const bool found = *at < text.size && (text.bytes[*at] == one || text.bytes[*at] == other);
+  *at += found;
+  return found;
+}
+
+static bool spelling_take_digits(FjValue text, uint32_t *at) {
   const uint32_t from = *at;
-  while (*at < text.size && *at - from < most && text.bytes[*at] && strchr(set, text.bytes[*at])) {
-    ++*at;
+  while (spelling_is_digit(text, *at)) ++*at;
+  return *at > from;
+}
+
+/* The length of the number, with any spaces round it, that the value starts with; or 0. */
+static uint32_t spelling_numeral_length(FjValue value) {
+  if (value.type != FJ_TEXT) return 0;
+  uint32_t at = spelling_skip_spaces(value, 0);
+  spelling_take(value, &at, '+', '-');
+  bool digits = spelling_take_digits(value, &at);
+  if (spelling_take(value, &at, '.', '.')) digits |= spelling_take_digits(value, &at);
+  if (digits && spelling_take(value, &at, 'e', 'E')) {
+    spelling_take(value, &at, '+', '-');
+    digits = spelling_take_digits(value, &at);
   }
-  return *at - from;
+  return digits ? spelling_skip_spaces(value, at) : 0;
 }
 
 bool fj_is_numeral(FjValue value) {
-  static const char digits[] = "0123456789";
-  if (value.type != FJ_TEXT) return false;
-  uint32_t at = 0;
-  spelling_skip(value, &at, " ", UINT32_MAX);
-  spelling_skip(value, &at, "+-", 1);
-  uint32_t count = spelling_skip(value, &at, digits, UINT32_MAX);
-  if (spelling_skip(value, &at, ".", 1)) count += spelling_skip(value, &at, digits, UINT32_MAX);
-  if (count > 0 && spelling_skip(value, &at, "eE", 1)) {
-    spelling_skip(value, &at, "+-", 1);
-    count = spelling_skip(value, &at, digits, UINT32_MAX);
-  }
-  spelling_skip(value, &at, " ", UINT32_MAX);
-  return count > 0 && at == value.size;
+  return value.size > 0 && spelling_numeral_length(value) == value.size;
+}
+
+bool fj_may_become_number(FjValue value) {
+  const uint32_t length = spelling_numeral_length(value);
+  return length > 0 && (length == value.size || value.bytes[length] == 0);
 }

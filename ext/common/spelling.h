@@ -36,5 +36,7 @@ FjValue fj_trimmed(FjValue text);
 
 /* Whether the value is a number stored as text. */
 bool fj_is_numeral(FjValue value);
+/* Whether numeric affinity might change the value. Some versions of SQLite stop at a NUL. */
+bool fj_may_become_number(FjValue value);
 
 #endif

@@ -1,3 +1,6 @@
+/* One statement ranks a condition's keys: it reads the distinct keys of the left side and then of
+** the right through a batch table, and gives back their dense ranks in the same order. Each side is
+** then copied with the ranks in place of its keys. */
 #include "ext/exec/collation_ranks.h"
 
 #include "ext/common/temp_files.h"
@@ -14,13 +17,14 @@ enum { SMALL_SORT_BYTES = 100000, SORT_BYTES_PER_KEY = 64 };
 typedef struct Ranking {
   FjCollator *collator;
   const FjTerm *term;
-  FjSide side; /* being fed */
+  FjSide side; /* being shown to SQLite */
   FjBatchTable table;
   uint32_t *numbers, *firsts; /* of the stretch; see fj_distinct_number */
   uint32_t distinct;
   uint64_t shown_bytes; /* counted until they are more than a small sort */
 } Ranking;
 
+/* The side's next rows, whose distinct keys this numbers. It cuts them alike on each reading. */
 static const FjBatch *ranking_next_stretch(Ranking *ranking, FjSide side) {
   FjRelation *relation = &ranking->collator->sides[side];
   FjContext *context = relation->context;
@@ -127,7 +131,7 @@ static bool collator_replay(void *state, FjBatch *batch, uint32_t rows) {
               : fj_ok(relation->context);
 }
 
-bool fj_collator_rank(FjCollator *collator, FjPlan *plan, FjInput inputs[2]) {
+bool fj_collator_rank(FjCollator *collator, const FjPlan *plan, FjInput inputs[2]) {
   FjContext *context = &plan->call->context;
   for (uint32_t c = 0; c < plan->join->condition_count && fj_ok(context); c++) {
     if (plan->conditions[c].conversion.collation != FJ_COLLATE_CUSTOM) continue;
@@ -140,6 +144,7 @@ bool fj_collator_rank(FjCollator *collator, FjPlan *plan, FjInput inputs[2]) {
       }
       inputs[side] = (FjInput){inputs[side].width, collator_replay, .state = relation};
     }
+    fj_count_path(context, FJ_PATH_COLLATION_RANKS);
     collator_rank_term(collator, plan->call, plan->conditions[c].term,
                        plan->join->conditions[c].collation);
   }
@@ -149,4 +154,5 @@ bool fj_collator_rank(FjCollator *collator, FjPlan *plan, FjInput inputs[2]) {
 void fj_collator_free(FjCollator *collator) {
   fj_relation_free(&collator->sides[FJ_LEFT]);
   fj_relation_free(&collator->sides[FJ_RIGHT]);
+  *collator = (FjCollator){0};
 }

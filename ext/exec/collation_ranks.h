@@ -12,7 +12,7 @@ typedef struct FjCollator {
 } FjCollator;
 
 /* If the plan has such keys, reads the inputs and replaces them with ranked ones. */
-bool fj_collator_rank(FjCollator *collator, FjPlan *plan, FjInput inputs[2]);
+bool fj_collator_rank(FjCollator *collator, const FjPlan *plan, FjInput inputs[2]);
 void fj_collator_free(FjCollator *collator);
 
 #endif

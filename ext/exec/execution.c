@@ -1,22 +1,100 @@
 #include "ext/exec/execution.h"
 
-#include "ext/common/writer.h"
-#include "ext/exec/violation.h"
+#include "ext/exec/collation_ranks.h"
+#include "ext/exec/pushdown.h"
+#include "ext/exec/theta.h"
 #include "ext/source/positions.h"
 
-FjExecution *fj_execution_new(FjCall *call, const FjBoundJoin *join) {
-  FjContext *context = &call->context;
-  FjExecution *execution = fj_alloc_zeroed(context, 1, sizeof *execution);
-  if (!execution) return NULL;
-  context->tuning = fj_tuning(join->debug);
-  if (join->threads > 0) context->threads = join->threads;
-  if (join->memory > 0) fj_call_set_memory(call, join->memory);
-  fj_converter_init(&execution->converter, call);
-  if (fj_plan_init(&execution->plan, call, join)) {
-    fj_theta_plan(&execution->theta, &execution->plan);
+struct FjExecution {
+  const FjPlan *plan;
+  FjArena arena;
+  FjConverter converter;
+  FjMeasures measures;
+  FjReader readers[2];
+  FjCollator collator;
+  FjThetaTester theta;
+  FjJoin *engine;
+};
+
+static void execution_write_quoted(sqlite3_str *text, const FjSource *source,
+                                   const FjViolation *violation) {
+  const FjSidePlan *own = source->own;
+  for (uint32_t q = 0; q < own->quoted_count; q++) {
+    const FjRaw *raw = &own->raws[own->quoted[q]];
+    char value[FJ_EXAMPLE_SIZE];
+    fj_format_value(fj_column_value(&violation->batch->columns[raw->column], violation->row),
+                    value);
+    sqlite3_str_appendf(text, "%s%.64s = %s%s", q == 0 ? " (" : ", ",
+                        fj_bound_field(source->bound, raw->field)->name, value,
+                        q + 1 == own->quoted_count ? ")" : "");
   }
-  if (fj_ok(context)) return execution;
-  fj_execution_free(execution);
+}
+
+/* Fails the call for a row that breaks `validate` or `require`. */
+static void execution_refuse(FjExecution *execution, const FjViolation *violation) {
+  const FjSide side = violation->side;
+  FjSource *own = &execution->readers[side].source;
+  FjSource *other = &execution->readers[fj_other_side(side)].source;
+  sqlite3_str *text = sqlite3_str_new(NULL);
+  sqlite3_str_appendall(text, violation->partner_count > 0 ? "validate: " : "require: ");
+  fj_write_row(text, own, fj_batch_position(violation->batch, violation->row));
+  sqlite3_str_appendf(text, " of the %s", own->bound->label);
+  execution_write_quoted(text, own, violation);
+  if (violation->partner_count > 0) {
+    sqlite3_str_appendf(text, " has more than one partner in the %s: ", other->bound->label);
+    fj_write_row(text, other, violation->partners[0]);
+    sqlite3_str_appendall(text, " and ");
+    fj_write_row(text, other, violation->partners[1]);
+    sqlite3_str_appendf(text, "; remove the duplicates, add a key, or keep one with mult.%s=first",
+                        fj_side_alias(side));
+  } else {
+    sqlite3_str_appendf(text, " has no partner in the %s; the option %s_anti lists all such rows",
+                        other->bound->label, side == FJ_LEFT ? "left" : "right");
+  }
+  fj_call_fail_built(own->call, text);
+}
+
+static void execution_read_and_build(FjExecution *execution) {
+  const FjPlan *plan = execution->plan;
+  FjReader *readers = execution->readers;
+  FjInput inputs[2];
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    if (!fj_reader_init(&readers[side], &execution->arena, plan, side)) return;
+    inputs[side] = fj_reader_input(&readers[side]);
+  }
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && !plan->scan_filters_wait; side++) {
+    fj_push_down_filters(&readers[side]);
+  }
+  fj_push_down_keys(readers);
+  if (!fj_collator_rank(&execution->collator, plan, inputs)) return;
+  execution->engine = fj_join_open(&plan->call->context, &plan->engine, inputs,
+                                   (FjHostTest){fj_theta_test, &execution->theta});
+  if (!execution->engine || plan->engine.statistics) return;
+  FjViolation violation;
+  const FjBuildOutcome outcome = fj_join_build(execution->engine, &violation);
+  if (outcome == FJ_BUILD_PROVEN) fj_push_down_filters(&readers[plan->join->rules.order]);
+  if (outcome == FJ_BUILD_VIOLATED) execution_refuse(execution, &violation);
+}
+
+FjExecution *fj_execution_open(const FjPlan *plan, FjObserver observer) {
+  FjCall *call = plan->call;
+  FjArena arena = {.context = &call->context};
+  FjExecution *execution = fj_arena_alloc(&arena, 1, sizeof *execution);
+  if (!execution) return NULL;
+  call->context.tuning = plan->tuning;
+  if (plan->threads > 0) call->context.threads = plan->threads;
+  if (plan->join->memory > 0) fj_call_set_memory(call, plan->join->memory);
+  execution->plan = execution->theta.plan = plan;
+  execution->arena = arena;
+  fj_converter_init(&execution->converter, call);
+  for (FjReader *reader = execution->readers; reader < execution->readers + 2; reader++) {
+    reader->measures = &execution->measures;
+    reader->converter = &execution->converter;
+    reader->observer = observer;
+  }
+  if (fj_call_enter(call)) execution_read_and_build(execution);
+  if (fj_call_leave(call)) return execution;
+  fj_execution_close(execution);
   return NULL;
 }
 
@@ -24,96 +102,47 @@ void fj_execution_stop(FjExecution *execution) {
   fj_join_close(execution->engine);
   execution->engine = NULL;
   fj_collator_free(&execution->collator);
-  execution->collator = (FjCollator){0};
-  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    fj_reader_restart(&execution->readers[side]);
-  }
+  fj_reader_close(&execution->readers[FJ_LEFT]);
+  fj_reader_close(&execution->readers[FJ_RIGHT]);
   fj_theta_free(&execution->theta);
 }
 
-void fj_execution_free(FjExecution *execution) {
+void fj_execution_close(FjExecution *execution) {
   if (!execution) return;
-  const FjContext *context = &execution->plan.call->context;
   fj_execution_stop(execution);
-  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    fj_reader_free(&execution->readers[side]);
-    fj_pushdown_free(context, &execution->pushdowns[side]);
-  }
+  fj_reader_free(&execution->readers[FJ_LEFT]);
+  fj_reader_free(&execution->readers[FJ_RIGHT]);
   fj_converter_free(&execution->converter);
-  fj_plan_free(&execution->plan);
-  fj_free(context, execution);
-}
-
-static void execution_violated(void *execution, const FjViolation *violation) {
-  fj_violation_report(((FjExecution *)execution)->readers, violation);
-}
-
-static void execution_proven(void *state) {
-  FjExecution *execution = state;
-  const FjSide side = execution->plan.join->rules.order;
-  fj_pushdown_by_constraints(&execution->pushdowns[side], &execution->readers[side],
-                             execution->constraints, execution->constraint_count);
-}
-
-/* Without `narrowed`, even rows that have no partner are read. */
-static bool execution_open(FjExecution *execution, bool narrowed) {
-  FjPlan *plan = &execution->plan;
-  FjJoinPlan engine = {.rules = plan->join->rules,
-                       .violated = execution_violated,
-                       .proven = execution_proven,
-                       .state = execution};
-  if (!fj_theta_compile(&execution->theta)) return false;
-  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    if (!fj_reader_init(execution->readers, plan, side, &execution->converter)) return false;
-    engine.inputs[side] = fj_reader_input(&execution->readers[side]);
-  }
-  engine.match = plan->match;
-  engine.read_ahead = fj_statement_may_write_source(plan->call->db);
-  if (fj_call_enter(execution->plan.call) &&
-      (!narrowed || fj_push_down(execution->pushdowns, execution->readers, execution->constraints,
-                                 execution->constraint_count)) &&
-      fj_collator_rank(&execution->collator, plan, engine.inputs)) {
-    execution->engine = fj_join_open(&plan->call->context, &engine);
-  }
-  return fj_call_leave(execution->plan.call);
-}
-
-bool fj_execution_start(FjExecution *execution, const FjOuterTerm *constraints, uint32_t count) {
-  fj_violation_plan(&execution->plan);
-  execution->constraints = constraints;
-  execution->constraint_count = count;
-  return execution_open(execution, true);
+  fj_arena_free(execution->arena.blocks);
 }
 
 const FjPairs *fj_execution_next(FjExecution *execution) {
-  const FjPairs *pairs =
-      fj_call_enter(execution->plan.call) ? fj_join_next(execution->engine) : NULL;
-  return fj_call_leave(execution->plan.call) ? pairs : NULL;
+  FjCall *call = execution->plan->call;
+  const FjPairs *pairs = fj_call_enter(call) ? fj_join_next(execution->engine) : NULL;
+  return fj_call_leave(call) ? pairs : NULL;
 }
 
-int64_t fj_execution_pair_id(const FjPairs *pairs, uint32_t i) {
-  int64_t pair_id = 0;
+bool fj_execution_statistics(FjExecution *execution, FjStatistics *statistics) {
+  if (fj_call_enter(execution->plan->call)) fj_join_statistics(execution->engine, statistics);
+  return fj_call_leave(execution->plan->call);
+}
+
+/* Each half is 1 more than the row's number, or 0 if the pair has no row on that side. */
+int64_t fj_pair_id(const FjPairs *pairs, uint32_t i) {
+  int64_t id = 0;
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     const uint32_t row = pairs->rows[side][i];
-    pair_id =
-        pair_id << 32 | (row == FJ_NO_ROW ? 0 : fj_batch_position(pairs->batches[side], row) + 1);
+    id = id << 32 | (row == FJ_NO_ROW ? 0 : fj_batch_position(pairs->batches[side], row) + 1);
   }
-  return pair_id;
+  return id;
 }
 
 int64_t fj_execution_rowid(FjExecution *execution, int64_t pair_id) {
   int64_t rowid = 0;
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    const uint32_t number = (uint32_t)(side == FJ_LEFT ? pair_id >> 32 : pair_id);
-    rowid =
-        rowid << 32 |
-        (number == 0 ? 0 : fj_source_position(&execution->readers[side].scanner, number - 1) + 1);
+    const uint32_t half = (uint32_t)(side == FJ_LEFT ? pair_id >> 32 : pair_id);
+    FjSource *source = &execution->readers[side].source;
+    rowid = rowid << 32 | (half == 0 ? 0 : fj_source_position(source, half - 1) + 1);
   }
   return rowid;
-}
-
-bool fj_execution_statistics(FjExecution *execution, FjStatistics *statistics) {
-  if (!execution_open(execution, false)) return false;
-  if (fj_call_enter(execution->plan.call)) fj_join_statistics(execution->engine, statistics);
-  return fj_call_leave(execution->plan.call);
 }

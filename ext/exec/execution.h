@@ -1,42 +1,28 @@
-/* One run of a described join: wires the sources to the engine. */
+/* One run of a plan: opens the sources, and feeds them to the engine. */
 #ifndef FJ_EXECUTION_H
 #define FJ_EXECUTION_H
 
-#include "ext/exec/collation_ranks.h"
-#include "ext/exec/pushdown.h"
-#include "ext/exec/theta.h"
+#include "ext/source/reader.h"
 #include "src/exec/join.h"
 
-typedef struct FjExecution {
-  FjPlan plan;
-  FjConverter converter;
-  FjTheta theta;
-  const FjOuterTerm *constraints;
-  uint32_t constraint_count;
-  FjPushdown pushdowns[2];
-  FjReader readers[2];
-  FjCollator collator;
-  FjJoin *engine;
-} FjExecution;
+typedef struct FjExecution FjExecution;
 
-/* Plans the conditions. The caller may then add the columns that it wants to the plan. */
-FjExecution *fj_execution_new(FjCall *call, const FjBoundJoin *join);
-void fj_execution_free(FjExecution *execution);
+/* Reads and builds all that must come before the first pair. NULL on failure. The plan must outlive
+** the execution. The observer may be zeroed. */
+FjExecution *fj_execution_open(const FjPlan *plan, FjObserver observer);
+void fj_execution_close(FjExecution *execution);
 
-/* Makes ready to yield pairs. The constraints only let rows be left out, so the caller must still
-** test them. They are not needed after the first fj_execution_next. */
-bool fj_execution_start(FjExecution *execution, const FjOuterTerm *constraints, uint32_t count);
 /* As fj_join_next. */
 const FjPairs *fj_execution_next(FjExecution *execution);
+/* Instead of that, if the plan is for statistics. */
+bool fj_execution_statistics(FjExecution *execution, FjStatistics *statistics);
 /* Frees all but what fj_execution_rowid needs. */
 void fj_execution_stop(FjExecution *execution);
 
-/* A number for pair i that is cheap to find, and from it one that is the same whatever the
-** constraints. */
-int64_t fj_execution_pair_id(const FjPairs *pairs, uint32_t i);
+/* A result's rowid is made of its two rows' positions in their sources, which may take a scan to
+** find if rows have been left out. A pair's id is made in the same way of the numbers that the
+** engine gave those rows, so it costs nothing, and can be turned into the rowid if that is wanted. */
+int64_t fj_pair_id(const FjPairs *pairs, uint32_t i);
 int64_t fj_execution_rowid(FjExecution *execution, int64_t pair_id);
-
-/* Instead of starting. */
-bool fj_execution_statistics(FjExecution *execution, FjStatistics *statistics);
 
 #endif

@@ -1,27 +1,20 @@
-/* Theta conditions: compiled for the engine where they are plain arithmetic and logic, and
-** otherwise left to SQLite, a batch of candidate pairs at a time. */
+/* Has SQLite evaluate theta conditions, a batch of candidate pairs at a time. */
 #ifndef FJ_THETA_H
 #define FJ_THETA_H
 
 #include "ext/plan/plan.h"
 #include "ext/source/batch_table.h"
 
-/* Starts zeroed. */
-typedef struct FjTheta {
-  FjPlan *plan;
-  bool *compiled; /* for each condition */
-  bool has_subquery;
-  /* For the conditions that are not compiled, and for all; then by the side bound, or neither. */
+/* Set the plan and zero the rest. */
+typedef struct FjThetaTester {
+  const FjPlan *plan;
+  /* For the conditions that are not compiled, and for all of them. Each has a statement for when
+  ** the left row is given as parameters, when the right one is, and when neither is. */
   FjBatchTable tables[2][3];
-} FjTheta;
+} FjThetaTester;
 
-/* Whether the engine evaluates the condition itself, so long as the values are numbers. */
-bool fj_theta_is_native(FjCall *call, const FjBoundJoin *join, const FjCondition *condition);
-
-/* Adds the columns that the conditions use to the plan. */
-void fj_theta_plan(FjTheta *theta, FjPlan *plan);
-/* Once the plan has all its columns, completes its match. */
-bool fj_theta_compile(FjTheta *theta);
-void fj_theta_free(FjTheta *theta);
+/* An FjHostTest, whose state is the tester. */
+bool fj_theta_test(void *state, const FjPairs *pairs, bool everything, uint8_t *keep);
+void fj_theta_free(FjThetaTester *tester);
 
 #endif

@@ -30,7 +30,7 @@ typedef struct FstCursor {
   sqlite3_stmt *echo;  /* gives a value back */
   bool utf8;           /* the database is; known once `echo` has run */
   FjCollation iso8601; /* what that name stands for; BINARY until it has been looked up */
-  /* What the constraints have come to. */
+  /* What the outer terms have come to. */
   uint64_t first, end;
   FjFstTerm *terms;
   uint32_t term_count;
@@ -167,20 +167,16 @@ static FjValue fst_numeric_value(FstCursor *cursor, sqlite3_value *value) {
   return fj_ok(&call->context) ? result : fj_null();
 }
 
-/* Whether comparing a text column's bytes with `value` keeps every row that SQLite would. If the
-** value comes from a numeric column, SQLite first makes numbers of whatever text looks like one.
-** Such text sorts before ':' as it is, and before all other text once converted. */
-static bool fst_text_term_is_safe(FstCursor *cursor, FjFstConstraint constraint, FjFstTerm term,
-                                  sqlite3_value *value) {
-  const int type = sqlite3_value_type(value);
-  if (type != SQLITE_TEXT) return type == SQLITE_NULL || type == SQLITE_BLOB;
+/* Whether comparing a text column's bytes with the term's value keeps every row that SQLite would.
+** Text that looks like a number sorts before ':', and a column of dates has none. */
+static bool fst_text_term_is_safe(const FstCursor *cursor, const FjOuterTerm *outer,
+                                  uint32_t field) {
+  const FjValue value = fj_value_of(outer->value);
   /* Text sorts differently in UTF-16. */
-  if (!cursor->utf8) return false;
-  if (constraint.literal || sqlite3_value_frombind(value)) return true;
-  if (term.value.type != FJ_TEXT) return false;
-  return (term.accepted & FST_ABOVE) || !(term.accepted & FST_BELOW) ||
-         (term.value.size > 0 && term.value.bytes[0] >= ':') ||
-         fj_fst_field(cursor->scan.file, term.field).meaning != FST_PLAIN;
+  if (value.type == FJ_TEXT && !cursor->utf8) return false;
+  const bool numerals_below = (value.type == FJ_TEXT && value.size > 0 && value.bytes[0] >= ':') ||
+                              fj_fst_field(cursor->scan.file, field).meaning != FST_PLAIN;
+  return fj_outer_term_is_portable(outer, FJ_AFFINITY_TEXT, numerals_below);
 }
 
 /* Respells the term's value so that comparing bytes with the column's text gives what ISO8601
@@ -215,7 +211,7 @@ static uint64_t fst_rowids_accepted(const FjFstTerm *term, uint64_t rows) {
   return accepted;
 }
 
-static void fst_narrow_rowids(FstCursor *cursor, FjFstTerm term) {
+static void fst_limit_rowids(FstCursor *cursor, FjFstTerm term) {
   const FjFstOutcomes accepted = term.accepted;
   if (!(accepted & FST_ABOVE)) {
     term.accepted = accepted | FST_BELOW;
@@ -228,27 +224,28 @@ static void fst_narrow_rowids(FstCursor *cursor, FjFstTerm term) {
   }
 }
 
-static void fst_constrain(FstCursor *cursor, FjFstConstraint constraint, sqlite3_value *value) {
+static void fst_apply_term(FstCursor *cursor, const FjOuterTerm *outer) {
   FjContext *context = &cursor->call.context;
-  if (constraint.column == FST_OFFSET_COLUMN) {
-    const int64_t offset = sqlite3_value_int64(value);
+  if (outer->op == SQLITE_INDEX_CONSTRAINT_OFFSET) {
+    const int64_t offset = sqlite3_value_int64(outer->value);
     if (offset > 0 && fj_fst_offset_check(&cursor->call)) cursor->first = (uint64_t)offset;
     return;
   }
-  FjFstTerm term = {.value = fst_numeric_value(cursor, value)};
-  term.accepted = fst_accepted(constraint.op, term.value.type == FJ_NULL);
+  FjFstTerm term = {.value = fst_numeric_value(cursor, outer->value)};
+  term.accepted = fst_accepted(outer->op, term.value.type == FJ_NULL);
   if (term.accepted == 0) cursor->end = 0;
-  if (constraint.column == FST_ROWID_COLUMN) {
-    fst_narrow_rowids(cursor, term);
+  if (outer->column == FJ_ROWID_FIELD) {
+    fst_limit_rowids(cursor, term);
     return;
   }
-  if (!fj_ok(context) || !fst_cursor_has_column(cursor, constraint.column)) return;
-  term.field = cursor->outputs[constraint.column].field;
+  if (!fj_ok(context) || !fst_cursor_has_column(cursor, (int32_t)outer->column)) return;
+  term.field = cursor->outputs[outer->column].field;
   FjSpelt room;
-  if (cursor->table->schema.fields[constraint.column].affinity == FJ_AFFINITY_TEXT) {
-    if (!fst_text_term_is_safe(cursor, constraint, term, value)) return;
-    term.value = fj_value_of(value);
-    if (constraint.iso8601 && !fst_respell_term(cursor, &term, &room)) return;
+  if (cursor->table->schema.fields[outer->column].affinity == FJ_AFFINITY_TEXT) {
+    if (!fst_text_term_is_safe(cursor, outer, term.field)) return;
+    term.value = fj_value_of(outer->value);
+    if (fj_same_name(outer->collation, FJ_ISO8601) && !fst_respell_term(cursor, &term, &room))
+      return;
   }
   if (fj_column_append(context, &cursor->operands, term.value)) {
     cursor->terms[cursor->term_count++] = term;
@@ -285,7 +282,13 @@ int fj_fst_cursor_filter(sqlite3_vtab_cursor *base, int number, const char *stra
   cursor->end = fj_fst_rows(cursor->scan.file);
   cursor->term_count = 0;
   fj_column_clear(&cursor->operands);
-  for (int i = 0; i < count; i++) fst_constrain(cursor, fj_fst_plan_next(&strategy), values[i]);
+  FjArena arena = {.context = context};
+  const FjStrategy read = fj_strategy_read(&arena, strategy);
+  for (uint32_t t = 0; t < read.term_count && fj_ok(context); t++) {
+    read.terms[t].value = values[t];
+    fst_apply_term(cursor, &read.terms[t]);
+  }
+  fj_arena_free(arena.blocks);
   /* Without a filter nearly all the time is SQLite's, and waking threads costs more than it
   ** saves. */
   context->threads = cursor->term_count > 0 ? 0 : 1;

@@ -1,7 +1,5 @@
 #include "ext/fst/function.h"
 
-#include <stdlib.h>
-
 #include "ext/fst/best_index.h"
 #include "ext/fst/fst.h"
 
@@ -69,7 +67,6 @@ int fj_fst_function_connect(FjRegistration *registration, sqlite3_vtab **vtab, c
   return fj_call_report(&call, "fst", error);
 }
 
-/* The plan ends with the columns that are used. */
 int fj_fst_function_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   bool borrows = false;
   int code = fj_function_best_index(((FjFstTable *)vtab)->registration, vtab, info, &borrows);
@@ -78,8 +75,7 @@ int fj_fst_function_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   if (!fj_arguments_complete(&fj_fst_signature, info->idxNum)) {
     info->estimatedCost = FJ_PROHIBITIVE_COST;
   }
-  info->idxStr = sqlite3_mprintf("%z#%llx;", info->idxStr, info->colUsed);
-  return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;
+  return SQLITE_OK;
 }
 
 bool fj_fst_function_filter(FjCall *call, FjRegistration *registration, FjHeldArguments *held,
@@ -87,7 +83,7 @@ bool fj_fst_function_filter(FjCall *call, FjRegistration *registration, FjHeldAr
   registration->opened = 0;
   if (fj_arguments_same(held, number, values)) return false;
   if (fj_function_hold(call, registration, held, number, values)) {
-    const uint64_t used = strtoull(strchr(strategy, '#') + 1, NULL, 16);
+    const uint64_t used = fj_strategy_read(NULL, strategy).used;
     fj_bound_join_free(fj_function_bind(call, registration, &held->text, number, used));
   }
   return true;

@@ -7,9 +7,6 @@
 
 #include "ext/common/host.h"
 
-/* A GLOB pattern for the idxStr of a scan that has taken an OFFSET, as best_index.c writes it. */
-#define FJ_FST_OFFSET_STRATEGY "-2,*;"
-
 /* `literal` is NULL unless the number is written in the query. */
 bool fj_fst_offset_is_worth_taking(sqlite3_value *literal);
 /* Fails the call if a running statement has given an fst table an OFFSET wrongly. */

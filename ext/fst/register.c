@@ -34,6 +34,7 @@ int fj_fst_register(FjConnection *connection) {
   static const FjFunction function = {&fj_fst_signature, &module, fj_fst_function_bind,
                                       .has_sources = false};
   connection->file_format = &fj_fst_file_format;
+  connection->file_source = &fj_fst_source;
   const int code = fj_registry_add(connection, &function);
   return code == SQLITE_OK ? fj_fst_listings_register(connection) : code;
 }

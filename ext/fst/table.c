@@ -3,6 +3,7 @@
 #include "ext/common/habits.h"
 #include "ext/common/lexeme.h"
 #include "ext/fst/offset.h"
+#include "ext/plan/outer_term.h"
 #include "ext/vtab/declare.h"
 
 enum { FST_FIRST_ARGUMENT = 3 };
@@ -95,7 +96,7 @@ bool fj_fst_offset_check(FjCall *call) {
   for (sqlite3_stmt *each = NULL; (each = sqlite3_next_stmt(call->db, each));) {
     const char *sql = sqlite3_sql(each);
     if (sql && sqlite3_stmt_busy(each) && !sqlite3_stmt_isexplain(each) &&
-        !fj_offset_is_sound(call, sql, FJ_FST_OFFSET_STRATEGY)) {
+        !fj_offset_is_sound(call, sql, FJ_OFFSET_STRATEGY)) {
       return fj_fail(&call->context, FJ_ERROR,
                      "SQLite before 3.46 would miscount this query's OFFSET; write the number as a "
                      "sum, as in OFFSET 1000000+0");

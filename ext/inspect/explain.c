@@ -1,8 +1,8 @@
 #include "ext/inspect/explain.h"
 
 #include "ext/bind/binder.h"
-#include "ext/exec/theta.h"
 #include "ext/inspect/printer.h"
+#include "ext/plan/planner.h"
 
 static void explain_kind(const FjPrinter *printer) {
   static const char *const kinds[2][2] = {{"inner", "right"}, {"left", "full"}};
@@ -21,9 +21,8 @@ static void explain_source(const FjPrinter *printer, FjSide side) {
   static const char *const kinds[] = {"table", "virtual table", "query", "fst file", "mock table"};
   const FjBoundSource *source = &printer->join->sources[side];
   const bool view = source->kind == FJ_SOURCE_QUERY && source->schema;
-  sqlite3_str_appendf(printer->text, "\n%s: %s (%s), %s", fj_side_alias(side), source->label,
-                      view ? "view" : kinds[source->kind],
-                      side == printer->join->rules.order ? "streamed" : "built");
+  sqlite3_str_appendf(printer->text, "\n%s: %s (%s)", fj_side_alias(side), source->label,
+                      view ? "view" : kinds[source->kind]);
 }
 
 static void explain_epoch(const FjPrinter *printer) {
@@ -38,13 +37,33 @@ static void explain_epoch(const FjPrinter *printer) {
   sqlite3_str_appendf(printer->text, "\n    epoch: numbers are %s", numbers[epoch]);
 }
 
-static void explain_comparison(FjCall *call, const FjPrinter *printer,
+/* Each pass has its own dimensions. One after a choice may no longer have the term at all. */
+static void explain_range(const FjPlan *plan, const FjPrinter *printer, const char *noun,
+                          const FjTerm *term) {
+  const FjJoinPlan *engine = &plan->engine;
+  bool indexed = false, tested = false;
+  for (uint32_t p = 0; p < engine->pass_count; p++) {
+    const FjProbeSpec *spec = &engine->passes[p].spec;
+    if (spec->match.terms != engine->match.terms && spec->match.terms != engine->tied_terms) break;
+    const FjTerm *own = &spec->match.terms[term - engine->match.terms];
+    const bool has_dimension = fj_spec_dimension(spec, own) < spec->dimension_count;
+    indexed |= has_dimension;
+    tested |= !has_dimension && fj_term_is_range(own);
+  }
+  sqlite3_str_appendf(printer->text, "\n    %s: %s", noun,
+                      tested    ? "tested on each candidate pair, since the index is full"
+                      : indexed ? "a range index inside each group"
+                                : "no index, since any partner will do");
+}
+
+static void explain_comparison(const FjPlan *plan, const FjPrinter *printer,
                                const FjCondition *condition) {
   static const char *const affinities[] = {
       [FJ_AFFINITY_NONE] = "no", [FJ_AFFINITY_TEXT] = "TEXT", [FJ_AFFINITY_NUMERIC] = "NUMERIC"};
+  const FjConditionPlan *planned = &plan->conditions[condition - plan->join->conditions];
   const char *collation = condition->collation;
   fj_print_term(printer, condition->written);
-  if (fj_condition_reads_values(call, condition)) {
+  if (planned->reads_values) {
     sqlite3_str_appendf(printer->text, "\n    compared as numbers, times, or text under %s",
                         collation);
     explain_epoch(printer);
@@ -52,16 +71,19 @@ static void explain_comparison(FjCall *call, const FjPrinter *printer,
     sqlite3_str_appendf(printer->text, "\n    compared with %s affinity and collation %s",
                         affinities[condition->affinity], collation);
   }
-  if (fj_collation_named(call, collation, FJ_EQ) == FJ_COLLATE_CUSTOM) {
+  if (planned->conversion.collation == FJ_COLLATE_CUSTOM) {
     fj_print(printer, ", by which SQLite first ranks the text");
   }
   if (condition->null_matches) fj_print(printer, "; NULL matches NULL");
-  fj_print(printer, condition->comparison == FJ_EQ
-                        ? "\n    equality: groups rows by direct array or hash table"
-                        : "\n    inequality: a range index inside each group");
+  if (fj_term_is_key(planned->term)) {
+    fj_print(printer, "\n    equality: groups rows by direct array or hash table");
+  } else {
+    explain_range(plan, printer, "inequality", planned->term);
+  }
 }
 
-static void explain_distance(const FjPrinter *printer, const FjCondition *condition) {
+static void explain_distance(const FjPlan *plan, const FjPrinter *printer,
+                             const FjCondition *condition) {
   static const char *const limits[] = {[FJ_BOTH_WAYS] = "distance from $x to $y at most $t",
                                        [FJ_BELOW] = "distance from $x down to $y at most $t",
                                        [FJ_ABOVE] = "distance from $x up to $y at most $t"};
@@ -72,7 +94,8 @@ static void explain_distance(const FjPrinter *printer, const FjCondition *condit
                         ? " seconds\n    measured between dates"
                         : "\n    measured between numbers, or dates in seconds");
   explain_epoch(printer);
-  fj_print(printer, "\n    distance: a range index inside each group");
+  explain_range(plan, printer, "distance",
+                plan->conditions[condition - plan->join->conditions].term);
 }
 
 static void explain_as_of(const FjPrinter *printer, const FjCondition *condition) {
@@ -86,14 +109,14 @@ static void explain_as_of(const FjPrinter *printer, const FjCondition *condition
                       kept[printer->join->rules.ties]);
 }
 
-static void explain_condition(FjCall *call, const FjPrinter *printer,
+static void explain_condition(const FjPlan *plan, const FjPrinter *printer,
                               const FjCondition *condition) {
   fj_print(printer, "\n  ");
   switch (condition->kind) {
   case FJ_CONDITION_COMPARE:
-  case FJ_CONDITION_CLOSEST: explain_comparison(call, printer, condition); break;
+  case FJ_CONDITION_CLOSEST: explain_comparison(plan, printer, condition); break;
   case FJ_CONDITION_NEAR:
-  case FJ_CONDITION_NEAREST: explain_distance(printer, condition); break;
+  case FJ_CONDITION_NEAREST: explain_distance(plan, printer, condition); break;
   case FJ_CONDITION_FILTER:
     fj_print_term(printer, condition->predicate);
     sqlite3_str_appendf(printer->text, "\n    filter: tested on each %s row before the index",
@@ -102,7 +125,7 @@ static void explain_condition(FjCall *call, const FjPrinter *printer,
   case FJ_CONDITION_THETA:
     fj_print_term(printer, condition->predicate);
     sqlite3_str_appendf(printer->text, "\n    theta: tested on each candidate pair, %s",
-                        fj_theta_is_native(call, printer->join, condition)
+                        plan->conditions[condition - plan->join->conditions].compiled
                             ? "in the engine when the values are numbers"
                             : "by SQLite");
     break;
@@ -131,6 +154,31 @@ static void explain_rules(const FjPrinter *printer) {
   }
 }
 
+static void explain_pass(const FjPrinter *printer, const FjPassPlan *pass, uint32_t number) {
+  static const char *const roles[] = {
+      [FJ_PASS_CHOOSE] = "note", [FJ_PASS_CHECK] = "check", [FJ_PASS_YIELD] = "return"};
+  static const char *const modes[] = {[FJ_PROBE_ALL] = "all its partners",
+                                      [FJ_PROBE_ANY] = "whether it has a partner",
+                                      [FJ_PROBE_FIRST] = "its first partner",
+                                      [FJ_PROBE_LAST] = "its last partner",
+                                      [FJ_PROBE_ASOF] = "its as-of choice"};
+  const FjProbeSpec *spec = &pass->spec;
+  assert(pass->role != FJ_PASS_COUNT);
+  sqlite3_str_appendf(
+      printer->text, "\n  %u. build a %s on %s\n     probe with each %s row, and %s %s", number,
+      spec->index->name, fj_side_alias(fj_other_side(spec->side)), fj_side_alias(spec->side),
+      roles[pass->role], spec->limit > 1 ? "how many partners it has" : modes[spec->mode]);
+}
+
+static void explain_passes(const FjPrinter *printer, const FjJoinPlan *plan) {
+  fj_print(printer, "\npasses:");
+  for (uint32_t p = 0; p < plan->pass_count; p++) {
+    explain_pass(printer, &plan->passes[p], p + 1);
+    if (p == 0 && plan->may_prove_unique)
+      fj_print(printer, "\n     skipped if those keys are unique");
+  }
+}
+
 static void explain_output(const FjPrinter *printer, const FjOutput *output) {
   fj_print(printer, "\n  ");
   fj_print_name(printer, output->field.name);
@@ -153,6 +201,8 @@ static void explain_output(const FjPrinter *printer, const FjOutput *output) {
 }
 
 void fj_write_explanation(FjCall *call, const FjBoundJoin *join, sqlite3_str *text) {
+  const FjPlan *plan = fj_plan_join(call, join, &(FjRequest){0});
+  if (!plan) return;
   const FjBoundSource *sources = join->sources;
   const FjPrinter printer = {join, text,
                              .rowids = {sources[FJ_LEFT].rowid, sources[FJ_RIGHT].rowid}};
@@ -162,9 +212,11 @@ void fj_write_explanation(FjCall *call, const FjBoundJoin *join, sqlite3_str *te
   fj_print(&printer,
            join->condition_count ? "\nconditions:" : "\nconditions: none, so every pair matches");
   for (uint32_t i = 0; i < join->condition_count; i++) {
-    explain_condition(call, &printer, &join->conditions[i]);
+    explain_condition(plan, &printer, &join->conditions[i]);
   }
   explain_rules(&printer);
+  explain_passes(&printer, &plan->engine);
+  fj_plan_free(plan);
   fj_print(&printer, "\ncolumns:");
   for (uint32_t i = 0; i < join->output_count && !join->outputs[i].hidden; i++) {
     explain_output(&printer, &join->outputs[i]);

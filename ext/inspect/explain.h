@@ -1,4 +1,4 @@
-/* Says in words how a join will run and what it will return. */
+/* Prints a join's plan in words, and the columns that it will return. */
 #ifndef FJ_EXPLAIN_H
 #define FJ_EXPLAIN_H
 

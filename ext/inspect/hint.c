@@ -1,7 +1,5 @@
 #include "ext/inspect/hint.h"
 
-#include "ext/source/convert.h"
-
 void fj_hint_count(FjHint *hint, uint64_t count, const FjCondition *condition, const char *first,
                    const char *second) {
   if (hint->count == 0) {

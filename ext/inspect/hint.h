@@ -2,7 +2,7 @@
 #ifndef FJ_HINT_H
 #define FJ_HINT_H
 
-#include "ext/plan/plan.h"
+#include "ext/bind/bound_join.h"
 
 typedef enum FjHintKind {
   FJ_HINT_CASE,

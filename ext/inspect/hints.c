@@ -1,40 +1,43 @@
 /* Near misses are found by joining twice more: once as asked, to mark the left rows that have no
-** partner, and once with every equality loosened. What keeps each new pair apart names the
+** partner, and once with near-miss keys for every equality. What keeps each new pair apart names the
 ** mistake. */
 #include "ext/inspect/hints.h"
 
 #include "ext/common/spelling.h"
+#include "ext/exec/execution.h"
+#include "ext/inspect/time_hints.h"
+#include "ext/plan/planner.h"
 #include "ext/source/near_miss.h"
-#include "src/storage/value.h"
 
-typedef struct FjKeyTraits {
+typedef struct KeyTraits {
   FjTypeSet seen;
   uint64_t numerals; /* values that are numbers stored as text */
   char first[FJ_EXAMPLE_SIZE], numeral[FJ_EXAMPLE_SIZE];
-} FjKeyTraits;
+} KeyTraits;
+
+/* What is noticed while the sources are read for the counts. */
+typedef struct Noticed {
+  FjHint *hints;
+  const FjPlan *plan;
+  FjTimeHints *times;
+  KeyTraits *traits;   /* of each condition on each side */
+  bool text, empty[2]; /* seen among the equalities' keys */
+} Noticed;
 
 static bool is_equality(const FjCondition *condition) {
   return condition->kind == FJ_CONDITION_COMPARE && condition->comparison == FJ_EQ;
 }
 
-/* Keys are compared after affinity and collation have changed them, so examples need the operands
-** as they were read. */
-static void keep_operands(FjPlan *plan, uint32_t c) {
-  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    fj_plan_keep(plan, side, plan->conditions[c].operands[side]);
-  }
-}
-
 static void hints_observe(void *state, FjSide side, const FjBatch *batch, uint32_t first) {
-  FjHints *hints = state;
+  Noticed *hints = state;
   const FjBoundJoin *join = hints->plan->join;
-  fj_time_hints_observe(hints->times, side, batch, first);
+  fj_time_hints_observe(hints->times, hints->plan, side, batch, first);
   for (uint32_t c = 0; c < join->condition_count; c++) {
     if (join->conditions[c].kind != FJ_CONDITION_COMPARE) continue;
     const FjColumn *column = &batch->columns[hints->plan->conditions[c].term->columns[side]];
     const FjColumn *stored = &batch->columns[fj_plan_operand_column(hints->plan, c, side)];
     const bool equality = is_equality(&join->conditions[c]);
-    FjKeyTraits *traits = &hints->traits[c * 2 + side];
+    KeyTraits *traits = &hints->traits[c * 2 + side];
     traits->seen |= column->seen;
     hints->text |= equality && (column->seen & FJ_STRINGS);
     for (uint32_t row = first; row < batch->rows; row++) {
@@ -51,29 +54,15 @@ static void hints_observe(void *state, FjSide side, const FjBatch *batch, uint32
   }
 }
 
-bool fj_hints_watch(FjHints *hints, FjExecution *execution) {
-  FjPlan *plan = &execution->plan;
-  hints->plan = plan;
-  hints->traits =
-      fj_arena_alloc(&plan->arena, plan->join->condition_count, 2 * sizeof *hints->traits);
-  for (uint32_t c = 0; c < plan->join->condition_count; c++) {
-    if (plan->join->conditions[c].kind == FJ_CONDITION_COMPARE) keep_operands(plan, c);
-  }
-  plan->observe = hints_observe;
-  plan->observer = hints;
-  hints->times = fj_time_hints_new(plan, hints->hints);
-  return hints->times != NULL;
-}
-
-void fj_hints_conclude(FjHints *hints, const FjStatistics *statistics) {
+static void hints_conclude(Noticed *hints, const FjStatistics *statistics) {
   const FjBoundJoin *join = hints->plan->join;
   fj_time_hints_conclude(hints->times);
   const bool explained = hints->hints[FJ_HINT_DATE_SPELLINGS].count > 0 ||
                          hints->hints[FJ_HINT_DATE_AND_NUMBER].count > 0;
   for (uint32_t c = 0; c < join->condition_count; c++) {
     const FjCondition *condition = &join->conditions[c];
-    const FjKeyTraits *left = &hints->traits[c * 2 + FJ_LEFT];
-    const FjKeyTraits *right = &hints->traits[c * 2 + FJ_RIGHT];
+    const KeyTraits *left = &hints->traits[c * 2 + FJ_LEFT];
+    const KeyTraits *right = &hints->traits[c * 2 + FJ_RIGHT];
     if (left->numerals + right->numerals > 0 && (left->numerals || (left->seen & FJ_NUMBERS)) &&
         (right->numerals || (right->seen & FJ_NUMBERS))) {
       fj_hint_count(&hints->hints[FJ_HINT_TEXT_ORDER], left->numerals + right->numerals, condition,
@@ -90,7 +79,7 @@ void fj_hints_conclude(FjHints *hints, const FjStatistics *statistics) {
 
 /* One of the two further joins. It gives each left row its first partner. */
 typedef struct Inquiry {
-  FjHints *hints;
+  Noticed *hints;
   const FjBoundJoin *asked;
   const FjPlan *plan;
   uint8_t *alone; /* a bit for each left row that has no partner as asked */
@@ -115,7 +104,7 @@ static bool same_but_for_digits(FjValue a, FjValue b) {
   return same;
 }
 
-/* Flags what keeps two loosely equal values apart. */
+/* Flags what keeps two values with the same near-miss key apart. */
 static void inquiry_diagnose(const FjCondition *condition, FjValue a, FjValue b, bool *found) {
   if (a.type == FJ_TEXT && b.type == FJ_TEXT) {
     const FjValue x = fj_trimmed(a);
@@ -124,7 +113,7 @@ static void inquiry_diagnose(const FjCondition *condition, FjValue a, FjValue b,
     if (numerals && condition->affinity == FJ_AFFINITY_NUMERIC) return;
     const bool rtrim = !sqlite3_stricmp(condition->collation, "RTRIM");
     if (!same_but_for_case(x, y)) {
-      /* 4 March is not 3 April, nor one accent another, though they are loosely equal. */
+      /* 4 March is not 3 April, nor one accent another, though their near-miss keys are equal. */
       const bool digits = x.bytes[0] <= '9' && x.bytes[x.size - 1] <= '9';
       found[FJ_HINT_NUMERALS] = fj_is_numeral(x) && fj_is_numeral(y);
       found[FJ_HINT_ACCENTS] = fj_has_combining_mark(x) != fj_has_combining_mark(y);
@@ -165,15 +154,10 @@ static void inquiry_judge(const Inquiry *inquiry, const FjPairs *pairs, uint32_t
 }
 
 static void inquiry_run(Inquiry *inquiry, FjCall *call, const FjBoundJoin *join, bool near_miss) {
-  FjExecution *execution = fj_execution_new(call, join);
-  if (!execution) return;
-  FjPlan *plan = &execution->plan;
-  inquiry->plan = plan;
-  for (uint32_t c = 0; c < join->condition_count; c++) {
-    if (is_equality(&join->conditions[c])) keep_operands(plan, c);
-  }
-  const bool started = fj_execution_start(execution, NULL, 0);
-  for (const FjPairs *pairs = NULL; started && (pairs = fj_execution_next(execution));) {
+  const FjPlan *plan = inquiry->plan =
+      fj_plan_join(call, join, &(FjRequest){.keeps_operands = true});
+  FjExecution *execution = plan ? fj_execution_open(plan, (FjObserver){0}) : NULL;
+  for (const FjPairs *pairs = NULL; execution && (pairs = fj_execution_next(execution));) {
     for (uint32_t i = 0; i < pairs->count; i++) {
       const uint32_t position = fj_batch_position(pairs->batches[FJ_LEFT], pairs->rows[FJ_LEFT][i]);
       if (position >= inquiry->rows) break; /* a source that differs on each reading */
@@ -186,11 +170,12 @@ static void inquiry_run(Inquiry *inquiry, FjCall *call, const FjBoundJoin *join,
       }
     }
   }
-  fj_execution_free(execution);
+  fj_execution_close(execution);
+  fj_plan_free(plan);
 }
 
-bool fj_hints_investigate(FjHints *hints, FjCall *call, const FjBoundJoin *join,
-                          const FjStatistics *statistics) {
+static bool hints_investigate(Noticed *hints, FjCall *call, const FjBoundJoin *join,
+                              const FjStatistics *statistics) {
   FjContext *context = &call->context;
   const bool misses = hints->text && statistics->matched[FJ_LEFT] < statistics->rows[FJ_LEFT];
   if (!misses && !(hints->empty[FJ_LEFT] && hints->empty[FJ_RIGHT])) return fj_ok(context);
@@ -208,10 +193,28 @@ bool fj_hints_investigate(FjHints *hints, FjCall *call, const FjBoundJoin *join,
   if (conditions) inquiry_run(&inquiry, call, &variant, false);
   variant.conditions = conditions;
   if (conditions && misses) inquiry_run(&inquiry, call, &variant, true);
-  for (FjHintKind kind = FJ_HINT_CASE; kind <= FJ_HINT_NUMERALS; kind++) {
-    if (hints->hints[kind].count > 0) hints->hints[FJ_HINT_NOTHING_ALIKE].count = 0;
+  static const FjHintKind near_misses[] = {FJ_HINT_CASE,    FJ_HINT_SPACES,   FJ_HINT_TYPE,
+                                           FJ_HINT_ACCENTS, FJ_HINT_SPELLING, FJ_HINT_NUMERALS};
+  for (size_t i = 0; i < FJ_COUNT(near_misses); i++) {
+    if (hints->hints[near_misses[i]].count > 0) hints->hints[FJ_HINT_NOTHING_ALIKE].count = 0;
   }
   fj_free(context, conditions);
   fj_free(context, inquiry.alone);
   return fj_ok(context);
+}
+
+bool fj_summarise(FjCall *call, const FjBoundJoin *join, FjStatistics *statistics, FjHint *hints) {
+  FjArena arena = {.context = &call->context};
+  FjRequest request = {.statistics = true, .keeps_operands = true};
+  Noticed seen = {hints, .times = fj_time_hints_new(&arena, join, &request, hints)};
+  seen.traits = fj_arena_alloc(&arena, join->condition_count, 2 * sizeof *seen.traits);
+  seen.plan = fj_plan_join(call, join, &request);
+  FjExecution *execution =
+      seen.plan ? fj_execution_open(seen.plan, (FjObserver){hints_observe, &seen}) : NULL;
+  const bool counted = execution && fj_execution_statistics(execution, statistics);
+  if (counted) hints_conclude(&seen, statistics);
+  fj_execution_close(execution);
+  fj_plan_free(seen.plan);
+  fj_arena_free(arena.blocks);
+  return counted && hints_investigate(&seen, call, join, statistics);
 }

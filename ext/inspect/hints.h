@@ -2,24 +2,11 @@
 #ifndef FJ_HINTS_H
 #define FJ_HINTS_H
 
-#include "ext/exec/execution.h"
-#include "ext/inspect/time_hints.h"
+#include "ext/inspect/hint.h"
+#include "src/exec/join.h"
 
-/* Starts zeroed. */
-typedef struct FjHints {
-  FjHint hints[FJ_HINT_KINDS];
-  const FjPlan *plan;
-  FjTimeHints *times;
-  struct FjKeyTraits *traits; /* of each condition on each side */
-  bool text, empty[2];        /* seen among the equalities' keys */
-} FjHints;
-
-/* Has the hints watch the values that an execution reads. */
-bool fj_hints_watch(FjHints *hints, FjExecution *execution);
-/* Call after the census, before the execution is freed. */
-void fj_hints_conclude(FjHints *hints, const FjStatistics *statistics);
-/* Reads the sources again, if what was seen gives cause, to find the keys that nearly match. */
-bool fj_hints_investigate(FjHints *hints, FjCall *call, const FjBoundJoin *join,
-                          const FjStatistics *statistics);
+/* Counts the join's rows and pairs, and fills in `hints`, which starts zeroed and is indexed by
+** FjHintKind. If what it sees gives cause, it reads the sources again to find keys that nearly match. */
+bool fj_summarise(FjCall *call, const FjBoundJoin *join, FjStatistics *statistics, FjHint *hints);
 
 #endif

@@ -90,19 +90,14 @@ static void summary_set_counts(SummaryCursor *cursor, const FjRules *rules,
 }
 
 static void summary_compute(SummaryCursor *cursor, FjCall *call, const FjBoundJoin *join) {
-  FjHints hints = {0};
+  FjHint hints[FJ_HINT_KINDS] = {0};
   FjStatistics statistics;
-  FjExecution *execution = fj_execution_new(call, join);
-  const bool counted = execution && fj_hints_watch(&hints, execution) &&
-                       fj_execution_statistics(execution, &statistics);
-  if (counted) fj_hints_conclude(&hints, &statistics);
-  fj_execution_free(execution);
-  if (!counted || !fj_hints_investigate(&hints, call, join, &statistics)) return;
+  if (!fj_summarise(call, join, &statistics, hints)) return;
   summary_set_counts(cursor, &join->rules, &statistics);
   uint32_t given = 0;
   for (FjHintKind kind = 0; kind < FJ_HINT_KINDS; kind++) {
-    if (hints.hints[kind].count == 0) continue;
-    cursor->hints[given] = fj_hint_text(&hints.hints[kind], kind);
+    if (hints[kind].count == 0) continue;
+    cursor->hints[given] = fj_hint_text(&hints[kind], kind);
     if (!cursor->hints[given++]) fj_fail_memory(&call->context);
   }
   cursor->rows = fj_ok(&call->context) ? SUMMARY_COUNTS + 1 + given : 0;

@@ -3,7 +3,6 @@
 #include "ext/common/iso8601.h"
 #include "ext/common/names.h"
 #include "ext/common/spelling.h"
-#include "ext/source/convert.h"
 #include "src/storage/iso8601.h"
 #include "src/storage/value.h"
 
@@ -21,18 +20,13 @@ typedef struct ComparedTimes {
   int32_t model_zone;
 } ComparedTimes;
 
-/* A column that a condition uses in arithmetic. */
-typedef struct ArithmeticUse {
-  const FjCondition *condition;
-  FjSide side;
-  uint32_t column;
-} ArithmeticUse;
-
 struct FjTimeHints {
-  FjPlan *plan;
+  FjArena *arena;
+  const FjBoundJoin *join;
   FjHint *hints;
-  ComparedTimes *compared; /* by condition */
-  ArithmeticUse *uses;
+  ComparedTimes *compared;   /* by condition */
+  FjReference *used;         /* the columns that are used in arithmetic */
+  const FjCondition **users; /* the first condition that does so for each */
   uint32_t use_count;
   /* For each side, the first inequality that bounds the other side from below and the first that
   ** bounds it from above. Their operands are taken for an interval's start and end. */
@@ -40,14 +34,13 @@ struct FjTimeHints {
 };
 
 static void times_add_use(FjTimeHints *watch, const FjCondition *condition, FjReference column) {
-  FjPlan *plan = watch->plan;
-  const ArithmeticUse use = {condition, column.side,
-                             fj_plan_keep_field(plan, column.side, column.field)};
   for (uint32_t u = 0; u < watch->use_count; u++) {
-    if (watch->uses[u].side == use.side && watch->uses[u].column == use.column) return;
+    if (watch->used[u].side == column.side && watch->used[u].field == column.field) return;
   }
-  if (fj_arena_extend(&plan->arena, &watch->uses, watch->use_count, sizeof use)) {
-    watch->uses[watch->use_count++] = use;
+  if (fj_arena_extend(watch->arena, &watch->used, watch->use_count, sizeof column) &&
+      fj_arena_extend(watch->arena, &watch->users, watch->use_count, sizeof(FjCondition *))) {
+    watch->used[watch->use_count] = column;
+    watch->users[watch->use_count++] = condition;
   }
 }
 
@@ -69,12 +62,12 @@ static void times_note_bounds(FjTimeHints *watch, const FjCondition *condition) 
   }
 }
 
-FjTimeHints *fj_time_hints_new(FjPlan *plan, FjHint *hints) {
-  const FjBoundJoin *join = plan->join;
-  FjTimeHints *watch = fj_arena_alloc(&plan->arena, 1, sizeof *watch);
-  ComparedTimes *compared = fj_arena_alloc(&plan->arena, join->condition_count, sizeof *compared);
-  if (!fj_ok(&plan->call->context)) return NULL;
-  *watch = (FjTimeHints){plan, hints, .compared = compared};
+FjTimeHints *fj_time_hints_new(FjArena *arena, const FjBoundJoin *join, FjRequest *request,
+                               FjHint *hints) {
+  FjTimeHints *watch = fj_arena_alloc(arena, 1, sizeof *watch);
+  ComparedTimes *compared = fj_arena_alloc(arena, join->condition_count, sizeof *compared);
+  if (!fj_ok(arena->context)) return NULL;
+  *watch = (FjTimeHints){arena, join, hints, .compared = compared};
   for (uint32_t c = 0; c < join->condition_count; c++) {
     const FjCondition *condition = &join->conditions[c];
     times_find_uses(watch, condition, condition->operands[FJ_LEFT]);
@@ -84,7 +77,9 @@ FjTimeHints *fj_time_hints_new(FjPlan *plan, FjHint *hints) {
       times_note_bounds(watch, condition);
     }
   }
-  return fj_ok(&plan->call->context) ? watch : NULL;
+  request->columns = watch->used;
+  request->column_count = watch->use_count;
+  return fj_ok(arena->context) ? watch : NULL;
 }
 
 /* The infinities sort rightly as they are, so they do not count. */
@@ -104,7 +99,7 @@ static bool times_spelt_alike(const ComparedTimes *compared, FjValue date, int32
 }
 
 static void times_observe_operand(FjTimeHints *watch, uint32_t c, FjSide side, FjValue value) {
-  const FjCondition *condition = &watch->plan->join->conditions[c];
+  const FjCondition *condition = &watch->join->conditions[c];
   ComparedTimes *compared = &watch->compared[c];
   OperandTimes *own = &compared->operands[side];
   FjReading reading;
@@ -126,31 +121,31 @@ static void times_observe_operand(FjTimeHints *watch, uint32_t c, FjSide side, F
   }
 }
 
-static void times_observe_use(const FjTimeHints *watch, const ArithmeticUse *use, FjValue value) {
+static void times_observe_use(const FjTimeHints *watch, uint32_t use, FjValue value) {
   FjReading reading;
   if (!times_read_date(value, &reading)) return;
   FjValue year = fj_trimmed(value);
   year.size = strlen("YYYY");
-  fj_hint_count_values(&watch->hints[FJ_HINT_DATE_ARITHMETIC], use->condition, value, year);
+  fj_hint_count_values(&watch->hints[FJ_HINT_DATE_ARITHMETIC], watch->users[use], value, year);
 }
 
-static const FjColumn *times_operand(const FjTimeHints *watch, const FjCondition *condition,
-                                     FjSide side, const FjBatch *batch) {
-  const uint32_t c = (uint32_t)(condition - watch->plan->join->conditions);
-  return &batch->columns[fj_plan_operand_column(watch->plan, c, side)];
+static const FjColumn *times_operand(const FjPlan *plan, const FjCondition *condition, FjSide side,
+                                     const FjBatch *batch) {
+  const uint32_t c = (uint32_t)(condition - plan->join->conditions);
+  return &batch->columns[fj_plan_operand_column(plan, c, side)];
 }
 
 static bool times_is_missing(FjValue value) {
   return value.type == FJ_NULL || (value.type == FJ_TEXT && value.size == 0);
 }
 
-static void times_observe_intervals(const FjTimeHints *watch, FjSide side, const FjBatch *batch,
-                                    uint32_t first) {
+static void times_observe_intervals(const FjTimeHints *watch, const FjPlan *plan, FjSide side,
+                                    const FjBatch *batch, uint32_t first) {
   const FjCondition *const *bounds = watch->bounds[side];
   if (!bounds[0] || !bounds[1]) return;
-  const FjColumn *starts = times_operand(watch, bounds[0], side, batch);
-  const FjColumn *ends = times_operand(watch, bounds[1], side, batch);
-  const uint32_t filter = watch->plan->match.filters[side];
+  const FjColumn *starts = times_operand(plan, bounds[0], side, batch);
+  const FjColumn *ends = times_operand(plan, bounds[1], side, batch);
+  const uint32_t filter = plan->engine.match.filters[side];
   for (uint32_t row = first; row < batch->rows; row++) {
     const FjValue start = fj_column_value(starts, row), end = fj_column_value(ends, row);
     const bool passed = filter == FJ_NO_COLUMN || batch->columns[filter].cells[row].integer;
@@ -161,28 +156,29 @@ static void times_observe_intervals(const FjTimeHints *watch, FjSide side, const
   }
 }
 
-void fj_time_hints_observe(FjTimeHints *watch, FjSide side, const FjBatch *batch, uint32_t first) {
-  const FjBoundJoin *join = watch->plan->join;
+void fj_time_hints_observe(FjTimeHints *watch, const FjPlan *plan, FjSide side,
+                           const FjBatch *batch, uint32_t first) {
+  const FjBoundJoin *join = watch->join;
   for (uint32_t c = 0; c < join->condition_count; c++) {
     if (join->conditions[c].kind != FJ_CONDITION_COMPARE) continue;
-    const FjColumn *column = times_operand(watch, &join->conditions[c], side, batch);
+    const FjColumn *column = times_operand(plan, &join->conditions[c], side, batch);
     const char *number = watch->compared[c].operands[side].number;
     for (uint32_t row = first; row < batch->rows && ((column->seen & FJ_TEXT) || !*number); row++) {
       times_observe_operand(watch, c, side, fj_column_value(column, row));
     }
   }
   for (uint32_t u = 0; u < watch->use_count; u++) {
-    const ArithmeticUse *use = &watch->uses[u];
-    if (use->side != side || !(batch->columns[use->column].seen & FJ_TEXT)) continue;
-    for (uint32_t row = first; row < batch->rows; row++) {
-      times_observe_use(watch, use, fj_column_value(&batch->columns[use->column], row));
+    if (watch->used[u].side != side) continue;
+    const FjColumn *column = &batch->columns[fj_plan_column(plan, watch->used[u])];
+    for (uint32_t row = first; row < batch->rows && (column->seen & FJ_TEXT); row++) {
+      times_observe_use(watch, u, fj_column_value(column, row));
     }
   }
-  times_observe_intervals(watch, side, batch, first);
+  times_observe_intervals(watch, plan, side, batch, first);
 }
 
 void fj_time_hints_conclude(const FjTimeHints *watch) {
-  const FjBoundJoin *join = watch->plan->join;
+  const FjBoundJoin *join = watch->join;
   /* Arithmetic turns dates into numbers, and has its own hint. */
   if (watch->hints[FJ_HINT_DATE_ARITHMETIC].count > 0) return;
   for (uint32_t c = 0; c < join->condition_count; c++) {

@@ -8,11 +8,13 @@
 
 typedef struct FjTimeHints FjTimeHints;
 
-/* Adds the columns that it needs to the plan, in whose arena it lives. Its findings go to `hints`,
+/* Lives in the arena, and adds the columns that it needs to the request. Its findings go to `hints`,
 ** which is indexed by FjHintKind. */
-FjTimeHints *fj_time_hints_new(FjPlan *plan, FjHint *hints);
-/* Looks at the table's rows from `first`. */
-void fj_time_hints_observe(FjTimeHints *watch, FjSide side, const FjBatch *batch, uint32_t first);
+FjTimeHints *fj_time_hints_new(FjArena *arena, const FjBoundJoin *join, FjRequest *request,
+                               FjHint *hints);
+/* Looks at the batch's rows from `first`. */
+void fj_time_hints_observe(FjTimeHints *watch, const FjPlan *plan, FjSide side,
+                           const FjBatch *batch, uint32_t first);
 /* Call once both sides have been read. */
 void fj_time_hints_conclude(const FjTimeHints *watch);
 

@@ -1,7 +1,5 @@
 #include "ext/plan/plan.h"
 
-#include <string.h>
-
 static bool plan_ok(const FjPlan *plan) {
   return fj_ok(&plan->call->context);
 }
@@ -13,11 +11,11 @@ static uint32_t plan_add_raw(FjPlan *plan, FjSide side, uint32_t field, const Fj
   return own->raw_count++;
 }
 
-uint32_t fj_plan_raw_field(FjPlan *plan, FjSide side, uint32_t field) {
+uint32_t fj_plan_read(FjPlan *plan, FjReference column) {
   if (!plan_ok(plan)) return 0;
-  const uint32_t fields = plan->join->sources[side].field_count;
-  uint32_t *known = &plan->sides[side].raws_of_fields[FJ_MIN(field, fields)];
-  if (*known == 0) *known = plan_add_raw(plan, side, field, NULL) + 1;
+  const uint32_t fields = plan->join->sources[column.side].field_count;
+  uint32_t *known = &plan->sides[column.side].raws_of_fields[FJ_MIN(column.field, fields)];
+  if (*known == 0) *known = plan_add_raw(plan, column.side, column.field, NULL) + 1;
   return *known - 1;
 }
 
@@ -30,7 +28,8 @@ uint32_t fj_plan_keep(FjPlan *plan, FjSide side, uint32_t raw) {
 
 static uint32_t plan_operand(FjPlan *plan, FjSide side, const FjNode *node) {
   const FjNode *bare = fj_node_uncollated(node);
-  if (bare->kind == FJ_NODE_COLUMN) return fj_plan_raw_field(plan, side, bare->column.field);
+  if (bare->kind == FJ_NODE_COLUMN)
+    return fj_plan_read(plan, (FjReference){side, bare->column.field});
   for (uint32_t r = 0; r < plan->sides[side].raw_count; r++) {
     if (plan->sides[side].raws[r].expression == node) return r;
   }
@@ -45,7 +44,8 @@ static bool plan_keys_agree(const FjKey *a, const FjKey *b) {
          a->conversion.collation != FJ_COLLATE_CUSTOM;
 }
 
-/* The index of the key. Those that depend on their condition are never shared. */
+/* Returns the key's index, and shares an earlier key if that is the same. Ranks and tolerances
+** depend on their condition, so they are never shared. */
 static uint32_t plan_key(FjPlan *plan, FjSide side, FjKey key) {
   FjSidePlan *own = &plan->sides[side];
   for (uint32_t k = 0; k < own->key_count; k++) {
@@ -73,7 +73,7 @@ bool fj_plan_has_affinity(const FjPlan *plan, FjSide side, uint32_t raw, FjAffin
   if (field == FJ_NO_FIELD || (source->kind != FJ_SOURCE_TABLE && source->kind != FJ_SOURCE_FST)) {
     return false;
   }
-  return FJ_MIN(fj_bound_field(source, field)->affinity, FJ_AFFINITY_NUMERIC) == affinity;
+  return fj_affinity_class(fj_bound_field(source, field)->affinity) == affinity;
 }
 
 static uint32_t plan_compared_column(FjPlan *plan, FjSide side, uint32_t c) {
@@ -119,7 +119,8 @@ static void plan_term(FjPlan *plan, uint32_t c, FjTerm *term) {
     planned->conversion.collation =
         fj_collation_named(plan->call, condition->collation, condition->comparison);
   }
-  const bool reads = plan_reads_values(condition, planned->conversion.collation);
+  const bool reads = planned->reads_values =
+      plan_reads_values(condition, planned->conversion.collation);
   const bool distant = !compares || condition == plan->join->distance;
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     const uint32_t raw = planned->operands[side] =
@@ -134,9 +135,12 @@ static void plan_term(FjPlan *plan, uint32_t c, FjTerm *term) {
   }
   if (condition->kind != FJ_CONDITION_NEAR) return;
   term->direction = condition->direction;
-  planned->tolerance = condition->tolerance;
-  term->tolerance = condition->varying_tolerance ? NULL : &planned->tolerance;
-  if (term->tolerance) return;
+  if (!condition->varying_tolerance) {
+    term->tolerance = condition->tolerance;
+    term->duration = fj_duration(condition->duration);
+    return;
+  }
+  term->tolerance_kind = FJ_TOLERANCE_COLUMN;
   const uint32_t raw = plan_operand(plan, condition->side, condition->varying_tolerance);
   term->tolerance_side = condition->side;
   const FjKey key = {.kind = FJ_KEY_TOLERANCE, .raw = raw, .condition = c};
@@ -144,11 +148,12 @@ static void plan_term(FjPlan *plan, uint32_t c, FjTerm *term) {
       plan_key_column(plan, condition->side, plan_key(plan, condition->side, key));
 }
 
-bool fj_plan_init(FjPlan *plan, FjCall *call, const FjBoundJoin *join) {
-  *plan = (FjPlan){.call = call, .join = join, .arena.context = &call->context};
+void fj_plan_conditions(FjPlan *plan) {
+  const FjBoundJoin *join = plan->join;
+  FjMatch *match = &plan->engine.match;
   FjTerm *terms = fj_arena_alloc(&plan->arena, join->condition_count, sizeof *terms);
   plan->conditions = fj_arena_alloc(&plan->arena, join->condition_count, sizeof *plan->conditions);
-  plan->match = (FjMatch){.terms = terms, .filters = {FJ_NO_COLUMN, FJ_NO_COLUMN}};
+  *match = fj_match_of(terms, 0);
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     plan->sides[side].filter = FJ_NO_COLUMN;
     plan->sides[side].raws_of_fields =
@@ -158,16 +163,11 @@ bool fj_plan_init(FjPlan *plan, FjCall *call, const FjBoundJoin *join) {
     const FjCondition *condition = &join->conditions[c];
     const FjSide side = condition->side;
     plan->conditions[c].measured[FJ_LEFT] = plan->conditions[c].measured[FJ_RIGHT] = FJ_NO_COLUMN;
-    if (condition->kind < FJ_CONDITION_FILTER) {
-      plan_term(plan, c, &terms[plan->match.term_count++]);
+    if (fj_condition_has_operands(condition)) {
+      plan_term(plan, c, &terms[match->term_count++]);
     } else if (condition->kind == FJ_CONDITION_FILTER && plan->sides[side].filter == FJ_NO_COLUMN) {
       plan->sides[side].filter = plan_add_raw(plan, side, FJ_NO_FIELD, NULL);
-      plan->match.filters[side] = fj_plan_keep(plan, side, plan->sides[side].filter);
+      match->filters[side] = fj_plan_keep(plan, side, plan->sides[side].filter);
     }
   }
-  return plan_ok(plan);
-}
-
-void fj_plan_free(FjPlan *plan) {
-  fj_arena_free(plan->arena.blocks);
 }

@@ -1,11 +1,30 @@
-/* Which columns a join reads, and which it derives from them for the engine to compare. */
+/* The plan of one run of a join: all that is decided before a row is read. planner.h makes it, after
+** which it is constant. The executor runs it, and fjoin_explain prints it.
+**
+** Each side has raw values, which come from its source, and keys, which are derived from those for
+** the engine to compare. The engine's batches have a column for each key, and for each raw value
+** that is needed later. */
 #ifndef FJ_PLAN_H
 #define FJ_PLAN_H
 
-#include "ext/bind/bound_join.h"
-#include "ext/common/arena.h"
 #include "ext/common/collation.h"
-#include "src/expr/match.h"
+#include "ext/plan/outer_term.h"
+#include "src/exec/join_plan.h"
+
+/* What the caller wants of the join. */
+typedef struct FjRequest {
+  bool statistics;         /* instead of rows */
+  const uint32_t *outputs; /* among the bound join's */
+  uint32_t output_count;
+  /* Their columns count in `outputs`, or are FJ_NO_FIELD. They only allow rows to be left out, so
+  ** the caller must still test them. */
+  const FjOuterTerm *terms;
+  uint32_t term_count;
+  /* For hints: keep each plain comparison's operands as they were read, and these columns. */
+  bool keeps_operands;
+  const FjReference *columns;
+  uint32_t column_count;
+} FjRequest;
 
 /* What SQLite does to an operand before it compares bytes. */
 typedef struct FjConversion {
@@ -13,71 +32,93 @@ typedef struct FjConversion {
   FjCollation collation;
 } FjConversion;
 
-/* A value that comes from the source. With neither a field nor an expression, it is whether the row
-** passes the side's filters. */
+/* A field, an expression, or with neither of those whether the row passes the side's filters. */
 typedef struct FjRaw {
   uint32_t field;
   const FjNode *expression;
-  uint32_t column; /* in the engine's table, or FJ_NO_COLUMN if it only serves to derive others */
+  uint32_t column; /* in the engine's batches, or FJ_NO_COLUMN if it only serves to derive keys */
 } FjRaw;
 
-typedef enum FjKeyKind { FJ_KEY_COMPARED, FJ_KEY_MEASURED, FJ_KEY_TOLERANCE } FjKeyKind;
+typedef enum FjKeyKind {
+  FJ_KEY_COMPARED, /* under an affinity and a collation, as SQLite compares */
+  FJ_KEY_MEASURED, /* as a number or a time, as measure.h reads it */
+  FJ_KEY_TOLERANCE
+} FjKeyKind;
 
-/* The kinds of value that near, nearest and closest tell apart. Only closest takes STRINGS, which
-** are blobs and any other text. */
-typedef enum FjDomain {
-  FJ_DOMAIN_UNKNOWN,
-  FJ_DOMAIN_NUMBERS,
-  FJ_DOMAIN_INSTANTS,
-  FJ_DOMAIN_TIMES_OF_DAY,
-  FJ_DOMAIN_STRINGS
-} FjDomain;
-
-/* A value to show in a message. */
-typedef struct FjSample {
-  FjDomain domain;
-  uint32_t row; /* among those that the scanner has given, or FJ_NO_ROW if it has started again */
-  char text[FJ_EXAMPLE_SIZE];
-} FjSample;
-
-/* A column derived from a raw value. */
 typedef struct FjKey {
   FjKeyKind kind;
   FjConversion conversion;
   uint32_t raw, column;
   uint32_t condition; /* one that uses it */
-  bool takes_strings; /* MEASURED: no distance is needed, so strings go by `conversion` */
-  FjSample sample;    /* MEASURED: the first value, whose domain the others must have */
+  bool takes_strings; /* MEASURED: no distance is needed, so other text goes by `conversion` */
 } FjKey;
+
+/* Which rows of a table may be left unread on the strength of the other side's keys. */
+typedef enum FjDroppable { FJ_DROP_NONE, FJ_DROP_UNMATCHED, FJ_DROP_MATCHED } FjDroppable;
+
+enum { FJ_MOST_QUOTED = 6 };
 
 typedef struct FjSidePlan {
   FjRaw *raws;
   FjKey *keys;
   uint32_t raw_count, key_count;
-  uint32_t width;
-  uint32_t filter;          /* the raw value, or FJ_NO_COLUMN */
-  uint32_t *raws_of_fields; /* each plus 1; the rowid's is last */
+  uint32_t width;           /* of the engine's batches */
+  uint32_t filter;          /* the raw value for the filters, or FJ_NO_COLUMN */
+  uint32_t *raws_of_fields; /* each plus 1, or 0 if it is not read; the rowid's is last */
+
+  /* The raw values in the order in which they are read, and the field of each. The source gives
+  ** the first `direct` of them, and the reader computes the rest from those. */
+  uint32_t *order, *fields;
+  uint32_t direct;
+
+  /* Outer terms for the scan of a table, with fields for columns and their own copies of values. */
+  FjOuterTerm *scan_filters;
+  uint32_t scan_filter_count;
+  FjDroppable droppable;
+
+  uint32_t quoted[FJ_MOST_QUOTED],
+      quoted_count; /* the raw values that a violation's message shows */
 } FjSidePlan;
 
 typedef struct FjConditionPlan {
-  FjTerm *term;         /* NULL for a filter or a theta condition */
+  const FjTerm *term;   /* NULL for a filter or a theta condition */
   uint32_t operands[2]; /* raw values */
   uint32_t measured[2]; /* MEASURED keys, or FJ_NO_COLUMN */
   FjConversion conversion;
-  FjValue tolerance;
-  bool timed; /* the tolerance has become a duration */
+  bool reads_values; /* the term compares the MEASURED keys */
+  bool compiled;     /* a theta condition is part of the engine's program */
 } FjConditionPlan;
+
+/* One column of the result. */
+typedef struct FjOutputPlan {
+  FjOutputKind kind;
+  uint32_t from[2]; /* columns of the engine's batches, or FJ_NO_COLUMN */
+} FjOutputPlan;
+
+/* An outer term that is tested on the pairs, so that SQLite is not handed rows only to drop them.
+** Unlike a scan filter, it serves for any source. */
+typedef struct FjPairFilter {
+  uint32_t output; /* among the plan's */
+  FjComparison comparison;
+  FjValue value;
+  FjTypeSet compared; /* values of other types, but for NULL, are left to SQLite */
+} FjPairFilter;
 
 typedef struct FjPlan {
   FjCall *call;
   const FjBoundJoin *join;
   FjArena arena;
+  FjTuning tuning;
+  uint32_t threads; /* 0 for the default */
   FjSidePlan sides[2];
   FjConditionPlan *conditions;
-  FjMatch match; /* but for its theta conditions */
-  /* If set, is shown each batch as it is read: the table's rows from `first`. */
-  void (*observe)(void *observer, FjSide side, const FjBatch *batch, uint32_t first);
-  void *observer;
+  FjJoinPlan engine;
+  bool theta_has_subquery;
+  /* `validate` or `require` must see every row, so scan filters wait for FJ_BUILD_PROVEN. */
+  bool scan_filters_wait;
+  FjOutputPlan *outputs;
+  FjPairFilter *pair_filters;
+  uint32_t output_count, pair_filter_count;
 } FjPlan;
 
 /* Whether the condition reads its operands as measure.h says, as opposed to comparing them as
@@ -85,25 +126,37 @@ typedef struct FjPlan {
 ** order. */
 bool fj_condition_reads_values(FjCall *call, const FjCondition *condition);
 
-/* Plans the conditions. Free the plan even if this fails. */
-bool fj_plan_init(FjPlan *plan, FjCall *call, const FjBoundJoin *join);
-void fj_plan_free(FjPlan *plan);
-
 /* Whether a raw value is sure to have the affinity applied already. */
 bool fj_plan_has_affinity(const FjPlan *plan, FjSide side, uint32_t raw, FjAffinity affinity);
 
-/* These add to the plan if need be, so call them before reading. They give 0 on failure. */
-uint32_t fj_plan_raw_field(FjPlan *plan, FjSide side, uint32_t field);
-/* The column of the engine's table that holds a raw value. */
-uint32_t fj_plan_keep(FjPlan *plan, FjSide side, uint32_t raw);
+/* Whether SQLite computes the side's expressions as part of the scan. */
+static inline bool fj_plan_scans_table(const FjPlan *plan, FjSide side) {
+  const FjSourceKind kind = plan->join->sources[side].kind;
+  return kind == FJ_SOURCE_TABLE || kind == FJ_SOURCE_VIRTUAL;
+}
 
-/* The column of a condition's operand, which has been kept. */
+/* These three are for values that the plan reads, and the last two for those that it keeps. */
+static inline uint32_t fj_plan_raw(const FjPlan *plan, FjReference column) {
+  const uint32_t at = FJ_MIN(column.field, plan->join->sources[column.side].field_count);
+  assert(plan->sides[column.side].raws_of_fields[at] > 0);
+  return plan->sides[column.side].raws_of_fields[at] - 1;
+}
+
+static inline uint32_t fj_plan_column(const FjPlan *plan, FjReference column) {
+  return plan->sides[column.side].raws[fj_plan_raw(plan, column)].column;
+}
+
 static inline uint32_t fj_plan_operand_column(const FjPlan *plan, uint32_t condition, FjSide side) {
   return plan->sides[side].raws[plan->conditions[condition].operands[side]].column;
 }
 
-static inline uint32_t fj_plan_keep_field(FjPlan *plan, FjSide side, uint32_t field) {
-  return fj_plan_keep(plan, side, fj_plan_raw_field(plan, side, field));
-}
+/* The rest is for the planner alone. Each gives 0 once the call has failed. */
+
+/* Reads a field, and returns its raw value. */
+uint32_t fj_plan_read(FjPlan *plan, FjReference column);
+/* Gives a raw value a column of the engine's batches, and returns that. */
+uint32_t fj_plan_keep(FjPlan *plan, FjSide side, uint32_t raw);
+/* Plans the conditions' terms and filters, and the values that they need. */
+void fj_plan_conditions(FjPlan *plan);
 
 #endif

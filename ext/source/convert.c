@@ -27,23 +27,16 @@ static bool convert_through(FjBatchTable *table, FjCoercion coercion, FjColumn f
          fj_batch_table_test(table, "on", &sink, NULL);
 }
 
-/* A number has a digit, and its first digits are never followed by a date's "-". */
-static bool may_have_numeral(FjColumn column) {
+static bool convert_finds_numeral(FjColumn column) {
   for (uint32_t row = 0; row < column.rows; row++) {
-    const FjValue value = fj_column_value(&column, row);
-    if (value.type != FJ_TEXT) continue;
-    uint32_t at = 0;
-    while (at < value.size && (value.bytes[at] < '0' || value.bytes[at] > '9')) at++;
-    if (at == value.size) continue;
-    while (at < value.size && value.bytes[at] >= '0' && value.bytes[at] <= '9') at++;
-    if (at == value.size || value.bytes[at] != '-') return true;
+    if (fj_may_become_number(fj_column_value(&column, row))) return true;
   }
   return false;
 }
 
 bool fj_convert_affinity(FjConverter *converter, FjAffinity affinity, FjColumn *column) {
   const bool numeric = affinity == FJ_AFFINITY_NUMERIC;
-  const bool changes = numeric ? (column->seen & FJ_TEXT) && may_have_numeral(*column)
+  const bool changes = numeric ? (column->seen & FJ_TEXT) && convert_finds_numeral(*column)
                                : affinity == FJ_AFFINITY_TEXT && (column->seen & FJ_NUMBERS);
   if (!changes) return true;
   FjColumn *converted = &converter->scratch[0];

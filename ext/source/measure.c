@@ -1,6 +1,5 @@
 #include "ext/source/measure.h"
 
-#include "ext/source/misread.h"
 #include "src/storage/iso8601.h"
 #include "src/storage/iso8601_batch.h"
 #include "src/storage/value.h"
@@ -10,7 +9,8 @@
 /* The reading of one batch. */
 typedef struct Measurer {
   const FjOperandBatch *batch;
-  FjKey *key;
+  const FjKey *key;
+  FjSample *first; /* the value that decided the key's domain, or for a tolerance its operand's */
   FjContext *context;
   FjEpoch epoch;
   FjColumn numbers;             /* the batch under numeric affinity; empty until it is needed */
@@ -22,7 +22,7 @@ static bool measure_passed(const FjOperandBatch *batch, uint32_t row) {
 }
 
 static FjSample measure_sample(const FjOperandBatch *batch, uint32_t row) {
-  FjSample sample = {.row = batch->scanner->rows_given - batch->values.rows + row};
+  FjSample sample = {.row = batch->source->rows_given - batch->values.rows + row};
   fj_format_value(fj_column_value(&batch->values, row), sample.text);
   return sample;
 }
@@ -30,7 +30,7 @@ static FjSample measure_sample(const FjOperandBatch *batch, uint32_t row) {
 static bool measure_refuse(const Measurer *measurer, uint32_t row, FjMisreading fault,
                            FjUnsorted spelling) {
   const FjSample sample = measure_sample(measurer->batch, row);
-  return fj_misread_value(measurer->batch->scanner, measurer->key->condition, &sample, fault,
+  return fj_misread_value(measurer->batch->source, measurer->key->condition, &sample, fault,
                           spelling);
 }
 
@@ -124,17 +124,16 @@ static FjDomain measure_string(Measurer *measurer, uint32_t row, FjValue *value,
 }
 
 static bool measure_note_domain(const Measurer *measurer, uint32_t row, FjDomain domain) {
-  FjKey *key = measurer->key;
-  if (domain == key->sample.domain) return true;
+  if (domain == measurer->first->domain) return true;
   FjSample sample = measure_sample(measurer->batch, row);
   sample.domain = domain;
-  if (key->sample.domain == FJ_DOMAIN_UNKNOWN) {
-    key->sample = sample;
+  if (measurer->first->domain == FJ_DOMAIN_UNKNOWN) {
+    *measurer->first = sample;
     return true;
   }
-  FjScanner *scanner = measurer->batch->scanner;
-  return fj_misread_mixture((FjScanner *const[]){scanner, scanner}, key->condition,
-                            (const FjSample *const[]){&key->sample, &sample});
+  FjSource *source = measurer->batch->source;
+  return fj_misread_mixture((FjSource *const[]){source, source}, measurer->key->condition,
+                            (const FjSample *const[]){measurer->first, &sample});
 }
 
 static bool measure_row(Measurer *measurer, uint32_t row, FjColumn *to) {
@@ -175,7 +174,7 @@ static bool measure_collate(const FjOperandBatch *batch, const FjKey *key, FjCol
   FjColumn *copy = &batch->converter->scratch[1];
   const FjColumn added = fj_column_slice(to, before.rows, batch->values.rows);
   fj_column_clear(copy);
-  if (!fj_column_gather(&batch->scanner->plan->call->context, copy, &added, NULL, added.rows)) {
+  if (!fj_column_gather(&batch->source->call->context, copy, &added, NULL, added.rows)) {
     return false;
   }
   to->rows = before.rows;
@@ -187,13 +186,13 @@ static bool measure_operands(Measurer *measurer, FjColumn *to) {
   const FjColumn *values = &measurer->batch->values;
   const FjKey *key = measurer->key;
   const FjColumn before = *to;
-  if (key->sample.domain == FJ_DOMAIN_NUMBERS && !(values->seen & FJ_STRINGS)) {
+  if (measurer->first->domain == FJ_DOMAIN_NUMBERS && !(values->seen & FJ_STRINGS)) {
     return fj_column_gather(measurer->context, to, values, NULL, values->rows);
   }
   const FjColumn keys = fj_column_open_rows(measurer->context, to, values->rows);
   if (!fj_ok(measurer->context)) return false;
   /* Once the domain is known, one more instant needs no check, even in a rejected row. */
-  if (key->sample.domain == FJ_DOMAIN_INSTANTS) {
+  if (measurer->first->domain == FJ_DOMAIN_INSTANTS) {
     const int64_t unit = fj_epoch_unit(measurer->epoch);
     if (values->seen & FJ_TEXT) fj_iso8601_read_batch(measurer->context, values, to);
     if (unit && (values->seen & FJ_INTEGER)) to->seen |= measure_epoch_batch(values, unit, &keys);
@@ -201,24 +200,15 @@ static bool measure_operands(Measurer *measurer, FjColumn *to) {
   for (uint32_t row = 0; (row = fj_column_next_unset(&keys, row)) < keys.rows; row++) {
     if (!measure_row(measurer, row, to)) return false;
   }
-  return key->sample.domain != FJ_DOMAIN_STRINGS ||
+  return measurer->first->domain != FJ_DOMAIN_STRINGS ||
          key->conversion.collation == FJ_COLLATE_BINARY ||
          measure_collate(measurer->batch, key, to, before);
 }
 
-static const FjSample *measure_operand_sample(const FjPlan *plan, uint32_t condition, FjSide side) {
-  return &plan->sides[side].keys[plan->conditions[condition].measured[side]].sample;
-}
-
-static bool measure_is_timed(FjDomain domain) {
-  return domain == FJ_DOMAIN_INSTANTS || domain == FJ_DOMAIN_TIMES_OF_DAY;
-}
-
 /* While the operand's domain is unknown none of its rows can match, so the unit does not matter. */
 static bool measure_tolerances(Measurer *measurer, FjColumn *to) {
-  const FjScanner *scanner = measurer->batch->scanner;
-  const bool timed = measure_is_timed(
-      measure_operand_sample(scanner->plan, measurer->key->condition, scanner->side)->domain);
+  const FjDomain domain = measurer->first->domain;
+  const bool timed = domain == FJ_DOMAIN_INSTANTS || domain == FJ_DOMAIN_TIMES_OF_DAY;
   for (uint32_t row = 0; row < measurer->batch->values.rows; row++) {
     FjValue value =
         measure_passed(measurer->batch, row) ? measure_plain_value(measurer, row) : fj_null();
@@ -233,42 +223,34 @@ static bool measure_tolerances(Measurer *measurer, FjColumn *to) {
   return fj_ok(measurer->context);
 }
 
-bool fj_measure(const FjOperandBatch *batch, FjKey *key, FjColumn *to) {
-  const FjPlan *plan = batch->scanner->plan;
-  Measurer measurer = {batch, key, &plan->call->context, .epoch = plan->join->epoch};
+bool fj_measure(const FjMeasures *measures, const FjOperandBatch *batch, FjColumn *to) {
+  const FjSource *source = batch->source;
+  const FjKey *key = &source->own->keys[batch->key];
+  const uint32_t operand = source->plan->conditions[key->condition].measured[source->side];
+  assert(key->kind == FJ_KEY_TOLERANCE ? operand < batch->key : operand == batch->key);
+  Measurer measurer = {batch, key, &measures->samples[source->side][operand],
+                       &source->call->context, .epoch = source->plan->join->epoch};
   return (key->kind == FJ_KEY_TOLERANCE ? measure_tolerances : measure_operands)(&measurer, to);
 }
 
-bool fj_measure_check_sides(FjScanner *const scanners[2]) {
-  FjPlan *plan = scanners[FJ_LEFT]->plan;
+bool fj_measure_check_sides(const FjMeasures *measures) {
+  const FjPlan *plan = measures->sources[FJ_LEFT]->plan;
   for (uint32_t c = 0; c < plan->join->condition_count && fj_ok(&plan->call->context); c++) {
     const FjCondition *condition = &plan->join->conditions[c];
-    FjConditionPlan *planned = &plan->conditions[c];
-    if (planned->measured[FJ_LEFT] == FJ_NO_COLUMN) continue;
-    const FjSample *const samples[] = {measure_operand_sample(plan, c, FJ_LEFT),
-                                       measure_operand_sample(plan, c, FJ_RIGHT)};
+    const uint32_t *keys = plan->conditions[c].measured;
+    if (keys[FJ_LEFT] == FJ_NO_COLUMN) continue;
+    const FjSample *const samples[] = {&measures->samples[FJ_LEFT][keys[FJ_LEFT]],
+                                       &measures->samples[FJ_RIGHT][keys[FJ_RIGHT]]};
     const FjSide known = samples[FJ_LEFT]->domain == FJ_DOMAIN_UNKNOWN ? FJ_RIGHT : FJ_LEFT;
     const FjDomain domain = samples[known]->domain;
     if (samples[FJ_RIGHT]->domain != FJ_DOMAIN_UNKNOWN && samples[FJ_RIGHT]->domain != domain) {
-      return fj_misread_mixture(scanners, c, samples);
+      return fj_misread_mixture(measures->sources, c, samples);
     }
-    if (condition->kind != FJ_CONDITION_NEAR || condition->varying_tolerance) continue;
-    /* Only once, since other threads may be reading the tolerance by the next batch. */
-    if (measure_is_timed(domain) && !planned->timed) {
-      planned->tolerance = fj_duration(condition->duration);
-      planned->timed = true;
-    } else if (domain == FJ_DOMAIN_NUMBERS && condition->tolerance.type == FJ_NULL) {
-      return fj_misread_value(scanners[known], c, samples[known], FJ_MISREAD_UNIT,
+    if (condition->kind == FJ_CONDITION_NEAR && !condition->varying_tolerance &&
+        condition->tolerance.type == FJ_NULL && domain == FJ_DOMAIN_NUMBERS) {
+      return fj_misread_value(measures->sources[known], c, samples[known], FJ_MISREAD_UNIT,
                               FJ_SORTS_AS_TEXT);
     }
   }
   return fj_ok(&plan->call->context);
-}
-
-FjValue fj_measure_distance(const FjPlan *plan, uint32_t condition, FjValue a, FjValue b) {
-  if (a.type == FJ_NULL || b.type == FJ_NULL) return fj_null();
-  const FjValue distance = fj_distance(a, b);
-  return measure_is_timed(measure_operand_sample(plan, condition, FJ_LEFT)->domain)
-             ? fj_real(fj_duration_seconds(distance))
-             : distance;
 }

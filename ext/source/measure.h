@@ -5,23 +5,27 @@
 #define FJ_MEASURE_H
 
 #include "ext/source/convert.h"
-#include "ext/source/scanner.h"
+#include "ext/source/misread.h"
 
-/* The values of one operand in the rows that a scanner has just given. */
+/* What has been learnt from both sides so far. The arrays are indexed by FjSide. */
+typedef struct FjMeasures {
+  FjSource *sources[2];
+  FjSample *samples[2]; /* the first value of each of the plan's MEASURED keys */
+} FjMeasures;
+
+/* The raw values for one key, in the rows that a source has just given. */
 typedef struct FjOperandBatch {
-  FjScanner *scanner;
+  FjSource *source;
+  uint32_t key;
   FjConverter *converter;
   FjColumn values;
   const FjCell *passed; /* 0 in the rows that the side's filters reject; NULL if it has none */
 } FjOperandBatch;
 
 /* Appends a MEASURED or TOLERANCE key for each value. Those of rejected rows are not checked. */
-bool fj_measure(const FjOperandBatch *batch, FjKey *key, FjColumn *to);
+bool fj_measure(const FjMeasures *measures, const FjOperandBatch *batch, FjColumn *to);
 
-/* Once a batch's keys are in: checks that the sides agree, and puts tolerances in their units. */
-bool fj_measure_check_sides(FjScanner *const scanners[2]);
-
-/* The .distance of two keys of a condition. */
-FjValue fj_measure_distance(const FjPlan *plan, uint32_t condition, FjValue a, FjValue b);
+/* Once a batch's keys are in: checks that the two sides' domains agree, and suit the tolerance. */
+bool fj_measure_check_sides(const FjMeasures *measures);
 
 #endif

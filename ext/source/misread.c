@@ -4,19 +4,19 @@
 
 static const char misread_text_order[] = ", or add COLLATE BINARY if the order of text is meant";
 
-static sqlite3_str *misread_begin(const FjScanner *scanner, uint32_t condition) {
+static sqlite3_str *misread_begin(const FjSource *source, uint32_t condition) {
   sqlite3_str *text = sqlite3_str_new(NULL);
-  sqlite3_str_appendf(text, "on: %s: ", scanner->plan->join->conditions[condition].text);
+  sqlite3_str_appendf(text, "on: %s: ", source->plan->join->conditions[condition].text);
   return text;
 }
 
-static void misread_write_sample(sqlite3_str *text, FjScanner *scanner, const FjSample *sample) {
+static void misread_write_sample(sqlite3_str *text, FjSource *source, const FjSample *sample) {
   sqlite3_str_appendf(text, "%s in ", sample->text);
   if (sample->row != FJ_NO_ROW) {
-    fj_write_row(text, scanner, sample->row);
+    fj_write_row(text, source, sample->row);
     sqlite3_str_appendall(text, " of ");
   }
-  sqlite3_str_appendf(text, "the %s", fj_scanner_source(scanner)->label);
+  sqlite3_str_appendf(text, "the %s", source->bound->label);
 }
 
 static void misread_write_cure(sqlite3_str *text, const FjSample *sample, FjUnsorted spelling) {
@@ -36,14 +36,14 @@ static void misread_write_cure(sqlite3_str *text, const FjSample *sample, FjUnso
                       sample->text);
 }
 
-bool fj_misread_value(FjScanner *scanner, uint32_t condition, const FjSample *sample,
+bool fj_misread_value(FjSource *source, uint32_t condition, const FjSample *sample,
                       FjMisreading fault, FjUnsorted spelling) {
   static const char *const kinds[] = {[FJ_UNSORTED_DATE] = "a date",
                                       [FJ_UNSORTED_TIME] = "a time",
                                       [FJ_UNSORTED_NUMBER] = "a number",
                                       [FJ_UNSORTED_ADDRESS] = "a dotted address or version"};
-  sqlite3_str *text = misread_begin(scanner, condition);
-  misread_write_sample(text, scanner, sample);
+  sqlite3_str *text = misread_begin(source, condition);
+  misread_write_sample(text, source, sample);
   switch (fault) {
   case FJ_MISREAD_UNKNOWN:
     sqlite3_str_appendall(text, " is neither a number nor a date or time that can be read; ");
@@ -68,20 +68,20 @@ bool fj_misread_value(FjScanner *scanner, uint32_t condition, const FjSample *sa
     sqlite3_str_appendall(text, " is a tolerance but not a number; give seconds for dates");
     break;
   }
-  return fj_call_fail_built(scanner->plan->call, text);
+  return fj_call_fail_built(source->call, text);
 }
 
-bool fj_misread_mixture(FjScanner *const scanners[2], uint32_t condition,
+bool fj_misread_mixture(FjSource *const sources[2], uint32_t condition,
                         const FjSample *const samples[2]) {
   static const char *const kinds[] = {[FJ_DOMAIN_NUMBERS] = "a number",
                                       [FJ_DOMAIN_INSTANTS] = "a date",
                                       [FJ_DOMAIN_TIMES_OF_DAY] = "a time of day",
                                       [FJ_DOMAIN_STRINGS] = "neither a number nor a date"};
-  sqlite3_str *text = misread_begin(scanners[0], condition);
+  sqlite3_str *text = misread_begin(sources[0], condition);
   const FjSample *string = NULL;
   bool time_of_day = false;
   for (size_t i = 0; i < 2; i++) {
-    misread_write_sample(text, scanners[i], samples[i]);
+    misread_write_sample(text, sources[i], samples[i]);
     sqlite3_str_appendf(text, " is %s%s", kinds[samples[i]->domain], i == 0 ? ", but " : "; ");
     if (samples[i]->domain == FJ_DOMAIN_STRINGS) string = samples[i];
     time_of_day |= samples[i]->domain == FJ_DOMAIN_TIMES_OF_DAY;
@@ -96,5 +96,5 @@ bool fj_misread_mixture(FjScanner *const scanners[2], uint32_t condition,
     sqlite3_str_appendall(text, "if the number counts time, give its unit with the option epoch=s, "
                                 "ms, us, ns or julian, and otherwise rewrite it as '2031-05-17'");
   }
-  return fj_call_fail_built(scanners[0]->plan->call, text);
+  return fj_call_fail_built(sources[0]->call, text);
 }

@@ -1,26 +1,24 @@
-/* The lookup is itself a join: of one row, the constraints' values, with the cached rows. It must
-** find every row that SQLite would accept, without knowing the affinity of the outer operand. For a
-** numeric column that makes no difference. For any other, only equalities are used, and both sides
-** are taken as numbers where they can be, which can only add rows. */
+/* The lookup is itself a join: of one row, the outer terms' values, with the cached rows. */
 #include "ext/vtab/cache.h"
 
 #include "src/exec/parallel_probe.h"
+#include "src/index/index_choice.h"
 #include "src/storage/row_store.h"
 
 enum { CACHE_BATCH_ROWS = 512 };
 
 typedef struct CacheKey {
-  uint32_t constraint;
+  const FjOuterTerm *term;
+  FjAffinity affinity; /* of its column */
   FjConversion conversion;
-  bool text; /* the column has text affinity */
 } CacheKey;
 
 struct FjCache {
   FjContext *context;
   FjFile file;
-  FjRowStore rows; /* the result's columns, then the place */
+  FjRowStore rows; /* the result's columns, then the pair's id */
   FjRowScan scan;
-  FjBatch found; /* by the matcher */
+  FjBatch found; /* by the probe */
   const FjBatch *batch;
   FjConverter converter;
   CacheKey *keys;
@@ -29,7 +27,7 @@ struct FjCache {
   FjBatch build, probe; /* the keys */
   FjColumn sought;
   FjParallelProbe *parallel;
-  bool scanning; /* through all rows, instead of the matcher's */
+  bool scanning; /* through all rows, instead of those that the probe finds */
   FjChunk chunk;
   uint32_t next;
 };
@@ -55,12 +53,13 @@ void fj_cache_free(FjCache *cache) {
 static bool cache_take_rows(FjCache *cache, FjProjection *projection, bool may_spill) {
   FjContext *context = cache->context;
   FjBatch *rows = &cache->rows.tail;
+  const uint32_t width = projection->plan->output_count;
   for (uint32_t count = 0; (count = fj_projection_next(projection)) > 0;) {
     for (uint32_t i = 0; i < count; i++) {
-      for (uint32_t c = 0; c < projection->width; c++) {
+      for (uint32_t c = 0; c < width; c++) {
         fj_column_append(context, &rows->columns[c], fj_column_value(&projection->values[c], i));
       }
-      fj_column_append(context, &rows->columns[projection->width],
+      fj_column_append(context, &rows->columns[width],
                        fj_integer(fj_projection_pair_id(projection, i)));
       rows->rows++;
       if (fj_batch_bytes(rows) > cache->rows.memory &&
@@ -72,59 +71,58 @@ static bool cache_take_rows(FjCache *cache, FjProjection *projection, bool may_s
   return fj_ok(context);
 }
 
-static void cache_add_key(FjCache *cache, const FjPlan *plan, const FjOuterTerm *constraints,
-                          uint32_t c, uint32_t column) {
-  const FjOuterTerm *constraint = &constraints[c];
-  const FjAffinity affinity = plan->join->outputs[constraint->output].field.affinity;
-  if ((affinity < FJ_AFFINITY_NUMERIC && constraint->comparison != FJ_EQ) ||
-      constraint->origin == FJ_ORIGIN_PREFIX) {
-    return;
-  }
-  /* Only a view can have a real in a TEXT column. SQLite compares it as text, which rounds it. */
-  if (affinity == FJ_AFFINITY_TEXT && (cache->rows.tail.columns[column].seen & FJ_REAL)) return;
-  const FjConversion conversion = {
-      FJ_AFFINITY_NUMERIC,
-      fj_collation_named(plan->call, constraint->collation, constraint->comparison)};
+static void cache_add_key(FjCache *cache, FjCall *call, const FjOuterTerm *term,
+                          FjAffinity affinity) {
+  const FjColumn *column = &cache->rows.tail.columns[term->column];
+  if (!fj_outer_term_can_seek(term, affinity, column->seen)) return;
+  const FjConversion conversion = {FJ_AFFINITY_NUMERIC,
+                                   fj_collation_named(call, term->collation, term->comparison)};
   if (conversion.collation == FJ_COLLATE_CUSTOM) return;
   const uint32_t k = cache->key_count++;
-  cache->keys[k] = (CacheKey){c, conversion, affinity == FJ_AFFINITY_TEXT};
-  cache->terms[k] = (FjTerm){.columns = {k, k}, .comparison = constraint->comparison};
-  fj_convert(&cache->converter, conversion, cache->rows.tail.columns[column],
-             &cache->build.columns[k]);
+  cache->keys[k] = (CacheKey){term, affinity, conversion};
+  cache->terms[k] = (FjTerm){.columns = {k, k}, .comparison = term->comparison};
+  fj_convert(&cache->converter, conversion, *column, &cache->build.columns[k]);
 }
 
-FjCache *fj_cache_fill(FjProjection *projection, const FjOuterTerm *constraints,
-                       const uint32_t *columns, uint32_t count, bool may_spill) {
-  const FjPlan *plan = &projection->execution->plan;
+FjCache *fj_cache_fill(FjProjection *projection, const uint32_t *outputs,
+                       const FjStrategy *strategy, bool may_spill) {
+  const FjPlan *plan = projection->plan;
+  const uint32_t width = plan->output_count, count = strategy->term_count;
   FjContext *context = &plan->call->context;
   FjCache *cache = fj_alloc_zeroed(context, 1, sizeof *cache);
   if (!cache) return NULL;
   cache->context = context;
   fj_converter_init(&cache->converter, plan->call);
-  fj_row_store_init(context, &cache->rows, &cache->file, projection->width + 1,
+  fj_row_store_init(context, &cache->rows, &cache->file, width + 1,
                     fj_budget(context, FJ_SHARE_CACHE));
   fj_row_scan_init(&cache->scan, &cache->rows);
-  fj_batch_init(context, &cache->found, projection->width + 1);
+  fj_batch_init(context, &cache->found, width + 1);
   fj_batch_init(context, &cache->build, count + FJ_ENGINE_COLUMNS);
   fj_batch_init(context, &cache->probe, count + FJ_ENGINE_COLUMNS);
   cache->keys = fj_alloc(context, count, sizeof *cache->keys);
   cache->terms = fj_alloc(context, count, sizeof *cache->terms);
   const bool taken = fj_ok(context) && cache_take_rows(cache, projection, may_spill);
-  for (uint32_t c = 0; taken && cache->rows.block_count == 0 && c < count; c++) {
-    if (columns[c] != FJ_NO_COLUMN) cache_add_key(cache, plan, constraints, c, columns[c]);
+  for (uint32_t t = 0; taken && cache->rows.block_count == 0 && t < count; t++) {
+    const FjOuterTerm *term = &strategy->terms[t];
+    if (term->column == FJ_NO_FIELD) continue;
+    cache_add_key(cache, plan->call, term,
+                  plan->join->outputs[outputs[term->column]].field.affinity);
   }
   if (taken && cache->key_count > 0) {
-    const FjMatch match = {cache->terms, cache->key_count, .filters = {FJ_NO_COLUMN, FJ_NO_COLUMN}};
+    FjProbeSpec spec = {fj_match_of(cache->terms, cache->key_count), .side = FJ_RIGHT};
+    fj_choose_index(&spec);
     cache->build.rows = cache->rows.tail.rows;
-    cache->parallel =
-        fj_parallel_probe_open(context, &match, (FjProbeSpec){.probe = FJ_RIGHT}, &cache->build);
+    cache->parallel = fj_parallel_probe_open(context, &spec, &cache->build);
   }
-  if (taken && fj_ok(context)) return cache;
+  if (taken && fj_ok(context)) {
+    fj_count_path(context, FJ_PATH_CACHE);
+    return cache;
+  }
   fj_cache_free(cache);
   return NULL;
 }
 
-bool fj_cache_seek(FjCache *cache, const FjOuterTerm *constraints) {
+bool fj_cache_seek(FjCache *cache) {
   if (cache->parallel) fj_parallel_probe_abandon(cache->parallel);
   cache->next = cache->chunk.pairs.count = 0;
   cache->scanning = cache->key_count == 0;
@@ -132,10 +130,9 @@ bool fj_cache_seek(FjCache *cache, const FjOuterTerm *constraints) {
   fj_batch_clear(&cache->probe);
   for (uint32_t k = 0; k < cache->key_count; k++) {
     const CacheKey *key = &cache->keys[k];
-    const FjValue value = fj_value_of(constraints[key->constraint].value);
+    const FjValue value = fj_value_of(key->term->value);
     if (fj_is(value, FJ_STRINGS) && !value.bytes) return fj_fail_memory(cache->context);
-    /* A real may be compared as text, which rounds it. */
-    cache->scanning |= key->text && value.type == FJ_REAL;
+    cache->scanning |= !fj_outer_term_can_seek(key->term, key->affinity, (FjTypeSet)value.type);
     fj_column_clear(&cache->sought);
     if (!fj_column_append(cache->context, &cache->sought, value) ||
         !fj_convert(&cache->converter, key->conversion, cache->sought, &cache->probe.columns[k])) {

@@ -1,7 +1,5 @@
 #include "ext/vtab/cursor.h"
 
-#include <string.h>
-
 #include "ext/common/eponymous.h"
 #include "ext/common/writer.h"
 #include "ext/vtab/join_scan.h"
@@ -35,7 +33,7 @@ void *fj_cursor_extra(sqlite3_vtab_cursor *cursor) {
 }
 
 /* Each run of a correlated subquery opens a new cursor and then closes the old one, which passes on
-** its query. If anything has been written since, the two may belong to different statements. */
+** its scan. If anything has been written since, the two may belong to different statements. */
 int fj_cursor_close(sqlite3_vtab_cursor *cursor) {
   FjCursor *own = (FjCursor *)cursor;
   FjVtab *vtab = (FjVtab *)cursor->pVtab;

@@ -2,7 +2,7 @@
 #ifndef FJ_FORMS_H
 #define FJ_FORMS_H
 
-#include "ext/vtab/best_index.h"
+#include "ext/vtab/cursor.h"
 #include "ext/vtab/function/function.h"
 
 int fj_module_register(FjConnection *connection);

@@ -1,9 +1,8 @@
 #include "ext/vtab/join_scan.h"
 
-#include <string.h>
-
 #include "ext/common/names.h"
 #include "ext/common/writer.h"
+#include "ext/plan/planner.h"
 #include "ext/vtab/declare.h"
 #include "src/base/parallel.h"
 
@@ -28,16 +27,12 @@ static const FjBoundSource *output_without_rowid(const FjBoundJoin *join, const 
   return output->kind == FJ_OUTPUT_ROWID && !source->rowid ? source : NULL;
 }
 
-static FjAffinity affinity_class(FjAffinity affinity) {
-  return FJ_MAX(FJ_AFFINITY_BLOB, FJ_MIN(affinity, FJ_AFFINITY_NUMERIC));
-}
-
 /* SQLite compares and sorts a column as it was declared, whatever its source has become since. The
 ** function form has checked the columns for which that matters. */
 static bool scan_has_changed(const FjVtab *vtab, uint32_t column, const FjOutput *output) {
   const FjField *declared = &vtab->columns[column];
   return !vtab->own_column &&
-         (affinity_class(declared->affinity) != affinity_class(output->field.affinity) ||
+         (fj_affinity_class(declared->affinity) != fj_affinity_class(output->field.affinity) ||
           !fj_same_name(declared->collation, output->field.collation));
 }
 
@@ -89,15 +84,19 @@ static void scan_match_columns(FjJoinScan *scan, uint64_t used) {
       fj_join_scan_lacks(scan, c);
     }
   }
-  for (uint32_t k = 0; k < scan->constraint_count && fj_ok(&scan->call.context); k++) {
-    FjOuterTerm *constraint = &scan->constraints[k];
-    uint32_t place = 0;
-    while (place < scan->width && scan->declared[place] != constraint->output) place++;
-    const bool usable = place < scan->width &&
-                        affinity_class(vtab->columns[constraint->output].affinity) ==
-                            affinity_class(join->outputs[scan->outputs[place]].field.affinity);
-    scan->constraint_places[k] = usable ? place : FJ_NO_COLUMN;
-    constraint->output = usable ? scan->outputs[place] : FJ_NO_FIELD;
+}
+
+/* Makes each term's column count among the scan's values. A term is of no use if the column's
+** affinity is not the one that SQLite compares it under. */
+static void scan_match_terms(FjJoinScan *scan) {
+  for (uint32_t t = 0; t < scan->strategy.term_count && fj_ok(&scan->call.context); t++) {
+    FjOuterTerm *term = &scan->strategy.terms[t];
+    uint32_t v = 0;
+    while (v < scan->width && scan->declared[v] != term->column) v++;
+    const bool usable = v < scan->width &&
+                        fj_affinity_class(scan->vtab->columns[term->column].affinity) ==
+                            fj_affinity_class(scan->join->outputs[scan->outputs[v]].field.affinity);
+    term->column = usable ? v : FJ_NO_FIELD;
   }
 }
 
@@ -111,46 +110,58 @@ static void scan_check_order(FjJoinScan *scan, uint32_t sorted) {
           vtab->columns[vtab->order.outputs[kept]].name);
 }
 
-FjJoinScan *fj_join_scan_new(const FjVtab *vtab, const FjArguments *arguments,
-                             FjBoundJoin *bound_join, const char *strategy) {
+FjJoinScan *fj_join_scan_new(const FjVtab *vtab, const FjArguments *arguments, FjBoundJoin *join,
+                             const char *strategy) {
   FjJoinScan *scan = sqlite3_malloc64(sizeof *scan);
   if (!scan) {
-    fj_bound_join_free(bound_join);
+    fj_bound_join_free(join);
     return NULL;
   }
   *scan = (FjJoinScan){.vtab = vtab, .arena.context = &scan->call.context};
   fj_call_init(&scan->call, vtab->connection);
   scan->changes = sqlite3_total_changes64(scan->call.db);
-  scan->join = bound_join ? bound_join : fj_bind_join(&scan->call, arguments);
+  scan->join = join ? join : fj_bind_join(&scan->call, arguments);
   scan_list_texts(arguments, strategy, scan->texts);
   for (size_t i = 0; i < FJ_COUNT(scan->texts); i++) {
     const char *text = scan->texts[i];
     if (text) scan->texts[i] = fj_arena_text(&scan->arena, text, strlen(text));
   }
-  char *pieces = fj_arena_text(&scan->arena, strategy, strlen(strategy));
-  if (!pieces) return scan;
-  uint64_t used = 0;
-  uint32_t sorted = 0;
-  scan->constraint_count = fj_vtab_read_plan(pieces, &used, &sorted, scan->constraints);
-  scan_match_columns(scan, used);
-  scan_check_order(scan, sorted);
+  scan->strategy = fj_strategy_read(&scan->arena, strategy);
+  if (!fj_ok(&scan->call.context)) return scan;
+  scan_match_columns(scan, scan->strategy.used);
+  scan_match_terms(scan);
+  scan_check_order(scan, scan->strategy.sorted);
   return scan;
+}
+
+static void scan_end_run(FjJoinScan *scan) {
+  fj_projection_free(&scan->projection);
+  fj_execution_close(scan->execution);
+  fj_plan_free(scan->plan);
+  scan->execution = NULL;
+  scan->plan = NULL;
 }
 
 void fj_join_scan_free(FjJoinScan *scan) {
   if (!scan) return;
   fj_cache_free(scan->cache);
-  fj_projection_close(&scan->projection);
+  scan_end_run(scan);
   fj_bound_join_free(scan->join);
   fj_arena_free(scan->arena.blocks);
   fj_call_finish(&scan->call);
   sqlite3_free(scan);
 }
 
-static bool scan_run(FjJoinScan *scan, uint32_t constraint_count) {
-  fj_projection_close(&scan->projection);
-  return fj_projection_open(&scan->projection, &scan->call, scan->join, scan->outputs, scan->width,
-                            scan->constraints, constraint_count);
+/* Plans the join with the first `term_count` of the outer terms, and starts it. */
+static bool scan_run(FjJoinScan *scan, uint32_t term_count) {
+  const FjRequest request = {.outputs = scan->outputs,
+                             .output_count = scan->width,
+                             .terms = scan->strategy.terms,
+                             .term_count = term_count};
+  scan_end_run(scan);
+  scan->plan = fj_plan_join(&scan->call, scan->join, &request);
+  if (scan->plan) scan->execution = fj_execution_open(scan->plan, (FjObserver){0});
+  return scan->execution && fj_projection_init(&scan->projection, scan->plan, scan->execution);
 }
 
 /* A theta condition runs SQL between rows, which could see what the statement has written so far,
@@ -166,17 +177,19 @@ static bool scan_must_finish_first(const FjJoinScan *scan) {
 
 bool fj_join_scan_start(FjJoinScan *scan, sqlite3_value **values) {
   if (!fj_ok(&scan->call.context)) return false;
-  for (uint32_t k = 0; k < scan->constraint_count; k++) scan->constraints[k].value = values[k];
-  const bool whole = scan->turns == 0 && scan_must_finish_first(scan);
-  scan->turns += whole;
-  if (scan->turns++ == 1 && scan_run(scan, 0)) {
-    scan->cache = fj_cache_fill(&scan->projection, scan->constraints, scan->constraint_places,
-                                scan->constraint_count, whole);
-    fj_execution_stop(scan->projection.execution);
+  for (uint32_t t = 0; t < scan->strategy.term_count; t++)
+    scan->strategy.terms[t].value = values[t];
+  const bool whole = scan->state == FJ_SCAN_NEW && scan_must_finish_first(scan);
+  if (whole || scan->state == FJ_SCAN_RAN_ONCE) {
+    if (!scan_run(scan, 0)) return false;
+    scan->cache = fj_cache_fill(&scan->projection, scan->outputs, &scan->strategy, whole);
+    scan->state = scan->cache ? FJ_SCAN_CACHED : FJ_SCAN_TOO_LARGE;
+    fj_execution_stop(scan->execution);
+  } else if (scan->state == FJ_SCAN_NEW) {
+    scan->state = FJ_SCAN_RAN_ONCE;
   }
-  scan->turns = FJ_MIN(scan->turns, 2);
-  return scan->cache ? fj_cache_seek(scan->cache, scan->constraints)
-                     : scan_run(scan, scan->constraint_count);
+  assert((scan->state == FJ_SCAN_CACHED) == (scan->cache != NULL));
+  return scan->cache ? fj_cache_seek(scan->cache) : scan_run(scan, scan->strategy.term_count);
 }
 
 uint32_t fj_join_scan_next(FjJoinScan *scan, const FjColumn **values) {
@@ -185,14 +198,14 @@ uint32_t fj_join_scan_next(FjJoinScan *scan, const FjColumn **values) {
       scan->cache ? fj_cache_next(scan->cache, values) : fj_projection_next(&scan->projection);
   /* The cursor may stay open a long while, and has no more use for the index or the threads. */
   if (count == 0 && !scan->cache) {
-    fj_projection_close(&scan->projection);
+    scan_end_run(scan);
     fj_parallel_stop(&scan->call.context);
   }
   return count;
 }
 
 int64_t fj_join_scan_rowid(const FjJoinScan *scan, uint32_t row) {
-  return fj_execution_rowid(scan->projection.execution,
-                            scan->cache ? fj_cache_pair_id(scan->cache, row)
-                                        : fj_projection_pair_id(&scan->projection, row));
+  return fj_execution_rowid(scan->execution, scan->cache
+                                                 ? fj_cache_pair_id(scan->cache, row)
+                                                 : fj_projection_pair_id(&scan->projection, row));
 }

@@ -1,37 +1,44 @@
-/* One statement's use of a join: its description, matched to a table's declared columns, and the
-** rows being read. It lasts across the turns of a loop, and from the second turn serves them from a
-** cache. */
+/* One statement's use of a join: it binds the join, matches the outputs to the table's declared
+** columns, and then plans and runs it for each turn of the loop that SQLite has put it in. */
 #ifndef FJ_JOIN_SCAN_H
 #define FJ_JOIN_SCAN_H
 
-#include "ext/vtab/best_index.h"
 #include "ext/vtab/cache.h"
+#include "ext/vtab/vtab.h"
+
+/* A second turn shows that the join is an inner loop, so its whole result is then cached. */
+typedef enum FjScanState {
+  FJ_SCAN_NEW,
+  FJ_SCAN_RAN_ONCE,
+  FJ_SCAN_CACHED,
+  FJ_SCAN_TOO_LARGE /* to cache, so each turn runs the join again */
+} FjScanState;
 
 typedef struct FjJoinScan {
   FjCall call;
   FjArena arena;
   const FjVtab *vtab;
-  const char *texts[5];  /* the arguments and the plan, to recognise the next turn */
+  const char *texts[5];  /* the arguments and the strategy, to recognise the next turn */
   sqlite3_int64 changes; /* on the connection, at the start */
   FjBoundJoin *join;
-  uint32_t *declared, *outputs; /* each value's column in the table and in the description */
+  uint32_t *declared, *outputs; /* each value's column in the table and in the bound join */
   uint32_t width;
-  FjOuterTerm constraints[FJ_MOST_OUTER_TERMS];
-  uint32_t constraint_places[FJ_MOST_OUTER_TERMS];
-  uint32_t constraint_count;
-  uint32_t turns;
+  FjStrategy strategy; /* whose terms' columns count among those values */
+  FjScanState state;
+  const FjPlan *plan;
+  FjExecution *execution;
   FjProjection projection;
   FjCache *cache;
 } FjJoinScan;
 
-/* Takes over `bound_join`, which may be NULL. Returns NULL only if memory runs out; any other
-** failure is in the query's call. */
-FjJoinScan *fj_join_scan_new(const FjVtab *vtab, const FjArguments *arguments,
-                             FjBoundJoin *bound_join, const char *strategy);
+/* Takes over `join`, or binds the arguments if that is NULL. Returns NULL only if memory runs out;
+** any other failure is in the scan's call. */
+FjJoinScan *fj_join_scan_new(const FjVtab *vtab, const FjArguments *arguments, FjBoundJoin *join,
+                             const char *strategy);
 void fj_join_scan_free(FjJoinScan *scan);
 bool fj_join_scan_is(const FjJoinScan *scan, const FjArguments *arguments, const char *strategy);
 
-/* Starts a turn, with a value for each constraint. Load the first batch while they are valid. */
+/* Starts a turn, with a value for each of the strategy's terms. */
 bool fj_join_scan_start(FjJoinScan *scan, sqlite3_value **values);
 /* Loads a batch into `*values` and returns its rows: 0 at the end or on failure. */
 uint32_t fj_join_scan_next(FjJoinScan *scan, const FjColumn **values);

@@ -102,7 +102,7 @@ static int module_filter(sqlite3_vtab_cursor *cursor, int number, const char *st
     if ((same || fj_function_hold(&call, registration, held, number, values)) &&
         !fj_cursor_has_scan(cursor, &held->text, strategy)) {
       join = fj_function_bind(&call, registration, &held->text, number,
-                              fj_vtab_plan_columns(strategy));
+                              fj_strategy_read(NULL, strategy).used);
     }
     fj_call_finish(&call);
     if (!fj_ok(&call.context)) return fj_call_report_running(&call, "fjoin", cursor->pVtab);

@@ -1,7 +1,7 @@
-/* The rows are dealt out in rounds, a stretch to each lane, and the lanes' pairs are yielded one
-** lane after another. A lane that fills its buffers goes on when its turn comes. While one round is
-** being yielded, other threads work on the next, so most of the engine's time hides behind
-** SQLite's. */
+/* The probe rows are dealt out in rounds, a stretch to each task, and the tasks' pairs are yielded
+** one task after another. A task that fills its buffers goes on when its turn comes, on the caller's
+** thread. There are two rounds at a time: while the current one is being yielded, other threads work
+** on the coming one, so most of the engine's time hides behind the host's. */
 #include "src/exec/parallel_probe.h"
 
 #include "src/base/parallel.h"
@@ -17,8 +17,7 @@ enum {
 };
 
 typedef struct Round {
-  const FjBatch *probe;
-  uint32_t turn, dealt; /* lanes */
+  uint32_t dealt, turn; /* how many tasks have rows, and which is being yielded */
   uint32_t rows;
   uint64_t pairs; /* yielded so far */
   bool launched;  /* on other threads */
@@ -26,37 +25,43 @@ typedef struct Round {
 } Round;
 
 struct FjParallelProbe {
-  FjIndex index;
+  FjContext *context;
+  FjIndex *index;
   const FjBatch *probe;
   uint32_t row, end;  /* the rows not yet dealt */
-  uint32_t task_rows; /* how many are likely to fit a lane's buffers */
-  bool by_host;
+  uint32_t task_rows; /* how many are likely to fit a task's buffers */
+  bool by_host;       /* some task has needed the host, so all later ones will use it */
   atomic_bool abandoned;
   Round *current, *coming;
   Round rounds[2];
 };
 
 static uint32_t parallel_task_pairs(const FjContext *context) {
-  return (uint32_t)FJ_MIN(context->tuning.task_pairs,
-                          fj_most_batch_bytes(context) / sizeof(uint64_t));
+  const uint64_t fitting = fj_most_batch_bytes(context) / (2 * sizeof(uint32_t));
+  return (uint32_t)FJ_MIN(context->tuning.task_pairs, fitting);
 }
 
-FjParallelProbe *fj_parallel_probe_open(FjContext *context, const FjMatch *match, FjProbeSpec spec,
+FjParallelProbe *fj_parallel_probe_open(FjContext *context, const FjProbeSpec *spec,
                                         const FjBatch *build) {
+  FjIndex *index = fj_index_new(context, spec, build);
   FjParallelProbe *parallel = fj_alloc_zeroed(context, 1, sizeof *parallel);
-  if (!parallel) return NULL;
+  if (!parallel) {
+    fj_index_free(index);
+    return NULL;
+  }
+  if (spec->match.theta && spec->match.theta->program) fj_count_path(context, FJ_PATH_NATIVE_THETA);
+  parallel->context = context;
+  parallel->index = index;
   parallel->task_rows = FJ_MIN(FIRST_TASK_ROWS, parallel_task_pairs(context));
   parallel->current = &parallel->rounds[0];
   parallel->coming = &parallel->rounds[1];
-  if (fj_index_build(context, &parallel->index, match, spec, build)) return parallel;
-  fj_parallel_probe_close(parallel);
-  return NULL;
+  return parallel;
 }
 
 void fj_parallel_probe_abandon(FjParallelProbe *parallel) {
   if (parallel->coming->launched) {
     atomic_store(&parallel->abandoned, true);
-    fj_parallel_finish(parallel->index.context);
+    fj_parallel_finish(parallel->context);
     atomic_store(&parallel->abandoned, false);
   }
   parallel->coming->launched = false;
@@ -66,107 +71,81 @@ void fj_parallel_probe_abandon(FjParallelProbe *parallel) {
 
 void fj_parallel_probe_close(FjParallelProbe *parallel) {
   if (!parallel) return;
-  const FjContext *context = parallel->index.context;
   fj_parallel_probe_abandon(parallel);
-  for (Round *round = parallel->rounds; round < parallel->rounds + FJ_COUNT(parallel->rounds);
-       round++) {
-    for (uint32_t l = 0; l < MOST_TASKS && round->tasks[l]; l++) {
-      fj_probe_task_free(round->tasks[l]);
-      fj_free(context, round->tasks[l]);
-    }
+  for (size_t r = 0; r < FJ_COUNT(parallel->rounds); r++) {
+    FjProbeTask **tasks = parallel->rounds[r].tasks;
+    for (uint32_t t = 0; t < MOST_TASKS && tasks[t]; t++) fj_probe_task_free(tasks[t]);
   }
-  fj_index_free(&parallel->index);
-  fj_free(context, parallel);
+  fj_index_free(parallel->index);
+  fj_free(parallel->context, parallel);
 }
 
 bool fj_parallel_probe_is_unique(const FjParallelProbe *parallel) {
-  return parallel->index.groups.largest <= 1;
+  return fj_index_is_unique(parallel->index);
 }
 
 bool fj_parallel_probe_pads(const FjParallelProbe *parallel) {
-  return fj_index_pads(&parallel->index);
+  return fj_probe_task_pads(parallel->index);
 }
 
 void fj_parallel_probe_start(FjParallelProbe *parallel, const FjBatch *probe, uint32_t first,
                              uint32_t end) {
+  assert(parallel->row == parallel->end && first <= end && end <= probe->rows);
   parallel->probe = probe;
   parallel->row = first;
   parallel->end = end;
 }
 
 static uint32_t parallel_workers(const FjParallelProbe *parallel) {
-  const FjIndex *index = &parallel->index;
-  if (parallel->by_host || index->match.always_test) return 1;
-  const bool lists = index->spec.mode == FJ_PROBE_ALL || fj_index_filters(index);
-  const uint64_t work = (uint64_t)(index->dimension_count > 0 ? SEARCH_WORK : LOOKUP_WORK) +
-                        (lists && index->dimension_count == 0 ? index->groups.largest : 0);
+  const FjProbeSpec *spec = &parallel->index->spec;
+  if (parallel->by_host || (spec->match.theta && spec->match.theta->needs_host)) return 1;
+  const uint32_t largest = parallel->index->groups.largest;
+  const bool searches = spec->dimension_count > 0;
+  const bool lists = (spec->mode == FJ_PROBE_ALL && spec->aggregate == FJ_NO_AGGREGATE) ||
+                     fj_index_filters(parallel->index);
+  const uint64_t work = searches ? SEARCH_WORK : (uint64_t)LOOKUP_WORK + (lists ? largest : 0);
   const uint32_t rows = FJ_MIN(parallel->end - parallel->row, parallel->task_rows * FJ_MAX_THREADS);
-  const uint32_t workers = fj_parallel_workers(index->context, rows * work);
-  /* Each lane reserves room for a whole group, though it seldom touches much of it. */
-  const uint64_t affordable = fj_budget(index->context, FJ_SHARE_SCRATCH) /
-                              (2 * TASKS_PER_WORKER * sizeof(uint32_t)) / index->groups.largest;
-  return lists && index->dimension_count > 0 ? (uint32_t)FJ_MIN(workers, affordable + 1) : workers;
+  const uint32_t workers = fj_parallel_workers(parallel->context, rows * work);
+  /* A task that lists what it searches for reserves room for a whole group. */
+  const uint64_t affordable = fj_budget(parallel->context, FJ_SHARE_SCRATCH) /
+                              (2 * TASKS_PER_WORKER * sizeof(uint32_t)) / largest;
+  return lists && searches ? (uint32_t)FJ_MIN(workers, affordable + 1) : workers;
 }
 
-static FjProbeTask *parallel_ready_task(FjParallelProbe *parallel, FjProbeTask **slot,
-                                        uint32_t capacity) {
-  FjContext *context = parallel->index.context;
-  FjProbeTask *task = *slot;
-  if (!task) {
-    task = *slot = fj_alloc(context, 1, sizeof *task);
-    if (!task || !fj_probe_task_init(task, &parallel->index)) return NULL;
-    task->abandoned = &parallel->abandoned;
-  }
-  if (capacity > task->capacity) {
-    fj_resize(context, &task->probe_rows, capacity + FJ_TASK_SLACK, sizeof *task->probe_rows);
-    fj_resize(context, &task->build_rows, capacity + FJ_TASK_SLACK, sizeof *task->build_rows);
-    task->capacity = capacity;
-  }
-  return fj_ok(context) ? task : NULL;
-}
-
-/* A lane that turns out to need the host goes back to where it was. */
-static void parallel_run_task(FjProbeTask *task, uint32_t worker) {
-  const FjProbeProgress before = task->at;
-  task->worker = worker;
-  fj_probe_task_run(task);
-  if (!task->needs_host) return;
-  fj_probe_task_aim(task, task->probe, before);
-  task->needs_host = true;
-}
-
-static void parallel_task(void *round, uint32_t task, uint32_t worker) {
-  parallel_run_task(((Round *)round)->tasks[task], worker);
+static void parallel_run_task(void *round, uint32_t task, uint32_t worker) {
+  fj_probe_task_run(((Round *)round)->tasks[task], worker);
 }
 
 static void parallel_deal(FjParallelProbe *parallel, uint32_t workers) {
-  FjContext *context = parallel->index.context;
   Round *round = parallel->coming;
+  assert(round->dealt == 0 && !round->launched);
   const uint32_t tasks = workers > 1 ? workers * TASKS_PER_WORKER : 1;
   const uint32_t rows =
       FJ_MIN(parallel->task_rows, (parallel->end - parallel->row + tasks - 1) / tasks);
-  const uint64_t pairs = (uint64_t)rows * parallel->index.groups.largest;
-  const uint32_t capacity = (uint32_t)FJ_MIN(parallel_task_pairs(context), pairs);
-  round->probe = parallel->probe;
-  round->pairs = round->rows = round->turn = round->dealt = 0;
+  const uint64_t pairs = (uint64_t)rows * parallel->index->groups.largest;
+  const uint32_t capacity = (uint32_t)FJ_MIN(parallel_task_pairs(parallel->context), pairs);
+  round->pairs = round->rows = round->turn = 0;
   while (round->dealt < tasks && parallel->row < parallel->end) {
-    FjProbeTask *task = parallel_ready_task(parallel, &round->tasks[round->dealt], capacity);
-    if (!task) return;
+    FjProbeTask **task = &round->tasks[round->dealt];
     const uint32_t end = FJ_MIN(parallel->end, parallel->row + rows);
-    fj_probe_task_aim(task, parallel->probe, (FjProbeProgress){.row = parallel->row, .end = end});
-    task->by_host = false;
+    if (!*task) *task = fj_probe_task_new(parallel->index, &parallel->abandoned);
+    if (!*task || !fj_probe_task_start(*task, parallel->probe, parallel->row, end, capacity))
+      return;
     round->dealt++;
     round->rows += end - parallel->row;
     parallel->row = end;
   }
   round->launched = workers > 1;
-  if (round->launched) fj_parallel_launch(context, workers, round->dealt, parallel_task, round);
+  if (round->launched) {
+    fj_parallel_launch(parallel->context, workers, round->dealt, parallel_run_task, round);
+  }
 }
 
 /* Makes the coming round the current one, and deals another if other threads can get on with it. */
 static bool parallel_advance(FjParallelProbe *parallel, bool early) {
-  FjContext *context = parallel->index.context;
+  FjContext *context = parallel->context;
   Round *done = parallel->current;
+  /* The last round's pairs for each row tell how many rows will fill three quarters of a task. */
   if (done->rows > 0) {
     const uint64_t most = parallel_task_pairs(context);
     const uint64_t fitting = done->rows * most / (done->pairs + 1) * 3 / 4 + 1;
@@ -192,26 +171,21 @@ static bool parallel_advance(FjParallelProbe *parallel, bool early) {
 }
 
 bool fj_parallel_probe_next(FjParallelProbe *parallel, FjChunk *chunk, bool early) {
-  FjContext *context = parallel->index.context;
   if (parallel->current->turn == parallel->current->dealt && !parallel_advance(parallel, early)) {
     return false;
   }
   Round *round = parallel->current;
   FjProbeTask *task = round->tasks[round->turn];
-  while (fj_ok(context) && task->at.count == 0 && task->at.row < task->at.end) {
-    task->by_host = parallel->by_host |= task->needs_host;
-    task->needs_host = false;
-    parallel_run_task(task, 0);
+  while (fj_ok(parallel->context) && task->count == 0 && task->row < task->end) {
+    task->finder.by_host = parallel->by_host |= task->finder.needs_host;
+    task->finder.needs_host = false;
+    fj_probe_task_run(task, 0);
   }
-  if (parallel->index.spec.mode == FJ_PROBE_COUNT && fj_index_lists(&parallel->index)) {
-    for (uint32_t i = 0; i < task->at.count; i++) task->build_rows[i] = 1;
-  }
-  chunk->pairs = fj_pairs_of(parallel->index.spec.probe, round->probe, task->probe_rows,
-                             parallel->index.batch, task->build_rows);
-  chunk->pairs.count = task->at.count;
-  chunk->done = task->at.row;
-  round->pairs += task->at.count;
-  task->at.count = 0;
-  if (task->at.row == task->at.end) round->turn++;
-  return fj_ok(context);
+  *chunk = (FjChunk){fj_pairs_of(parallel->index->spec.side, task->finder.cursor->probe,
+                                 task->probe_rows, parallel->index->batch, task->build_rows),
+                     task->values, task->row};
+  round->pairs += chunk->pairs.count = task->count;
+  task->count = 0;
+  if (task->row == task->end) round->turn++;
+  return fj_ok(parallel->context);
 }

@@ -14,11 +14,11 @@ typedef struct Router {
   FjContext *context;
   FjPartition *partition;
   const FjMatch *match;
-  FjProbeSpec spec;
-  FjSide build;
+  FjSide probe, build;
+  const FjTerm *asof;     /* if the probe makes an as-of choice */
   const FjTerm *cut_term; /* NULL if there are only equalities */
-  bool lone_asof;         /* nothing else decides whether the closest value is a partner */
-  FjTypeSet cut_types;    /* of its built values */
+  bool lone_asof;         /* no other condition can reject the closest value */
+  FjTypeSet cut_types;    /* of its build values */
   FjColumn sample;
   uint64_t sample_odds; /* of a row being drawn, out of 2^32 */
   Cut *cuts;            /* in order; cut c is part c, and the parts by hash follow */
@@ -49,15 +49,17 @@ FJ_INLINE uint32_t router_visit(Router *router, FjSide side, const FjBatch *batc
   return first + count;
 }
 
+/* Groups are cut by the as-of term, or else by the first inequality. */
 static void router_choose_term(Router *router) {
   const FjMatch *match = router->match;
-  const FjTerm *asof = router->spec.mode == FJ_PROBE_ASOF ? fj_match_asof(match) : NULL;
+  const FjTerm *asof = router->asof;
   router->cut_term = asof;
-  router->lone_asof = asof && !match->test;
+  router->lone_asof = asof && !match->theta;
   for (const FjTerm *term = match->terms; term < match->terms + match->term_count; term++) {
     if (fj_term_is_key(term) || term == asof) continue;
     if (!router->cut_term) router->cut_term = term;
-    router->lone_asof &= asof && term->kind == FJ_TERM_NEAR && term->tolerance &&
+    router->lone_asof &= asof && term->kind == FJ_TERM_NEAR &&
+                         term->tolerance_kind == FJ_TOLERANCE_CONSTANT &&
                          !memcmp(term->columns, asof->columns, sizeof term->columns);
   }
 }
@@ -118,7 +120,7 @@ static bool router_reserve(Router *router, uint32_t capacity) {
          fj_resize(router->context, &router->rows, capacity, sizeof *router->rows);
 }
 
-static bool router_plan(Router *router, FjRelation *build, uint32_t wanted) {
+static bool router_choose_cuts(Router *router, FjRelation *build, uint32_t wanted) {
   FjContext *context = router->context;
   router->hashed_count = wanted;
   router_choose_term(router);
@@ -157,7 +159,7 @@ FJ_INLINE uint32_t router_cuts_through(const Router *router, int64_t hash, FjVal
   return low;
 }
 
-/* The part that a built row with this row's keys and value belongs to. */
+/* The part that a build row with this row's keys and value belongs to. */
 FJ_INLINE uint32_t router_home(const Router *router, FjSide side, const FjBatch *batch,
                                uint32_t row, int64_t hash) {
   if (router->cut_count > 0) {
@@ -195,10 +197,11 @@ static void router_route_build(Router *router, const FjBatch *batch, uint32_t ro
   }
 }
 
+/* Whether a part's least and greatest values leave any hope of a partner for the probe row. */
 static bool router_may_match(const Router *router, uint32_t part, const FjBatch *batch,
                              uint32_t row) {
   const FjMatch *match = router->match;
-  const FjSide probe = router->spec.probe;
+  const FjSide probe = router->probe;
   for (const FjTerm *term = match->terms; term < match->terms + match->term_count; term++) {
     if (fj_term_is_key(term)) continue;
     const FjColumn *extent = router_extent(router, part, term);
@@ -206,12 +209,12 @@ static bool router_may_match(const Router *router, uint32_t part, const FjBatch 
     const FjValue value = router_value(term, probe, batch, row);
     if (term->kind == FJ_TERM_COMPARE || term->kind == FJ_TERM_CLOSEST) {
       const FjComparison comparison = fj_term_comparison(term, router->build);
-      const FjValue best = fj_column_value(&extent[comparison >= FJ_GT], 0);
+      const FjValue best = fj_column_value(&extent[!fj_is_upper_bound(comparison)], 0);
       if (!fj_holds(comparison, fj_compare(best, value))) return false;
-    } else if (term->kind == FJ_TERM_NEAR && (term->tolerance || term->tolerance_side == probe)) {
+    } else if (term->kind == FJ_TERM_NEAR && !fj_term_varies_on(term, router->build)) {
       const bool under = fj_compare(value, fj_column_value(&extent[0], 0)) < 0;
       const FjValue edge = fj_column_value(&extent[!under], 0);
-      const FjValue tolerance = fj_generous(fj_term_tolerance(term, batch, row));
+      const FjValue tolerance = fj_generous(fj_term_tolerance(term, probe, batch, row));
       if ((under || fj_compare(value, edge) > 0) &&
           !fj_near_towards(value, edge, tolerance, fj_term_direction(term, probe))) {
         return false;
@@ -231,7 +234,7 @@ static bool router_may_tie_below(const Router *router, uint32_t part, FjValue va
 }
 
 static void router_route_probe(Router *router, const FjBatch *batch, uint32_t row, int64_t hash) {
-  const uint32_t home = router_home(router, router->spec.probe, batch, row, hash);
+  const uint32_t home = router_home(router, router->probe, batch, row, hash);
   if (home >= router->cut_count) {
     router_send(router, home, row);
     return;
@@ -240,10 +243,11 @@ static void router_route_probe(Router *router, const FjBatch *batch, uint32_t ro
   uint32_t last = home;
   while (first > 0 && router->cuts[first - 1].hash == hash) first--;
   while (last + 1 < router->cut_count && router->cuts[last + 1].hash == hash) last++;
-  /* The closest value is at home, or next door if the probe value is at an end of home's. */
+  /* The closest value is in the row's own part, or in the next one if the row's value is at an end
+  ** of that part's values. */
   const FjColumn *extent = router_extent(router, home, router->cut_term);
   if (router->lone_asof && extent->rows > 0) {
-    const FjValue value = router_value(router->cut_term, router->spec.probe, batch, row);
+    const FjValue value = router_value(router->cut_term, router->probe, batch, row);
     const bool lowest = fj_compare(value, fj_column_value(&extent[0], 0)) <= 0;
     const bool highest = fj_compare(value, fj_column_value(&extent[1], 0)) >= 0;
     const FjValue least = fj_column_value(&extent[0], 0);
@@ -260,6 +264,7 @@ static void router_route_probe(Router *router, const FjBatch *batch, uint32_t ro
   }
 }
 
+/* Appends the rows that have been routed to their parts. */
 static void router_flush(Router *router, FjSide side, const FjBatch *batch, const bool *columns) {
   const FjItem *routed = router->routed;
   fj_sort(router->context, router->routed, router->routed_count);
@@ -304,21 +309,25 @@ FJ_INLINE void router_route(Router *router, FjSide side, FjRelation *relation, c
   }
 }
 
-bool fj_partition(FjContext *context, FjPartition *partition, const FjMatch *match,
-                  FjProbeSpec spec, FjRelation *probe, FjRelation *build, const bool *columns,
-                  uint32_t wanted) {
-  Router router = {.context = context, .partition = partition, .match = match, .spec = spec};
-  router.build = fj_other_side(spec.probe);
-  router_plan(&router, build, wanted);
+bool fj_partition(FjContext *context, FjPartition *partition, const FjProbeSpec *spec,
+                  FjRelation *probe, FjRelation *build, const bool *columns, uint32_t wanted) {
+  const FjMatch *match = &spec->match;
+  Router router = {context,
+                   partition,
+                   match,
+                   spec->side,
+                   fj_other_side(spec->side),
+                   .asof = spec->mode == FJ_PROBE_ASOF ? fj_match_asof(match) : NULL};
+  router_choose_cuts(&router, build, wanted);
   const uint32_t count = router.cut_count + router.hashed_count;
   partition->parts = fj_alloc_zeroed(context, count, sizeof *partition->parts);
   bool *keys = fj_alloc_zeroed(context, fj_relation_shape(probe)->width, sizeof *keys);
   if (keys) {
     partition->count = count;
-    fj_match_columns(match, spec.probe, fj_relation_shape(probe)->width, keys);
+    fj_match_columns(match, spec->side, fj_relation_shape(probe)->width, keys);
     keys[fj_position_column(fj_relation_shape(probe))] = true;
     router_route(&router, router.build, build, columns, router_route_build);
-    router_route(&router, spec.probe, probe, keys, router_route_probe);
+    router_route(&router, spec->side, probe, keys, router_route_probe);
   }
   for (size_t e = 0; router.extents && e < (size_t)router.cut_count * match->term_count * 2; e++) {
     fj_column_free(context, &router.extents[e]);

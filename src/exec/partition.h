@@ -1,4 +1,4 @@
-/* Splits a built side that does not fit in memory into parts that do, and sends each probe row to
+/* Splits a build side that does not fit in memory into parts that do, and sends each probe row to
 ** the parts that may hold a partner.
 **
 ** Rows go by the hash of their equality keys. A group too large for that, or the whole side if
@@ -22,10 +22,9 @@ typedef struct FjPartition {
 } FjPartition;
 
 /* Aims for `wanted` parts of a size. Both relations must be kept. `columns` flags those of the
-** built side to copy. Free the partition even if this fails. */
-bool fj_partition(FjContext *context, FjPartition *partition, const FjMatch *match,
-                  FjProbeSpec spec, FjRelation *probe, FjRelation *build, const bool *columns,
-                  uint32_t wanted);
+** build side to copy. Free the partition even if this fails. */
+bool fj_partition(FjContext *context, FjPartition *partition, const FjProbeSpec *spec,
+                  FjRelation *probe, FjRelation *build, const bool *columns, uint32_t wanted);
 void fj_partition_free(const FjContext *context, FjPartition *partition);
 
 #endif

@@ -4,41 +4,39 @@
 
 struct FjPass {
   FjContext *context;
-  FjProbeSpec spec;
+  FjSide side; /* the probe side */
   FjRelation *probe;
-  FjParallelProbe *parallel; /* one of these two */
+  FjParallelProbe *parallel; /* if the build side fits in memory, and otherwise the next */
   FjSpill *spill;
   bool started, all_read;
-  bool pads; /* because the matcher does not */
+  bool pads; /* the padding is left to the pass */
   FjChunk chunk;
   uint32_t unseen; /* the first row of the probe batch that has not been yielded */
   uint32_t *padded_rows[2];
   uint32_t capacity;
 };
 
-static bool pass_fits(FjContext *context, const FjMatch *match, FjProbeSpec spec,
-                      const FjRowStore *build) {
+static bool pass_fits(FjContext *context, const FjProbeSpec *spec, const FjRowStore *build) {
   const uint64_t bytes =
-      fj_row_store_bytes(build) + fj_row_store_rows(build) * fj_index_bytes_per_row(match, spec);
+      fj_row_store_bytes(build) + fj_row_store_rows(build) * fj_index_bytes_per_row(spec);
   return build->block_count == 0 && build->tail.rows <= FJ_MOST_INDEXED_ROWS &&
          (bytes <= fj_budget(context, FJ_SHARE_INDEXED) || !fj_may_use_files(context));
 }
 
-FjPass *fj_pass_open(FjContext *context, const FjMatch *match, FjProbeSpec spec,
-                     FjRelation sides[2]) {
-  FjRelation *build = &sides[fj_other_side(spec.probe)];
+FjPass *fj_pass_open(FjContext *context, const FjProbeSpec *spec, FjRelation sides[2]) {
+  FjRelation *build = &sides[fj_other_side(spec->side)];
   FjPass *pass = fj_relation_keep(build) ? fj_alloc_zeroed(context, 1, sizeof *pass) : NULL;
   if (!pass) return NULL;
   pass->context = context;
-  pass->spec = spec;
-  pass->probe = &sides[spec.probe];
-  if (pass_fits(context, match, spec, &build->store)) {
-    pass->parallel = fj_parallel_probe_open(context, match, spec, &build->store.tail);
+  pass->side = spec->side;
+  pass->probe = &sides[spec->side];
+  fj_count_path(context, FJ_PATH_PASS);
+  if (pass_fits(context, spec, &build->store)) {
+    pass->parallel = fj_parallel_probe_open(context, spec, &build->store.tail);
   } else {
-    spec.padded = false;
-    pass->spill = fj_spill_open(context, match, spec, pass->probe, build);
+    pass->spill = fj_spill_open(context, spec, pass->probe, build);
   }
-  pass->pads = pass->spec.padded && !(pass->parallel && fj_parallel_probe_pads(pass->parallel));
+  pass->pads = spec->padded && !(pass->parallel && fj_parallel_probe_pads(pass->parallel));
   if (fj_ok(context)) return pass;
   fj_pass_close(pass);
   return NULL;
@@ -71,9 +69,10 @@ static bool pass_next_chunk(FjPass *pass) {
   return true;
 }
 
+/* Adds a pair with FJ_NO_ROW for each probe row that the chunk has passed over. */
 static bool pass_pad(FjPass *pass) {
   FjPairs *pairs = &pass->chunk.pairs;
-  const FjSide probe = pass->spec.probe;
+  const FjSide probe = pass->side;
   const FjSide build = fj_other_side(probe);
   const uint32_t batch_rows = pairs->batches[probe]->rows;
   const uint32_t most = pairs->count + FJ_MAX(pass->chunk.done, pass->unseen) - pass->unseen;
@@ -86,7 +85,8 @@ static bool pass_pad(FjPass *pass) {
   uint32_t *restrict probe_rows = pass->padded_rows[probe];
   uint32_t *restrict build_rows = pass->padded_rows[build];
   const uint32_t *rows = pairs->rows[probe];
-  /* Each pair's place follows from the rows skipped before it, so no branch depends on the data. */
+  /* No branch depends on the data. The first loop puts each pair after a gap for the rows skipped
+  ** before it, and the second numbers the rows in the gaps. */
   memset(build_rows, UINT8_MAX, most * sizeof *build_rows);
   uint32_t unseen = pass->unseen;
   uint32_t count = 0;
@@ -109,9 +109,9 @@ static bool pass_pad(FjPass *pass) {
   return true;
 }
 
-const FjPairs *fj_pass_next(FjPass *pass) {
+const FjChunk *fj_pass_next(FjPass *pass) {
   do {
     if (!pass_next_chunk(pass) || (pass->pads && !pass_pad(pass))) return NULL;
   } while (pass->chunk.pairs.count == 0);
-  return &pass->chunk.pairs;
+  return &pass->chunk;
 }

@@ -7,15 +7,15 @@
 
 typedef struct FjPass FjPass;
 
-/* Reads and indexes the built side, out of memory if need be. */
-FjPass *fj_pass_open(FjContext *context, const FjMatch *match, FjProbeSpec spec,
-                     FjRelation sides[2]);
+/* Reads the build side, and indexes it or, if it does not fit in memory, partitions both sides. */
+FjPass *fj_pass_open(FjContext *context, const FjProbeSpec *spec, FjRelation sides[2]);
 void fj_pass_close(FjPass *pass);
 
 /* Whether it is known that no probe row has two partners. */
 bool fj_pass_is_unique(const FjPass *pass);
 
-/* The next pairs, one at least, valid until the next call. NULL at the end or on failure. */
-const FjPairs *fj_pass_next(FjPass *pass);
+/* The next chunk, which is never empty and is valid until the next call. NULL at the end or on
+** failure. */
+const FjChunk *fj_pass_next(FjPass *pass);
 
 #endif

@@ -1,25 +1,36 @@
-/* An as-of choice takes a few searches, each starting from the boxes as they were located. */
-#include "src/exec/probe_pick.h"
+/* The as-of choice, for a block of probe rows. The range index's first dimension is the as-of
+** column, and the index ranks a box's rows by that value and then by position.
+**
+** For `closest` the term itself bounds the box, so one search from its near end finds the choice.
+** For `nearest` there is a search on each side of the probe value, and the nearer result wins. Then
+** a last search, of the chosen value alone, moves the choice to the end of its ties that the option
+** `ties` asks for. Each search starts again from the boxes that the other terms made. */
+#include "src/exec/partners.h"
+#include "src/index/range_cursor.h"
 
 typedef struct Asof {
-  FjProbeTask *task;
+  FjPartnerFinder *finder;
+  const FjRangeIndex *ranges;
   const FjDimension *dimension;
+  FjBoxes *boxes;
+  FjBounds bounds; /* of the boxes' first dimension */
   FjColumn values; /* of the probe rows */
-  FjBounds bounds;
   FjPicks *picks;
-  FjReach reach;
-  bool disorderly;         /* distances may not follow the order of values, so the reach applies */
+  /* Among huge integers mixed with reals, rounding can make distance disagree with order. A
+  ** candidate must then be tested against the row's `reach`, the least distance found so far. */
+  bool disorderly, strictly_nearer;
+  FjValue reach[FJ_BLOCK];
   bool backward[FJ_BLOCK]; /* the choice is at or below the probe value */
   bool last[FJ_BLOCK];     /* it is the last row with its value, as opposed to the first */
+  /* The boxes as the other terms made them. */
   uint32_t begin[FJ_BLOCK], end[FJ_BLOCK];
   int64_t low[FJ_BLOCK], high[FJ_BLOCK];
 } Asof;
 
-/* Gives row i its box back, or an empty one. */
+/* Gives row i its box back, or an empty one if it is to sit out the next search. */
 static void asof_restore(Asof *asof, uint32_t i, bool searched) {
-  FjBoxes *boxes = &asof->task->boxes;
-  boxes->begin[i] = asof->begin[i];
-  boxes->end[i] = searched ? asof->end[i] : asof->begin[i];
+  asof->boxes->begin[i] = asof->begin[i];
+  asof->boxes->end[i] = searched ? asof->end[i] : asof->begin[i];
   asof->bounds.low[i] = asof->low[i];
   asof->bounds.high[i] = asof->high[i];
 }
@@ -29,82 +40,96 @@ static FjValue asof_distance(const Asof *asof, uint32_t i, uint32_t build_row) {
                      fj_column_value(asof->dimension->column, build_row));
 }
 
-static void asof_search_side(Asof *asof, FjComparison comparison, FjPicks *picks) {
-  for (uint32_t i = 0; i < asof->values.rows; i++) asof_restore(asof, i, true);
-  fj_dimension_compare(asof->dimension, comparison, &asof->values, asof->bounds);
-  fj_pick_best(asof->task, comparison == FJ_LE, 1, NULL, picks);
+static bool asof_is_in_reach(const void *state, uint32_t i, uint32_t build_row) {
+  const Asof *asof = state;
+  return fj_holds(asof->strictly_nearer ? FJ_LT : FJ_LE,
+                  fj_compare(asof_distance(asof, i, build_row), asof->reach[i]));
 }
 
-/* Searches upwards from as far below each probe value as its choice is distant, and takes what it
-** finds. Returns whether it found anything. */
-static bool asof_search_reach(Asof *asof, bool strict) {
+/* Finds each box's lowest or highest partner. `found->rows` must be set. */
+static void asof_search(Asof *asof, bool descending, FjPicks *found) {
+  found->limit = 1;
+  found->admits = asof->disorderly ? asof_is_in_reach : NULL;
+  found->state = asof;
+  fj_range_index_narrow(asof->ranges, asof->boxes);
+  fj_partners_pick(asof->finder, descending, found);
+}
+
+static void asof_search_side(Asof *asof, FjComparison comparison, FjPicks *found) {
+  for (uint32_t i = 0; i < asof->values.rows; i++) asof_restore(asof, i, true);
+  fj_dimension_compare(asof->dimension, comparison, &asof->values, asof->bounds);
+  asof_search(asof, comparison == FJ_LE, found);
+}
+
+/* Rounding can put smaller values at the same distance as the choice, and they win the tie. So
+** this searches upwards from that distance below each probe value, and adopts what it finds.
+** Returns whether it found anything. */
+static bool asof_search_reach(Asof *asof, bool strictly_nearer) {
   FjPicks *picks = asof->picks;
+  const FjColumn *column = asof->dimension->column;
   bool any = false;
   for (uint32_t i = 0; i < asof->values.rows; i++) {
-    const FjValue distance =
-        picks->counts[i] > 0 ? asof_distance(asof, i, picks->rows[i][0]) : fj_null();
+    const FjValue distance = asof->reach[i] =
+        picks->counts[i] > 0 ? asof_distance(asof, i, picks->rows[i]) : fj_null();
     /* Integers that are too far apart have a real for a distance, but still no ties. */
-    const bool rounded = distance.type == FJ_REAL && (asof->values.types[i] == FJ_REAL ||
-                                                      (asof->dimension->column->seen & FJ_REAL));
+    const bool rounded =
+        distance.type == FJ_REAL && (asof->values.types[i] == FJ_REAL || (column->seen & FJ_REAL));
     const bool doubtful =
         asof->disorderly ? distance.type != FJ_NULL : rounded && asof->backward[i];
-    asof->reach.distances[i] = distance;
     asof_restore(asof, i, doubtful);
     if (!doubtful) continue;
     fj_dimension_near(asof->dimension, fj_column_value(&asof->values, i),
                       asof->disorderly ? fj_generous(distance) : distance, FJ_BOTH_WAYS,
                       asof->bounds, i);
     any |= asof->disorderly ||
-           asof->bounds.low[i] < fj_dimension_code(asof->dimension, picks->rows[i][0]);
+           asof->bounds.low[i] < fj_dimension_code(asof->dimension, picks->rows[i]);
   }
   if (!any) return false;
-  FjPicks found;
-  asof->reach.strict = strict;
-  fj_pick_best(asof->task, false, 1, asof->disorderly ? &asof->reach : NULL, &found);
+  uint32_t rows[FJ_BLOCK];
+  FjPicks found = {.rows = rows};
+  asof->strictly_nearer = strictly_nearer;
+  asof_search(asof, false, &found);
   any = false;
   for (uint32_t i = 0; i < asof->values.rows; i++) {
-    if (found.counts[i] == 0 || (found.rows[i][0] == picks->rows[i][0] && !asof->disorderly)) {
-      continue;
-    }
-    picks->rows[i][0] = found.rows[i][0];
-    asof->backward[i] = fj_compare(fj_column_value(asof->dimension->column, found.rows[i][0]),
-                                   fj_column_value(&asof->values, i)) <= 0;
+    if (found.counts[i] == 0 || (rows[i] == picks->rows[i] && !asof->disorderly)) continue;
+    picks->rows[i] = rows[i];
+    asof->backward[i] =
+        fj_compare(fj_column_value(column, rows[i]), fj_column_value(&asof->values, i)) <= 0;
     asof->last[i] = false;
     any = true;
   }
   return any;
 }
 
-/* The nearest value is a neighbour of the probe value, but for rounding. That can put smaller
-** values at the same distance, and they win. Among huge integers and reals it can even put them
-** nearer. */
 static void asof_nearest(Asof *asof) {
   FjPicks *picks = asof->picks;
-  FjPicks above;
+  uint32_t rows[FJ_BLOCK];
+  FjPicks above = {.rows = rows};
   asof_search_side(asof, FJ_LE, picks);
   asof_search_side(asof, FJ_GT, &above);
   for (uint32_t i = 0; i < asof->values.rows; i++) {
     const bool forward =
         above.counts[i] > 0 &&
-        (picks->counts[i] == 0 || fj_compare(asof_distance(asof, i, above.rows[i][0]),
-                                             asof_distance(asof, i, picks->rows[i][0])) < 0);
+        (picks->counts[i] == 0 ||
+         fj_compare(asof_distance(asof, i, rows[i]), asof_distance(asof, i, picks->rows[i])) < 0);
     asof->backward[i] = asof->last[i] = !forward;
     if (!forward) continue;
     picks->counts[i] = 1;
-    picks->rows[i][0] = above.rows[i][0];
+    picks->rows[i] = rows[i];
   }
   for (uint32_t i = 0; fj_dimension_is_mixed(asof->dimension) && i < asof->values.rows; i++) {
-    asof->disorderly |= picks->counts[i] > 0 &&
-                        !fj_distances_follow_order(fj_column_value(&asof->values, i),
-                                                   asof_distance(asof, i, picks->rows[i][0]));
+    asof->disorderly |=
+        picks->counts[i] > 0 && !fj_distances_follow_order(fj_column_value(&asof->values, i),
+                                                           asof_distance(asof, i, picks->rows[i]));
   }
   while (asof->disorderly && asof_search_reach(asof, true)) continue;
   asof_search_reach(asof, false);
 }
 
-/* Moves each choice that should be so to the last row with its value, or to the first. */
+/* Moves the choices that belong at the last row with their value, or those that belong at the
+** first, unless they are there already. */
 static void asof_break_ties(Asof *asof, bool last) {
-  const FjTies ties = asof->task->index->spec.ties;
+  const FjTies ties = asof->finder->cursor->index->spec.ties;
   FjPicks *picks = asof->picks;
   bool moved[FJ_BLOCK];
   bool any = false;
@@ -116,40 +141,47 @@ static void asof_break_ties(Asof *asof, bool last) {
   for (uint32_t i = 0; i < asof->values.rows; i++) {
     asof_restore(asof, i, moved[i]);
     if (!moved[i]) continue;
-    asof->bounds.low[i] = asof->bounds.high[i] =
-        fj_dimension_code(asof->dimension, picks->rows[i][0]);
+    asof->bounds.low[i] = asof->bounds.high[i] = fj_dimension_code(asof->dimension, picks->rows[i]);
   }
-  FjPicks tied;
-  fj_pick_best(asof->task, last, 1, asof->disorderly ? &asof->reach : NULL, &tied);
+  uint32_t rows[FJ_BLOCK];
+  FjPicks tied = {.rows = rows};
+  asof_search(asof, last, &tied);
   for (uint32_t i = 0; i < asof->values.rows; i++) {
-    if (tied.counts[i] > 0) picks->rows[i][0] = tied.rows[i][0];
+    if (tied.counts[i] > 0) picks->rows[i] = rows[i];
   }
 }
 
-void fj_pick_asof(FjProbeTask *task, FjPicks *picks) {
-  const FjIndex *index = task->index;
-  const FjTerm *term = fj_match_asof(&index->match);
-  FjBoxes *boxes = &task->boxes;
-  const uint32_t count = boxes->count;
+void fj_partners_pick_asof(FjPartnerFinder *finder, FjPicks *picks) {
+  FjRangeCursor *cursor = (FjRangeCursor *)finder->cursor;
+  const FjBoxIndex *index = (const FjBoxIndex *)cursor->base.index;
+  const FjProbeSpec *spec = &index->base.spec;
+  assert(spec->index == &fj_range_methods && picks->limit == 1);
+  const FjTerm *term = fj_match_asof(&spec->match);
+  const uint32_t count = cursor->base.count;
+  if (index->ranges.count == 0) {
+    memset(picks->counts, 0, sizeof picks->counts);
+    return;
+  }
+  /* The arrays are too large to be worth zeroing. */
   Asof asof;
-  asof.task = task;
+  asof.finder = finder;
+  asof.ranges = &index->ranges;
   asof.dimension = &index->dimensions[0];
-  asof.values = fj_column_slice(&task->probe->columns[term->columns[index->spec.probe]],
-                                task->boxes_first, count);
-  asof.bounds = fj_boxes_bounds(boxes, 0);
+  asof.boxes = &cursor->boxes;
+  asof.bounds = fj_boxes_bounds(asof.boxes, 0);
+  asof.values = fj_column_slice(&cursor->base.probe->columns[term->columns[spec->side]],
+                                cursor->base.first, count);
   asof.picks = picks;
-  asof.reach.centres = &asof.values;
-  asof.reach.values = asof.dimension->column;
   asof.disorderly = false;
-  memcpy(asof.begin, boxes->begin, count * sizeof *asof.begin);
-  memcpy(asof.end, boxes->end, count * sizeof *asof.end);
+  memcpy(asof.begin, asof.boxes->begin, count * sizeof *asof.begin);
+  memcpy(asof.end, asof.boxes->end, count * sizeof *asof.end);
   memcpy(asof.low, asof.bounds.low, count * sizeof *asof.low);
   memcpy(asof.high, asof.bounds.high, count * sizeof *asof.high);
   if (term->kind == FJ_TERM_NEAREST) {
     asof_nearest(&asof);
   } else {
-    const bool backward = fj_term_comparison(term, index->side) < FJ_GT;
-    fj_pick_best(task, backward, 1, NULL, picks);
+    const bool backward = fj_is_upper_bound(fj_term_comparison(term, index->base.side));
+    asof_search(&asof, backward, picks);
     for (uint32_t i = 0; i < count; i++) asof.backward[i] = asof.last[i] = backward;
   }
   asof_break_ties(&asof, true);

@@ -2,19 +2,20 @@
 
 #include "src/exec/partition.h"
 #include "src/exec/runs.h"
+#include "src/index/index_choice.h"
 
-enum { MOST_PARTS = 2048, DEBUG_PARTS = 5, SMALLEST_RUN_BLOCK = 2048 };
+enum { MOST_PARTS = 2048, FORCED_PARTS = 5, SMALLEST_RUN_BLOCK = 2048 };
 
-/* The tables in which a matcher picks among the runs' offers. */
+/* The columns of a run of values, and of the picker's two batches. */
+enum { RUN_VALUE, RUN_VALUES_WIDTH = 1 + FJ_ENGINE_COLUMNS };
 enum { OFFER_POSITION, OFFER_VALUE, OFFER_WIDTH = 2 + FJ_ENGINE_COLUMNS };
 
 struct FjSpill {
   FjContext *context;
-  const FjMatch *match;
   FjProbeSpec spec;
   FjRelation *probe;
   FjPartition partition;
-  bool *columns; /* of the built side, to carry along */
+  bool *columns; /* of the build side, to carry along */
   uint64_t slice_bytes;
   uint32_t part_count, index_bytes;
   uint64_t input_rows, run_rows; /* an epoch ends once a run has `run_rows` */
@@ -24,8 +25,8 @@ struct FjSpill {
   FjBatch slice;
 
   const FjBatch *batch; /* of the probe side */
-  uint32_t done;
-  FjBatch window; /* the partners being yielded */
+  uint32_t done;        /* how many of its rows have been yielded in full */
+  FjBatch window;       /* the merged rows of the runs that are being yielded */
   uint32_t *rows[2];
   uint32_t capacity;
 
@@ -36,38 +37,39 @@ struct FjSpill {
   FjBatch offers[2];
 };
 
-FjSpill *fj_spill_open(FjContext *context, const FjMatch *match, FjProbeSpec spec,
-                       FjRelation *probe, FjRelation *build) {
+FjSpill *fj_spill_open(FjContext *context, const FjProbeSpec *spec, FjRelation *probe,
+                       FjRelation *build) {
   FjSpill *spill = fj_alloc_zeroed(context, 1, sizeof *spill);
   if (!spill) return NULL;
   const uint32_t width = fj_relation_shape(build)->width;
   spill->context = spill->runs.context = context;
-  spill->match = match;
-  spill->spec = spec;
+  const bool values = spec->aggregate != FJ_NO_AGGREGATE;
+  fj_count_path(context, FJ_PATH_SPILL);
+  spill->spec = *spec;
+  spill->spec.padded = false;
   spill->probe = probe;
   spill->columns = fj_alloc_zeroed(context, width, sizeof *spill->columns);
   fj_batch_init(context, &spill->slice, width);
-  fj_batch_init(context, &spill->window, width);
+  fj_batch_init(context, &spill->window, values ? RUN_VALUES_WIDTH : width);
   if (!fj_row_store_spill(&build->store) || !fj_row_store_spill(&probe->store) ||
       !fj_relation_keep(probe)) {
     return spill;
   }
-  const bool whole = spec.mode != FJ_PROBE_ANY && spec.mode != FJ_PROBE_COUNT;
+  const bool whole = spec->mode != FJ_PROBE_ANY && !values;
   for (uint32_t c = 0; c < build->input.width; c++) spill->columns[c] = whole;
-  fj_match_columns(match, fj_other_side(spec.probe), width, spill->columns);
+  fj_match_columns(&spec->match, fj_other_side(spec->side), width, spill->columns);
   spill->columns[fj_position_column(&spill->slice)] = true;
 
-  spill->index_bytes = fj_index_bytes_per_row(match, spec);
+  spill->index_bytes = fj_index_bytes_per_row(spec);
   const uint64_t bytes = fj_row_store_bytes(&build->store) +
                          (uint64_t)build->rows * (spill->index_bytes + FJ_BYTES_PER_VALUE);
   spill->slice_bytes = FJ_MIN(fj_budget(context, FJ_SHARE_PART), FJ_MAX_COLUMN_BYTES / 2);
-  if (context->tuning.spill == FJ_ALWAYS) spill->slice_bytes = bytes / DEBUG_PARTS + 1;
+  if (context->tuning.spill == FJ_ALWAYS) spill->slice_bytes = bytes / FORCED_PARTS + 1;
   spill->part_count = (uint32_t)FJ_MIN(MOST_PARTS, bytes / 4 * 5 / spill->slice_bytes + 1);
   spill->input_rows = (uint64_t)build->rows + probe->rows;
   spill->run_rows =
       FJ_MIN(context->tuning.epoch_rows, spill->input_rows * 4 / spill->part_count + 1);
-  fj_partition(context, &spill->partition, match, spec, probe, build, spill->columns,
-               spill->part_count);
+  fj_partition(context, &spill->partition, spec, probe, build, spill->columns, spill->part_count);
   /* In a run the note is the probe row's position. */
   spill->columns[fj_note_column(&spill->slice)] = false;
   return spill;
@@ -98,8 +100,9 @@ static bool spill_reserve(FjSpill *spill, uint32_t count) {
 }
 
 /* Adds the chunk's pairs to the run. Returns false once they reach the horizon. */
-static bool spill_write_chunk(FjSpill *spill, FjRowStore *run, const FjPairs *pairs) {
-  const FjSide probe = spill->spec.probe;
+static bool spill_write_chunk(FjSpill *spill, FjRowStore *run, const FjChunk *chunk) {
+  const FjPairs *pairs = &chunk->pairs;
+  const FjSide probe = spill->spec.side;
   if (!spill_reserve(spill, pairs->count)) return false;
   uint32_t *notes = spill->rows[0];
   uint32_t count = 0;
@@ -107,9 +110,18 @@ static bool spill_write_chunk(FjSpill *spill, FjRowStore *run, const FjPairs *pa
     notes[count] = fj_batch_position(pairs->batches[probe], pairs->rows[probe][count]);
     if (notes[count] >= spill->horizon) break;
   }
-  /* A count is stored as a position, and in a table with no columns row n is at position n. */
-  const FjBatch *build = spill->spec.mode == FJ_PROBE_COUNT ? &spill->window : &spill->slice;
-  fj_row_store_append(run, build, pairs->rows[fj_other_side(probe)], count, spill->columns, notes);
+  if (!chunk->values) {
+    fj_row_store_append(run, &spill->slice, pairs->rows[fj_other_side(probe)], count,
+                        spill->columns, notes);
+  }
+  for (uint32_t i = 0; chunk->values && i < count; i++) {
+    FjBatch *tail = &run->tail;
+    fj_column_append(spill->context, &tail->columns[RUN_VALUE],
+                     fj_integer(chunk->values[i].integer));
+    fj_column_append(spill->context, &tail->columns[fj_note_column(tail)], fj_integer(notes[i]));
+    tail->rows++;
+    if (!fj_row_store_spill_if_full(run)) return false;
+  }
   if (count > 0 && fj_row_store_rows(run) >= spill->run_rows) spill->horizon = notes[count - 1] + 1;
   return count == pairs->count && fj_ok(spill->context);
 }
@@ -119,9 +131,8 @@ static uint64_t spill_match_slice(FjSpill *spill, const FjRowStore *probe) {
   const uint64_t block =
       FJ_MAX(SMALLEST_RUN_BLOCK, fj_budget(context, FJ_SHARE_RUN_BUFFERS) / spill->part_count);
   FjRowStore *run =
-      fj_runs_add(&spill->runs, spill->slice.width, FJ_MIN(block, fj_most_batch_bytes(context)));
-  FjParallelProbe *parallel =
-      fj_parallel_probe_open(context, spill->match, spill->spec, &spill->slice);
+      fj_runs_add(&spill->runs, spill->window.width, FJ_MIN(block, fj_most_batch_bytes(context)));
+  FjParallelProbe *parallel = fj_parallel_probe_open(context, &spill->spec, &spill->slice);
   FjRowScan scan;
   bool more = fj_row_scan_init(&scan, probe);
   for (const FjBatch *batch = NULL; more && (batch = fj_row_scan_next(&scan, UINT32_MAX));) {
@@ -133,7 +144,7 @@ static uint64_t spill_match_slice(FjSpill *spill, const FjRowStore *probe) {
     fj_parallel_probe_start(parallel, batch, first, end);
     FjChunk chunk;
     while (fj_parallel_probe_next(parallel, &chunk, false)) {
-      if (!spill_write_chunk(spill, run, &chunk.pairs)) break;
+      if (!spill_write_chunk(spill, run, &chunk)) break;
     }
     fj_parallel_probe_abandon(parallel);
   }
@@ -206,19 +217,21 @@ static bool spill_yield_window(FjSpill *spill, FjChunk *chunk) {
   const FjCell *notes = window->columns[fj_note_column(window)].cells;
   for (uint32_t i = 0; i < window->rows; i++) {
     spill->rows[0][i] = (uint32_t)notes[i].integer - spill->batch->first;
-    spill->rows[1][i] = spill->spec.mode == FJ_PROBE_COUNT ? fj_batch_position(window, i) : i;
+    spill->rows[1][i] = i;
   }
   chunk->pairs =
-      fj_pairs_of(spill->spec.probe, spill->batch, spill->rows[0], window, spill->rows[1]);
+      fj_pairs_of(spill->spec.side, spill->batch, spill->rows[0], window, spill->rows[1]);
   chunk->pairs.count = window->rows;
+  chunk->values =
+      spill->spec.aggregate != FJ_NO_AGGREGATE ? window->columns[RUN_VALUE].cells : NULL;
   chunk->done = spill->done;
   return true;
 }
 
 /* Joins the batch's rows from `first` to the offers in the window, by position. */
 static void spill_start_picker(FjSpill *spill, uint32_t first) {
-  const FjSide probe = spill->spec.probe;
-  const FjTerm *asof = spill->spec.mode == FJ_PROBE_ASOF ? fj_match_asof(spill->match) : NULL;
+  const FjSide probe = spill->spec.side;
+  const FjTerm *asof = spill->spec.mode == FJ_PROBE_ASOF ? fj_match_asof(&spill->spec.match) : NULL;
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     const FjBatch *batch = side == probe ? spill->batch : &spill->window;
     FjColumn *columns = spill->offer_columns[side];
@@ -233,15 +246,17 @@ static void spill_start_picker(FjSpill *spill, uint32_t first) {
     terms[1] = *asof;
     terms[1].columns[FJ_LEFT] = terms[1].columns[FJ_RIGHT] = OFFER_VALUE;
   }
-  const FjMatch match = {terms, asof ? 2 : 1, .filters = {FJ_NO_COLUMN, FJ_NO_COLUMN}};
-  spill->picker = fj_parallel_probe_open(spill->context, &match, spill->spec,
-                                         &spill->offers[fj_other_side(probe)]);
+  FjProbeSpec spec = spill->spec;
+  spec.match = fj_match_of(terms, asof ? 2 : 1);
+  fj_choose_index(&spec);
+  spill->picker =
+      fj_parallel_probe_open(spill->context, &spec, &spill->offers[fj_other_side(probe)]);
   if (spill->picker)
     fj_parallel_probe_start(spill->picker, &spill->offers[probe], first, spill->done);
 }
 
 bool fj_spill_next(FjSpill *spill, FjChunk *chunk) {
-  const FjSide probe = spill->spec.probe;
+  const FjSide probe = spill->spec.side;
   while (!spill->picker || !fj_parallel_probe_next(spill->picker, chunk, false)) {
     fj_parallel_probe_close(spill->picker);
     spill->picker = NULL;
@@ -255,7 +270,9 @@ bool fj_spill_next(FjSpill *spill, FjChunk *chunk) {
     const uint32_t first = spill->done;
     if (spill->batch->first + first == spill->horizon) spill_next_epoch(spill);
     if (!fj_ok(spill->context) || !spill_fill_window(spill)) return false;
-    if (spill->spec.mode <= FJ_PROBE_COUNT) return spill_yield_window(spill, chunk);
+    if (spill->spec.mode == FJ_PROBE_ALL || spill->spec.aggregate != FJ_NO_AGGREGATE) {
+      return spill_yield_window(spill, chunk);
+    }
     spill_start_picker(spill, first);
   }
   chunk->pairs.batches[probe] = spill->batch;

@@ -1,10 +1,14 @@
-/* A pass whose built side does not fit in memory.
+/* A pass whose build side does not fit in memory.
 **
-** The sides are partitioned, and each part is matched in memory, in slices if it is still too
-** large. Each slice writes a run: its partners, whole, noted with their probe rows' positions.
-** Merging the runs restores the order. Where one partner a row is wanted, each run offers its best
-** and a matcher picks among those. A result too large to write out is made in epochs, each covering
-** the probe rows up to a horizon. */
+** Both sides are partitioned, and each part is joined in memory, in slices if it is still too large.
+** Each slice writes a run, which has a copy of each partner, or else the aggregate's value, with the
+** position of its probe row as the note. Merging the runs restores the order of the probe rows.
+**
+** If the probe has a limit, each run offers its own best partners for a row. A second probe, the
+** picker, then joins the probe rows to those offers by position, and picks among them.
+**
+** A result may be far larger than the inputs, so it is made in epochs. Each joins all the parts, but
+** only for the probe rows before a horizon, which moves nearer whenever a run grows too long. */
 #ifndef FJ_SPILL_H
 #define FJ_SPILL_H
 
@@ -14,11 +18,11 @@
 typedef struct FjSpill FjSpill;
 
 /* `build` must be kept. Rewind `probe` before the first chunk. */
-FjSpill *fj_spill_open(FjContext *context, const FjMatch *match, FjProbeSpec spec,
-                       FjRelation *probe, FjRelation *build);
+FjSpill *fj_spill_open(FjContext *context, const FjProbeSpec *spec, FjRelation *probe,
+                       FjRelation *build);
 void fj_spill_close(FjSpill *spill);
 
-/* As fj_parallel_probe_next, over all of the probe side's batches. */
+/* As fj_parallel_probe_next, over all of the probe side's batches. It never pads. */
 bool fj_spill_next(FjSpill *spill, FjChunk *chunk);
 
 #endif

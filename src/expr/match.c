@@ -1,10 +1,9 @@
 #include "src/expr/match.h"
 
-#include <string.h>
-
 const FjTerm *fj_match_asof(const FjMatch *match) {
   for (uint32_t t = 0; t < match->term_count; t++) {
-    if (fj_term_is_asof(&match->terms[t])) return &match->terms[t];
+    const FjTerm *term = &match->terms[t];
+    if (term->kind == FJ_TERM_CLOSEST || term->kind == FJ_TERM_NEAREST) return term;
   }
   return NULL;
 }
@@ -28,15 +27,13 @@ bool fj_match_screen(const FjMatch *match, FjSide side, const FjBatch *batch, ui
 }
 
 void fj_match_columns(const FjMatch *match, FjSide side, uint32_t width, bool *wanted) {
-  for (uint32_t c = 0; match->test && c < width - FJ_ENGINE_COLUMNS; c++) {
-    wanted[c] |= match->tested[side][c];
+  for (uint32_t c = 0; match->theta && c < width - FJ_ENGINE_COLUMNS; c++) {
+    wanted[c] |= match->theta->columns[side][c];
   }
   if (match->filters[side] != FJ_NO_COLUMN) wanted[match->filters[side]] = true;
   for (uint32_t t = 0; t < match->term_count; t++) {
     const FjTerm *term = &match->terms[t];
     wanted[term->columns[side]] = true;
-    if (term->kind == FJ_TERM_NEAR && !term->tolerance && term->tolerance_side == side) {
-      wanted[term->tolerance_column] = true;
-    }
+    if (fj_term_varies_on(term, side)) wanted[term->tolerance_column] = true;
   }
 }

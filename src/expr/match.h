@@ -3,9 +3,7 @@
 #ifndef FJ_MATCH_H
 #define FJ_MATCH_H
 
-#include "src/base/rules.h"
 #include "src/expr/program.h"
-#include "src/storage/batch.h"
 #include "src/storage/value.h"
 
 /* Probe rows are looked up this many at a time, so that their cache misses overlap. */
@@ -19,33 +17,46 @@ typedef enum FjTermKind {
   FJ_TERM_NULLNESS /* both are NULL or neither is */
 } FjTermKind;
 
+typedef enum FjToleranceKind {
+  FJ_TOLERANCE_CONSTANT,
+  FJ_TOLERANCE_COLUMN,
+  /* The column holds a third value, and the tolerance is the distance from the row's own operand to
+  ** that value. This finds the rows that tie with one that `nearest` has chosen. */
+  FJ_TOLERANCE_RIVAL
+} FjToleranceKind;
+
+/* One condition between a column of each side. */
 typedef struct FjTerm {
   FjTermKind kind;
   uint32_t columns[2];     /* by FjSide */
   FjComparison comparison; /* COMPARE and CLOSEST: left column, comparison, right column */
   bool null_matches;       /* NULL matches NULL */
-  /* NEAR. The constant is not read before one side has been. If NULL, a column has it. */
-  const FjValue *tolerance;
+  /* The rest is for NEAR. */
   FjDirection direction; /* from the left value to the right ones that the tolerance limits */
+  FjToleranceKind tolerance_kind;
+  FjValue tolerance, duration; /* a constant, between numbers and between instants */
   FjSide tolerance_side;
   uint32_t tolerance_column;
-  bool tolerance_is_rival; /* that column has a value to be as near as */
 } FjTerm;
+
+/* The conditions that no index can serve, and which are tested on each candidate pair. */
+typedef struct FjTheta {
+  const FjProgram *program; /* those that the engine can evaluate on numbers, or NULL */
+  bool needs_host;          /* there are others, which only the host can evaluate */
+  const bool *columns[2];   /* by FjSide: flags the input columns that any of them reads */
+} FjTheta;
 
 typedef struct FjMatch {
   const FjTerm *terms;
   uint32_t term_count;
-  uint32_t filters[2]; /* a column that is 1 in the rows that may match, or FJ_NO_COLUMN */
-
-  /* Theta conditions, if `test` is set. The engine runs `program`, if there is one, where it can.
-  ** `test` runs on the context's thread and sets keep[i] for the pairs that pass: the conditions
-  ** outside the program, which there are if `always_test`, or with `everything` all of them. */
-  const FjProgram *program;
-  bool (*test)(void *state, const FjPairs *pairs, bool everything, uint8_t *keep);
-  void *test_state;
-  bool always_test;
-  const bool *tested[2]; /* flags the input columns that theta conditions read */
+  uint32_t filters[2];  /* a column that is 1 in the rows that may match, or FJ_NO_COLUMN */
+  const FjTheta *theta; /* or NULL */
 } FjMatch;
+
+/* A match of these terms alone. */
+static inline FjMatch fj_match_of(const FjTerm *terms, uint32_t count) {
+  return (FjMatch){terms, count, .filters = {FJ_NO_COLUMN, FJ_NO_COLUMN}};
+}
 
 /* Whether the term sorts rows into groups, as opposed to ranging over them. */
 static inline bool fj_term_is_key(const FjTerm *term) {
@@ -53,8 +64,9 @@ static inline bool fj_term_is_key(const FjTerm *term) {
          (term->kind == FJ_TERM_COMPARE && term->comparison == FJ_EQ);
 }
 
-static inline bool fj_term_is_asof(const FjTerm *term) {
-  return term->kind == FJ_TERM_CLOSEST || term->kind == FJ_TERM_NEAREST;
+/* Whether the term confines one side's value to a range that the other side's row decides. */
+static inline bool fj_term_is_range(const FjTerm *term) {
+  return !fj_term_is_key(term) && term->kind != FJ_TERM_NEAREST;
 }
 
 /* The comparison as read with this side's column first. */
@@ -62,25 +74,34 @@ static inline FjComparison fj_term_comparison(const FjTerm *term, FjSide first) 
   return first == FJ_LEFT ? term->comparison : fj_mirrored(term->comparison);
 }
 
-/* The term's tolerance; `row` of `batch` is on the side that has it, unless it is constant. */
-static inline FjValue fj_term_tolerance(const FjTerm *term, const FjBatch *batch, uint32_t row) {
-  if (term->tolerance) return *term->tolerance;
-  const FjValue given = fj_column_value(&batch->columns[term->tolerance_column], row);
-  if (!term->tolerance_is_rival || given.type == FJ_NULL) return given;
-  return fj_distance(given,
-                     fj_column_value(&batch->columns[term->columns[term->tolerance_side]], row));
-}
-
 /* The direction as seen from this side's value. */
 static inline FjDirection fj_term_direction(const FjTerm *term, FjSide from) {
   return from == FJ_LEFT ? term->direction : fj_reversed(term->direction);
 }
 
-/* The as-of term, or NULL. */
+/* Whether each row of this side has a tolerance of its own. */
+static inline bool fj_term_varies_on(const FjTerm *term, FjSide side) {
+  return term->tolerance_kind != FJ_TOLERANCE_CONSTANT && term->tolerance_side == side;
+}
+
+/* The tolerance for a row of one side. It must not vary on the other. */
+FJ_INLINE FjValue fj_term_tolerance(const FjTerm *term, FjSide side, const FjBatch *batch,
+                                    uint32_t row) {
+  assert(term->kind == FJ_TERM_NEAR && !fj_term_varies_on(term, fj_other_side(side)));
+  const FjColumn *operands = &batch->columns[term->columns[side]];
+  if (term->tolerance_kind == FJ_TOLERANCE_CONSTANT) {
+    return operands->types[row] & FJ_NUMBERS ? term->tolerance : term->duration;
+  }
+  const FjValue given = fj_column_value(&batch->columns[term->tolerance_column], row);
+  if (term->tolerance_kind == FJ_TOLERANCE_COLUMN || given.type == FJ_NULL) return given;
+  return fj_distance(given, fj_column_value(operands, row));
+}
+
+/* The CLOSEST or NEAREST term, or NULL. */
 const FjTerm *fj_match_asof(const FjMatch *match);
 
 /* Sets `eligible` for each row that passes its filter and has no NULL that bars a match. Returns
-** false, leaving `eligible` unset, if the whole table is so. */
+** false, leaving `eligible` unset, if every row of the batch is eligible. */
 bool fj_match_screen(const FjMatch *match, FjSide side, const FjBatch *batch, uint32_t first,
                      uint32_t count, uint8_t *eligible);
 

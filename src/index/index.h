@@ -1,4 +1,10 @@
-/* The index on one side's rows: groups for the equalities and, inside them, ranges for the rest. */
+/* What the probe knows of any index on the build side: it yields candidates for a block of probe
+** rows. A candidate is a build row that satisfies the terms which the index serves. The probe then
+** tests the other terms and the theta conditions, and a candidate that passes is a partner.
+**
+** Every index first groups the rows by the equalities, with a hash index. A kind of index, which is
+** one FjIndexMethods, decides how to find the candidates inside a group. index_choice.c picks the
+** kind. */
 #ifndef FJ_INDEX_H
 #define FJ_INDEX_H
 
@@ -7,58 +13,169 @@
 /* Keeps the hash table within one allocation. */
 enum { FJ_MOST_INDEXED_ROWS = (1 << 26) - 1 };
 
-/* Which of a probe row's partners are wanted. */
+/* Which of a probe row's partners are wanted. Except under ANY they come in the build side's order. */
 typedef enum FjProbeMode {
-  FJ_PROBE_ALL,   /* in order */
-  FJ_PROBE_COUNT, /* how many, in place of the built row, and perhaps in several parts */
-  FJ_PROBE_ANY,
+  FJ_PROBE_ALL,
+  FJ_PROBE_ANY, /* this and the next two stop at a limit */
   FJ_PROBE_FIRST,
   FJ_PROBE_LAST,
-  FJ_PROBE_FIRST_TWO,
-  FJ_PROBE_ASOF /* the as-of term's choice. Otherwise that term only compares */
+  FJ_PROBE_ASOF /* the as-of term's choice. In other modes that term only compares */
 } FjProbeMode;
 
+/* What the probe yields for those partners: the pairs themselves, or a value for each probe row
+** that has any. A row's count may come in several parts, which may add up to more than the limit. */
+typedef enum FjAggregate { FJ_NO_AGGREGATE, FJ_AGGREGATE_COUNT } FjAggregate;
+
+/* Has the host evaluate theta conditions, on the context's own thread. It sets keep[i] for the
+** pairs that pass those outside the program, or with `everything` all of them. */
+typedef struct FjHostTest {
+  bool (*run)(void *state, const FjPairs *pairs, bool everything, uint8_t *keep);
+  void *state;
+} FjHostTest;
+
+typedef struct FjIndexMethods FjIndexMethods;
+
+/* Everything that is decided about a probe before any row is read. */
 typedef struct FjProbeSpec {
-  FjSide probe;
+  FjMatch match;
+  FjSide side; /* the probe side */
   FjProbeMode mode;
-  FjTies ties; /* for ASOF; ALL is taken as NATURAL */
-  bool padded; /* a row without a partner is paired with FJ_NO_ROW; see fj_parallel_probe_pads */
+  uint32_t limit; /* the most partners for a row, unless the mode is ALL; 1 for ASOF */
+  FjTies ties;    /* for ASOF; ALL is taken as NATURAL */
+  FjAggregate aggregate;
+  bool padded; /* a row without a partner is paired with FJ_NO_ROW */
+
+  /* Set by fj_choose_index. Each dimension is a build column that the index orders rows by. */
+  const FjIndexMethods *index;
+  uint32_t dimensions[FJ_MAX_DIMENSIONS], dimension_count;
+
+  FjHostTest host_test; /* unset in a plan; whoever runs it sets this in a copy */
 } FjProbeSpec;
 
-/* How a term is applied. */
-typedef struct FjTermUse {
-  FjDimension *dimension; /* that it bounds, if any */
-  bool recheck;           /* the bounds are too wide, or there are none */
-  FjValue generous;       /* NEAR with the tolerance on the built side: the largest */
-} FjTermUse;
+/* The dimension that serves a range term, or dimension_count if there was no room for one. */
+static inline uint32_t fj_spec_dimension(const FjProbeSpec *spec, const FjTerm *term) {
+  const uint32_t column = term->columns[fj_other_side(spec->side)];
+  uint32_t d = 0;
+  while (d < spec->dimension_count && spec->dimensions[d] != column) d++;
+  return d;
+}
 
+/* The start of each kind's own struct. It is constant once built, and shared by all threads. */
 typedef struct FjIndex {
   FjContext *context;
-  FjProbeSpec spec;
-  FjSide side; /* the built one */
+  FjProbeSpec spec; /* whose match has `terms` in place of the caller's */
+  FjSide side;      /* the build side */
   const FjBatch *batch;
-  FjMatch match; /* with `terms` */
   FjTerm *terms;
-  FjTermUse *uses;
-  bool rechecks;
+  bool *rechecked; /* for each term: whether a candidate may still fail it */
+  bool rechecks;   /* some term is rechecked */
   FjHashIndex groups;
-  FjDimension dimensions[FJ_MAX_DIMENSIONS];
-  uint32_t dimension_count;
-  FjRangeIndex ranges;
 } FjIndex;
 
-/* The index must not move. Free it even if this fails. */
-bool fj_index_build(FjContext *context, FjIndex *index, const FjMatch *match, FjProbeSpec spec,
-                    const FjBatch *batch);
+/* One thread's position in an index: a block of up to FJ_BLOCK probe rows. It is the start of each
+** kind's own struct. */
+typedef struct FjIndexCursor {
+  const FjIndex *index;
+  const FjBatch *probe;
+  uint32_t first, count;
+} FjIndexCursor;
+
+/* A request for the block's next candidate pairs, in the order of probe rows and then build rows.
+** The buffers have room for FJ_FANOUT pairs more than are asked for. */
+typedef struct FjListing {
+  FjIndexCursor *cursor;
+  uint32_t *probe_rows, *build_rows;
+  uint32_t count, room;
+  uint32_t row, offset; /* the next probe row, and how many of its candidates are already listed */
+  /* Ends the request after a row with many candidates. The pairs are then quicker to test, since
+  ** their probe values are all the same. */
+  bool separates_long_rows;
+} FjListing;
+
+/* Some of a row's candidates, best first: rows[0], rows[step] and so on. */
+typedef struct FjCandidates {
+  const uint32_t *rows;
+  int32_t step;
+  uint32_t count;
+} FjCandidates;
+
+/* All but `build` and `free` are safe on any thread. None of those is used on a direct index. */
+struct FjIndexMethods {
+  const char *name;
+  size_t size; /* of the kind's own index struct */
+  /* Adds the kind's structures to the groups, and marks the terms that they cannot serve exactly.
+  ** These two may be NULL. */
+  bool (*build)(FjIndex *index);
+  void (*free)(FjIndex *index);
+  /* The bytes of a cursor, with any scratch space after it. They need no initialising. */
+  size_t (*cursor_size)(const FjIndex *index);
+  /* Prepares the next three methods for the block that the cursor names. */
+  void (*seek)(FjIndexCursor *cursor);
+  void (*list)(FjListing *listing);
+  void (*count)(const FjIndexCursor *cursor, uint32_t *counts);
+  /* Sets found[i] to the best `most` candidates of each of the block's rows from `from`, in the
+  ** order of the spec's mode, where `descending` serves LAST. They are valid until the next call,
+  ** so it may stop before `to`. Returns where it stopped, which is past `from`. */
+  uint32_t (*rank)(FjIndexCursor *cursor, uint32_t from, uint32_t to, bool descending,
+                   uint32_t most, FjCandidates *found);
+};
+
+/* `batch` must stay as it is until the index is freed. */
+FjIndex *fj_index_new(FjContext *context, const FjProbeSpec *spec, const FjBatch *batch);
 void fj_index_free(FjIndex *index);
 
 /* About the most memory that building takes for each row. */
-uint32_t fj_index_bytes_per_row(const FjMatch *match, FjProbeSpec spec);
+uint32_t fj_index_bytes_per_row(const FjProbeSpec *spec);
 
-/* Sets a box, not yet narrowed, for each of up to FJ_BLOCK probe rows. Safe on any thread. */
-void fj_index_locate(const FjIndex *index, const FjBatch *probe, uint32_t first, uint32_t count,
-                     FjBoxes *boxes);
+/* Whether candidates must be tested before they count as partners. */
+static inline bool fj_index_filters(const FjIndex *index) {
+  return index->rechecks || index->spec.match.theta;
+}
+
+/* Whether no probe row has two candidates. */
+static inline bool fj_index_is_unique(const FjIndex *index) {
+  return index->groups.largest <= 1;
+}
+
+/* With unique keys and no dimensions, a row's group is its candidate and no cursor is needed. */
+static inline bool fj_index_is_direct(const FjIndex *index) {
+  return !index->groups.starts;
+}
+
 /* Clears keep[i] for the pairs that fail a term to be rechecked. Safe on any thread. */
 void fj_index_recheck(const FjIndex *index, const FjPairs *pairs, uint8_t *keep);
+
+/* The rest is for the kinds of index. This finds where each row's group lies among the members. */
+void fj_index_find_groups(const FjIndexCursor *cursor, uint32_t *begins, uint32_t *ends);
+
+FJ_INLINE bool fj_listing_wants_more(const FjListing *listing) {
+  return listing->row < listing->cursor->first + listing->cursor->count &&
+         listing->count < listing->room;
+}
+
+/* Lists as many of the current row's candidates as there is room for. */
+FJ_INLINE void fj_listing_take(FjListing *listing, const uint32_t *candidates, uint32_t count) {
+  const uint32_t taken = FJ_MIN(count - listing->offset, listing->room - listing->count);
+  uint32_t *restrict probe_rows = listing->probe_rows + listing->count;
+  uint32_t *restrict build_rows = listing->build_rows + listing->count;
+  for (size_t k = 0; k < taken; k++) {
+    probe_rows[k] = listing->row;
+    build_rows[k] = candidates[listing->offset + k];
+  }
+  listing->count += taken;
+  listing->offset += taken;
+  if (listing->offset == count) {
+    listing->row++;
+    listing->offset = 0;
+  }
+  if (listing->separates_long_rows && count >= FJ_VECTOR / 4) listing->room = listing->count;
+}
+
+/* The first or the last `most` of rows[begin] up to rows[end]. */
+FJ_INLINE FjCandidates fj_candidates_between(const uint32_t *rows, uint32_t begin, uint32_t end,
+                                             bool descending, uint32_t most) {
+  return (FjCandidates){rows + (descending ? FJ_MAX(end, 1) - 1 : begin), descending ? -1 : 1,
+                        FJ_MIN(most, end - begin)};
+}
 
 #endif

@@ -23,7 +23,7 @@ typedef struct Shape {
   const char *name;
   uint32_t term_count;
   FjTerm terms[MAX_TERMS];
-  const FjProgram *program;
+  const FjTheta *theta;
 } Shape;
 
 typedef struct Totals {
@@ -48,6 +48,9 @@ static const FjProgram circle = {
      {FJ_OP_COMPARE, .comparison = FJ_LT}},
 };
 
+static const bool first_column[MAX_WIDTH] = {true};
+static const FjTheta on_circle = {&circle, .columns = {first_column, first_column}};
+
 #define TERM(term_kind, left, how, right)                                                          \
   { .kind = FJ_TERM_##term_kind, .columns = {left, right}, .comparison = FJ_##how }
 
@@ -56,7 +59,7 @@ static const Shape shapes[] = {
     {"asof", 2, {TERM(COMPARE, 0, EQ, 0), TERM(CLOSEST, 1, GE, 1)}, NULL},
     {"range", 2, {TERM(COMPARE, 0, GE, 0), TERM(COMPARE, 0, LE, 1)}, NULL},
     {"overlap", 2, {TERM(COMPARE, 0, LE, 1), TERM(COMPARE, 1, GE, 0)}, NULL},
-    {.name = "theta", .program = &circle},
+    {.name = "theta", .theta = &on_circle},
 };
 
 static _Noreturn void fail(const char *message) {
@@ -101,15 +104,18 @@ static int64_t sum_side(const FjPairs *pairs, FjSide side, uint32_t column) {
   return sum;
 }
 
-static Totals run(FjConnection *connection, const FjJoinPlan *plan) {
+static Totals run(FjConnection *connection, FjJoinPlan plan, const FjInput inputs[2]) {
   FjCall call;
   fj_call_init(&call, connection);
   Totals totals = {0};
-  FjJoin *join = fj_join_open(&call.context, plan);
+  FjViolation violation;
+  fj_plan_passes(&call.context, &plan);
+  FjJoin *join = fj_join_open(&call.context, &plan, inputs, (FjHostTest){refuse_test, NULL});
+  if (join) fj_join_build(join, &violation);
   for (const FjPairs *pairs; join && (pairs = fj_join_next(join));) {
     totals.pairs += pairs->count;
     for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-      totals.sums[side] += sum_side(pairs, side, plan->inputs[side].width - 1);
+      totals.sums[side] += sum_side(pairs, side, inputs[side].width - 1);
     }
   }
   fj_join_close(join);
@@ -118,15 +124,10 @@ static Totals run(FjConnection *connection, const FjJoinPlan *plan) {
 }
 
 static FjMatch match_of(const char *name) {
-  static const bool first_column[MAX_WIDTH] = {true};
   for (const Shape *shape = shapes; shape < shapes + FJ_COUNT(shapes); shape++) {
     if (strcmp(shape->name, name) != 0) continue;
-    FjMatch match = {shape->terms, shape->term_count, .filters = {FJ_NO_COLUMN, FJ_NO_COLUMN}};
-    if (shape->program) {
-      match.program = shape->program;
-      match.test = refuse_test;
-      match.tested[FJ_LEFT] = match.tested[FJ_RIGHT] = first_column;
-    }
+    FjMatch match = fj_match_of(shape->terms, shape->term_count);
+    match.theta = shape->theta;
     return match;
   }
   fail("no such shape");
@@ -146,15 +147,16 @@ int main(int count, char **arguments) {
   sqlite3_auto_extension((void (*)(void))sqlite3_fjoin_init);
   FjConnection connection = {.memory = fj_machine_memory()};
   if (sqlite3_open(arguments[DATABASE], &connection.db) != SQLITE_OK) fail("cannot open");
-  const FjJoinPlan plan = {.inputs = {load(&connection, arguments[LEFT_QUERY], columns[FJ_LEFT]),
-                                      load(&connection, arguments[RIGHT_QUERY], columns[FJ_RIGHT])},
-                           .match = match_of(arguments[SHAPE]),
-                           .rules = rules_of(arguments[KIND])};
+  const FjInput inputs[] = {load(&connection, arguments[LEFT_QUERY], columns[FJ_LEFT]),
+                            load(&connection, arguments[RIGHT_QUERY], columns[FJ_RIGHT])};
+  const FjJoinPlan plan = {.match = match_of(arguments[SHAPE]),
+                           .rules = rules_of(arguments[KIND]),
+                           .widths = {inputs[FJ_LEFT].width, inputs[FJ_RIGHT].width}};
   Stopwatch watch = {0};
   Totals totals;
   do {
     stopwatch_start(&watch);
-    totals = run(&connection, &plan);
+    totals = run(&connection, plan, inputs);
     stopwatch_stop(&watch);
   } while (stopwatch_wants_more(&watch, (uint32_t)strtoul(arguments[RUNS], NULL, 10)));
   printf("seconds %g answer {1 %" PRIu64 " %" PRId64 " %" PRId64 "}\n", watch.best, totals.pairs,

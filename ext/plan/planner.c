@@ -1,0 +1,161 @@
+#include "ext/plan/planner.h"
+
+#include "ext/common/writer.h"
+#include "ext/plan/pushdown_rules.h"
+#include "ext/plan/theta_program.h"
+#include "src/base/machine.h"
+
+typedef void (*ColumnVisitor)(FjPlan *plan, FjReference column);
+
+static void planner_visit_columns(FjPlan *plan, const FjNode *node, ColumnVisitor visit) {
+  if (node->kind == FJ_NODE_COLUMN) visit(plan, node->column);
+  for (uint32_t c = 0; c < node->child_count; c++) {
+    planner_visit_columns(plan, node->children[c], visit);
+  }
+}
+
+static void planner_read(FjPlan *plan, FjReference column) {
+  fj_plan_read(plan, column);
+}
+
+static void planner_keep(FjPlan *plan, FjReference column) {
+  fj_plan_keep(plan, column.side, fj_plan_read(plan, column));
+}
+
+static void planner_quote(FjPlan *plan, FjReference column) {
+  FjSidePlan *own = &plan->sides[column.side];
+  if (!fj_rules_check(&plan->join->rules, column.side)) return;
+  if (own->quoted_count == FJ_MOST_QUOTED) return;
+  const uint32_t raw = fj_plan_read(plan, column);
+  for (uint32_t q = 0; q < own->quoted_count; q++) {
+    if (own->quoted[q] == raw) return;
+  }
+  own->quoted[own->quoted_count++] = raw;
+  fj_plan_keep(plan, column.side, raw);
+}
+
+/* Adds the columns that a condition needs besides the keys of its term. */
+static void planner_add_condition_columns(FjPlan *plan, const FjRequest *request, uint32_t c) {
+  const FjCondition *condition = &plan->join->conditions[c];
+  if (condition->kind == FJ_CONDITION_THETA) {
+    planner_visit_columns(plan, condition->predicate, planner_keep);
+    planner_visit_columns(plan, condition->predicate, planner_quote);
+  } else if (condition->kind == FJ_CONDITION_FILTER &&
+             !fj_plan_scans_table(plan, condition->side)) {
+    planner_visit_columns(plan, condition->predicate, planner_read);
+  }
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && fj_condition_has_operands(condition); side++) {
+    if (!request->statistics) planner_visit_columns(plan, condition->operands[side], planner_quote);
+    if (request->keeps_operands && condition->kind == FJ_CONDITION_COMPARE) {
+      fj_plan_keep(plan, side, plan->conditions[c].operands[side]);
+    }
+  }
+}
+
+static void planner_add_output(FjPlan *plan, const FjOutput *output) {
+  const FjBoundJoin *join = plan->join;
+  FjOutputPlan *planned = &plan->outputs[plan->output_count++];
+  *planned = (FjOutputPlan){output->kind, {FJ_NO_COLUMN, FJ_NO_COLUMN}};
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && output->kind != FJ_OUTPUT_INDICATOR; side++) {
+    /* A merged key needs its right value only for right-only rows. */
+    const bool spare = side == FJ_RIGHT && output->from[FJ_LEFT] != FJ_NO_FIELD &&
+                       !join->rules.keep_unmatched[FJ_RIGHT];
+    if (output->kind == FJ_OUTPUT_DISTANCE) {
+      const FjConditionPlan *measured = &plan->conditions[join->distance - join->conditions];
+      planned->from[side] = plan->sides[side].keys[measured->measured[side]].column;
+    } else if (output->from[side] != FJ_NO_FIELD && !spare) {
+      const uint32_t raw = fj_plan_read(plan, (FjReference){side, output->from[side]});
+      planned->from[side] = fj_plan_keep(plan, side, raw);
+    }
+  }
+}
+
+static void planner_order_raws(FjPlan *plan, FjSide side) {
+  FjSidePlan *own = &plan->sides[side];
+  const bool table = fj_plan_scans_table(plan, side);
+  for (uint32_t r = 0; !table && r < own->raw_count; r++) {
+    if (own->raws[r].expression) planner_visit_columns(plan, own->raws[r].expression, planner_read);
+  }
+  own->order = fj_arena_alloc(&plan->arena, own->raw_count, sizeof *own->order);
+  own->fields = fj_arena_alloc(&plan->arena, own->raw_count, sizeof *own->fields);
+  if (!own->fields) return;
+  /* With the last field first, SQLite parses each record's header in one go. */
+  const uint32_t fields = plan->join->sources[side].field_count;
+  uint32_t count = 0;
+  for (uint32_t field = fields; field-- > 0;) {
+    if (own->raws_of_fields[field] > 0) own->order[count++] = own->raws_of_fields[field] - 1;
+  }
+  if (own->raws_of_fields[fields] > 0) own->order[count++] = own->raws_of_fields[fields] - 1;
+  own->direct = table ? own->raw_count : count;
+  for (uint32_t r = 0; r < own->raw_count; r++) {
+    if (own->raws[r].field == FJ_NO_FIELD) own->order[count++] = r;
+  }
+  assert(count == own->raw_count);
+  for (uint32_t i = 0; i < count; i++) own->fields[i] = own->raws[own->order[i]].field;
+}
+
+/* The host takes locks for each value that it is handed, and Python takes several. On wide rows,
+** making those slower costs more than threads save, unless the engine has much to do. */
+static bool planner_prefers_one_thread(const FjPlan *plan) {
+  enum { WIDE_RESULT = 4, FEW_SEARCHES = 2 };
+  const FjMatch *match = &plan->engine.match;
+  const FjBoundSource *sources = plan->join->sources;
+  uint32_t searches = 0;
+  for (uint32_t t = 0; t < match->term_count; t++) searches += !fj_term_is_key(&match->terms[t]);
+  return plan->output_count >= WIDE_RESULT && searches <= FEW_SEARCHES && !match->theta &&
+         plan->tuning.threads != FJ_ALWAYS && sources[FJ_LEFT].kind != FJ_SOURCE_FST &&
+         sources[FJ_RIGHT].kind != FJ_SOURCE_FST && fj_machine_threads_slow_locks();
+}
+
+/* Decides what each side reads. Nothing adds a raw value or a key afterwards. */
+static bool planner_add_columns(FjPlan *plan, const FjRequest *request) {
+  const FjBoundJoin *join = plan->join;
+  const FjContext *context = &plan->call->context;
+  fj_plan_conditions(plan);
+  plan->outputs = fj_arena_alloc(&plan->arena, request->output_count, sizeof *plan->outputs);
+  if (!fj_ok(context)) return false;
+  for (uint32_t c = 0; c < join->condition_count; c++) {
+    planner_add_condition_columns(plan, request, c);
+  }
+  for (uint32_t c = 0; c < request->column_count; c++) planner_keep(plan, request->columns[c]);
+  for (uint32_t o = 0; o < request->output_count; o++) {
+    planner_add_output(plan, &join->outputs[request->outputs[o]]);
+  }
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    planner_order_raws(plan, side);
+    plan->engine.widths[side] = plan->sides[side].width;
+  }
+  return fj_ok(context);
+}
+
+const FjPlan *fj_plan_join(FjCall *call, const FjBoundJoin *join, const FjRequest *request) {
+  FjArena arena = {.context = &call->context};
+  FjPlan *plan = fj_arena_alloc(&arena, 1, sizeof *plan);
+  if (!plan) return NULL;
+  plan->call = call;
+  plan->join = join;
+  plan->arena = arena;
+  plan->tuning = fj_tuning(join->debug);
+  plan->engine.rules = join->rules;
+  plan->engine.statistics = request->statistics;
+  plan->engine.read_ahead = fj_statement_may_write_source(call->db);
+  if (planner_add_columns(plan, request) && fj_plan_theta(plan) &&
+      fj_plan_passes(&call->context, &plan->engine) && fj_plan_pushdown(plan, request)) {
+    plan->threads = join->threads == 0 && planner_prefers_one_thread(plan) ? 1 : join->threads;
+    return plan;
+  }
+  fj_plan_free(plan);
+  return NULL;
+}
+
+void fj_plan_free(const FjPlan *plan) {
+  if (!plan) return;
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    const FjSidePlan *own = &plan->sides[side];
+    for (uint32_t f = 0; f < own->scan_filter_count; f++) {
+      sqlite3_value_free(own->scan_filters[f].value);
+    }
+  }
+  fj_free(&plan->call->context, plan->engine.tied_terms);
+  fj_arena_free(plan->arena.blocks);
+}

@@ -1,0 +1,56 @@
+/* A source gives one side's raw values, a batch at a time and in the order of its rows. There are
+** three kinds: a table and a query, in sql_source.c, and an fst file, which ext/fst registers. */
+#ifndef FJ_SOURCE_H
+#define FJ_SOURCE_H
+
+#include "ext/plan/plan.h"
+#include "ext/source/semijoin_filter.h"
+
+/* The rows that a scan keeps. Only an ordinary table is ever given any of these. */
+typedef struct FjPushdown {
+  uint32_t filter_count; /* how many of the plan's scan filters apply: none or all */
+  FjSemijoinFilter *semijoin;
+  bool has_rowids;
+  FjColumn rowids; /* ascending */
+} FjPushdown;
+
+typedef struct FjSource {
+  const FjSourceMethods *methods;
+  FjCall *call;
+  const FjPlan *plan;
+  FjSide side;
+  const FjBoundSource *bound; /* these two are the plan's, for this side */
+  const FjSidePlan *own;
+  FjPushdown pushdown; /* changes only while the source is closed */
+  void *cursor;        /* from `open`; NULL while the source is closed */
+  uint32_t rows_given; /* since it was opened */
+  bool finished;
+  bool sized; /* `size` has the estimate */
+  uint32_t size;
+  FjColumn positions; /* see positions.h */
+} FjSource;
+
+struct FjSourceMethods {
+  /* Starts at the first row, and returns the kind's own cursor, or NULL on failure. */
+  void *(*open)(FjSource *source);
+  /* Appends up to `rows` values to a column for each of the plan's direct raw values, in the plan's
+  ** order, and returns how many. It gives one row at least, unless it sets `finished`. */
+  uint32_t (*read)(FjSource *source, FjColumn **columns, uint32_t rows);
+  /* About how many rows the whole source has, without reading them; 0 if there is no telling. */
+  uint32_t (*estimate)(FjSource *source);
+  void (*close)(void *cursor);
+};
+
+extern const FjSourceMethods fj_table_source, fj_query_source;
+
+static inline bool fj_source_is_filtered(const FjSource *source) {
+  const FjPushdown *pushdown = &source->pushdown;
+  return pushdown->filter_count > 0 || pushdown->semijoin || pushdown->has_rowids;
+}
+
+/* About how many rows a scan will give, or 0. */
+static inline uint32_t fj_source_estimate(FjSource *source) {
+  return fj_source_is_filtered(source) ? 0 : source->methods->estimate(source);
+}
+
+#endif

@@ -1,0 +1,96 @@
+/* The two kinds of source that SQLite reads. A table is scanned with fjoin_sink() in the WHERE
+** clause, which computes the side's expressions too. A query runs exactly as written, since asking
+** for fewer columns could change its order. */
+#include "ext/source/table_sql.h"
+#include "src/storage/relation.h"
+
+static bool sql_begin_batch(const FjSource *source, FjSink *sink, FjColumn **columns,
+                            uint32_t rows) {
+  *sink = (FjSink){.call = source->call, .columns = columns, .width = source->own->direct};
+  return fj_sink_begin(sink, rows, (int64_t)fj_most_batch_bytes(&source->call->context));
+}
+
+/* The cursor is a batch table: it has the statement, and shows it the rowids if there are any. */
+static void *table_source_open(FjSource *source) {
+  FjCall *call = source->call;
+  FjBatchTable *table = fj_alloc(&call->context, 1, sizeof *table);
+  if (!table) return NULL;
+  sqlite3_str *sql = sqlite3_str_new(call->db);
+  fj_table_write_scan(source, sql);
+  *table =
+      (FjBatchTable){call, .statement = fj_call_prepare_built(call, source->bound->label, sql)};
+  fj_table_bind_filters(source, table->statement);
+  if (source->pushdown.has_rowids) fj_batch_table_show(table, source->pushdown.rowids);
+  return table;
+}
+
+/* An authorizer can turn the sink into NULL, which would make every table look empty. */
+static void table_source_verify_sink(FjCall *call) {
+  FjSink sink = {.call = call, .most_rows = 1};
+  sqlite3_stmt *statement = fj_call_prepare(call, NULL, "SELECT fjoin_sink()");
+  fj_sink_step(&sink, NULL, statement);
+  sqlite3_finalize(statement);
+  if (sink.rows == 0) fj_sink_refused(call);
+}
+
+static uint32_t table_source_read(FjSource *source, FjColumn **columns, uint32_t rows) {
+  FjBatchTable *table = source->cursor;
+  FjConnection *connection = source->call->connection;
+  const bool first = source->rows_given == 0;
+  FjSink sink;
+  if (!sql_begin_batch(source, &sink, columns, rows)) return 0;
+  FjBatchTable *const outer = connection->table;
+  connection->table = source->pushdown.has_rowids && first ? table : NULL;
+  do {
+    source->finished = !fj_sink_step(&sink, source->bound->label, table->statement);
+  } while (!source->finished && !fj_sink_is_full(&sink));
+  connection->table = outer;
+  if (first && sink.rows == 0) table_source_verify_sink(source->call);
+  return sink.rows;
+}
+
+/* A table's size is taken from its first and last rowids. */
+static uint32_t table_source_estimate(FjSource *source) {
+  const FjBoundSource *table = source->bound;
+  if (source->sized || table->kind != FJ_SOURCE_TABLE || !table->rowid) return source->size;
+  sqlite3_stmt *statement = fj_call_prepare(
+      source->call, table->label, "SELECT (SELECT max(%s) FROM %s) - (SELECT min(%s) FROM %s) + 1",
+      table->rowid, table->from, table->rowid, table->from);
+  const double span =
+      fj_call_step(source->call, table->label, statement) ? sqlite3_column_double(statement, 0) : 0;
+  sqlite3_finalize(statement);
+  source->sized = true;
+  return source->size = span > 0 ? (uint32_t)FJ_MIN(span, FJ_MAX_ROWS) : 0;
+}
+
+static void table_source_close(void *table) {
+  fj_batch_table_free(table);
+  fj_host_free(table);
+}
+
+const FjSourceMethods fj_table_source = {table_source_open, table_source_read,
+                                         table_source_estimate, table_source_close};
+
+static void *query_source_open(FjSource *source) {
+  return fj_call_prepare(source->call, source->bound->label, "%s", source->bound->query);
+}
+
+static uint32_t query_source_read(FjSource *source, FjColumn **columns, uint32_t rows) {
+  FjSink sink;
+  if (!sql_begin_batch(source, &sink, columns, rows)) return 0;
+  source->finished =
+      !fj_sink_drain(&sink, source->bound->label, source->cursor, source->own->fields);
+  return sink.rows;
+}
+
+static uint32_t query_source_estimate(FjSource *source) {
+  (void)source;
+  return 0;
+}
+
+static void query_source_close(void *statement) {
+  sqlite3_finalize(statement);
+}
+
+const FjSourceMethods fj_query_source = {query_source_open, query_source_read,
+                                         query_source_estimate, query_source_close};

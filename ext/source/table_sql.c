@@ -1,0 +1,200 @@
+/* The sink has effects, and SQLite may test the terms of a WHERE clause in any order, or put a
+** constant from one into another. So whatever must come before a call of the sink is in the same
+** CASE, or else the call is in the result, which is computed once for each row that passes. */
+#include "ext/source/table_sql.h"
+
+#include "ext/common/names.h"
+
+void fj_table_write_field(const FjSource *source, sqlite3_str *sql, uint32_t field) {
+  sqlite3_str_appendf(sql, "`fjoin.source`.\"%w\"",
+                      field == FJ_ROWID_FIELD ? source->bound->rowid
+                                              : source->bound->fields[field].name);
+}
+
+void fj_table_write_name(const FjSource *source, sqlite3_str *sql) {
+  sqlite3_str_appendf(sql, "%s AS `fjoin.source`", source->bound->from);
+}
+
+/* The raw values that one row gives the sink. */
+typedef struct SinkRow {
+  const FjSource *source;
+  FjBatchTable *fields;
+  const uint32_t *raws;
+  bool passes; /* the side's filters */
+} SinkRow;
+
+static void scan_write_column(void *row, sqlite3_str *sql, FjReference column) {
+  fj_table_write_field(((const SinkRow *)row)->source, sql, column.field);
+}
+
+static void scan_write_expression(SinkRow *row, sqlite3_str *sql, const FjNode *node) {
+  if (row->fields) {
+    fj_batch_table_write(row->fields, sql, node);
+  } else {
+    fj_node_write(node, sql, scan_write_column, row);
+  }
+}
+
+/* The expressions are not computed for a row that the filters reject, since they may fail on it. */
+static void scan_write_raw(void *state, sqlite3_str *sql, uint32_t column) {
+  SinkRow *row = state;
+  const FjRaw *raw = &row->source->own->raws[row->raws[column]];
+  if (raw->field != FJ_NO_FIELD) {
+    fj_table_write_field(row->source, sql, raw->field);
+  } else if (!raw->expression) {
+    sqlite3_str_appendf(sql, "%d", row->passes);
+  } else if (row->passes) {
+    scan_write_expression(row, sql, raw->expression);
+  } else {
+    sqlite3_str_appendall(sql, "NULL");
+  }
+}
+
+/* Each filter is written once, because one such as random() < 0 differs each time that it runs. */
+void fj_table_write_row(const FjSource *source, sqlite3_str *sql, FjBatchTable *fields) {
+  const FjPlan *plan = source->plan;
+  const uint32_t first = fields ? source->own->direct : 0;
+  const uint32_t count = source->own->raw_count - first;
+  SinkRow row = {source, fields, source->own->order + first, .passes = true};
+  bool filtered = false;
+  for (uint32_t c = 0; c < plan->join->condition_count; c++) {
+    const FjCondition *condition = &plan->join->conditions[c];
+    if (condition->kind != FJ_CONDITION_FILTER || condition->side != source->side) continue;
+    sqlite3_str_appendall(sql, filtered ? " AND " : "CASE WHEN ");
+    scan_write_expression(&row, sql, condition->predicate);
+    filtered = true;
+  }
+  if (filtered) sqlite3_str_appendall(sql, " THEN ");
+  fj_sink_write(plan->call, sql, count, scan_write_raw, &row);
+  if (!filtered) return;
+  row.passes = false;
+  sqlite3_str_appendall(sql, " ELSE ");
+  fj_sink_write(plan->call, sql, count, scan_write_raw, &row);
+  sqlite3_str_appendall(sql, " END");
+}
+
+/* The newer releases of SQLite use no index for an OR that has a COLLATE, so none is written where
+** the column's own will do. */
+static void scan_write_collation(const FjSource *source, sqlite3_str *sql,
+                                 const FjOuterTerm *filter) {
+  const char *own = fj_bound_field(source->bound, filter->column)->collation;
+  if (fj_same_name(own, filter->collation)) return;
+  sqlite3_str_appendf(sql, " COLLATE \"%w\"", filter->collation);
+}
+
+static void scan_write_filter(const FjSource *source, sqlite3_str *sql, uint32_t r) {
+  const FjOuterTerm *filter = &source->own->scan_filters[r];
+  fj_table_write_field(source, sql, filter->column);
+  sqlite3_str_appendf(sql, " %s ?%u", fj_comparison_text(filter->comparison), r + 1);
+  scan_write_collation(source, sql, filter);
+}
+
+/* A number or a blob can match a pattern though it is outside the prefix's range of text. They sort
+** before and after all text, so an index can still find the rows. */
+static void scan_write_prefix(const FjSource *source, sqlite3_str *sql, uint32_t r) {
+  static const char *const beyond_text[] = {" < ''", " >= x''"};
+  const FjOuterTerm *lower = &source->own->scan_filters[r];
+  assert(lower->comparison == FJ_GE && r + 1 < source->pushdown.filter_count &&
+         lower[1].origin == FJ_ORIGIN_PREFIX);
+  sqlite3_str_appendall(sql, "(");
+  scan_write_filter(source, sql, r);
+  sqlite3_str_appendall(sql, " AND ");
+  scan_write_filter(source, sql, r + 1);
+  const bool has_numbers =
+      fj_bound_field(source->bound, lower->column)->affinity != FJ_AFFINITY_TEXT;
+  for (size_t i = has_numbers ? 0 : 1; i < FJ_COUNT(beyond_text); i++) {
+    sqlite3_str_appendall(sql, " OR ");
+    fj_table_write_field(source, sql, lower->column);
+    sqlite3_str_appendall(sql, beyond_text[i]);
+    scan_write_collation(source, sql, lower);
+  }
+  sqlite3_str_appendall(sql, ")");
+}
+
+void fj_table_write_filters(const FjSource *source, sqlite3_str *sql) {
+  for (uint32_t r = 0; r < source->pushdown.filter_count; r++) {
+    sqlite3_str_appendall(sql, " AND ");
+    if (source->own->scan_filters[r].origin == FJ_ORIGIN_PREFIX) {
+      scan_write_prefix(source, sql, r++);
+    } else {
+      scan_write_filter(source, sql, r);
+    }
+  }
+  if (!source->pushdown.semijoin) return;
+  sqlite3_str_appendf(sql, " AND " FJ_SEMIJOIN_FUNCTION "(?%u, ",
+                      source->pushdown.filter_count + 1);
+  fj_table_write_field(source, sql, source->pushdown.semijoin->field);
+  sqlite3_str_appendall(sql, ") ISNULL");
+}
+
+bool fj_table_bind_filters(const FjSource *source, sqlite3_stmt *statement) {
+  FjCall *call = source->call;
+  for (uint32_t r = 0; r < source->pushdown.filter_count && fj_ok(&call->context); r++) {
+    const int code = sqlite3_bind_value(statement, (int)r + 1, source->own->scan_filters[r].value);
+    if (code != SQLITE_OK) fj_call_fail(call, code, NULL);
+  }
+  if (source->pushdown.semijoin && fj_ok(&call->context)) {
+    fj_semijoin_bind(source->pushdown.semijoin, statement, (int)source->pushdown.filter_count + 1);
+  }
+  return fj_ok(&call->context);
+}
+
+/* Whether the table's own order can take SQLite straight to the rows that a scan filter allows. */
+static bool scan_can_seek(const FjSource *source, const FjOuterTerm *filter) {
+  return filter->column == FJ_ROWID_FIELD || filter->column == source->bound->leading_field;
+}
+
+static bool scan_seeks_rows(const FjSource *source) {
+  bool seeks = source->pushdown.has_rowids;
+  for (uint32_t r = 0; r < source->pushdown.filter_count; r++) {
+    const FjOuterTerm *filter = &source->own->scan_filters[r];
+    seeks |= filter->comparison == FJ_EQ && scan_can_seek(source, filter);
+  }
+  return seeks;
+}
+
+/* For a few rows, each of which takes a step. The left table of a CROSS JOIN sets their order. */
+static void scan_write_seek(const FjSource *source, sqlite3_str *sql) {
+  sqlite3_str_appendall(sql, "SELECT ");
+  fj_table_write_row(source, sql, NULL);
+  sqlite3_str_appendall(sql, " FROM ");
+  if (source->pushdown.has_rowids)
+    sqlite3_str_appendall(sql, FJ_BATCH_TABLE " AS `fjoin.list` CROSS JOIN ");
+  fj_table_write_name(source, sql);
+  sqlite3_str_appendf(sql, " %s WHERE 1", source->bound->indexed_by);
+  fj_table_write_filters(source, sql);
+  if (source->pushdown.has_rowids) {
+    sqlite3_str_appendall(sql, " AND `fjoin.list`.b0 = ");
+    fj_table_write_field(source, sql, FJ_ROWID_FIELD);
+  } else {
+    sqlite3_str_appendf(sql, " %s", source->bound->order_by);
+  }
+}
+
+/* Bounds that can shorten the scan are repeated as terms of their own. None is an equality, so none
+** gives SQLite a constant, and the CASE is right whether they are tested before it or after. */
+static void scan_write_all_rows(const FjSource *source, sqlite3_str *sql) {
+  sqlite3_str_appendall(sql, "SELECT 1 FROM ");
+  fj_table_write_name(source, sql);
+  sqlite3_str_appendf(sql, " %s WHERE ", source->bound->indexed_by);
+  for (uint32_t r = 0; r < source->pushdown.filter_count; r++) {
+    const FjOuterTerm *filter = &source->own->scan_filters[r];
+    if (filter->origin == FJ_ORIGIN_PREFIX || !scan_can_seek(source, filter)) continue;
+    assert(filter->comparison != FJ_EQ);
+    scan_write_filter(source, sql, r);
+    sqlite3_str_appendall(sql, " AND ");
+  }
+  if (fj_source_is_filtered(source)) {
+    sqlite3_str_appendall(sql, "CASE WHEN 1");
+    fj_table_write_filters(source, sql);
+    sqlite3_str_appendall(sql, " THEN ");
+  }
+  fj_table_write_row(source, sql, NULL);
+  /* NOTNULL is quicker to test than truth. */
+  sqlite3_str_appendf(sql, "%s NOTNULL %s", fj_source_is_filtered(source) ? " END" : "",
+                      source->bound->order_by);
+}
+
+void fj_table_write_scan(const FjSource *source, sqlite3_str *sql) {
+  (scan_seeks_rows(source) ? scan_write_seek : scan_write_all_rows)(source, sql);
+}

@@ -1,0 +1,77 @@
+#include "ext/vtab/vtab.h"
+
+enum { MOST_OUTER_TERMS = 8 };
+
+/* Nothing is known of a join's size. Taking it to be large makes it the outer loop where it can
+** be. */
+#define ASSUMED_ROWS 1e6
+
+static const char *vtab_keep_text(char **room, const char *text) {
+  const size_t size = strlen(text) + 1;
+  *room += size;
+  return memcpy(*room - size, text, size);
+}
+
+bool fj_vtab_keep_columns(FjCall *call, FjVtab *vtab, const FjOutput *outputs, uint32_t count,
+                          uint32_t own) {
+  size_t size = count * sizeof *vtab->columns;
+  for (uint32_t c = 0; c < count; c++) {
+    size += strlen(outputs[c].field.name) + 1 + strlen(outputs[c].field.collation) + 1;
+  }
+  vtab->columns = fj_alloc(&call->context, size, 1);
+  if (!vtab->columns) return false;
+  vtab->column_count = count;
+  char *room = (char *)(vtab->columns + count);
+  for (uint32_t c = 0; c < count; c++) {
+    vtab->columns[c] = (FjField){.affinity = outputs[c].field.affinity,
+                                 .collation = vtab_keep_text(&room, outputs[c].field.collation)};
+    if (c >= own) vtab->columns[c].name = vtab_keep_text(&room, outputs[c].field.name);
+  }
+  return true;
+}
+
+void fj_vtab_clear(FjVtab *vtab) {
+  fj_host_free(vtab->columns);
+  vtab->columns = NULL;
+  vtab->column_count = 0;
+}
+
+/* Takes the term if the join can use it, and returns the share of rows that it is likely to leave. */
+static double vtab_consider_term(FjTermOffer *offer, int at, int room) {
+  FjComparison comparison = FJ_EQ;
+  /* An IN would run the join once for each value, and change the order of the rows. */
+  if (!fj_op_comparison(offer->info->aConstraint[at].op, &comparison) ||
+      !fj_offer_is_plain(offer, at)) {
+    return 1;
+  }
+  const int partner = fj_offer_prefix_partner(offer, at);
+  if (partner < 0) {
+    fj_offer_take(offer, at, false);
+    return comparison == FJ_EQ ? 0.1 : 0.5;
+  }
+  if (comparison != FJ_GE || room < 2 || !offer->info->aConstraint[partner].usable ||
+      offer->info->aConstraintUsage[partner].argvIndex != 0) {
+    return 1;
+  }
+  fj_offer_take(offer, at, true);
+  fj_offer_take(offer, partner, true);
+  return 0.25;
+}
+
+int fj_vtab_best_index(FjVtab *vtab, sqlite3_index_info *info, int taken, bool ordered) {
+  info->orderByConsumed = ordered && fj_order_satisfies(&vtab->order, info);
+  const bool by_sources = info->orderByConsumed && info->aOrderBy[0].iColumn >= 0;
+  FjTermOffer offer =
+      fj_offer_begin(vtab->connection, info, taken, by_sources ? (uint32_t)info->nOrderBy : 0);
+  double rows = ASSUMED_ROWS;
+  for (int i = 0; i < info->nConstraint && offer.taken < taken + MOST_OUTER_TERMS; i++) {
+    const struct sqlite3_index_constraint *term = &info->aConstraint[i];
+    if (term->usable && term->iColumn >= 0 && vtab->columns[term->iColumn].name) {
+      rows *= vtab_consider_term(&offer, i, taken + MOST_OUTER_TERMS - offer.taken);
+    }
+  }
+  /* Terms save less than half, so that SQLite does not run the join once for each arm of an OR. */
+  info->estimatedCost = ASSUMED_ROWS * 0.6 + rows * 0.4;
+  info->estimatedRows = (sqlite3_int64)rows + 1;
+  return fj_offer_end(&offer);
+}

@@ -1,0 +1,127 @@
+#include "src/exec/join_plan.h"
+
+#include "src/index/index_choice.h"
+
+typedef struct PassPlanner {
+  FjJoinPlan *plan;
+  FjMatch match; /* what the join has come to, after the choices so far */
+  bool has_tie_guard;
+} PassPlanner;
+
+static void passes_add(PassPlanner *planner, FjPassRole role, FjProbeSpec spec) {
+  FjJoinPlan *plan = planner->plan;
+  assert(plan->pass_count < FJ_MOST_PASSES);
+  spec.match = planner->match;
+  fj_choose_index(&spec);
+  plan->passes[plan->pass_count++] = (FjPassPlan){role, spec, planner->has_tie_guard};
+}
+
+/* The choices that thin out the pairs, in the order in which they apply. */
+static uint32_t passes_list_choices(const FjJoinPlan *plan, FjProbeSpec choices[FJ_MOST_CHOICES]) {
+  const FjRules *rules = &plan->rules;
+  uint32_t count = 0;
+  if (fj_match_asof(&plan->match)) {
+    choices[count++] =
+        (FjProbeSpec){.side = FJ_LEFT, .mode = FJ_PROBE_ASOF, .limit = 1, .ties = rules->ties};
+  }
+  FjSide side = fj_rules_driver(rules);
+  for (uint32_t turn = 0; turn < 2; turn++, side = fj_other_side(side)) {
+    if (rules->mult[side] == FJ_MULT_ALL) continue;
+    const FjProbeMode mode = rules->mult[side] == FJ_MULT_FIRST ? FJ_PROBE_FIRST : FJ_PROBE_LAST;
+    choices[count++] = (FjProbeSpec){.side = side, .mode = mode, .limit = 1};
+  }
+  return count;
+}
+
+/* A row's note is its partner's position, which then replaces every condition. If ties are kept
+** the note is the partner's value, and replaces only the as-of term. */
+static bool passes_add_choice(FjContext *context, PassPlanner *planner, FjProbeSpec choice) {
+  FjJoinPlan *plan = planner->plan;
+  FjMatch *match = &planner->match;
+  const FjSide other = fj_other_side(choice.side);
+  const FjBatch shapes[] = {{.width = plan->widths[FJ_LEFT] + FJ_ENGINE_COLUMNS},
+                            {.width = plan->widths[FJ_RIGHT] + FJ_ENGINE_COLUMNS}};
+  FjTerm *equality = &plan->equalities[plan->pass_count];
+  *equality = (FjTerm){.kind = FJ_TERM_COMPARE, .comparison = FJ_EQ};
+  equality->columns[choice.side] = fj_note_column(&shapes[choice.side]);
+  equality->columns[other] = fj_position_column(&shapes[other]);
+  choice.padded = true;
+  passes_add(planner, FJ_PASS_CHOOSE, choice);
+  planner->has_tie_guard = false;
+  if (!fj_choice_keeps_ties(&choice)) {
+    *match = fj_match_of(equality, 1);
+    return true;
+  }
+  const FjTerm *asof = fj_match_asof(match);
+  FjTerm *terms = plan->tied_terms = fj_alloc(context, match->term_count + 1, sizeof *terms);
+  if (!terms) return false;
+  equality->columns[other] = asof->columns[other];
+  memcpy(terms, match->terms, match->term_count * sizeof *terms);
+  terms[asof - match->terms] = *equality;
+  terms[match->term_count] = (FjTerm){FJ_TERM_NEAR,
+                                      {asof->columns[FJ_LEFT], asof->columns[FJ_RIGHT]},
+                                      .tolerance_kind = FJ_TOLERANCE_RIVAL,
+                                      .tolerance_column = equality->columns[FJ_LEFT]};
+  match->terms = terms;
+  planner->has_tie_guard = asof->kind == FJ_TERM_NEAREST;
+  return true;
+}
+
+/* The left side's counts give the number of pairs. On the right it is enough to tell none, one and
+** many apart, which saves much where each candidate must be tested. */
+static void passes_add_counts(PassPlanner *planner) {
+  FjProbeSpec count = {.side = FJ_LEFT, .aggregate = FJ_AGGREGATE_COUNT};
+  passes_add(planner, FJ_PASS_COUNT, count);
+  count.side = FJ_RIGHT;
+  count.mode = planner->match.theta ? FJ_PROBE_FIRST : FJ_PROBE_ALL;
+  count.limit = planner->match.theta ? 2 : 0;
+  passes_add(planner, FJ_PASS_COUNT, count);
+}
+
+static void passes_add_checks(PassPlanner *planner, const FjRules *rules) {
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    if (!fj_rules_check(rules, side)) continue;
+    const bool validates = rules->at_most_one[side];
+    passes_add(planner, FJ_PASS_CHECK,
+               (FjProbeSpec){.side = side,
+                             .mode = validates ? FJ_PROBE_FIRST : FJ_PROBE_ANY,
+                             .limit = validates ? 2 : 1,
+                             .padded = rules->at_least_one[side]});
+  }
+}
+
+bool fj_plan_passes(FjContext *context, FjJoinPlan *plan) {
+  PassPlanner planner = {plan, .match = plan->match};
+  FjRules rules = plan->rules;
+  const FjSide probe = rules.order, build = fj_other_side(probe);
+  const bool pairs = rules.yield == FJ_YIELD_PAIRS;
+  FjProbeSpec choices[FJ_MOST_CHOICES];
+  uint32_t count = passes_list_choices(plan, choices);
+  /* A side that chooses one partner needs no `validate`. */
+  for (uint32_t c = 0; c < count; c++) {
+    if (!fj_choice_keeps_ties(&choices[c])) rules.at_most_one[choices[c].side] = false;
+  }
+  /* The last pass can make the last choice itself, unless a check needs to see the outcome. */
+  FjProbeSpec last = {.side = probe};
+  if (count > 0 && choices[count - 1].side == probe && !plan->statistics &&
+      !fj_rules_check(&rules, build) &&
+      !(fj_choice_keeps_ties(&choices[count - 1]) && (pairs || rules.at_most_one[probe]))) {
+    last = choices[--count];
+  }
+  if (!pairs) last = (FjProbeSpec){.side = probe, .mode = FJ_PROBE_ANY, .limit = 1};
+  last.padded = pairs ? rules.keep_unmatched[probe] : rules.yield == FJ_YIELD_ANTI;
+  const bool streams = count == 0 && !plan->statistics && !fj_rules_check(&rules, build) &&
+                       !rules.at_least_one[probe];
+  plan->side_share = streams && !plan->read_ahead ? FJ_SHARE_ONLY_SIDE : FJ_SHARE_EACH_SIDE;
+  plan->may_prove_unique = streams && rules.at_most_one[probe];
+  for (uint32_t c = 0; c < count; c++) {
+    if (!passes_add_choice(context, &planner, choices[c])) return false;
+  }
+  if (plan->statistics) {
+    passes_add_counts(&planner);
+  } else {
+    passes_add_checks(&planner, &rules);
+    passes_add(&planner, FJ_PASS_YIELD, last);
+  }
+  return true;
+}

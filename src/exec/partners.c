@@ -1,0 +1,116 @@
+#include "src/exec/partners.h"
+
+static uint32_t compact_pairs(uint32_t *a, uint32_t *b, const uint8_t *keep, uint32_t count) {
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    /* Long stretches with nothing to keep are common. */
+    uint64_t ahead = 1;
+    if (i + sizeof ahead <= count) memcpy(&ahead, keep + i, sizeof ahead);
+    if (!ahead) {
+      const uint8_t *next = memchr(keep + i, 1, count - i);
+      if (!next) break;
+      i = (uint32_t)(next - keep);
+    }
+    a[kept] = a[i];
+    b[kept] = b[i];
+    kept += keep[i];
+  }
+  return kept;
+}
+
+uint32_t fj_partners_filter(FjPartnerFinder *finder, uint32_t *probe_rows, uint32_t *build_rows,
+                            uint32_t count) {
+  assert(count <= FJ_VECTOR);
+  if (count == 0 || finder->needs_host) return 0;
+  const FjIndex *index = finder->cursor->index;
+  const FjTheta *theta = index->spec.match.theta;
+  FjPairs pairs =
+      fj_pairs_of(index->spec.side, finder->cursor->probe, probe_rows, index->batch, build_rows);
+  pairs.count = count;
+  uint8_t keep[FJ_VECTOR];
+  memset(keep, 1, sizeof keep);
+  const bool native = theta && theta->program && !finder->by_host;
+  if (native && !fj_program_run(index->context, theta->program, finder->stack, &pairs, keep)) {
+    finder->needs_host = true;
+    return 0;
+  }
+  if (index->rechecks) fj_index_recheck(index, &pairs, keep);
+  if (native || index->rechecks) pairs.count = compact_pairs(probe_rows, build_rows, keep, count);
+  if (pairs.count == 0 || !theta || !(theta->needs_host || finder->by_host)) return pairs.count;
+  assert(finder->worker == 0);
+  fj_count_path(index->context, FJ_PATH_HOST_THETA);
+  const FjHostTest test = index->spec.host_test;
+  if (!test.run(test.state, &pairs, finder->by_host, keep)) return 0;
+  return compact_pairs(probe_rows, build_rows, keep, pairs.count);
+}
+
+/* Candidates that are waiting to be tested together. */
+typedef struct Pending {
+  uint32_t count;
+  uint32_t probe_rows[FJ_VECTOR], build_rows[FJ_VECTOR];
+} Pending;
+
+static bool pick_test_pending(FjPartnerFinder *finder, Pending *pending, FjPicks *picks) {
+  const uint32_t kept =
+      fj_partners_filter(finder, pending->probe_rows, pending->build_rows, pending->count);
+  for (uint32_t k = 0; k < kept; k++) {
+    const uint32_t i = pending->probe_rows[k] - finder->cursor->first;
+    const uint32_t partner = pending->build_rows[k];
+    if (picks->counts[i] < picks->limit &&
+        (!picks->admits || picks->admits(picks->state, i, partner))) {
+      picks->rows[i * picks->limit + picks->counts[i]++] = partner;
+    }
+  }
+  pending->count = 0;
+  return fj_partners_tick(finder, FJ_VECTOR);
+}
+
+/* Tries each row's best candidates in rounds that double, so that the work follows how far down
+** the last wanted partner is and not how many candidates there are. */
+static void pick_in_rounds(FjPartnerFinder *finder, bool descending, FjPicks *picks) {
+  FjIndexCursor *cursor = finder->cursor;
+  FjCandidates found[FJ_BLOCK];
+  Pending pending;
+  pending.count = 0;
+  memset(picks->counts, 0, sizeof picks->counts);
+  bool exhausted[FJ_BLOCK] = {false};
+  bool more = true;
+  for (uint32_t tried = 0, most = picks->limit; more; tried = most, most *= 2) {
+    more = false;
+    for (uint32_t i = 0, ranked = 0; i < cursor->count; i++) {
+      if (exhausted[i] || picks->counts[i] == picks->limit) continue;
+      if (i >= ranked) {
+        ranked = cursor->index->spec.index->rank(cursor, i, cursor->count, descending, most, found);
+      }
+      exhausted[i] = found[i].count < most;
+      more = true;
+      for (uint32_t k = tried; k < found[i].count && picks->counts[i] < picks->limit; k++) {
+        pending.probe_rows[pending.count] = cursor->first + i;
+        pending.build_rows[pending.count++] = found[i].rows[(int64_t)k * found[i].step];
+        if (pending.count == FJ_VECTOR && !pick_test_pending(finder, &pending, picks)) return;
+      }
+    }
+    if (!pick_test_pending(finder, &pending, picks)) return;
+  }
+}
+
+void fj_partners_pick(FjPartnerFinder *finder, bool descending, FjPicks *picks) {
+  FjIndexCursor *cursor = finder->cursor;
+  if (picks->admits || fj_index_filters(cursor->index)) {
+    pick_in_rounds(finder, descending, picks);
+    return;
+  }
+  const uint32_t limit = picks->limit, count = cursor->count;
+  uint32_t *restrict rows = picks->rows;
+  FjCandidates found[FJ_BLOCK];
+  for (uint32_t i = 0; i < count;) {
+    const uint32_t ranked =
+        cursor->index->spec.index->rank(cursor, i, count, descending, limit, found);
+    for (; i < ranked; i++) {
+      const FjCandidates own = found[i];
+      picks->counts[i] = own.count;
+      for (int64_t k = 0; k < own.count; k++)
+        rows[(size_t)i * limit + (size_t)k] = own.rows[k * own.step];
+    }
+  }
+}

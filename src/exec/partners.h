@@ -1,0 +1,44 @@
+/* Turns an index's candidates into partners, on one thread. */
+#ifndef FJ_PARTNERS_H
+#define FJ_PARTNERS_H
+
+#include "src/index/index.h"
+
+typedef struct FjPartnerFinder {
+  FjIndexCursor *cursor;
+  FjStack *stack; /* for the theta program */
+  uint32_t worker;
+  const atomic_bool *abandoned; /* nobody wants the partners any more */
+  bool by_host;                 /* the host evaluates the theta program too */
+  /* The program has met a value that only the host can evaluate. What has been found is void, and
+  ** must be found again on the context's thread with `by_host`. */
+  bool needs_host;
+} FjPartnerFinder;
+
+/* Reports work as fj_tick does, and returns whether there is any point in going on. */
+FJ_INLINE bool fj_partners_tick(const FjPartnerFinder *finder, uint64_t work) {
+  return fj_tick(finder->cursor->index->context, finder->worker, work) && !finder->needs_host &&
+         !atomic_load_explicit(finder->abandoned, memory_order_relaxed);
+}
+
+/* Of up to FJ_VECTOR candidate pairs, keeps in place those that are partners. Returns how many. */
+uint32_t fj_partners_filter(FjPartnerFinder *finder, uint32_t *probe_rows, uint32_t *build_rows,
+                            uint32_t count);
+
+/* A search for the best few partners of each row in the cursor's block. */
+typedef struct FjPicks {
+  uint32_t limit;
+  uint32_t *rows; /* `limit` places for each probe row */
+  /* If set, a further test of a partner of the block's row i. */
+  bool (*admits)(const void *state, uint32_t i, uint32_t build_row);
+  const void *state;
+  uint32_t counts[FJ_BLOCK];
+} FjPicks;
+
+/* Fills `rows` and `counts`, in the order of the index's `rank` method. */
+void fj_partners_pick(FjPartnerFinder *finder, bool descending, FjPicks *picks);
+
+/* The same for FJ_PROBE_ASOF, where the limit is 1. It is in probe_asof.c. */
+void fj_partners_pick_asof(FjPartnerFinder *finder, FjPicks *picks);
+
+#endif
