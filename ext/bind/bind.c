@@ -3,8 +3,9 @@
 #include "ext/bind/sites.h"
 #include "ext/bind/stages.h"
 
+/* A bound join with the memory and the leases that end with it. */
 typedef struct OwnedJoin {
-  FjBoundJoin join; /* first, so that its address is the owner's */
+  FjBoundJoin join; /* first, so that a pointer to it is a pointer to the whole */
   FjArenaBlock *blocks, *scope_blocks;
   FjLease *leases;
 } OwnedJoin;

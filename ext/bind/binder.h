@@ -1,5 +1,5 @@
-/* What the stages of fj_bind_join share. They run in the order options, sources, conditions, layout.
-** Each returns false or NULL on failure, with the reason in the call. */
+/* The state of binding one join, and the tools that its stages share. A function here or in any
+** stage returns false or NULL on failure, and leaves the reason in the call. */
 #ifndef FJ_BINDER_H
 #define FJ_BINDER_H
 
@@ -14,8 +14,8 @@ typedef struct FjFieldList {
   FjNames names; /* to the index of each */
 } FjFieldList;
 
-/* The use of a private table for one call of a function form inside an argument. It must last as
-** long as any SQL that has the table's name. */
+/* A claim on the private table that serves one call of a function form inside an argument. It must
+** last as long as any SQL that has the table's name. */
 typedef struct FjLease {
   struct FjLease *next;
   void (*end)(void *table);
@@ -24,13 +24,13 @@ typedef struct FjLease {
 
 struct FjBinder {
   FjCall *call;
-  FjArena arena; /* becomes the description's */
+  FjArena arena; /* becomes the bound join's */
   const FjArguments *arguments;
   const char *subject; /* the argument being read, which starts each message */
   FjBoundJoin *join;
   FjFieldList columns[2];
   FjLease *leases;
-  FjNames random_ctes; /* that the arguments have named so far */
+  FjNames random_ctes; /* the CTEs that call random() and that the arguments have named */
 
   /* What is known so far about the rights of a stored join. */
   FjNames trusted_tables;
@@ -47,11 +47,11 @@ struct FjFileFormat {
   const char *(*table_path)(FjBinder *binder, const char *schema, const char *table);
 };
 
-/* fj_bind_join, with other stages in place of a join's. */
+/* Like fj_bind_join, but runs these stages instead. fst() binds a file with it. */
 FjBoundJoin *fj_bind_with(FjCall *call, const FjArguments *arguments,
                           bool (*stages)(FjBinder *binder));
 
-/* A describer with no arguments, as for reading other SQL. Its arena lasts until it is ended. */
+/* A binder with no arguments, for reading other SQL. Its arena lasts until it is ended. */
 FjBinder fj_binder_new(FjCall *call, const char *subject);
 void fj_binder_end(FjBinder *binder);
 void fj_leases_end(FjLease *leases);

@@ -1,6 +1,6 @@
-/* The one description of a join: its four arguments, parsed and checked against the sources as they
-** are now. Both call forms, fjoin_sql, fjoin_explain and fjoin_summary work from it. Making one
-** reads no rows. It is immutable, and everything in it lives until fj_bound_join_free. */
+/* A bound join: its four arguments, parsed and checked against the sources as they are now. Both
+** call forms, fjoin_sql, fjoin_explain and fjoin_summary work from it. Binding reads no rows. A
+** bound join is immutable, and everything in it lives until fj_bound_join_free. */
 #ifndef FJ_BOUND_JOIN_H
 #define FJ_BOUND_JOIN_H
 
@@ -26,12 +26,12 @@ typedef struct FjArguments {
     };
     const char *texts[4]; /* the same by position; a function with one argument has it as `left` */
   };
-  const char *home; /* the database that stores the join and confines it; NULL if none does */
+  const char *home; /* the database that stores the join and is its sandbox; or NULL */
   bool allow_mock;  /* two NULL sources stand for tables x and y */
   /* The join was stored earlier, so a database name in its text is what `home` was called then. */
   bool reopened;
-  const FjScope *scope; /* the CTEs that the arguments can name; it must outlive the description */
-  /* The description's SQL goes to the user, so it must not name tables that only fjoin can use. */
+  const FjScope *scope; /* the CTEs that the arguments can name; it must outlive the join */
+  /* The sources' SQL goes to the user, so it must not name tables that only fjoin can use. */
   bool portable;
   /* A table's columns are taken from SQLite's copy of the schema, without a look at the file. */
   bool cached_schema;
@@ -84,9 +84,10 @@ typedef struct FjBoundSource {
   const char *query;          /* QUERY: the statement whose rows, in order, are the source */
   const char *path;           /* FST: the file */
   const char *rowid;          /* a name that gives the real rowid; NULL if the source has none */
-  /* These two clauses make a scan of a table go by position. Either may be empty. */
+  /* These two clauses make a scan of a table go in the order of its rowid or primary key, which
+  ** gives each row its position. Either may be empty. */
   const char *indexed_by, *order_by;
-  uint32_t leading_field; /* TABLE: the field that those positions follow, or FJ_NO_FIELD */
+  uint32_t leading_field; /* TABLE: the first field of that order, or FJ_NO_FIELD */
   uint32_t field_count;
   const FjField *fields;
 } FjBoundSource;
@@ -95,7 +96,7 @@ typedef struct FjBoundSource {
 #define FJ_ROWID_FIELD (UINT32_MAX - 1)
 #define FJ_NO_FIELD UINT32_MAX
 
-/* The rowid's has no collation of its own. */
+/* The field at this index. That of the rowid has a NULL collation. */
 static inline const FjField *fj_bound_field(const FjBoundSource *source, uint32_t field) {
   static const FjField rowid = {"rowid", "INTEGER", FJ_AFFINITY_INTEGER, NULL};
   assert(field == FJ_ROWID_FIELD || field < source->field_count);
@@ -198,20 +199,20 @@ typedef struct FjCondition {
   const char *collation; /* what SQLite compares text with */
   bool near_miss;        /* for fjoin_summary's hints: overlook case, spaces and type */
   bool null_matches;     /* IS, or match.na: NULL matches NULL, and nothing else */
-  bool has_collate;      /* an operand names the collation, so CLOSEST does not read the values */
+  bool has_collate;      /* an operand has COLLATE, so CLOSEST does not look for times in text */
 
   /* NEAR. A constant tolerance is not negative. */
   FjDirection direction; /* from the left value to the right ones that the tolerance limits */
   FjValue tolerance;     /* between numbers; NULL if it came with a unit */
   FjTime duration;       /* between instants or times of day */
-  const FjNode *varying_tolerance; /* instead, an expression over `side` */
+  const FjNode *varying_tolerance; /* instead of those two, an expression over `side` */
 
   /* For fjoin_sql: the comparison of COMPARE and CLOSEST, or a constant tolerance that is a
   ** number. */
   const FjNode *written;
 
   const FjNode *predicate; /* FILTER and THETA */
-  FjSide side;             /* FILTER, where constants count as left; NEAR */
+  FjSide side; /* of a FILTER, where a constant counts as left, or a varying tolerance */
 } FjCondition;
 
 static inline bool fj_condition_has_operands(const FjCondition *condition) {
@@ -277,7 +278,7 @@ typedef struct FjBoundJoin {
   bool hides_alias;
 } FjBoundJoin;
 
-/* NULL if the call fails. The description does not refer to the call or the arguments' texts. */
+/* NULL if the call fails. The bound join does not refer to the call or the arguments' texts. */
 FjBoundJoin *fj_bind_join(FjCall *call, const FjArguments *arguments);
 /* fj_bind_join for a function that inspects a join, such as fjoin_explain. The arguments may name
 ** the CTEs of whichever running statement calls it. */

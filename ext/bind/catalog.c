@@ -7,12 +7,12 @@
 #include "ext/bind/traits.h"
 #include "ext/bind/trial.h"
 
-/* The names of a source's columns, made independent of chance and of the connection's pragmas. */
-
 /* The alias to give each table and subquery under the `*` of a statement that lists the columns. */
 #define HEADINGS_ALIAS "fjoin source"
 #define AS_SOURCE " AS \"" HEADINGS_ALIAS "\""
 
+/* The names that SQLite gives a query's columns depend on pragmas and, for repeated names, on
+** chance. The headings_ functions turn them into names that are the same every time. */
 typedef struct Headings {
   FjBinder *binder;
   FjNames taken;
@@ -20,7 +20,7 @@ typedef struct Headings {
   /* Under the pragmas that ask for long names, each `*` puts its table's name in front. */
   bool long_names;
   uint32_t stars;
-  FjNames words; /* of the query, among which are those names */
+  FjNames words; /* all the names in the query, among which are those of its tables */
 } Headings;
 
 static void headings_read_query(Headings *headings, const char *query) {
@@ -74,7 +74,7 @@ static size_t headings_steady_size(const Headings *headings, const char *name) {
   return steady && fj_names_have(&headings->taken, steady) ? (size_t)size : strlen(name);
 }
 
-/* Numbers a name that is taken, as SQLite does at first. */
+/* Claims the first `size` bytes as a name. If that is taken it gets the next number, as in a:1. */
 static const char *headings_take(Headings *headings, const char *name, size_t size) {
   FjArena *arena = &headings->binder->arena;
   const char *stem = name = fj_arena_text(arena, name, size);
@@ -87,13 +87,11 @@ static const char *headings_take(Headings *headings, const char *name, size_t si
   return name && fj_names_put(arena, &headings->taken, name, 0) ? name : NULL;
 }
 
-/* The steady name of a column that SQLite gives this one. `query` is NULL for a table. */
+/* The name for the next column, which SQLite calls `name`. `query` is NULL for a table. */
 static const char *headings_next(Headings *headings, const char *query, const char *name) {
   name = headings_shorten(headings, query, name);
   return query ? headings_take(headings, name, headings_steady_size(headings, name)) : name;
 }
-
-/* Asks SQLite how it scans a table, and finds the clauses that make a scan go by position. */
 
 static FjScanSteps table_scan_steps(FjBinder *binder, const char *from, const char *order_by) {
   if (!fj_query_plan_marks_virtual(binder->call, binder->subject)) {
@@ -146,8 +144,8 @@ static void table_scan_order_by_key(FjBinder *binder, FjSide side) {
   source->indexed_by = fj_arena_format(&binder->arena, "INDEXED BY \"%w\"", index);
 }
 
-/* Sets the source's kind and those clauses, once it has its fields and its rowid. `hides_rowid` is
-** whether its columns have taken all of the rowid's names. */
+/* Sets the source's kind, `indexed_by` and `order_by`, once it has its fields and its rowid.
+** `hides_rowid` is whether its columns have taken all of the rowid's names. */
 static void table_scan_bind(FjBinder *binder, FjSide side, bool hides_rowid) {
   FjBoundSource *source = &binder->join->sources[side];
   const char *by_rowid =
@@ -169,7 +167,8 @@ static void table_scan_bind(FjBinder *binder, FjSide side, bool hides_rowid) {
               "authorizer allow them, or give a query",
               source->table);
   }
-  /* The key has no name, or the authorizer makes it NULL. That leaves the direction to SQLite. */
+  /* Either the rowid has no name left, or the authorizer turns the primary key to NULL. No ORDER BY
+  ** can then be written, so the direction of the scan is up to SQLite. */
   source->order_by = "";
   if (fj_call_pragma(binder->call, "PRAGMA reverse_unordered_selects") != 0) {
     fj_refuse(binder,
@@ -208,7 +207,7 @@ FjPresence fj_catalog_column(FjBinder *binder, const char *schema, const char *n
   return catalog_exists(binder, schema, name, column, field, NULL) ? FJ_PRESENT : FJ_ABSENT;
 }
 
-/* A statement with the relation's columns and no rows. OFFSET keeps SQLite from flattening a view,
+/* A statement with the source's columns and no rows. OFFSET keeps SQLite from flattening a view,
 ** parts of which could then run ahead of the LIMIT. */
 static sqlite3_stmt *catalog_prepare(FjBinder *binder, const char *from, bool is_table) {
   const char *format = is_table ? "SELECT * FROM %s" AS_SOURCE " LIMIT 0"

@@ -1,16 +1,16 @@
-/* Describes a table, view or query by asking SQLite about it. */
+/* Binds a table, view or query as a source, by asking SQLite for its columns and its row order. */
 #ifndef FJ_CATALOG_H
 #define FJ_CATALOG_H
 
 #include "ext/bind/binder.h"
 
-/* Describes the table or view of this name, in any database if `schema` is NULL. If there is none
-** it returns false without failing the call. */
+/* Binds the table or view of this name, in any database if `schema` is NULL. If there is none it
+** returns false without failing the call. */
 bool fj_catalog_named(FjBinder *binder, FjSide side, const char *schema, const char *name);
-/* `query` must have passed the lexer. */
+/* `query` must have passed fj_tokenize, so that it is safe inside parentheses. */
 bool fj_catalog_query(FjBinder *binder, FjSide side, const char *query);
 
-/* Views do not count. `schema` may be NULL. */
+/* Whether there is such a table. Views do not count, and `schema` may be NULL. */
 bool fj_catalog_has_table(FjBinder *binder, const char *schema, const char *name);
 
 typedef enum FjPresence { FJ_PRESENCE_UNKNOWN, FJ_ABSENT, FJ_PRESENT } FjPresence;
@@ -20,7 +20,7 @@ typedef enum FjPresence { FJ_PRESENCE_UNKNOWN, FJ_ABSENT, FJ_PRESENT } FjPresenc
 FjPresence fj_catalog_column(FjBinder *binder, const char *schema, const char *name,
                              const char *column, FjField *field);
 
-/* `from` is the quoted name of a table. It is true if the call fails. */
+/* Whether the table whose quoted name is `from` is virtual. It is true if the call fails. */
 bool fj_table_is_virtual(FjBinder *binder, const char *from);
 
 #endif

@@ -1,3 +1,4 @@
+/* Checks the functions and expressions in a condition, and gives advice on those that are wrong. */
 #include "ext/bind/on_argument.h"
 
 #include "ext/bind/suggest.h"

@@ -1,4 +1,4 @@
-/* The one place where fjoin looks into SQLite's private structures. No interface shows a
+/* The one file in which fjoin looks into SQLite's private structures. No interface shows a
 ** table-valued function its arguments before its columns are fixed, so it reads them from the text
 ** that is being compiled. Nothing of SQLite's is written. This file relies on these facts:
 **
@@ -16,14 +16,17 @@
 
 #include "ext/common/lexeme.h"
 
-/* Pointers are never as small as the first, and a parser is well under the second, in words. */
+/* No pointer is below SMALLEST_ADDRESS, and a parser is well under MOST_PARSER_WORDS words long. */
 enum { SMALLEST_ADDRESS = 4096, MOST_PARSER_WORDS = 256 };
 
-/* In words. The parser's is stored last, and is 0 until both are known. */
+/* The two offsets, in pointer-sized words. The parser's is stored last, and is 0 until both are
+** known. */
 static atomic_size_t compiler_parser_offset, compiler_text_offset;
 
 /* The measuring statements name a collation that is not yet defined, so that SQLite calls back in
-** the middle of compiling them. */
+** the middle of compiling them. The first notes which words of the connection are set only while it
+** compiles. The second searches those for the parser, and the parser for the address of the text.
+** The third confirms that the two offsets lead to another statement's text too. */
 static const char *const compiler_statements[] = {
     "SELECT '' < '' COLLATE a;", "SELECT '' < '' COLLATE b;", "SELECT '' < '' COLLATE c;"};
 

@@ -1,3 +1,5 @@
+/* Splits the `on` argument at its commas and ANDs, expands BETWEEN and the helpers into single
+** comparisons, and gives each condition its FjConditionKind, affinity and collation. */
 #include "ext/bind/stages.h"
 
 #include "ext/bind/on_argument.h"
@@ -130,7 +132,7 @@ static bool conditions_append_comparison(ConditionList *list, FjCondition condit
          conditions_append(list, condition);
 }
 
-/* Files an expression that is not to be split further as a comparison, a filter or a theta. */
+/* Adds an expression that cannot be split further, as a comparison, a filter or a theta. */
 static bool conditions_add_term(ConditionList *list, const FjNode *node) {
   if (!node || !fj_check_expression(list->binder, node, list->text)) return false;
   FjCondition condition = conditions_new(list, FJ_CONDITION_COMPARE);
@@ -200,7 +202,7 @@ static bool conditions_append_near(ConditionList *list, FjCondition condition,
          conditions_append(list, condition);
 }
 
-/* near and nearest */
+/* Adds a near() or a nearest(). A near() with two tolerances gives one condition for each. */
 static bool conditions_add_distance(ConditionList *list, FjNode *call) {
   FjBinder *binder = list->binder;
   const bool bounded = call->child_count > 2;
@@ -289,7 +291,8 @@ static bool conditions_add(ConditionList *list, FjNode *node) {
   return fj_binder_ok(binder);
 }
 
-/* Settles what depends on the as-of condition: its ties, and what .distance measures. */
+/* Sets what depends on the as-of condition: how its ties are broken, and what .distance
+** measures. */
 static bool conditions_finish(const ConditionList *list) {
   FjBinder *binder = list->binder;
   FjBoundJoin *join = binder->join;

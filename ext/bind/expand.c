@@ -1,9 +1,13 @@
-/* Makes the SQL in an argument able to run as a statement of its own.
+/* Makes the SQL in an argument able to run as a statement of its own. Three things in it cannot:
 **
-** A CTE of the calling statement is unknown to any other, so its definition is written in where it
-** is named. And the table named fjoin has the columns that the calling statement needs, so each
-** call of a function form gets a private table. A temp view that makes such a call is written in as
-** a CTE is, so that its calls can get theirs. */
+**   - A CTE of the calling statement is unknown to any other. Its name is replaced by a subquery,
+**     (WITH ... SELECT * FROM it), that defines it and every CTE that it uses under new names.
+**   - The table named fjoin has the columns that the calling statement needs. So each call of a
+**     function form is renamed to a private table, which is leased for as long as the join is bound.
+**   - A temp view may make such a call. It is written in as a CTE is, so that the call is renamed.
+**
+** Nothing is edited: the new text is noted in FjToken.rewritten, for whoever writes the tokens
+** out. */
 #include "ext/bind/rewrite.h"
 
 #include "ext/bind/sites.h"

@@ -1,5 +1,8 @@
+/* Parses SQL expressions with SQLite's precedence, by precedence climbing. Names are resolved as
+** they are read, and each comparison decides the sides of its names when it is complete. */
 #include "ext/bind/on_argument.h"
 
+/* From the loosest to the tightest. These are ranks, and are compared as numbers. */
 typedef enum Precedence {
   BINDS_OR,
   BINDS_AND,
@@ -55,7 +58,7 @@ static bool parser_expect(Parser *parser, const char *word) {
   return parser_accept(parser, word) || parser_expected(parser, word);
 }
 
-/* Gives the node the text from `first` to the parser's place. */
+/* Gives the node the tokens from `first` up to the next one to be parsed. */
 static FjNode *parser_cover(const Parser *parser, FjNode *node, const FjToken *first) {
   if (!node || !fj_binder_ok(parser->binder)) return NULL;
   node->first = first;
@@ -157,7 +160,7 @@ static FjNode *parse_call(Parser *parser) {
 
 static FjNode *parse_sign(Parser *parser, FjNodeKind kind) {
   FjNode *operand = parse_above(parser, BINDS_SIGN);
-  /* Only as one literal is -9223372036854775808 an integer. */
+  /* The sign becomes part of a number, or -9223372036854775808 would not be an integer. */
   if (operand && kind == FJ_NODE_NEGATE && operand->kind == FJ_NODE_LITERAL &&
       operand->first->kind == FJ_TOKEN_NUMBER) {
     return operand;

@@ -1,10 +1,12 @@
+/* Chooses the join's output columns and their order (layout_), and then gives each a name that no
+** other has (namer_). A key is a column that a condition between the two sides uses. The two keys
+** of a plain equality are merged into one output, unless either has other uses or `both` is
+** given. */
 #include "ext/bind/stages.h"
 
 #include "ext/bind/fields.h"
 #include "ext/bind/suggest.h"
 #include "ext/bind/traits.h"
-
-/* Gives each of a join's columns a name that no other has. */
 
 typedef struct Namer {
   FjBinder *binder;
@@ -87,10 +89,10 @@ static bool namer_name_outputs(FjBinder *binder, const FjOptions *options, FjOut
 /* What the conditions and the select lists say about one field. */
 typedef struct FieldRole {
   bool key;
-  bool entangled;     /* a key in more than one equality of two plain columns */
+  bool entangled;     /* a key that is used in anything but one equality of two columns */
   uint32_t partner;   /* otherwise, the other column of that equality */
-  bool listed;        /* under its own name */
-  const char *rename; /* of a field that keeps its place whatever a list says */
+  bool listed;        /* a select list has it under its own name */
+  const char *rename; /* of a field whose position no select list changes */
 } FieldRole;
 
 typedef struct Selected {
@@ -265,8 +267,8 @@ static void layout_add_others(Layout *layout, FjSide side) {
   layout_add_selected(layout, side == FJ_LEFT, side == FJ_RIGHT);
 }
 
-/* Applies the lists to the fields that keep their places: keys, and all of a semi or anti
-** join's. */
+/* Applies the select lists to the fields that they can rename but not move: the keys, and with
+** `all`, as in a semi or anti join, every field. */
 static bool layout_select_in_place(Layout *layout, bool all) {
   for (uint32_t i = 0; i < layout->selected_count; i++) {
     const Selected selected = layout->selected[i];

@@ -1,5 +1,6 @@
-/* Splits SQL into tokens at the same places as SQLite. Text that passes has balanced
-** parentheses. */
+/* SQL as an array of tokens, in which each opening parenthesis knows its partner and any token can
+** be given other text. There is an FJ_TOKEN_END before the first token and after the last, so a
+** token's neighbours can always be read. */
 #ifndef FJ_LEXER_H
 #define FJ_LEXER_H
 
@@ -8,7 +9,7 @@
 
 struct FjToken {
   const char *text;
-  const char *rewritten; /* what to write in its place, if anything */
+  const char *rewritten; /* what to write instead of it, if anything */
   FjNode *column;        /* the reference to a source's column that starts here */
   uint32_t size;
   uint32_t span; /* from an opening parenthesis to its partner, in tokens */
@@ -16,7 +17,7 @@ struct FjToken {
   bool names_table; /* set by fj_outline for the parts of a table's name */
 };
 
-/* The tokens of a copy of `text`, less final semicolons, between two of FJ_TOKEN_END. It refuses
+/* The tokens of a copy of `text`, less final semicolons. It refuses unbalanced parentheses,
 ** parameters and a second statement, so what passes is safe inside parentheses in other SQL. */
 FjToken *fj_tokenize(FjBinder *binder, const char *text);
 /* The same for the first statement of SQL that SQLite has parsed, which may have parameters, or for

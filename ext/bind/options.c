@@ -1,3 +1,6 @@
+/* The `options` argument. It is first split into settings, and each is then looked up as a kind of
+** join or as an option. To add an option, give it an OptionId and a row in known_options, and have
+** option_finish copy its value to FjOptions or to the bound join. */
 #include "ext/bind/stages.h"
 
 #include "ext/bind/suggest.h"
@@ -105,7 +108,8 @@ static void option_spell(char name[OPTION_NAME_SIZE], const char *word) {
   for (char *at = name; (at = strpbrk(at, "_- ")) != NULL;) *at = '.';
 }
 
-/* Another tool's option may have a value in that tool's syntax, so its name alone must tell. */
+/* Refuses another tool's option with advice. That is done before its value is read, since the value
+** may be in that tool's syntax. */
 static bool option_check_name(FjBinder *binder, const char *written) {
   char name[OPTION_NAME_SIZE] = "";
   option_spell(name, written);

@@ -1,3 +1,8 @@
+/* The outline is made in one walk over the tokens, which recurses at each pair of parentheses. An
+** OutlineGroup holds the little grammar that is needed: which SELECT and WITH clause the walk is
+** in, whether it is in a FROM clause, and whether a table's name comes next. A name is recorded as
+** a table after FROM, JOIN, IN, a comma in a FROM clause, or the verb of a write. A second step
+** then starts from the tables outside any CTE and marks all that they reach through CTEs. */
 #include "ext/bind/outline.h"
 
 /* The state of the walk inside one pair of parentheses. */

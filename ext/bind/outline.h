@@ -26,7 +26,7 @@ struct FjCte {
   const FjScope *scope;     /* the clause that has it */
   const FjCte *inside;      /* the innermost CTE whose query holds that clause */
   const FjOutline *outline;
-  uint32_t first_table, end_table; /* those of the outline that its query names */
+  uint32_t first_table, end_table; /* the range of the outline's tables that its query names */
   bool reached;
 };
 
@@ -78,7 +78,7 @@ const FjOutline *fj_outline_statement(FjBinder *binder, const char *sql);
 
 const FjCte *fj_scope_find(const FjScope *scope, const char *name);
 
-/* Has other SQL written in place of the table's name. Its columns keep their qualifier. */
+/* Has other SQL written instead of the table's name, with that name as its alias if it has none. */
 void fj_table_name_replace(FjBinder *binder, const FjTableName *table, const char *sql);
 /* Gives the outline's own CTEs names that no table has. */
 void fj_outline_rename_ctes(FjBinder *binder, const FjOutline *outline);

@@ -1,3 +1,10 @@
+/* Decides which source's column each name in a condition means.
+**
+** A qualified name says its side, and so does a bare name that only one source has. A bare name
+** that both have stays undecided until the comparison round it is complete. It then gets the side
+** that makes that comparison span both sources, and if either choice would, the first operand is
+** the left source's. So `t >= t` means x.t >= y.t. A name that is still undecided at the end is
+** ambiguous. */
 #include "ext/bind/on_argument.h"
 
 #include "ext/bind/fields.h"
@@ -162,8 +169,10 @@ bool fj_resolve_finish(FjBinder *binder, const FjNode *node) {
                    name, name);
 }
 
-/* Finds where a subquery in a condition mentions the sources. SQLite knows the scopes, so it is
-** asked: prepared on its own, the subquery fails at each such name in turn. */
+/* Subqueries. A name in one may be a column of the subquery's own tables, and only SQLite knows
+** those scopes. So the subquery is compiled on its own. If SQLite complains of an unknown column,
+** that name must be a source's: it is resolved, NULL is written for it, and the subquery is
+** compiled again, until no such name is left. */
 
 /* Writes the subquery with NULL for the columns found so far, and notes where each token starts. */
 static void subquery_write(const FjToken *open, sqlite3_str *sql, int *offsets) {
@@ -189,7 +198,8 @@ static bool subquery_spells(FjBinder *binder, FjToken *first, const char *name) 
   return *name == '\0';
 }
 
-/* Replacing a keyword could change the shape of a query that has already been confined. */
+/* A keyword is never taken for a column, since replacing it could change the structure of a query
+** that the sandbox has already checked. */
 static bool subquery_may_be_column(const FjToken *first, const FjToken *last) {
   return fj_token_is_name(first) && !sqlite3_keyword_check(first->text, (int)first->size) &&
          !fj_token_is(first - 1, "AS FROM JOIN") && !fj_token_is(last + 1, "(");
@@ -217,8 +227,8 @@ static FjToken *subquery_unknown_name(FjBinder *binder, FjToken *open, const int
   return spelled;
 }
 
-/* Whether x.a or y.a in place of the column could be taken for the subquery's own. A bare name
-** could not, or it would have been already. */
+/* Whether x.a or y.a, written for the column, could be taken for a column of the subquery's own
+** tables. A bare name could not, or it would have been already. */
 static bool subquery_hides_alias(FjBinder *binder, const FjToken *open, const FjNode *column) {
   const char *alias = fj_side_alias(column->column.side);
   if (column->end == column->first + 1 ||

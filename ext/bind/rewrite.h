@@ -5,11 +5,11 @@
 
 #include "ext/bind/outline.h"
 
-/* Rewrites the names of the tables in a query or in conditions. It confines a stored join instead,
-** which can use none of those things. */
+/* Rewrites the names of the tables in a query or in conditions. A stored join can use no CTE of its
+** caller, function form or temp view, so it goes to fj_sandbox instead. */
 bool fj_expand(FjBinder *binder, FjToken *tokens);
 
-/* Whether that would write in a definition for this name, whose schema may be NULL. */
+/* Whether fj_expand would write in a definition for this name, whose schema may be NULL. */
 bool fj_expands(FjBinder *binder, const char *schema, const char *name);
 
 /* Checks the tables and functions in a query or in conditions, and rewrites the name of each table

@@ -25,7 +25,8 @@ static bool rows_are_compared(const FjToken *open) {
   return fj_token_is(before, "AND " INEQUALITIES) || fj_token_is(after, "IN COLLATE " INEQUALITIES);
 }
 
-/* The names in a stored view or trigger may be another database's, so none is taken for a table. */
+/* Searches one statement, and lists the names in it that may be views. A name in a stored view or
+** trigger may mean another database's, so with `stored` every name is listed. */
 static void rows_search(RowSearch *search, const char *sql, bool stored) {
   FjBinder *binder = &search->binder;
   const FjOutline *outline = *sql ? fj_outline_statement(binder, sql) : NULL;

@@ -5,8 +5,6 @@
 
 #include "ext/bind/catalog.h"
 
-/* SQLite's rules on which functions and virtual tables a stored view may use, for stored joins. */
-
 /* Argument counts are bits of a number, in which this one stands for all from it upward. */
 enum { MANY_ARGUMENTS = 30 };
 

@@ -1,5 +1,5 @@
-/* Describing a join while SQLite holds pointers into its copy of the schema, as it does in xCreate
-** and in a table-valued function's xConnect.
+/* Binding a join while SQLite holds pointers into its copy of the schema, as it does in xCreate and
+** in a table-valued function's xConnect.
 **
 ** A statement that finds that another connection has changed a schema normally makes SQLite free
 ** its copy and read it again. While the schemas are pinned, it fails with SQLITE_SCHEMA instead. */
@@ -18,7 +18,7 @@ bool fj_schema_is_stale(FjConnection *connection, const char *schema);
 ** SQLITE_NOMEM if memory ran out. */
 int fj_schema_refresh(FjConnection *connection);
 /* Has SQLite work out the columns of the temp views afresh, if any of them may call a function
-** form. The same conditions apply. */
+** form. Here too SQLite must hold no pointer into any schema. */
 int fj_schema_forget_views(FjConnection *connection);
 
 #endif

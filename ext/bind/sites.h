@@ -1,6 +1,6 @@
-/* Finds the call sites of the function forms: the places where SQL uses fjoin(...) or fst(...) as a
-** table. They may be in a statement itself, or in the temp views and temp triggers that it reaches.
-** SQLite keeps these functions out of all other views and triggers. */
+/* Finds the call sites of the function forms, where SQL uses fjoin(...) or fst(...) as a table.
+** They may be in a statement itself, or in the temp views and temp triggers that it reaches. SQLite
+** keeps these functions out of all other views and triggers. */
 #ifndef FJ_SITES_H
 #define FJ_SITES_H
 
@@ -13,9 +13,9 @@ static inline const char *fj_function_forms(const FjBinder *binder) {
 
 struct FjSite {
   const FjTableName *table;
-  const FjOutline *outline; /* that has it */
+  const FjOutline *outline; /* of the SQL that makes the call */
   const FjScope *scope;     /* the CTEs that its arguments can name */
-  const char *view;         /* the temp view that has it, or NULL */
+  const char *view;         /* the temp view that makes the call, or NULL */
 };
 
 typedef struct FjSites {

@@ -1,4 +1,4 @@
-/* The stages of fj_bind_join. */
+/* The stages of fj_bind_join, which run in the order in which they are declared here. */
 #ifndef FJ_STAGES_H
 #define FJ_STAGES_H
 
@@ -9,6 +9,7 @@ typedef struct FjListItem {
   const char *rename; /* from `new = name` or `name AS new`; else NULL */
 } FjListItem;
 
+/* One option as it is written: a word, perhaps with a value or a list after "=". */
 typedef struct FjSetting {
   const char *name;
   const char *text; /* all of it, for messages */
@@ -18,7 +19,7 @@ typedef struct FjSetting {
   uint32_t item_count;
 } FjSetting;
 
-/* What the later stages need. */
+/* The options that later stages need. The others go straight into the bound join. */
 typedef struct FjOptions {
   bool cross, lookup;
   bool has_left_mult;
@@ -28,11 +29,11 @@ typedef struct FjOptions {
   const char *suffixes[2]; /* NULL if not given */
 } FjOptions;
 
-/* The meaning of the `options` argument. Rules and limits go straight into the description. */
+/* Reads the `options` argument. */
 bool fj_options_read(FjBinder *binder, FjOptions *options);
 /* Works out what the `left` or `right` argument names: a table, a view, a query or a file. */
 bool fj_bind_source(FjBinder *binder, FjSide side, const char *text);
-/* Turns the `on` argument into the description's conditions. */
+/* Turns the `on` argument into the join's conditions. */
 bool fj_conditions_read(FjBinder *binder, const FjOptions *options);
 /* Decides which columns a join returns, and in what order. */
 bool fj_layout(FjBinder *binder, const FjOptions *options);

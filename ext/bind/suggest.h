@@ -24,7 +24,7 @@ const char *fj_suggestion_text(const FjSuggestion *suggestion, const char *lead)
 /* What to write instead of things that work in pandas, Polars, data.table or dplyr. Each function
 ** gives the end of a message, or NULL if it has nothing to say. */
 
-/* For another tool's option, with dots in place of its underscores. */
+/* For another tool's option, spelt with dots for its underscores. */
 const char *fj_advice_on_option(const char *name);
 /* For an item of a list that may be meant to leave a column out. */
 const char *fj_advice_on_item(const char *item);

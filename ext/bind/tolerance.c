@@ -1,9 +1,9 @@
+/* The tolerance of near(): a number, an expression over one source, or a duration as people write
+** it, such as '5 minutes', '1h30m', 'PT20M' or '00:20:00'. */
 #include "ext/bind/on_argument.h"
 
 #include "src/storage/iso8601.h"
 #include "src/storage/value.h"
-
-/* Durations as people write them: '5 minutes', '1h30m', 'PT20M' and '00:20:00'. */
 
 typedef enum DurationKind {
   NO_DURATION,
@@ -31,7 +31,7 @@ typedef struct DurationReader {
   Duration duration;
 } DurationReader;
 
-/* Nanoseconds, or one of the two marks. */
+/* The length of a unit in nanoseconds, or DURATION_UNKNOWN_UNIT or DURATION_CALENDAR_UNIT. */
 static int64_t duration_unit(const char *word, size_t size) {
   static const struct {
     const char *words;
@@ -52,7 +52,7 @@ static int64_t duration_unit(const char *word, size_t size) {
   return DURATION_UNKNOWN_UNIT;
 }
 
-/* SQLite reads the number, free of the C locale. NULL if there is none. */
+/* Has SQLite read the next number, since strtod depends on the locale. NULL if there is none. */
 static FjValue duration_take_number(DurationReader *reader) {
   FjCall *call = reader->binder->call;
   const char *subject = reader->binder->subject;

@@ -1,3 +1,8 @@
+/* Affinities are found by giving each column of the query a known value, through a UNION ALL, and
+** seeing how that compares: 1 equals '1.0' only under a numeric affinity, and '1' equals 1 under
+** TEXT. Collations are found by comparing each column with one of the virtual table fjoin_probe,
+** whose xBestIndex is told the collation of each comparison. That statement is compiled and never
+** run. */
 #include "ext/bind/trial.h"
 
 #include "ext/bind/schema.h"
@@ -41,7 +46,9 @@ static sqlite3_stmt *trial_with_value(FjBinder *binder, const char *from, uint32
 
 bool fj_trial_affinities(FjBinder *binder, const char *from, FjField *fields, uint32_t count) {
   /* Since 3.41 a compound keeps an affinity only if the other arm's value suits it, so numbers and
-  ** text each need their own trial. */
+  ** text each need their own trial. This one gives r for REAL, n for another numeric affinity, e
+  ** for an expression with none, and b for BLOB, though either of the last two may turn out to be
+  ** TEXT. */
   sqlite3_stmt *number = trial_with_value(
       binder, from, count, "1",
       "CASE WHEN c%u='1.0' THEN CASE CAST(c%u AS TEXT) WHEN '1' THEN 'n' ELSE 'r' END"
@@ -68,13 +75,12 @@ bool fj_trial_affinities(FjBinder *binder, const char *from, FjField *fields, ui
   return fj_binder_ok(binder);
 }
 
-/* The planner tells a virtual table the collation of each comparison with one of its columns. So
-** fjoin_probe has a column for each field of a batch, and is only ever planned. */
+/* What the xBestIndex of fjoin_probe is to do. Its column i is compared with fields[i]. */
 struct FjTrial {
   FjArena *arena;
   FjField *fields;
   uint32_t count;
-  void (*work)(void *state); /* instead, something to do once while the table is planned */
+  void (*work)(void *state); /* or NULL; it is called once, for fj_schema_pin */
   void *state;
 };
 

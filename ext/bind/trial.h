@@ -1,6 +1,6 @@
-/* No interface tells the affinity or collation of a query's column, so these find out by watching
-** what SQLite does with it. They read no rows. `from` is a table or a query in parentheses, and
-** `fields` are all of its columns. */
+/* No interface tells the affinity or collation of a query's column, so a trial finds out by
+** watching what SQLite does with it. It reads no rows. `from` is a table or a query in parentheses,
+** and `fields` are all of its columns. */
 #ifndef FJ_TRIAL_H
 #define FJ_TRIAL_H
 

@@ -16,7 +16,7 @@ bool fj_call_leave(FjCall *call) {
 }
 
 bool fj_call_fail(FjCall *call, int code, const char *what) {
-  /* The sentinel reports a failed allocation by setting this limit to 0. */
+  /* See sentinel_fail_prepare, which reports a failed allocation by setting this limit to 0. */
   if (code == SQLITE_NOMEM ||
       (code == SQLITE_TOOBIG && sqlite3_limit(call->db, SQLITE_LIMIT_SQL_LENGTH, -1) == 0)) {
     return fj_fail_memory(&call->context);
@@ -97,7 +97,7 @@ int fj_call_report(const FjCall *call, const char *prefix, char **message) {
   return *message ? context->status : SQLITE_NOMEM;
 }
 
-/* From xBestIndex, SQLITE_CONSTRAINT would only ask for another plan. */
+/* From xBestIndex, SQLITE_CONSTRAINT would only ask SQLite to try other constraints. */
 int fj_call_report_planning(const FjCall *call, const char *prefix, sqlite3_vtab *vtab) {
   const int code = fj_call_report(call, prefix, &vtab->zErrMsg);
   return code == SQLITE_CONSTRAINT ? SQLITE_ERROR : code;

@@ -21,18 +21,18 @@ typedef struct FjSite FjSite;
 typedef struct FjConnection {
   sqlite3 *db;
   uint32_t references;
-  uint32_t depth;      /* joins now running or being described inside one another */
+  uint32_t depth;      /* joins now running or being bound inside one another */
   uint64_t memory;     /* the default ceiling */
   FjSink *sink;        /* where fjoin_sink() puts its arguments just now */
   FjBatchTable *table; /* the rows for the next scan of fjoin_feed */
-  FjTrial *trial;      /* where the table fjoin_probe puts its findings just now */
-  /* The sizes with which those two tables were declared, under the limits of that time; or 0. */
+  FjTrial *trial;      /* what the table fjoin_probe is to do just now */
+  /* The widths with which fjoin_feed and fjoin_probe were declared, or 0 until they are. */
   uint32_t slot_count, trial_width;
   uint32_t opaque_encodings; /* for how many encodings FJ_OPAQUE_COLLATION has been defined */
   bool plans_understood;     /* a query plan has been seen to mark a virtual table as expected */
   FjRegistry *registry;      /* of the function forms' tables; freed with the connection */
   /* Leases a table for a call of a function form inside an argument, and returns its quoted name.
-  ** That means describing another join, so it is reached through this pointer. */
+  ** It is a pointer because ext/vtab does that, by binding another join. */
   const char *(*lease_table)(FjBinder *binder, const FjSite *site);
   /* How a file is bound and read as a source. Both are NULL in a build without the fst reader. */
   const FjFileFormat *file_format;
@@ -83,7 +83,7 @@ sqlite3_stmt *fj_call_prepare_if_allowed(FjCall *call, const char *what, const c
 ** fails. */
 int fj_call_pragma(FjCall *call, const char *sql);
 
-/* Return the call's status. On failure they hand SQLite the message, after "`prefix`: ". */
+/* These return the call's status. On failure they hand SQLite the message, after "`prefix`: ". */
 int fj_call_report(const FjCall *call, const char *prefix, char **message);
 int fj_call_report_planning(const FjCall *call, const char *prefix, sqlite3_vtab *vtab);
 int fj_call_report_result(const FjCall *call, const char *prefix, sqlite3_context *result);

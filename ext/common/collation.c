@@ -49,7 +49,7 @@ static bool collation_is_built_in(FjCall *call, bool nocase) {
   return same;
 }
 
-/* An application may have one of that name too, but hardly one that agrees on all of these. */
+/* An application may have its own ISO8601, but hardly one that agrees with ours on all of these. */
 static bool collation_is_our_iso8601(FjCall *call) {
   return collation_passes(call,
                           "' 2031-03-04t1:00:00,0+01' = '2031-03-04' COLLATE ISO8601"

@@ -15,7 +15,7 @@
 **                      (fault_statement.test).
 **   plan/outer_term.c  An IN is offered to xBestIndex as an equality, a part of a row value as a
 **                      plain comparison, and a LIKE prefix as two bounds (terms.test).
-**   vtab/function/registry.c, sentinel.c
+**   vtab/function/registry.c
 **                      Registering a module again queues its table's xDisconnect, and the queue is
 **                      run at the start of the next prepare (function/lifetime.test).
 **   vtab/function/expiry.c

@@ -5,7 +5,7 @@
 #include "ext/common/host.h"
 
 #define FJ_ISO8601 "ISO8601"
-/* A second name for it, of the one length that a hidden column's collation can have. */
+/* A second name for it, which a hidden column can have: see fj_collation_can_hide. */
 #define FJ_ISO8601_ALIAS "fj8601"
 
 int fj_iso8601_register(FjConnection *connection);

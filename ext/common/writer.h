@@ -4,7 +4,8 @@
 
 #include "ext/common/host.h"
 
-/* If so, streaming a source could feed the statement on its own rows. */
+/* Whether a running statement may be writing to a source. If so, a join that streamed that source
+** could read the statement's own new rows. */
 bool fj_statement_may_write_source(sqlite3 *db);
 
 /* fj_call_report, for the methods of a cursor. The message says if the statement's earlier changes

@@ -1,4 +1,4 @@
-/* The fst module and the functions around it. */
+/* What ext/fst adds to a connection. fj_fst_register adds all of it. */
 #ifndef FJ_FST_FST_H
 #define FJ_FST_FST_H
 

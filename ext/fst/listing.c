@@ -1,3 +1,5 @@
+/* fst_tables and fst_columns, which list what the headers of files say, and fst_attach, which makes
+** a temp table of each file in a folder. */
 #include "ext/fst/fst.h"
 
 #include <stdlib.h>
@@ -10,8 +12,6 @@
 #include "ext/fst/screen.h"
 #include "src/fst/input.h"
 #include "src/storage/value.h"
-
-/* The fst files of a folder. */
 
 /* `name` is the file's, less its extension. */
 typedef void (*FolderVisitor)(FjCall *call, void *state, const char *name, const char *path);
@@ -71,8 +71,6 @@ static const char *folder_path_argument(FjCall *call, const char *function, cons
   fj_fail(&call->context, FJ_ERROR, "%s needs a path, as in %s('%s')", function, function, example);
   return NULL;
 }
-
-/* fst_attach, which makes a temp table of each file in a folder. */
 
 /* A temp table would hide a table or view in any other database, and a table-valued function. A
 ** broken view fails to prepare too, but with another message. */
@@ -219,7 +217,7 @@ static int listing_connect(sqlite3 *db, void *connection, int count, const char 
   return code;
 }
 
-/* A missing argument is no error yet: each arm of an OR is planned without it. */
+/* A missing argument is no error yet: SQLite also asks about each arm of an OR without it. */
 static int listing_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   (void)vtab;
   int code = SQLITE_OK;

@@ -1,7 +1,7 @@
-/* Before 3.46, SQLite offers a virtual table OFFSET in two places where skipping rows is wrong: in
-** each arm of a UNION ALL, and beside a WHERE term such as `a < b` that it does not show the table.
-** Neither can be seen while the query is planned. So on those versions the table takes only an
-** OFFSET that would be slow to count through, and checks the statement once it runs. */
+/* Before 3.46, SQLite offers a virtual table an OFFSET in two cases where skipping rows is wrong:
+** in each arm of a UNION ALL, and beside a WHERE term such as `a < b` that it does not show the
+** table. xBestIndex can see neither. So on those versions the table takes only an OFFSET that would
+** be slow to count through, and checks the statement once it runs. */
 #ifndef FJ_FST_OFFSET_H
 #define FJ_FST_OFFSET_H
 

@@ -1,6 +1,6 @@
-/* The look is taken through SQLite's own VFS, as if at a database. While any connection has a lock
-** on the file, that VFS keeps the descriptor instead of closing it, and uses it again for the next
-** look. */
+/* The file's first bytes are read through SQLite's own VFS, as if it were a database. While any
+** connection has a lock on the file, that VFS keeps the descriptor instead of closing it, and uses
+** it again the next time. */
 #include "ext/fst/screen.h"
 
 #include "ext/common/host.h"

@@ -14,8 +14,8 @@ typedef struct FjFstTable {
   FjRegistration *registration;
   char *path;
   FjFstSchema schema; /* as declared; empty if the file could not be read */
-  uint64_t rows;      /* for estimates, as is the next */
-  uint32_t key;       /* the leading one, or FJ_NO_FIELD */
+  uint64_t rows;      /* of the file when the table was connected, for estimates */
+  uint32_t key;       /* the first column that the file is sorted by, or FJ_NO_FIELD */
   FjFstZones zones;   /* which one cursor leaves for the next */
 } FjFstTable;
 

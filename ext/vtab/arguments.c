@@ -42,7 +42,7 @@ int fj_arguments_best_index(const FjSignature *signature, sqlite3_vtab *vtab,
   info->idxNum = 0;
   for (int argument = 0; argument < (int)signature->count; argument++) {
     const int at = fj_argument_constraint(info, first + argument);
-    /* A missing argument is no error yet: each arm of an OR is planned without the arguments. */
+    /* A missing argument is no error yet: SQLite also asks about each arm of an OR without them. */
     if (at < 0) continue;
     if (!info->aConstraint[at].usable) return SQLITE_CONSTRAINT;
     info->aConstraintUsage[at].argvIndex = ++taken;

@@ -13,7 +13,7 @@ enum {
   FJ_ARGUMENT_STRATEGY_BITS = 2 * FJ_ARGUMENT_COUNT
 };
 
-/* The cost of a plan that lacks arguments, which SQLite then takes only if it has no other. */
+/* The cost of a strategy that lacks arguments, which SQLite then takes only if it has no other. */
 #define FJ_PROHIBITIVE_COST 1e50
 
 typedef struct FjSignature {
@@ -43,12 +43,12 @@ typedef struct FjHeldArguments {
 int fj_arguments_best_index(const FjSignature *signature, sqlite3_vtab *vtab,
                             sqlite3_index_info *info, int first);
 int fj_arguments_taken(int strategy);
-/* False if the plan lacks a required argument. */
+/* False if the strategy lacks a required argument. */
 bool fj_arguments_complete(const FjSignature *signature, int strategy);
 
-/* xFilter, with idxNum as `strategy`. Whether `held` has these arguments already: */
+/* For xFilter, with idxNum as `strategy`. Whether `held` has these arguments already. */
 bool fj_arguments_same(const FjHeldArguments *held, int strategy, sqlite3_value **values);
-/* Replaces them. On failure nothing is held. */
+/* Replaces the held arguments with these. On failure nothing is held. */
 bool fj_arguments_hold(FjCall *call, const FjSignature *signature, FjHeldArguments *held,
                        int strategy, sqlite3_value **values);
 /* The same for the first `count` of these texts, which SQLite will compare with the columns. */

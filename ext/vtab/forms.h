@@ -7,10 +7,7 @@
 
 int fj_module_register(FjConnection *connection);
 
-/* CREATE VIRTUAL TABLE j USING fjoin(...). Each of these has the duties of the method that it is
-** named for. */
-
-/* `creating` tells xCreate from xConnect. */
+/* The table form's xCreate or xConnect, as `creating` says, and its other methods. */
 int fj_table_form_connect(FjConnection *connection, bool creating, int argc,
                           const char *const *argv, sqlite3_vtab **vtab, char **error);
 int fj_table_form_disconnect(sqlite3_vtab *vtab);

@@ -21,7 +21,7 @@ typedef struct JoinTable {
   FjVtab vtab;
   FjArguments arguments;
   FjArenaBlock *texts; /* what those point to */
-  bool has_columns;    /* false if the join could not be described when the table was connected */
+  bool has_columns;    /* false if the join could not be bound when the table was connected */
 } JoinTable;
 
 /* What argv[from] to argv[to - 1] stand for, joined with commas. NULL if there are only NULLs. */
@@ -52,7 +52,7 @@ static JoinTable *table_new(FjCall *call, int argc, const char *const *argv) {
   return table;
 }
 
-/* Whether a failure is the moment's and not the schema's, so that trying again may work. */
+/* Whether a failure is temporary and no fault of the schema, so that trying again may work. */
 static bool table_failure_is_passing(FjStatus status) {
   const int code = status & 0xff;
   return code == SQLITE_NOMEM || code == SQLITE_INTERRUPT || code == SQLITE_BUSY ||
@@ -133,8 +133,8 @@ int fj_table_form_disconnect(sqlite3_vtab *vtab) {
   return SQLITE_OK;
 }
 
-/* A table without its columns fails while the query is planned. Waiting for xFilter would let
-** WHERE "a" = 1, in which "a" has become a string, pass for a query with no rows. */
+/* A table without its columns fails in xBestIndex. Waiting for xFilter would let WHERE "a" = 1, in
+** which "a" has become a string, pass for a query with no rows. */
 static int table_refuse(JoinTable *table) {
   FjCall call;
   fj_call_init(&call, table->vtab.connection);

@@ -1,5 +1,5 @@
-/* The calls that one statement makes to a function form, with their arguments evaluated and their
-** joins described, as far as that can be done before the statement runs. */
+/* A binding: the calls that one statement makes to a function form, with their arguments evaluated
+** and their joins bound, as far as that can be done before the statement runs. */
 #ifndef FJ_BINDING_H
 #define FJ_BINDING_H
 
@@ -28,8 +28,8 @@ typedef struct FjBoundCall {
   const FjToken *starts[FJ_ARGUMENT_COUNT + 1]; /* of each argument, and after the last */
   FjArgumentKind kinds[FJ_ARGUMENT_COUNT];
   FjArguments arguments; /* NULL where unknown */
-  bool literal;          /* all of them are */
-  /* NULL unless all of them are known. Calls with the same arguments share one. */
+  bool literal;          /* all the arguments are */
+  /* NULL unless all the arguments are known. Calls with the same arguments share one. */
   FjBoundJoin *join;
   FjNames outputs; /* to the index of each of its outputs */
   bool owns_join;
@@ -51,12 +51,12 @@ bool fj_binding_read(FjBinding *binding, const FjSite *sites, uint32_t count);
 /* The same for the sites that fj_sites_find gives. Returns the statement's outline, if it has
 ** one. */
 const FjOutline *fj_binding_find(FjBinding *binding, const char *sql);
-/* Evaluates the arguments that are constant, and describes each call that then has them all. */
+/* Evaluates the arguments that are constant, and binds each call that then has them all. */
 bool fj_binding_complete(FjBinding *binding);
-/* Gives a call its description, which may be NULL. */
+/* Gives a call its bound join, which may be NULL. */
 void fj_binding_use(FjBinding *binding, FjBoundCall *bound, FjBoundJoin *join);
 
-/* The column of this name in the call's description, or NULL. */
+/* The output of this name in the call's join, or NULL. */
 const FjOutput *fj_bound_call_output(const FjBoundCall *bound, const char *name);
 /* Whether the call could be the one that SQLite makes with these arguments. */
 bool fj_bound_call_matches(const FjBoundCall *bound, const FjArguments *arguments);

@@ -24,8 +24,8 @@ static bool connect_names_only_calls(const FjBinder *binder, const FjOutline *st
   return statement && fj_token_starts_query(statement->first);
 }
 
-/* With `blind`, no join is described. That is for a statement that SQLite will compile again before
-** it runs, so all that matters is the headings of its results, and CREATE TABLE has none. */
+/* With `blind`, no join is bound. That is for a statement that SQLite will compile again before it
+** runs, so all that matters is the names of its result columns, and CREATE TABLE has none. */
 static void connect_make_shape(Compilation *compilation, bool blind) {
   FjBinding binding = fj_binding_new(compilation->call, compilation->registration->function);
   const FjOutline *statement = fj_binding_find(&binding, compilation->sql);
@@ -106,8 +106,8 @@ static void connect_end_lease(void *registration) {
   fj_registration_release(registration);
 }
 
-/* A call inside another join's argument has a table to itself, which is never forgotten while the
-** join's description lasts. */
+/* A call inside another join's argument has a private table, which is never forgotten while that
+** join stays bound. */
 static const char *connect_lease_table(FjBinder *binder, const FjSite *site) {
   FjCall *call = binder->call;
   const FjFunction *function = fj_registry_function(call->connection, site->table->name);

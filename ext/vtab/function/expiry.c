@@ -1,9 +1,11 @@
-/* The proof is from a statement's text, so it holds whichever plan SQLite has chosen. */
+/* These judge from a statement's text alone, so they hold whichever query plan SQLite has
+** chosen. */
 #include "ext/vtab/function/expiry.h"
 
 #include "ext/bind/catalog.h"
 #include "ext/bind/sites.h"
 
+/* Whether a running statement may yet open a table, which fails once it has been expired. */
 typedef enum Risk {
   RISK_NONE,
   RISK_NONE_WITH_CALL, /* and the statement calls a function form */

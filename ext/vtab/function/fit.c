@@ -1,4 +1,10 @@
-/* Whether calls mean the same over a shape as they would over their own columns. */
+/* Proves that a statement means the same over a shape as it would if each call had its own columns.
+**
+** A `*` must expand to exactly the call's visible columns. Each name that the statement mentions
+** must be declared if the call has it, with an affinity and a collation that suit the way it is
+** used (usage.h), and must not be declared if the call lacks it, or it would capture a name that
+** belongs to another table. What cannot be checked at prepare, because an argument is unknown, is
+** checked when the cursor starts. */
 #include "ext/vtab/function/shape.h"
 
 #include "ext/bind/catalog.h"
@@ -19,7 +25,7 @@ static bool fit_same_column(const FjField *declared, const FjField *real) {
 static bool fit_sorts_as_binary(const FjBoundJoin *join, const FjOutput *output) {
   const FjBoundSource *sources = join->sources;
   if (!fj_same_name(output->field.collation, FJ_ISO8601)) return false;
-  /* The description of fst() has no sources. */
+  /* What fst() binds has no sources. */
   if (!sources[FJ_LEFT].label) return true;
   const FjSide side = output->from[FJ_LEFT] != FJ_NO_FIELD ? FJ_LEFT : FJ_RIGHT;
   const bool merged = output->from[fj_other_side(side)] != FJ_NO_FIELD;

@@ -4,7 +4,7 @@
 ** So each statement gets a table of its own:
 **
 **   1. xConnect reads the text that is being compiled (compiler.h), finds the calls in it,
-**      evaluates their constant arguments and describes their joins (binding.h).
+**      evaluates their constant arguments and binds their joins (binding.h).
 **   2. It declares the real columns, and refuses a statement that they cannot serve (shape.h).
 **   3. SQLite is made to forget the table before the next statement compiles (registry.h).
 **   4. xBestIndex checks any statement that the table was not made for, and xFilter checks the join
@@ -28,8 +28,8 @@ bool fj_function_connect(FjCall *call, FjRegistration *registration);
 int fj_function_best_index(FjRegistration *registration, sqlite3_vtab *vtab,
                            sqlite3_index_info *info, bool *borrows);
 
-/* xFilter, with idxNum as `strategy`. This holds the arguments, and the next describes and checks what
-** they ask for. `used` has a bit for each column that SQLite will read. */
+/* xFilter, with idxNum as `strategy`. The first holds the arguments, and the second binds their
+** join and checks it against the shape. `used` has a bit for each column that SQLite will read. */
 bool fj_function_hold(FjCall *call, const FjRegistration *registration, FjHeldArguments *held,
                       int strategy, sqlite3_value **values);
 FjBoundJoin *fj_function_bind(FjCall *call, const FjRegistration *registration,

@@ -5,9 +5,8 @@
 #include "ext/common/eponymous.h"
 #include "ext/vtab/function/expiry.h"
 
-/* A call from SQLite at the start of its next prepare, before the parser holds any table.
-**
-** The sentinel is a small virtual table. Connecting it and then registering its module again puts
+/* The sentinel gets a call from SQLite at the start of its next prepare, before the parser holds
+** any table. It is a small virtual table. Connecting it and then registering its module again puts
 ** its xDisconnect on a queue, which SQLite runs at the start of every prepare, nested ones
 ** included. It also runs the queue in a rollback and when the connection closes. */
 typedef struct Sentinel {
@@ -17,10 +16,10 @@ typedef struct Sentinel {
 
 struct FjRegistry {
   Sentinel sentinel;
-  FjRegistration *registrations; /* the current ones */
+  FjRegistration *registrations; /* those that have not been replaced */
   uint32_t private_count;
   uint32_t connecting;     /* calls under way that will queue the sentinel when they end */
-  bool forgets, refreshes; /* what the sentinel is to do */
+  bool forgets, refreshes; /* the sentinel is to forget tables, and to read the schemas again */
   bool rehearsing;
   bool views_suspect; /* a view may have taken its columns' types from another statement's table */
 };
@@ -322,11 +321,11 @@ void fj_registry_hold(FjRegistration *registration) {
 }
 
 /* Takes the sentinel off the queue before a statement that it could harm. That statement is first
-** compiled on trial, since one with a mistake has no cursor whose closing would forget the
-** table. */
+** rehearsed, which means compiled once more, since one with a mistake has no cursor whose closing
+** would forget the table. */
 static void registry_disarm(FjCall *call, const char *sql) {
   FjRegistry *registry = call->connection->registry;
-  /* These releases keep a RETURNING clause in one place for all the statements being compiled. */
+  /* These releases share the state of a RETURNING clause among all statements being compiled. */
   const bool rehearses = sql && sqlite3_strlike("%RETURNING%", sql, 0) != 0;
   registry->rehearsing = true;
   const int code = fj_compile(call->db, rehearses ? sql : "");

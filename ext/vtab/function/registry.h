@@ -3,11 +3,14 @@
 ** given.
 **
 ** Registering a module again makes SQLite forget its table, but that must not happen while the
-** parser holds the table. So it is done from the sentinel (sentinel.h).
+** parser holds the table. So xConnect only *arms* the registry, by queuing the sentinel
+** (registry.c). At the start of the next prepare the sentinel *fires* and registers the module
+** again. If that prepare is nested in the statement's own, it queues itself once more.
 **
-** Before SQLite 3.45.1 running the queue expires every statement (see expiry.h), so the sentinel is
-** left queued only where that can harm none. Otherwise the table is forgotten when a cursor on it
-** closes, and until then it outlives its statement. */
+** Before SQLite 3.45.1 firing expires every statement (see expiry.h), so the registry stays armed
+** only where that can harm none. Otherwise xBestIndex *disarms* it, and the table is forgotten when
+** a cursor on it closes. Until then the table outlives its statement, and verify.c checks any other
+** that meets it. */
 #ifndef FJ_REGISTRY_H
 #define FJ_REGISTRY_H
 
@@ -25,7 +28,7 @@ typedef struct FjRegistration {
   uint32_t depth; /* the parser may hold the table while so many statements are being compiled */
   bool fresh;     /* no other statement has begun to compile since the table was connected */
   bool planned;   /* xBestIndex has been called */
-  uint32_t rehearsed; /* calls of xBestIndex that a trial has shown the statement will yet make */
+  uint32_t rehearsed; /* calls of xBestIndex that a rehearsal has shown are yet to come */
   bool in_trigger;  /* a trigger uses the table, and so closes cursors before its statement ends */
   uintptr_t opened; /* the newest cursor, until any is used */
   uint32_t number;  /* in the name of a private table; 0 for the function's own */
@@ -55,12 +58,14 @@ FjRegistration *fj_registry_private(FjCall *call, const FjFunction *function, Fj
 void fj_registry_begin_connect(FjRegistration *registration);
 bool fj_registry_end_connect(FjCall *call, FjRegistration *registration, FjShape *shape,
                              bool refresh);
-/* The same refreshing, for use from xCreate. */
+/* For xCreate: has the schemas read again before the next statement. */
 bool fj_registry_refresh_soon(FjCall *call);
 
-/* For xBestIndex, once the statement `sql` has been checked against the table, well or ill. */
+/* For xBestIndex, once the statement `sql` has been checked against the table, whether or not it
+** passed. It arms or disarms the registry as that statement needs. */
 void fj_registry_planned(FjCall *call, FjRegistration *registration, const char *sql);
-/* Whether this call of xBestIndex is in a statement that has been checked, or in its trial. */
+/* Whether this call of xBestIndex needs no check, because it is part of a rehearsal (see
+** registry_disarm) or repeats one that was. */
 bool fj_registry_is_rehearsed(FjRegistration *registration, bool made_for);
 /* Notes that a parser other than the one that connected the table may hold it. */
 void fj_registry_hold(FjRegistration *registration);

@@ -1,3 +1,10 @@
+/* A shape is built in this order: the hidden arguments, all the columns of one call if a `*` needs
+** them or there is only one join, the columns that the statement names from the other bound calls,
+** and last a guess for each name that may belong to a call that is not yet bound. Two columns of
+** one name become one, with the traits of the stricter use.
+**
+** A guess takes its type and collation from the call's sources, or from any table with a column of
+** that name. A wrong guess is an error when the join runs, if it could change the answer. */
 #include "ext/vtab/function/shape.h"
 
 #include "ext/bind/catalog.h"
@@ -5,9 +12,6 @@
 #include "ext/common/collation.h"
 #include "ext/common/iso8601.h"
 #include "ext/vtab/declare.h"
-
-/* The likely type and collation of a column whose join is not known until the statement runs. A
-** wrong guess is an error then, if it could change the answer. */
 
 typedef struct Guess {
   FjBinder *binder;
@@ -23,7 +27,7 @@ static void guess_pass_over_failure(FjCall *call) {
   if (code == SQLITE_ERROR || code == SQLITE_AUTH || code == SQLITE_LOCKED) fj_call_recover(call);
 }
 
-/* Describes the call's sources, as far as they are constant. NULL if neither is, or on failure. */
+/* Binds just the call's sources, as far as they are constant. NULL if neither is, or on failure. */
 static FjBoundJoin *guess_sources(FjBinding *binding, const FjBoundCall *bound) {
   FjArguments sources = bound->arguments;
   sources.left = sources.left ? sources.left : sources.right;
@@ -189,8 +193,8 @@ static void shape_add_guesses(ShapeBuilder *builder, const FjBoundCall *bound, b
                         mention->use);
     const uint32_t at = fj_names_find(&shape->names, mention->name);
     if (at == FJ_NO_NAME || !fj_mention_is_foldable(mention)) continue;
-    /* A test that SQLite settled from a wrong guess might keep the join from being run and checked.
-    ** It settles none on a column with a collation of its own. */
+    /* If SQLite worked out a test while compiling, from a wrong guess, the join might never be run
+    ** and checked. It does not do that for a column whose collation is not BINARY. */
     FjField *field = &shape->columns[at].field;
     if (fj_same_name(field->collation, "BINARY") &&
         fj_opaque_collation_define(binding->binder.call)) {

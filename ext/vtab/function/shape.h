@@ -1,7 +1,7 @@
-/* The columns that a function form's table is declared with, and the proof that a statement means
-** the same over them as it would over the table form.
+/* A shape: the columns that a function form's table is declared with. shape.c chooses them, and
+** fit.c proves that a statement means the same over them as it would over the table form.
 **
-** All the calls in a statement share one table. If they describe one join, the table has just that
+** All the calls in a statement share one table. If they are all one join, the table has just that
 ** join's columns. Otherwise it has those of the join that is under a `*`, and those that the
 ** statement names. A call whose arguments are not yet known gets every name that could be its. */
 #ifndef FJ_SHAPE_H
@@ -11,11 +11,11 @@
 #include "ext/vtab/order.h"
 
 typedef struct FjShape {
-  FjOutput *columns; /* the hidden arguments come first */
+  FjOutput *columns; /* the first `own` are the hidden arguments */
   uint32_t count, own;
   FjNames names;   /* to the index of each column */
   const char *sql; /* the statement that it was made for; NULL for a trigger or a private table */
-  const FjBoundCall *calls; /* those that it was made for, whose descriptions are gone */
+  const FjBoundCall *calls; /* those that it was made for, without their bound joins */
   uint32_t call_count;
   const FjBoundCall *only_call; /* the first, if all have the same literal arguments */
   FjOrder order;                /* of that call's rows */
@@ -33,8 +33,8 @@ bool fj_shape_equals(const FjShape *a, const FjShape *b);
 
 /* At prepare. With `exact`, even a difference that cannot change a value fails the call. */
 bool fj_shape_check(const FjShape *shape, FjBinding *binding, bool exact);
-/* When a cursor starts, for a call with the description of the join that it is about to run. `used`
-** has a bit for each column that SQLite will read. */
+/* When a cursor starts, for a call whose `join` is the one about to run. `used` has a bit for each
+** column that SQLite will read. */
 bool fj_shape_check_run(const FjShape *shape, FjBinding *binding, const FjBoundCall *bound,
                         uint64_t used);
 /* The same where the call is not known, but was found to fit exactly. */

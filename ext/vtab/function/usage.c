@@ -14,7 +14,7 @@ typedef struct UsageReader {
   const FjToken *sort_terms; /* where GROUP BY or ORDER BY starts */
   const FjToken *order_terms;
   FjNames aliases;
-  FjUse result_use, aliased_result_use; /* of a column that is a whole result */
+  FjUse result_use, aliased_result_use; /* of a name that is a whole result column */
 } UsageReader;
 
 bool fj_mention_is_foreign(const FjMention *mention) {
@@ -40,7 +40,8 @@ static bool usage_qualifies(const UsageReader *reader, const FjToken *qualifier)
                       table->alias ? fj_token_name(reader->binder, table->alias) : table->name);
 }
 
-/* For a token among the results and outside parentheses: whether it names the one that it ends. */
+/* For a token in the result columns and outside parentheses: whether it is such a column's
+** alias. */
 static bool usage_is_alias(const FjToken *token) {
   const FjToken *before = token - 1;
   if (!fj_token_can_name(token) || !fj_token_is(token + 1, ", FROM")) return false;
@@ -120,7 +121,7 @@ static void usage_read_name(UsageReader *reader, const FjToken *token, bool outs
   FjMention *mention = usage_mention(reader, name);
   if (!mention) return;
   mention->use = fj_use_stricter(mention->use, use);
-  /* A result may be tested any number of times under another name. */
+  /* A result column may be tested any number of times under another name. */
   mention->tests += in_results ? 2U * (use == FJ_USE_COMPARED) : 1U;
   mention->is_alias &= !in_results && !qualified;
   mention->qualified |= qualified;
@@ -130,7 +131,7 @@ static void usage_read_name(UsageReader *reader, const FjToken *token, bool outs
   mention->in_argument |= usage_in_arguments(reader->site->table, token);
 }
 
-/* What a result's traits can affect depends on where the results go. */
+/* What a result column's traits can affect depends on where the SELECT's rows go. */
 static void usage_follow_results(UsageReader *reader) {
   const FjSelect *select = reader->select;
   const FjOutline *outline = reader->site->outline;

@@ -1,6 +1,6 @@
 /* What the SQL round a call asks of its columns. SQLite does not tell a virtual table enough: a
-** NATURAL JOIN, a name that became a string and a test that was settled while compiling all leave
-** no trace in xBestIndex. Wherever the text is unclear, this assumes the worst. */
+** NATURAL JOIN, a name that became a string and a test that was worked out while compiling all
+** leave no trace in xBestIndex. Wherever the text is unclear, this assumes the worst. */
 #ifndef FJ_USAGE_H
 #define FJ_USAGE_H
 
@@ -25,8 +25,8 @@ typedef struct FjMention {
   bool aggregated;      /* it is bare, and may be an aggregate's argument */
   bool qualified;       /* somewhere by the call's alias */
   bool in_argument;     /* the call's own arguments use it, so it is another table's or a string */
-  bool is_alias;        /* the SELECT gives it to a result, and its results do not use it */
-  const FjToken **bare; /* the places where it has no qualifier */
+  bool is_alias;        /* the SELECT has it as an alias, and no result column uses it */
+  const FjToken **bare; /* the tokens at which it has no qualifier */
   uint32_t bare_count, tests;
 } FjMention;
 
@@ -38,11 +38,11 @@ typedef struct FjUsage {
   FjNames names; /* to the index of each */
 } FjUsage;
 
-/* Whether a join that is not yet known is taken to lack the column. That is checked when it
-** runs. */
+/* Whether the name is taken not to be a column of a call that is not yet bound. That is checked
+** when the join runs. */
 bool fj_mention_is_foreign(const FjMention *mention);
-/* Whether SQLite might put a constant in the column's place, and settle another test of it
-** unasked. */
+/* Whether SQLite might take a constant from one test of the column, as in a = 1, and use it to work
+** out another test without reading the column. */
 bool fj_mention_is_foldable(const FjMention *mention);
 
 bool fj_usage_read(FjBinder *binder, const FjSite *site, FjUsage *usage);

@@ -14,7 +14,7 @@ static bool verify_is_made_for(const FjShape *shape, const char *sql) {
   return strncmp(sql, shape->sql, size) == 0 && (!sql[size] || sql[size] == ';');
 }
 
-/* Whether the shape has a call at the same place in the same text. */
+/* Whether the shape has a call at the same token of the same text. */
 static bool verify_has_site(const FjShape *shape, const FjSite *site) {
   const FjToken *first = site->outline->first;
   for (const FjBoundCall *own = shape->calls; own < shape->calls + shape->call_count; own++) {
@@ -27,8 +27,8 @@ static bool verify_has_site(const FjShape *shape, const FjSite *site) {
   return false;
 }
 
-/* A borrower's cursor knows only what SQLite tells it, which in a RIGHT JOIN may be no
-** arguments. */
+/* Whether a call can borrow a table that was made for another statement. Its cursor will know only
+** what SQLite tells it, which in a RIGHT JOIN may be no arguments. */
 static bool verify_can_borrow(const FjShape *shape, const FjBoundCall *bound) {
   const FjSelect *select = bound->site->table->select;
   return bound->literal && !bound->usage.unread_star && !shape->uses_ctes &&
