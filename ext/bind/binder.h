@@ -40,8 +40,8 @@ struct FjBinder {
 
 /* A kind of file that can be a source. ext/fst has the only one, and puts it in the connection. */
 struct FjFileFormat {
-  /* Adds the file's columns to a side. With `if_recognised`, a file that is missing or is of another
-  ** kind gives false without failing the call. */
+  /* Adds the file's columns to a side. With `if_recognised`, a file that is missing or is of
+  ** another kind gives false without failing the call. */
   bool (*add_fields)(FjBinder *binder, FjSide side, const char *path, bool if_recognised);
   /* The path of the file that a virtual table reads, or NULL if the table has another module. */
   const char *(*table_path)(FjBinder *binder, const char *schema, const char *table);

@@ -42,8 +42,9 @@ static const char *headings_unqualify(const Headings *headings, const char *name
   for (const char *dot = name; (dot = strchr(dot, '.')); dot++) {
     const char *table = fj_arena_text(&headings->binder->arena, name, (size_t)(dot - name));
     if (!table) break;
-    if (fj_names_anonymous_subquery(table) || fj_names_have(&headings->words, table))
+    if (fj_names_anonymous_subquery(table) || fj_names_have(&headings->words, table)) {
       return dot + 1;
+    }
   }
   return NULL;
 }
@@ -225,8 +226,8 @@ static bool catalog_add_columns(FjBinder *binder, FjSide side, sqlite3_stmt *sta
     const char *name = sqlite3_column_name(statement, i), *type = fj_declared_type(statement, i);
     if (!name || sqlite3_errcode(call->db) == SQLITE_NOMEM) fj_fail_memory(&call->context);
     if (name) name = headings_next(&headings, binder->join->sources[side].query, name);
-    if (name)
-      fj_fields_add(binder, side, (FjField){name, type ? type : "", FJ_AFFINITY_NONE, "BINARY"});
+    const FjField field = {name, type ? type : "", FJ_AFFINITY_NONE, "BINARY"};
+    if (name) fj_fields_add(binder, side, field);
   }
   sqlite3_finalize(statement);
   return fj_binder_ok(binder);

@@ -15,8 +15,8 @@ bool fj_catalog_has_table(FjBinder *binder, const char *schema, const char *name
 
 typedef enum FjPresence { FJ_PRESENCE_UNKNOWN, FJ_ABSENT, FJ_PRESENT } FjPresence;
 
-/* Whether a table has this column, which is unknown for a view or a table that cannot be read. If it
-** has, this sets the type and the collation of `field`, unless that is NULL. Both are borrowed. */
+/* Whether a table has this column, which is unknown for a view or a table that cannot be read. If
+** it has, this sets the type and the collation of `field`, unless NULL, to borrowed text. */
 FjPresence fj_catalog_column(FjBinder *binder, const char *schema, const char *name,
                              const char *column, FjField *field);
 

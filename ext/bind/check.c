@@ -42,8 +42,9 @@ static const char *check_function_advice(FjBinder *binder, const char *name) {
                            check_helpers[named].usage);
   }
   FjSuggestion suggestion = {.binder = binder, .wrong = name};
-  for (FjHelperId id = 0; id != FJ_NO_HELPER; id++)
+  for (FjHelperId id = 0; id != FJ_NO_HELPER; id++) {
     fj_suggestion_offer(&suggestion, check_helpers[id].name);
+  }
   fj_suggestion_offer_rows(&suggestion, "PRAGMA function_list", 0);
   return suggestion.best ? fj_suggestion_text(&suggestion, NULL)
                          : "; define it, or load its extension, on this connection";

@@ -3,11 +3,10 @@
 **   - A CTE of the calling statement is unknown to any other. Its name is replaced by a subquery,
 **     (WITH ... SELECT * FROM it), that defines it and every CTE that it uses under new names.
 **   - The table named fjoin has the columns that the calling statement needs. So each call of a
-**     function form is renamed to a private table, which is leased for as long as the join is bound.
+**     function form is renamed to a private table, which is leased while the join stays bound.
 **   - A temp view may make such a call. It is written in as a CTE is, so that the call is renamed.
 **
-** Nothing is edited: the new text is noted in FjToken.rewritten, for whoever writes the tokens
-** out. */
+** Nothing is edited: the new text is noted in FjToken.rewritten, and written out later. */
 #include "ext/bind/rewrite.h"
 
 #include "ext/bind/sites.h"
@@ -121,8 +120,9 @@ static const char *expand_to_subquery(FjBinder *binder, const FjTableName *table
   }
   sqlite3_str_appendf(sql, " SELECT * FROM %s)", name);
   const char *subquery = fj_arena_finish(&binder->arena, sql);
-  if (fj_compiles(binder, fj_arena_format(&binder->arena, "SELECT 1 FROM %s", subquery)))
+  if (fj_compiles(binder, fj_arena_format(&binder->arena, "SELECT 1 FROM %s", subquery))) {
     return subquery;
+  }
   const bool outer_column = table->cte && fj_mistake(binder->call, FJ_NO_SUCH_COLUMN);
   fj_refuse(binder, "%s, in %s%s", fj_mistake(binder->call, FJ_ANY_MISTAKE), table->name,
             outer_column ? "; if that is an outer query's column, which the join cannot see, move "

@@ -175,8 +175,9 @@ static bool layout_select_item(Layout *layout, FjListItem item, const bool cover
     }
     if (field == FJ_NO_FIELD) continue;
     const Selected selected = {{side, field}, item.rename};
-    if (!FJ_APPEND(&binder->arena, layout->selected, layout->selected_count, selected))
+    if (!FJ_APPEND(&binder->arena, layout->selected, layout->selected_count, selected)) {
       return false;
+    }
   }
   if (layout->selected_count > before) return true;
   const char *advice = fj_advice_on_item(name);

@@ -168,8 +168,9 @@ static bool settings_read_list(SettingScanner *scanner, FjSetting *setting) {
     } else if (scanner_accept_word(scanner, "AS")) {
       item.rename = scanner_word(scanner, "a new name");
     }
-    if (!FJ_APPEND(&scanner->binder->arena, setting->items, setting->item_count, item))
+    if (!FJ_APPEND(&scanner->binder->arena, setting->items, setting->item_count, item)) {
       return false;
+    }
     if (!scanner_accept(scanner, ',') && *fj_skip_space(scanner->at) != ')') {
       const char *advice = fj_advice_on_item(item.name);
       if (advice) return fj_refuse(scanner->binder, "%s", advice);

@@ -61,8 +61,9 @@ static bool sandbox_module(FjBinder *binder, const char *table) {
     FjLexeme name, module;
     if (!fj_virtual_table_head(fj_row_text(binder->call, rows, 0), &name, &module)) continue;
     /* A statement in which no module can be found is forged, and may be any table's. */
-    if (module.kind != FJ_TOKEN_END && !fj_same_name(fj_lexeme_name(&binder->arena, name), table))
+    if (module.kind != FJ_TOKEN_END && !fj_same_name(fj_lexeme_name(&binder->arena, name), table)) {
       continue;
+    }
     const char *module_name = fj_lexeme_name(&binder->arena, module);
     declared = true;
     safe = safe && fj_name_listed(innocuous, module_name);

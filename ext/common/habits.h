@@ -10,7 +10,7 @@
 **   bind/resolve.c     sqlite3_error_offset points at an unknown column's name.
 **   bind/schema.c      Preparing a DROP VIEW makes SQLite forget the columns of that database's
 **                      views (function/lifetime.test).
-**   bind/sites.c       PRAGMA table_info(v) compiles the view, with the PRAGMA as the parser's text.
+**   bind/sites.c       PRAGMA table_info(v) compiles the view, with the PRAGMA as its text.
 **   common/call.c      sqlite3_declare_vtab reports an interrupt only in its message
 **                      (fault_statement.test).
 **   plan/outer_term.c  An IN is offered to xBestIndex as an equality, a part of a row value as a

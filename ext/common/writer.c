@@ -22,7 +22,7 @@ static bool writer_is_undone(int code) {
 
 /* Inside a transaction SQLite undoes a failed statement from a journal, which it keeps only if it
 ** expects that the statement can fail. It does not expect that of a virtual table, and a savepoint
-** cannot be opened while a write is running. A join inside another leaves the advice to that one. */
+** cannot be opened while a write is running. A join inside another leaves the advice to it. */
 int fj_call_report_running(const FjCall *call, const char *prefix, sqlite3_vtab *vtab) {
   const int code = fj_call_report(call, prefix, &vtab->zErrMsg);
   if (code == SQLITE_OK || writer_is_undone(code) || call->connection->depth > 0 ||

@@ -38,14 +38,16 @@ static const char *fst_table_path(FjBinder *binder, const char *schema, const ch
 
 static bool fst_add_fields(FjBinder *binder, FjSide side, const char *path, bool if_recognised) {
   FjContext *context = &binder->call->context;
-  if (!(if_recognised ? fj_fst_recognise(context, path) : fj_fst_screen(context, path)))
+  if (!(if_recognised ? fj_fst_recognise(context, path) : fj_fst_screen(context, path))) {
     return false;
+  }
   FjFstSchema schema = {0};
   FjFstFile *file = fj_fst_open(context, path);
   if (file) fj_fst_schema_require(context, file, path, &schema);
   fj_fst_close(file);
-  for (uint32_t i = 0; i < schema.count && fj_ok(context); i++)
+  for (uint32_t i = 0; i < schema.count && fj_ok(context); i++) {
     fj_fields_add(binder, side, schema.fields[i]);
+  }
   fj_fst_schema_free(&schema);
   return fj_ok(context);
 }

@@ -45,8 +45,9 @@ static bool fst_declare(FjCall *call, const FjFstSchema *schema) {
   static const FjField stand_in = {"unreadable", "", FJ_AFFINITY_BLOB, "BINARY"};
   const uint32_t count = FJ_MAX(schema->count, 1);
   FjOutput *columns = fj_alloc_zeroed(&call->context, count, sizeof *columns);
-  for (uint32_t i = 0; columns && i < count; i++)
+  for (uint32_t i = 0; columns && i < count; i++) {
     columns[i].field = schema->count > 0 ? schema->fields[i] : stand_in;
+  }
   if (columns) fj_declare_columns(call, NULL, columns, count, SQLITE_VTAB_DIRECTONLY);
   fj_free(&call->context, columns);
   return fj_ok(&call->context);

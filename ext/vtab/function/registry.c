@@ -27,8 +27,8 @@ struct FjRegistry {
 static const char sentinel_name[] = "fjoin_sentinel",
                   sentinel_spare_name[] = "fjoin_sentinel_spare";
 
-/* The sentinel's work, once for each queuing. It returns false if an allocation failed, and then the
-** prepare fails and it is called again at the next. */
+/* The sentinel's work, once for each queuing. It returns false if an allocation failed, and then
+** the prepare fails and it is called again at the next. */
 static bool registry_fire(FjConnection *connection);
 
 /* Runs the queue, and returns whether a module may be registered. With a failed allocation pending,
