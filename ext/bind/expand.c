@@ -1,9 +1,12 @@
-/* Makes the SQL in an argument able to run as a statement of its own.
+/* Makes the SQL in an argument able to run as a statement of its own. Three things in it cannot:
 **
-** A CTE of the calling statement is unknown to any other, so its definition is written in where it
-** is named. And the table named fjoin has the columns that the calling statement needs, so each
-** call of a function form gets a private table. A temp view that makes such a call is written in as
-** a CTE is, so that its calls can get theirs. */
+**   - A CTE of the calling statement is unknown to any other. Its name is replaced by a subquery,
+**     (WITH ... SELECT * FROM it), that defines it and every CTE that it uses under new names.
+**   - The table named fjoin has the columns that the calling statement needs. So each call of a
+**     function form is renamed to a private table, which is leased while the join stays bound.
+**   - A temp view may make such a call. It is written in as a CTE is, so that the call is renamed.
+**
+** Nothing is edited: the new text is noted in FjToken.rewritten, and written out later. */
 #include "ext/bind/rewrite.h"
 
 #include "ext/bind/sites.h"
@@ -117,8 +120,9 @@ static const char *expand_to_subquery(FjBinder *binder, const FjTableName *table
   }
   sqlite3_str_appendf(sql, " SELECT * FROM %s)", name);
   const char *subquery = fj_arena_finish(&binder->arena, sql);
-  if (fj_compiles(binder, fj_arena_format(&binder->arena, "SELECT 1 FROM %s", subquery)))
+  if (fj_compiles(binder, fj_arena_format(&binder->arena, "SELECT 1 FROM %s", subquery))) {
     return subquery;
+  }
   const bool outer_column = table->cte && fj_mistake(binder->call, FJ_NO_SUCH_COLUMN);
   fj_refuse(binder, "%s, in %s%s", fj_mistake(binder->call, FJ_ANY_MISTAKE), table->name,
             outer_column ? "; if that is an outer query's column, which the join cannot see, move "

@@ -5,8 +5,6 @@
 
 #include "ext/bind/catalog.h"
 
-/* SQLite's rules on which functions and virtual tables a stored view may use, for stored joins. */
-
 /* Argument counts are bits of a number, in which this one stands for all from it upward. */
 enum { MANY_ARGUMENTS = 30 };
 
@@ -63,8 +61,9 @@ static bool sandbox_module(FjBinder *binder, const char *table) {
     FjLexeme name, module;
     if (!fj_virtual_table_head(fj_row_text(binder->call, rows, 0), &name, &module)) continue;
     /* A statement in which no module can be found is forged, and may be any table's. */
-    if (module.kind != FJ_TOKEN_END && !fj_same_name(fj_lexeme_name(&binder->arena, name), table))
+    if (module.kind != FJ_TOKEN_END && !fj_same_name(fj_lexeme_name(&binder->arena, name), table)) {
       continue;
+    }
     const char *module_name = fj_lexeme_name(&binder->arena, module);
     declared = true;
     safe = safe && fj_name_listed(innocuous, module_name);
