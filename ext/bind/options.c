@@ -6,7 +6,7 @@
 #include "ext/bind/suggest.h"
 #include "ext/common/lexeme.h"
 
-enum { OPTION_NAME_SIZE = 32, MOST_CHOICES = 6, LEAST_MEMORY = 1 << 20 };
+enum { OPTION_NAME_SIZE = 32, OPTION_MOST_CHOICES = 6, LEAST_MEMORY = 1 << 20 };
 
 typedef struct JoinKind {
   const char *spellings;
@@ -47,7 +47,7 @@ typedef enum OptionId {
   OPTION_EPOCH,
   OPTION_THREADS,
   OPTION_MEMORY,
-  OPTION_DEBUG,
+  OPTION_DEBUG, /* last: the options before it are those that messages list */
   OPTION_UNKNOWN
 } OptionId;
 
@@ -66,7 +66,7 @@ typedef struct Option {
   const char *name;
   OptionType type;
   /* The spellings of each value, the usual one first, or "" if it has none. NULL ends them. */
-  const char *choices[MOST_CHOICES + 1];
+  const char *choices[OPTION_MOST_CHOICES + 1];
 } Option;
 
 /* The values of validate and require have a bit for each side. */
@@ -285,7 +285,6 @@ static bool option_refuse_unknown(FjBinder *binder, const FjSetting *setting, co
   FjSuggestion suggestion = {.binder = binder, .wrong = name};
   for (size_t i = 0; i < FJ_COUNT(kinds); i++) fj_suggestion_offer(&suggestion, kinds[i]);
   advice = "; use a kind (inner, left, right, full, semi, anti, cross, lookup, exact)";
-  /* debug comes last, and is not advertised. */
   for (OptionId id = 0; id != OPTION_DEBUG; id++) {
     fj_suggestion_offer(&suggestion, known_options[id].name);
     const char *separator = id == 0 || id + 1 == OPTION_DEBUG ? " or " : ", ";
@@ -307,9 +306,9 @@ static uint64_t option_choose(FjBinder *binder, const FjSetting *setting, const 
     if (fj_name_listed(choices[i], value)) return i;
   }
   FjSuggestion suggestion = {.binder = binder, .wrong = value};
-  for (uint32_t i = !*choices[0]; choices[i]; i++) {
-    fj_suggestion_offer(&suggestion,
-                        fj_arena_text(&binder->arena, choices[i], strcspn(choices[i], " ")));
+  for (uint32_t i = 0; choices[i]; i++) {
+    const size_t size = strcspn(choices[i], " ");
+    if (size > 0) fj_suggestion_offer(&suggestion, fj_arena_text(&binder->arena, choices[i], size));
   }
   fj_refuse(binder, "%s %s; it takes one of %s%s", setting->text,
             setting->has_value ? "has an unknown value" : "needs a value", suggestion.listed,

@@ -87,7 +87,8 @@ bool fj_names_anonymous_subquery(const char *qualifier);
 ** else any equality. If the order changes, a WHERE term on the hidden column is taken for the
 ** argument, and fj_function_bind refuses it for differing from the text of the call. */
 int fj_argument_constraint(const sqlite3_index_info *info, int column);
-/* SQLite honours `omit` for this many constraints, and tests the later ones again. */
+/* SQLite honours `omit` for this many constraints, and tests the later ones again. A NULL argument
+** would fail that test, so among those it is refused. With a lower limit it would give no rows. */
 enum { FJ_OMITTABLE_CONSTRAINTS = 16 };
 
 /* A collation that orders text as BINARY does, though SQLite cannot know that. */
