@@ -2,10 +2,9 @@
 #include "ext/common/host.h"
 
 #include "ext/bind/trial.h"
-#include "ext/common/iso8601.h"
+#include "ext/common/collation.h"
 #include "ext/fjoin.h"
-#include "ext/inspect/functions.h"
-#include "ext/inspect/summary.h"
+#include "ext/inspect/inspect.h"
 #include "ext/source/batch_table.h"
 #include "ext/source/semijoin_filter.h"
 #include "ext/vtab/forms.h"

@@ -1,4 +1,3 @@
-#include "ext/bind/bound_join.h"
 
 #include "ext/bind/sites.h"
 #include "ext/bind/stages.h"

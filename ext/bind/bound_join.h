@@ -5,8 +5,6 @@
 #define FJ_BOUND_JOIN_H
 
 #include "ext/common/arena.h"
-#include "src/base/calendar.h"
-#include "src/base/rules.h"
 
 enum {
   FJ_MAX_ARGUMENT_BYTES = 1000000,

@@ -2,7 +2,6 @@
 #include "ext/bind/on_argument.h"
 
 #include "ext/bind/suggest.h"
-#include "ext/common/names.h"
 
 static const struct {
   const char *name;

@@ -1,7 +1,5 @@
 #include "ext/bind/suggest.h"
 
-#include "ext/common/names.h"
-
 typedef struct Advice {
   const char *words; /* to which it applies */
   const char *text;

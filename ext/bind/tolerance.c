@@ -3,7 +3,6 @@
 #include "ext/bind/on_argument.h"
 
 #include "src/storage/iso8601.h"
-#include "src/storage/value.h"
 
 typedef enum DurationKind {
   NO_DURATION,

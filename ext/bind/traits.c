@@ -1,7 +1,5 @@
 #include "ext/bind/traits.h"
 
-#include "ext/common/iso8601.h"
-
 static bool type_contains(const char *type, const char *part) {
   const int size = (int)strlen(part);
   for (; *type; type++) {

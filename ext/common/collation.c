@@ -1,6 +1,5 @@
 #include "ext/common/collation.h"
 
-#include "ext/common/iso8601.h"
 #include "ext/common/names.h"
 #include "src/storage/iso8601.h"
 

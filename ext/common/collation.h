@@ -3,7 +3,6 @@
 #define FJ_COLLATION_H
 
 #include "ext/common/host.h"
-#include "src/base/rules.h"
 
 typedef enum FjCollation {
   FJ_COLLATE_BINARY,
@@ -18,5 +17,12 @@ typedef enum FjCollation {
 
 /* Looks at how the connection really compares, which the application may have changed. */
 FjCollation fj_collation_named(FjCall *call, const char *name, FjComparison comparison);
+
+/* The collation ISO8601, for any SQL on the connection. */
+#define FJ_ISO8601 "ISO8601"
+/* A second name for it, which a hidden column can have: see fj_collation_can_hide. */
+#define FJ_ISO8601_ALIAS "fj8601"
+
+int fj_iso8601_register(FjConnection *connection);
 
 #endif

@@ -27,7 +27,7 @@
 #ifndef FJ_HABITS_H
 #define FJ_HABITS_H
 
-#include "ext/common/iso8601.h"
+#include "ext/common/collation.h"
 
 /* The wording of errors. SQLite gives all of these mistakes the same code. If a message is
 ** reworded, the mistake goes unrecognised and fails the statement, with SQLite's own message and no

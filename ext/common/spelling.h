@@ -1,5 +1,5 @@
 /* What text looks like to a person, when it is neither a number to SQLite nor a time to the reader
-** in src/storage/iso8601.h. Nothing here finds a value for a join: it serves errors and hints alone. */
+** in src/storage/iso8601.h. It serves errors and hints alone, and finds no value for a join. */
 #ifndef FJ_SPELLING_H
 #define FJ_SPELLING_H
 

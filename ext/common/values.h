@@ -9,6 +9,12 @@
 enum { FJ_EXAMPLE_SIZE = 64 };
 void fj_format_value(FjValue value, char text[FJ_EXAMPLE_SIZE]);
 
+/* Borrows a C string, which may be NULL. */
+static inline FjValue fj_text(const char *text) {
+  return text ? (FjValue){FJ_TEXT, (uint32_t)strlen(text), .bytes = (const uint8_t *)text}
+              : fj_null();
+}
+
 /* Binds a copy, and returns SQLite's code. */
 int fj_bind_parameter(sqlite3_stmt *statement, int parameter, FjValue value);
 

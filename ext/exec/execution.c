@@ -3,7 +3,7 @@
 #include "ext/exec/collation_ranks.h"
 #include "ext/exec/pushdown.h"
 #include "ext/exec/theta.h"
-#include "ext/source/positions.h"
+#include "ext/source/table_sql.h"
 
 struct FjExecution {
   const FjPlan *plan;

@@ -18,8 +18,7 @@ void fj_projection_free(FjProjection *projection) {
     fj_column_free(context, &projection->buffers[c]);
   }
   fj_free(context, projection->values);
-  fj_free(context, projection->passed_rows[FJ_LEFT]);
-  fj_free(context, projection->passed_rows[FJ_RIGHT]);
+  fj_pair_buffer_free(context, &projection->passed_rows);
   *projection = (FjProjection){0};
 }
 
@@ -98,8 +97,8 @@ static void projection_filter(FjProjection *projection, const FjPairFilter *filt
   const FjValue bound = filter->value;
   const bool passes[] = {fj_holds(filter->comparison, -1), fj_holds(filter->comparison, 0),
                          fj_holds(filter->comparison, 1)};
-  uint32_t *const left = projection->passed_rows[FJ_LEFT];
-  uint32_t *const right = projection->passed_rows[FJ_RIGHT];
+  uint32_t *const left = projection->passed_rows.rows[FJ_LEFT];
+  uint32_t *const right = projection->passed_rows.rows[FJ_RIGHT];
   uint32_t count = 0;
   for (uint32_t first = 0; first < pairs.count; first += FJ_BLOCK) {
     const uint32_t rows = FJ_MIN(FJ_BLOCK, pairs.count - first);
@@ -125,15 +124,11 @@ static void projection_filter(FjProjection *projection, const FjPairFilter *filt
 
 static bool projection_apply_filters(FjProjection *projection) {
   const FjPlan *plan = projection->plan;
-  FjContext *context = &plan->call->context;
-  uint32_t **rows = projection->passed_rows;
-  if (plan->pair_filter_count > 0 && projection->pairs->count > projection->capacity) {
-    projection->capacity = projection->pairs->count;
-    fj_resize(context, &rows[FJ_LEFT], projection->capacity, sizeof **rows);
-    if (!fj_resize(context, &rows[FJ_RIGHT], projection->capacity, sizeof **rows)) return false;
-  }
   for (uint32_t f = 0; f < plan->pair_filter_count; f++) {
     const FjPairFilter *filter = &plan->pair_filters[f];
+    if (!fj_pair_buffer_reserve(&plan->call->context, &projection->passed_rows,
+                                projection->pairs->count))
+      return false;
     const int32_t side = projection_lone_side(projection, &plan->outputs[filter->output]);
     if (side >= 0) projection_filter(projection, filter, (FjSide)side);
   }

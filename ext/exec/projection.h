@@ -1,5 +1,5 @@
-/* Turns an execution's pairs into the result's columns, in batches small enough to stay in the cache
-** while SQLite takes them a value at a time. */
+/* Turns an execution's pairs into the result's columns, in batches small enough to stay in the
+** cache while SQLite takes them a value at a time. */
 #ifndef FJ_PROJECTION_H
 #define FJ_PROJECTION_H
 
@@ -12,8 +12,7 @@ typedef struct FjProjection {
   FjColumn *buffers; /* for the values that have to be copied */
   const FjPairs *pairs;
   FjPairs passed; /* those of the engine's that pass the pair filters */
-  uint32_t *passed_rows[2];
-  uint32_t capacity;
+  FjPairBuffer passed_rows;
   uint32_t first, count; /* this batch among the pairs */
 } FjProjection;
 

@@ -5,7 +5,7 @@
 
 #include "ext/source/reader.h"
 
-/* Puts the plan's scan filters into the scan, through the table's own index if that finds few rows. */
+/* Applies the plan's scan filters, through the table's own index if that finds few rows. */
 void fj_push_down_filters(FjReader *reader);
 /* If one side is much smaller, uses its keys to skip rows of the other: through that table's own
 ** index, or else with a semi-join filter. */

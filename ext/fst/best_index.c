@@ -1,10 +1,6 @@
-#include "ext/fst/best_index.h"
-
-#include <math.h>
+#include "ext/fst/table.h"
 
 #include "ext/bind/traits.h"
-#include "ext/common/iso8601.h"
-#include "ext/fst/offset.h"
 
 enum {
   /* Costs, where handing SQLite one row is 1. */

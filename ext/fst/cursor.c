@@ -1,15 +1,10 @@
 /* The fst table's cursor. A column of a batch is decoded when SQLite first asks for it, so a query
 ** pays for no column that it does not use and for no row that it only counts. */
-#include "ext/common/collation.h"
-#include "ext/common/iso8601.h"
 #include "ext/common/writer.h"
-#include "ext/fst/best_index.h"
-#include "ext/fst/function.h"
-#include "ext/fst/offset.h"
+#include "ext/fst/table.h"
 #include "src/fst/calendar.h"
 #include "src/fst/scan.h"
 #include "src/storage/iso8601.h"
-#include "src/storage/value.h"
 
 /* A declared column. */
 typedef struct FstOutput {

@@ -1,5 +1,6 @@
 /* An fst file as a source of a join. Its columns are decoded straight into the engine's. */
-#include "ext/fst/best_index.h"
+#include "ext/fst/fst.h"
+#include "ext/fst/screen.h"
 #include "ext/source/source.h"
 #include "src/storage/relation.h"
 

@@ -8,5 +8,6 @@ int fj_fst_register(FjConnection *connection);
 int fj_fst_listings_register(FjConnection *connection);
 
 extern const FjFileFormat fj_fst_file_format;
+extern const FjSourceMethods fj_fst_source;
 
 #endif

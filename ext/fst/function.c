@@ -1,6 +1,5 @@
-#include "ext/fst/function.h"
+#include "ext/fst/table.h"
 
-#include "ext/fst/best_index.h"
 #include "ext/fst/fst.h"
 
 /* For estimates, where the statement does not have just one file. */

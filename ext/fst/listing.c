@@ -6,12 +6,8 @@
 
 #include "ext/common/eponymous.h"
 #include "ext/common/habits.h"
-#include "ext/common/names.h"
 #include "ext/common/writer.h"
 #include "ext/fst/schema.h"
-#include "ext/fst/screen.h"
-#include "src/fst/input.h"
-#include "src/storage/value.h"
 
 /* `name` is the file's, less its extension. */
 typedef void (*FolderVisitor)(FjCall *call, void *state, const char *name, const char *path);
@@ -125,11 +121,6 @@ typedef struct ListingCursor {
   uint32_t row;
 } ListingCursor;
 
-static FjValue listing_text(const char *text) {
-  if (!text) return fj_null();
-  return (FjValue){FJ_TEXT, (uint32_t)strlen(text), .bytes = (const uint8_t *)text};
-}
-
 static void listing_add_row(FjContext *context, FjColumn *values, const FjValue *row) {
   for (size_t i = 0; i < LISTING_WIDTH; i++) fj_column_append(context, values, row[i]);
 }
@@ -159,12 +150,12 @@ static void listing_add_file(FjCall *call, void *values, const char *name, const
     fj_fail(&call->context, attempt.context.status, "%s", attempt.context.message);
   }
   char *keys = file ? listing_keys(call, file) : NULL;
-  const FjValue row[LISTING_WIDTH] = {listing_text(name),
-                                      listing_text(path),
+  const FjValue row[LISTING_WIDTH] = {fj_text(name),
+                                      fj_text(path),
                                       file ? fj_integer((int64_t)fj_fst_rows(file)) : fj_null(),
                                       file ? fj_integer(fj_fst_column_count(file)) : fj_null(),
-                                      listing_text(keys),
-                                      listing_text(file ? NULL : attempt.context.message)};
+                                      fj_text(keys),
+                                      fj_text(file ? NULL : attempt.context.message)};
   listing_add_row(&call->context, values, row);
   sqlite3_free(keys);
   fj_fst_close(file);
@@ -183,12 +174,9 @@ static void listing_columns(FjCall *call, const char *path, FjColumn *values) {
   fj_fst_schema_read(context, file, &schema);
   for (uint32_t i = 0; i < schema.count && fj_tick(context, 0, 100); i++) {
     const FjFstField stored = fj_fst_field(file, i);
-    const FjValue row[LISTING_WIDTH] = {fj_integer(i),
-                                        listing_text(schema.fields[i].name),
-                                        listing_text(schema.fields[i].type),
-                                        listing_text(stored.r_class),
-                                        fj_fst_timezone(file, i),
-                                        listing_text(stored.unit)};
+    const FjValue row[LISTING_WIDTH] = {
+        fj_integer(i),           fj_text(schema.fields[i].name), fj_text(schema.fields[i].type),
+        fj_text(stored.r_class), fj_fst_timezone(file, i),       fj_text(stored.unit)};
     listing_add_row(context, values, row);
   }
   fj_fst_schema_free(&schema);

@@ -1,7 +1,6 @@
 #include "ext/fst/fst.h"
 
-#include "ext/fst/best_index.h"
-#include "ext/fst/function.h"
+#include "ext/fst/table.h"
 #include "ext/vtab/declare.h"
 
 static int fst_module_connect(sqlite3 *db, void *state, int count, const char *const *arguments,

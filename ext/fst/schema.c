@@ -1,7 +1,6 @@
 #include "ext/fst/schema.h"
 
-#include "ext/common/iso8601.h"
-#include "src/storage/value.h"
+#include "ext/common/collation.h"
 
 uint32_t fj_fst_schema_find(const FjFstSchema *schema, const char *name) {
   const uint32_t field = fj_names_find(&schema->names, name);

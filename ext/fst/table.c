@@ -1,9 +1,5 @@
 #include "ext/fst/table.h"
 
-#include "ext/common/habits.h"
-#include "ext/common/lexeme.h"
-#include "ext/fst/offset.h"
-#include "ext/plan/outer_term.h"
 #include "ext/vtab/declare.h"
 
 enum { FST_FIRST_ARGUMENT = 3 };

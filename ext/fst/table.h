@@ -3,7 +3,6 @@
 #define FJ_FST_TABLE_H
 
 #include "ext/fst/schema.h"
-#include "ext/fst/screen.h"
 #include "ext/vtab/function/function.h"
 #include "src/fst/zones.h"
 
@@ -34,5 +33,28 @@ int fj_fst_cursor_next(sqlite3_vtab_cursor *base);
 int fj_fst_cursor_eof(sqlite3_vtab_cursor *base);
 int fj_fst_cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column);
 int fj_fst_cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid);
+
+/* The first `taken` values are the function form's arguments. */
+int fj_fst_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info, int taken);
+
+/* Before 3.46, SQLite offers a virtual table an OFFSET in two cases where skipping rows is wrong:
+** in each arm of a UNION ALL, and beside a WHERE term such as `a < b` that it does not show the
+** table. xBestIndex can see neither. So on those versions the table takes only an OFFSET that would
+** be slow to count through, and checks the statement once it runs. `literal` is NULL unless the
+** number is written in the query. */
+bool fj_fst_offset_is_worth_taking(sqlite3_value *literal);
+/* Fails the call if a running statement has given an fst table an OFFSET wrongly. */
+bool fj_fst_offset_check(FjCall *call);
+
+/* The rest is for the function fst(path), which is an fst table that needs no CREATE. */
+extern const FjSignature fj_fst_signature;
+/* The file's columns, as the outputs of a bound join that has nothing else. */
+FjBoundJoin *fj_fst_function_bind(FjCall *call, const FjArguments *arguments);
+
+int fj_fst_function_connect(FjRegistration *registration, sqlite3_vtab **vtab, char **error);
+int fj_fst_function_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
+/* The first part of xFilter. Returns whether the cursor has to open another file. */
+bool fj_fst_function_filter(FjCall *call, FjRegistration *registration, FjHeldArguments *held,
+                            int number, const char *strategy, sqlite3_value **values);
 
 #endif

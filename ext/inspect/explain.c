@@ -1,8 +1,8 @@
-#include "ext/inspect/explain.h"
+#include "ext/inspect/inspect.h"
 
 #include "ext/bind/binder.h"
 #include "ext/inspect/printer.h"
-#include "ext/plan/planner.h"
+#include "ext/plan/plan.h"
 
 static void explain_kind(const FjPrinter *printer) {
   static const char *const kinds[2][2] = {{"inner", "right"}, {"left", "full"}};

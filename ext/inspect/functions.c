@@ -1,8 +1,6 @@
-#include "ext/inspect/functions.h"
+#include "ext/inspect/inspect.h"
 
 #include "ext/bind/sites.h"
-#include "ext/inspect/explain.h"
-#include "ext/inspect/plain_sql.h"
 #include "ext/vtab/arguments.h"
 
 typedef void (*Inspector)(FjCall *call, const FjBoundJoin *join, sqlite3_str *text);

@@ -1,8 +1,9 @@
-/* One kind of likely mistake that fjoin_summary points out: its count, an example and its words. */
+/* The likely mistakes that fjoin_summary points out, each with a count and an example. */
 #ifndef FJ_HINT_H
 #define FJ_HINT_H
 
-#include "ext/bind/bound_join.h"
+#include "ext/plan/plan.h"
+#include "src/exec/join.h"
 
 typedef enum FjHintKind {
   FJ_HINT_CASE,
@@ -35,5 +36,23 @@ void fj_hint_count_values(FjHint *hint, const FjCondition *condition, FjValue fi
 
 /* For sqlite3_free. */
 char *fj_hint_text(const FjHint *hint, FjHintKind kind);
+
+/* The hints about dates under plain SQL, which compares them as text and does arithmetic on their
+** years, and about intervals that lack an end. */
+typedef struct FjTimeHints FjTimeHints;
+
+/* Lives in the arena, and adds the columns that it needs to the request. Its findings go to
+** `hints`, which is indexed by FjHintKind. */
+FjTimeHints *fj_time_hints_new(FjArena *arena, const FjBoundJoin *join, FjRequest *request,
+                               FjHint *hints);
+/* Looks at the batch's rows from `first`. */
+void fj_time_hints_observe(FjTimeHints *watch, const FjPlan *plan, FjSide side,
+                           const FjBatch *batch, uint32_t first);
+/* Call once both sides have been read. */
+void fj_time_hints_conclude(const FjTimeHints *watch);
+
+/* Counts the join's rows and pairs, and fills in `hints`, which starts zeroed and is indexed by
+** FjHintKind. If there is cause, it reads the sources again to find keys that nearly match. */
+bool fj_summarise(FjCall *call, const FjBoundJoin *join, FjStatistics *statistics, FjHint *hints);
 
 #endif

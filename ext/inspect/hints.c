@@ -1,13 +1,9 @@
 /* Near misses are found by joining twice more: once as asked, to mark the left rows that have no
-** partner, and once with near-miss keys for every equality. What keeps each new pair apart names the
-** mistake. */
-#include "ext/inspect/hints.h"
+** partner, and once with near-miss keys for every equality. What keeps each new pair apart names
+** the mistake. */
+#include "ext/inspect/hint.h"
 
-#include "ext/common/spelling.h"
 #include "ext/exec/execution.h"
-#include "ext/inspect/time_hints.h"
-#include "ext/plan/planner.h"
-#include "ext/source/near_miss.h"
 
 typedef struct KeyTraits {
   FjTypeSet seen;

@@ -1,8 +1,7 @@
 #include "ext/inspect/plain_condition.h"
 
-#include "ext/common/iso8601.h"
+#include "ext/common/collation.h"
 #include "ext/common/names.h"
-#include "src/storage/instant.h"
 
 #define READING_BLANKS "char(32, 9, 10, 11, 12, 13, 160, 65279)"
 
@@ -44,6 +43,7 @@ static const char reading_steps[] =
 static void reading_print_epoch(const FjPrinter *printer) {
   const FjEpoch epoch = printer->join->epoch;
   const sqlite3_int64 unit = epoch == FJ_EPOCH_JULIAN ? FJ_MILLISECOND : fj_epoch_unit(epoch);
+  assert(unit > 0);
   const sqlite3_int64 per_second = FJ_SECOND / unit;
   sqlite3_str_appendf(
       printer->text,

@@ -2,7 +2,7 @@
 ** gives it. A source whose values near, nearest or closest read gains a column for each reading.
 ** Most joins are then a plain JOIN or EXISTS. One that chooses among partners first lists the pairs
 ** of positions, narrows them a step at a time, and joins the sources through that list. */
-#include "ext/inspect/plain_sql.h"
+#include "ext/inspect/inspect.h"
 
 #include "ext/bind/binder.h"
 #include "ext/inspect/plain_condition.h"

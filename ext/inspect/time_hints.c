@@ -1,10 +1,8 @@
-#include "ext/inspect/time_hints.h"
+#include "ext/inspect/hint.h"
 
-#include "ext/common/iso8601.h"
 #include "ext/common/names.h"
 #include "ext/common/spelling.h"
 #include "src/storage/iso8601.h"
-#include "src/storage/value.h"
 
 /* What one operand of a plain comparison has held. */
 typedef struct OperandTimes {

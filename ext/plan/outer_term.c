@@ -23,10 +23,10 @@ bool fj_op_comparison(uint8_t op, FjComparison *comparison) {
   }
 }
 
-/* If the value comes from a numeric column, SQLite makes numbers of all the text on either side that
-** looks like one, and those sort below all other text. That changes nothing for a numeric column or
-** a blob. With a value that stays text, it can add rows only to an upper bound. A bound parameter is
-** no safer than any other value, since a compound SELECT can lend it a column's affinity. */
+/* If the value comes from a numeric column, SQLite makes numbers of all the text on either side
+** that looks like one, and those sort below all other text. That changes nothing for a numeric
+** column or a blob. With a value that stays text, it can add rows only to an upper bound. A bound
+** parameter is no safer than other values, since a compound SELECT can lend it an affinity. */
 bool fj_outer_term_is_portable(const FjOuterTerm *term, FjAffinity affinity, bool numerals_below) {
   const int type = sqlite3_value_type(term->value);
   if (fj_affinity_is_numeric(affinity) || type == SQLITE_BLOB || type == SQLITE_NULL) return true;

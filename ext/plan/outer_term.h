@@ -1,5 +1,5 @@
-/* Outer terms: the terms of the WHERE clause round a join or an fst table. This module picks them in
-** xBestIndex, carries them to xFilter in idxStr, and says when one may be used to leave rows out.
+/* Outer terms: the terms of the WHERE clause round a join or an fst table. This module picks them
+** in xBestIndex, carries them to xFilter in idxStr, and says when one may leave rows out.
 **
 ** Some of what SQLite offers xBestIndex as a plain comparison is not one. SQLite does not promise
 ** any of the following, so the tests of outer terms check each:
@@ -17,8 +17,8 @@
 
 /* Where the value of a term comes from. */
 typedef enum FjOrigin {
-  FJ_ORIGIN_COMPUTED, /* a column, a parameter or an expression, whose affinity SQLite does not tell */
   FJ_ORIGIN_LITERAL,
+  FJ_ORIGIN_COMPUTED, /* anything else, whose affinity SQLite does not tell */
   /* A literal that may bound the prefix of a LIKE or GLOB pattern, so that the term holds only for
   ** text. The lower bound is always followed by the upper one. */
   FJ_ORIGIN_PREFIX
@@ -43,7 +43,7 @@ bool fj_op_comparison(uint8_t op, FjComparison *comparison);
 bool fj_outer_term_is_portable(const FjOuterTerm *term, FjAffinity affinity, bool numerals_below);
 
 /* The same question before the value is known, for an index that compares the column and the value
-** under numeric affinity. `types` are those of the column's values, or of the value once it comes. */
+** under numeric affinity. `types` are those of the column's values, or later the value's own. */
 bool fj_outer_term_can_seek(const FjOuterTerm *term, FjAffinity affinity, FjTypeSet types);
 
 /* One call of xBestIndex, which builds the table's strategy. */

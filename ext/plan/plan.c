@@ -1,3 +1,4 @@
+/* The raw values and keys of a plan, and the terms that compare the keys. */
 #include "ext/plan/plan.h"
 
 static bool plan_ok(const FjPlan *plan) {

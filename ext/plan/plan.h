@@ -1,5 +1,5 @@
-/* The plan of one run of a join: all that is decided before a row is read. planner.h makes it, after
-** which it is constant. The executor runs it, and fjoin_explain prints it.
+/* The plan of one run of a join: all that is decided before a row is read. planner.c makes it,
+** after which it is constant. The executor runs it, and fjoin_explain prints it.
 **
 ** Each side has raw values, which come from its source, and keys, which are derived from those for
 ** the engine to compare. The engine's batches have a column for each key, and for each raw value
@@ -121,6 +121,11 @@ typedef struct FjPlan {
   uint32_t output_count, pair_filter_count;
 } FjPlan;
 
+/* It asks SQLite about collations and functions, but reads no rows. NULL on failure. The plan
+** refers to the call and the join, but not to the request. */
+const FjPlan *fj_plan_join(FjCall *call, const FjBoundJoin *join, const FjRequest *request);
+void fj_plan_free(const FjPlan *plan);
+
 /* Whether the condition reads its operands as measure.h says, as opposed to comparing them as
 ** SQLite does. A closest does, unless a COLLATE or the application's own collation asks for an
 ** order. */
@@ -128,6 +133,9 @@ bool fj_condition_reads_values(FjCall *call, const FjCondition *condition);
 
 /* Whether a raw value is sure to have the affinity applied already. */
 bool fj_plan_has_affinity(const FjPlan *plan, FjSide side, uint32_t raw, FjAffinity affinity);
+
+/* The field that the condition equates, as it is stored, with the other side; or FJ_NO_FIELD. */
+uint32_t fj_plan_key_field(const FjPlan *plan, uint32_t condition, FjSide side);
 
 /* Whether SQLite computes the side's expressions as part of the scan. */
 static inline bool fj_plan_scans_table(const FjPlan *plan, FjSide side) {
@@ -150,7 +158,7 @@ static inline uint32_t fj_plan_operand_column(const FjPlan *plan, uint32_t condi
   return plan->sides[side].raws[plan->conditions[condition].operands[side]].column;
 }
 
-/* The rest is for the planner alone. Each gives 0 once the call has failed. */
+/* The rest are the planner's steps. The first two give 0 once the call has failed. */
 
 /* Reads a field, and returns its raw value. */
 uint32_t fj_plan_read(FjPlan *plan, FjReference column);
@@ -158,5 +166,9 @@ uint32_t fj_plan_read(FjPlan *plan, FjReference column);
 uint32_t fj_plan_keep(FjPlan *plan, FjSide side, uint32_t raw);
 /* Plans the conditions' terms and filters, and the values that they need. */
 void fj_plan_conditions(FjPlan *plan);
+/* Sets the theta part of the plan's match. The plan must have all of its columns. */
+bool fj_plan_theta(FjPlan *plan);
+/* Sets the plan's scan filters, pair filters and droppable rows. Its passes must be planned. */
+bool fj_plan_pushdown(FjPlan *plan, const FjRequest *request);
 
 #endif

@@ -1,8 +1,6 @@
-#include "ext/plan/planner.h"
-
+/* Makes a plan. It decides the columns, and then the theta program, the passes and the pushdown. */
 #include "ext/common/writer.h"
-#include "ext/plan/pushdown_rules.h"
-#include "ext/plan/theta_program.h"
+#include "ext/plan/plan.h"
 #include "src/base/machine.h"
 
 typedef void (*ColumnVisitor)(FjPlan *plan, FjReference column);

@@ -1,4 +1,6 @@
-#include "ext/plan/pushdown_rules.h"
+/* Decides which rows a join may leave out without changing its result. Whether it pays to leave out
+** those that the other side's keys rule out depends on the rows, and is left to exec/pushdown.c. */
+#include "ext/plan/plan.h"
 
 /* Pushdown must not be what takes a statement past a limit. Each scan filter adds a parameter and a
 ** level to the scan's condition, and a semi-join filter has a parameter too. */

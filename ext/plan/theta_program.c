@@ -1,4 +1,6 @@
-#include "ext/plan/theta_program.h"
+/* Compiles the theta conditions that are plain arithmetic and logic into a program for the engine.
+** The rest are left to SQLite. */
+#include "ext/plan/plan.h"
 
 typedef struct Compiler {
   const FjPlan *plan;

@@ -1,7 +1,6 @@
 #include "ext/source/batch_table.h"
 
 #include "ext/common/eponymous.h"
-#include "src/storage/value.h"
 
 /* Each slot is offered under each affinity that makes a difference to a comparison. */
 typedef enum SlotClass { SLOT_UNTYPED, SLOT_TEXT, SLOT_NUMERIC, SLOT_CLASSES } SlotClass;
@@ -71,7 +70,7 @@ static int batch_table_filter(sqlite3_vtab_cursor *base, int strategy, const cha
   return SQLITE_ERROR;
 }
 
-/* A feed that pauses has one more row after each batch, and then starts on the next. */
+/* A table that pauses has an extra row after each batch, at which the statement returns. */
 static int batch_table_next(sqlite3_vtab_cursor *base) {
   BatchCursor *cursor = (BatchCursor *)base;
   FjBatchTable *table = cursor->table;
@@ -193,7 +192,7 @@ static const FjField *slot_field(const FjBoundJoin *join, const FjSlot *slot) {
 }
 
 static SlotClass slot_class(const FjField *field) {
-  if (field->affinity >= FJ_AFFINITY_NUMERIC) return SLOT_NUMERIC;
+  if (fj_affinity_is_numeric(field->affinity)) return SLOT_NUMERIC;
   return field->affinity == FJ_AFFINITY_TEXT ? SLOT_TEXT : SLOT_UNTYPED;
 }
 

@@ -1,5 +1,5 @@
-/* fjoin_feed, a table that shows SQLite rows held in columns, so that it can evaluate expressions
-** on them a batch at a time. */
+/* The batch table, a virtual table named fjoin_feed. It shows SQLite rows that are held in columns,
+** so that SQLite can evaluate expressions on them a batch at a time. */
 #ifndef FJ_BATCH_TABLE_H
 #define FJ_BATCH_TABLE_H
 
@@ -52,7 +52,7 @@ bool fj_batch_table_bind(FjBatchTable *table, const FjBoundJoin *join);
 /* Sets keep[i], if given, for each row of the batch that passes. The condition may call `sink`. */
 bool fj_batch_table_test(FjBatchTable *table, const char *what, FjSink *sink, uint8_t *keep);
 
-/* Steps the feed's statement, as fj_sink_step does. `sink` may be NULL. */
+/* Steps the table's statement, as fj_sink_step does. `sink` may be NULL. */
 bool fj_batch_table_step(FjBatchTable *table, const char *what, FjSink *sink);
 
 #endif

@@ -1,10 +1,7 @@
 #include "ext/source/convert.h"
 
 #include "ext/common/spelling.h"
-#include "ext/source/near_miss.h"
 #include "src/storage/iso8601.h"
-#include "src/storage/iso8601_batch.h"
-#include "src/storage/value.h"
 
 void fj_converter_init(FjConverter *converter, FjCall *call) {
   *converter = (FjConverter){.values.call = call};

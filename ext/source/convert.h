@@ -25,4 +25,11 @@ bool fj_convert(FjConverter *converter, FjConversion conversion, FjColumn column
 /* Numeric affinity, once text has lost the blanks that fj_trimmed knows. */
 bool fj_convert_numerals(FjConverter *converter, FjColumn *column);
 
+/* Rewrites a string in place so that it equals others that differ only in blanks, in how an accent
+** is encoded, in the order of a date's parts or in a number's separators. */
+void fj_near_miss_key(FjColumn *column, uint32_t row);
+
+/* Whether the text has an accent that is a character of its own. */
+bool fj_has_combining_mark(FjValue text);
+
 #endif

@@ -1,8 +1,6 @@
 #include "ext/source/measure.h"
 
 #include "src/storage/iso8601.h"
-#include "src/storage/iso8601_batch.h"
-#include "src/storage/value.h"
 
 #define MEASURE_JULIAN_DAY_OF_1970 2440587.5
 

@@ -1,6 +1,6 @@
 #include "ext/source/misread.h"
 
-#include "ext/source/positions.h"
+#include "ext/source/table_sql.h"
 
 static const char misread_text_order[] = ", or add COLLATE BINARY if the order of text is meant";
 

@@ -1,8 +1,7 @@
-#include "ext/source/near_miss.h"
+/* Keys as a person would compare them, which fjoin_summary uses to find near misses. */
+#include "ext/source/convert.h"
 
-#include "ext/common/host.h"
 #include "ext/common/spelling.h"
-#include "src/storage/value.h"
 
 enum { MOST_DIGITS = 15, YEAR_WIDTH = 4, THOUSANDS_WIDTH = 3 };
 /* Keeps dates clear of the numbers that keys hold. */

@@ -1,5 +1,3 @@
-#include "ext/source/positions.h"
-
 #include "ext/source/table_sql.h"
 
 static void positions_load(FjSource *source) {

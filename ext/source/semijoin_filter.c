@@ -1,7 +1,5 @@
 #include "ext/source/semijoin_filter.h"
 
-#include "src/storage/value.h"
-
 FjSemijoinFilter *fj_semijoin_new(FjContext *context, const FjColumn *keys, uint32_t field,
                                   bool drops_matches) {
   FjSemijoinFilter *semijoin = fj_alloc_zeroed(context, 1, sizeof *semijoin);

@@ -6,8 +6,8 @@
 #include "ext/common/host.h"
 #include "src/index/distinct.h"
 
-/* Takes a bound sieve and a key, and is NULL for a row to keep. So an authorizer that ignores the
-** function costs only time. */
+/* Takes the filter, as a pointer parameter, and a key. It is NULL for a row to keep, so an
+** authorizer that ignores the function costs only time. */
 #define FJ_SEMIJOIN_FUNCTION "fjoin_sieve"
 
 typedef struct FjSemijoinFilter {

@@ -36,7 +36,8 @@ static FjValue sink_coerce(FjCoercion coercion, sqlite3_value *from) {
   if (coercion == FJ_COERCE_TEXT && (type == SQLITE_INTEGER || type == SQLITE_FLOAT)) {
     text.bytes = sqlite3_value_text(from);
     text.size = (uint32_t)sqlite3_value_bytes(from);
-  } else if (coercion >= FJ_COERCE_UTF16LE && type == SQLITE_TEXT) {
+  } else if ((coercion == FJ_COERCE_UTF16LE || coercion == FJ_COERCE_UTF16BE) &&
+             type == SQLITE_TEXT) {
     text.size = (uint32_t)sqlite3_value_bytes16(from);
     text.bytes =
         coercion == FJ_COERCE_UTF16LE ? sqlite3_value_text16le(from) : sqlite3_value_text16be(from);

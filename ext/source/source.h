@@ -27,7 +27,7 @@ typedef struct FjSource {
   bool finished;
   bool sized; /* `size` has the estimate */
   uint32_t size;
-  FjColumn positions; /* see positions.h */
+  FjColumn positions; /* see fj_source_position */
 } FjSource;
 
 struct FjSourceMethods {

@@ -18,4 +18,12 @@ void fj_table_write_name(const FjSource *source, sqlite3_str *sql);
 void fj_table_write_filters(const FjSource *source, sqlite3_str *sql);
 bool fj_table_bind_filters(const FjSource *source, sqlite3_stmt *statement);
 
+/* The engine numbers the rows that it is given. After a filtered scan these are not the rows'
+** positions in their source, which one more scan finds if they are ever asked for. */
+uint32_t fj_source_position(FjSource *source, uint32_t number);
+
+/* Names the scan's row with that number for a message: by its rowid in a table that has them, and
+** otherwise by its position from 1. */
+void fj_write_row(sqlite3_str *text, FjSource *source, uint32_t number);
+
 #endif

@@ -2,8 +2,6 @@
 #include "ext/vtab/cache.h"
 
 #include "src/exec/parallel_probe.h"
-#include "src/index/index_choice.h"
-#include "src/storage/row_store.h"
 
 enum { CACHE_BATCH_ROWS = 512 };
 

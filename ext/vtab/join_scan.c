@@ -2,24 +2,13 @@
 
 #include "ext/common/names.h"
 #include "ext/common/writer.h"
-#include "ext/plan/planner.h"
+#include "ext/vtab/arguments.h"
 #include "ext/vtab/declare.h"
 #include "src/base/parallel.h"
 
-static void scan_list_texts(const FjArguments *arguments, const char *strategy,
-                            const char *texts[5]) {
-  const char *const list[] = {arguments->left, arguments->right, arguments->on, arguments->options,
-                              strategy};
-  memcpy(texts, list, sizeof list);
-}
-
 bool fj_join_scan_is(const FjJoinScan *scan, const FjArguments *arguments, const char *strategy) {
-  const char *texts[FJ_COUNT(scan->texts)];
-  scan_list_texts(arguments, strategy, texts);
-  for (size_t i = 0; i < FJ_COUNT(texts); i++) {
-    if (!fj_same_text(scan->texts[i], texts[i])) return false;
-  }
-  return fj_ok(&scan->call.context);
+  return fj_ok(&scan->call.context) && fj_same_arguments(&scan->arguments, arguments) &&
+         strcmp(scan->strategy_text, strategy) == 0;
 }
 
 static const FjBoundSource *output_without_rowid(const FjBoundJoin *join, const FjOutput *output) {
@@ -121,11 +110,11 @@ FjJoinScan *fj_join_scan_new(const FjVtab *vtab, const FjArguments *arguments, F
   fj_call_init(&scan->call, vtab->connection);
   scan->changes = sqlite3_total_changes64(scan->call.db);
   scan->join = join ? join : fj_bind_join(&scan->call, arguments);
-  scan_list_texts(arguments, strategy, scan->texts);
-  for (size_t i = 0; i < FJ_COUNT(scan->texts); i++) {
-    const char *text = scan->texts[i];
-    if (text) scan->texts[i] = fj_arena_text(&scan->arena, text, strlen(text));
+  for (uint32_t a = 0; a < FJ_ARGUMENT_COUNT; a++) {
+    const char *text = arguments->texts[a];
+    if (text) scan->arguments.texts[a] = fj_arena_text(&scan->arena, text, strlen(text));
   }
+  scan->strategy_text = fj_arena_text(&scan->arena, strategy, strlen(strategy));
   scan->strategy = fj_strategy_read(&scan->arena, strategy);
   if (!fj_ok(&scan->call.context)) return scan;
   scan_match_columns(scan, scan->strategy.used);

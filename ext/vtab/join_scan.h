@@ -18,7 +18,8 @@ typedef struct FjJoinScan {
   FjCall call;
   FjArena arena;
   const FjVtab *vtab;
-  const char *texts[5];  /* the arguments and the strategy, to recognise the next turn */
+  FjArguments arguments; /* these two are kept to recognise the next turn */
+  const char *strategy_text;
   sqlite3_int64 changes; /* on the connection, at the start */
   FjBoundJoin *join;
   uint32_t *declared, *outputs; /* each value's column in the table and in the bound join */

@@ -10,9 +10,7 @@
 #include "ext/vtab/forms.h"
 
 #include "ext/bind/schema.h"
-#include "ext/common/lexeme.h"
 #include "ext/vtab/declare.h"
-#include "ext/vtab/function/registry.h"
 
 /* Where the parts of the statement are in xConnect's argv. */
 enum { TABLE_SCHEMA = 1, TABLE_NAME, TABLE_LEFT, TABLE_RIGHT, TABLE_ON, TABLE_OPTIONS };

@@ -36,7 +36,39 @@ void fj_vtab_clear(FjVtab *vtab) {
   vtab->column_count = 0;
 }
 
-/* Takes the term if the join can use it, and returns the share of rows that it is likely to leave. */
+FjOrder fj_order_of(const FjBoundJoin *join) {
+  const FjRules *rules = &join->rules;
+  const bool pairs = rules->yield == FJ_YIELD_PAIRS;
+  FjOrder order = {0};
+  /* The other side's unmatched rows come last, though their NULL rowid would sort first. */
+  if (pairs && rules->keep_unmatched[fj_other_side(rules->order)]) return order;
+  order.by_rowid = !pairs || rules->order == FJ_LEFT;
+  for (FjSide side = rules->order; order.count < 2; side = fj_other_side(side)) {
+    const FjBoundSource *source = &join->sources[side];
+    uint32_t o = 0;
+    while (o < join->output_count && (join->outputs[o].kind != FJ_OUTPUT_ROWID ||
+                                      join->outputs[o].from[side] == FJ_NO_FIELD)) {
+      o++;
+    }
+    if (o == join->output_count || !source->rowid || source->kind == FJ_SOURCE_VIRTUAL) {
+      break;
+    }
+    order.outputs[order.count++] = o;
+  }
+  return order;
+}
+
+static bool vtab_order_satisfies(const FjOrder *order, const sqlite3_index_info *info) {
+  for (uint32_t i = 0; i < (uint32_t)info->nOrderBy; i++) {
+    const struct sqlite3_index_orderby *term = &info->aOrderBy[i];
+    if (term->desc) return false;
+    if (term->iColumn < 0) return order->by_rowid;
+    if (i >= order->count || order->outputs[i] != (uint32_t)term->iColumn) return false;
+  }
+  return info->nOrderBy > 0;
+}
+
+/* Takes the term if the join can use it, and returns the likely share of rows that pass. */
 static double vtab_consider_term(FjTermOffer *offer, int at, int room) {
   FjComparison comparison = FJ_EQ;
   /* An IN would run the join once for each value, and change the order of the rows. */
@@ -59,7 +91,7 @@ static double vtab_consider_term(FjTermOffer *offer, int at, int room) {
 }
 
 int fj_vtab_best_index(FjVtab *vtab, sqlite3_index_info *info, int taken, bool ordered) {
-  info->orderByConsumed = ordered && fj_order_satisfies(&vtab->order, info);
+  info->orderByConsumed = ordered && vtab_order_satisfies(&vtab->order, info);
   const bool by_sources = info->orderByConsumed && info->aOrderBy[0].iColumn >= 0;
   FjTermOffer offer =
       fj_offer_begin(vtab->connection, info, taken, by_sources ? (uint32_t)info->nOrderBy : 0);

@@ -3,7 +3,15 @@
 #define FJ_VTAB_H
 
 #include "ext/plan/outer_term.h"
-#include "ext/vtab/order.h"
+
+/* The order that a join's rows already have, which can spare SQLite a sort. Zeroed, it is none. */
+typedef struct FjOrder {
+  bool by_rowid; /* the result's own */
+  uint32_t count;
+  uint32_t outputs[2]; /* the sources' rowids, the leading side's first */
+} FjOrder;
+
+FjOrder fj_order_of(const FjBoundJoin *join);
 
 typedef struct FjCursor FjCursor;
 
@@ -17,7 +25,7 @@ typedef struct FjVtab {
   FjField *columns;
   /* xColumn for those. Only the function form has any. */
   void (*own_column)(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column);
-  FjOrder order;
+  FjOrder order;    /* whose outputs are numbered as the table's columns are */
   FjCursor *opened; /* the newest cursor, until it is first used */
 } FjVtab;
 

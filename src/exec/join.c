@@ -10,7 +10,6 @@
 
 #include "src/base/parallel.h"
 #include "src/exec/pass.h"
-#include "src/index/index_choice.h"
 
 enum { BITS_PER_WORD = 64, FORCED_SPILL_BYTES = 64 };
 

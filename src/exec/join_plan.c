@@ -1,7 +1,5 @@
 #include "src/exec/join_plan.h"
 
-#include "src/index/index_choice.h"
-
 typedef struct PassPlanner {
   FjJoinPlan *plan;
   FjMatch match; /* what the join has come to, after the choices so far */

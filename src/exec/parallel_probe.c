@@ -1,7 +1,7 @@
 /* The probe rows are dealt out in rounds, a stretch to each task, and the tasks' pairs are yielded
-** one task after another. A task that fills its buffers goes on when its turn comes, on the caller's
-** thread. There are two rounds at a time: while the current one is being yielded, other threads work
-** on the coming one, so most of the engine's time hides behind the host's. */
+** one task after another. A task that fills its buffers goes on when its turn comes, on the
+** caller's thread. There are two rounds at a time: while the current one is being yielded, other
+** threads work on the coming one, so most of the engine's time hides behind the host's. */
 #include "src/exec/parallel_probe.h"
 
 #include "src/base/parallel.h"
@@ -80,12 +80,8 @@ void fj_parallel_probe_close(FjParallelProbe *parallel) {
   fj_free(parallel->context, parallel);
 }
 
-bool fj_parallel_probe_is_unique(const FjParallelProbe *parallel) {
-  return fj_index_is_unique(parallel->index);
-}
-
-bool fj_parallel_probe_pads(const FjParallelProbe *parallel) {
-  return fj_probe_task_pads(parallel->index);
+const FjIndex *fj_parallel_probe_index(const FjParallelProbe *parallel) {
+  return parallel->index;
 }
 
 void fj_parallel_probe_start(FjParallelProbe *parallel, const FjBatch *probe, uint32_t first,

@@ -18,11 +18,7 @@ typedef struct FjParallelProbe FjParallelProbe;
 FjParallelProbe *fj_parallel_probe_open(FjContext *context, const FjProbeSpec *spec,
                                         const FjBatch *build);
 void fj_parallel_probe_close(FjParallelProbe *parallel);
-
-/* Whether no probe row can have two partners. */
-bool fj_parallel_probe_is_unique(const FjParallelProbe *parallel);
-/* Whether it pads as the spec asks. If not, it does not pad at all. */
-bool fj_parallel_probe_pads(const FjParallelProbe *parallel);
+const FjIndex *fj_parallel_probe_index(const FjParallelProbe *parallel);
 
 /* Drops the rows that are not done, after which their batch may go. */
 void fj_parallel_probe_abandon(FjParallelProbe *parallel);

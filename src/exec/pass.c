@@ -1,5 +1,6 @@
 #include "src/exec/pass.h"
 
+#include "src/exec/probe_task.h"
 #include "src/exec/spill.h"
 
 struct FjPass {
@@ -12,8 +13,7 @@ struct FjPass {
   bool pads; /* the padding is left to the pass */
   FjChunk chunk;
   uint32_t unseen; /* the first row of the probe batch that has not been yielded */
-  uint32_t *padded_rows[2];
-  uint32_t capacity;
+  FjPairBuffer padded;
 };
 
 static bool pass_fits(FjContext *context, const FjProbeSpec *spec, const FjRowStore *build) {
@@ -36,7 +36,8 @@ FjPass *fj_pass_open(FjContext *context, const FjProbeSpec *spec, FjRelation sid
   } else {
     pass->spill = fj_spill_open(context, spec, pass->probe, build);
   }
-  pass->pads = spec->padded && !(pass->parallel && fj_parallel_probe_pads(pass->parallel));
+  pass->pads = spec->padded &&
+               !(pass->parallel && fj_probe_task_pads(fj_parallel_probe_index(pass->parallel)));
   if (fj_ok(context)) return pass;
   fj_pass_close(pass);
   return NULL;
@@ -46,13 +47,12 @@ void fj_pass_close(FjPass *pass) {
   if (!pass) return;
   fj_parallel_probe_close(pass->parallel);
   fj_spill_close(pass->spill);
-  fj_free(pass->context, pass->padded_rows[0]);
-  fj_free(pass->context, pass->padded_rows[1]);
+  fj_pair_buffer_free(pass->context, &pass->padded);
   fj_free(pass->context, pass);
 }
 
 bool fj_pass_is_unique(const FjPass *pass) {
-  return pass->parallel && fj_parallel_probe_is_unique(pass->parallel);
+  return pass->parallel && fj_parallel_probe_index(pass->parallel)->groups.largest <= 1;
 }
 
 static bool pass_next_chunk(FjPass *pass) {
@@ -76,14 +76,9 @@ static bool pass_pad(FjPass *pass) {
   const FjSide build = fj_other_side(probe);
   const uint32_t batch_rows = pairs->batches[probe]->rows;
   const uint32_t most = pairs->count + FJ_MAX(pass->chunk.done, pass->unseen) - pass->unseen;
-  if (most >= pass->capacity) {
-    pass->capacity = most + 1;
-    fj_resize(pass->context, &pass->padded_rows[0], pass->capacity, sizeof(uint32_t));
-    fj_resize(pass->context, &pass->padded_rows[1], pass->capacity, sizeof(uint32_t));
-    if (!fj_ok(pass->context)) return false;
-  }
-  uint32_t *restrict probe_rows = pass->padded_rows[probe];
-  uint32_t *restrict build_rows = pass->padded_rows[build];
+  if (!fj_pair_buffer_reserve(pass->context, &pass->padded, most + 1)) return false;
+  uint32_t *restrict probe_rows = pass->padded.rows[probe];
+  uint32_t *restrict build_rows = pass->padded.rows[build];
   const uint32_t *rows = pairs->rows[probe];
   /* No branch depends on the data. The first loop puts each pair after a gap for the rows skipped
   ** before it, and the second numbers the rows in the gaps. */

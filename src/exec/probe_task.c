@@ -117,7 +117,7 @@ static void task_count(FjProbeTask *task, uint32_t rows) {
   task->count = count;
 }
 
-/* Lists some of the block's partners. Unlike the other ways, this can stop in the middle of a row. */
+/* Lists some of the block's partners. Unlike the other ways, this can stop within a row. */
 static void task_list(FjProbeTask *task) {
   FjIndexCursor *cursor = task->finder.cursor;
   const bool filters = fj_index_filters(cursor->index);

@@ -2,7 +2,6 @@
 
 #include "src/exec/partition.h"
 #include "src/exec/runs.h"
-#include "src/index/index_choice.h"
 
 enum { MOST_PARTS = 2048, FORCED_PARTS = 5, SMALLEST_RUN_BLOCK = 2048 };
 
@@ -27,8 +26,7 @@ struct FjSpill {
   const FjBatch *batch; /* of the probe side */
   uint32_t done;        /* how many of its rows have been yielded in full */
   FjBatch window;       /* the merged rows of the runs that are being yielded */
-  uint32_t *rows[2];
-  uint32_t capacity;
+  FjPairBuffer buffer;
 
   FjParallelProbe *picker;
   FjTerm picker_terms[2];
@@ -84,27 +82,17 @@ void fj_spill_close(FjSpill *spill) {
   fj_batch_free(context, &spill->slice);
   fj_batch_free(context, &spill->window);
   fj_column_free(context, &spill->positions);
-  fj_free(context, spill->rows[0]);
-  fj_free(context, spill->rows[1]);
+  fj_pair_buffer_free(context, &spill->buffer);
   fj_free(context, spill->columns);
   fj_free(context, spill);
-}
-
-static bool spill_reserve(FjSpill *spill, uint32_t count) {
-  if (count > spill->capacity) {
-    spill->capacity = count;
-    fj_resize(spill->context, &spill->rows[0], count, sizeof(uint32_t));
-    fj_resize(spill->context, &spill->rows[1], count, sizeof(uint32_t));
-  }
-  return fj_ok(spill->context);
 }
 
 /* Adds the chunk's pairs to the run. Returns false once they reach the horizon. */
 static bool spill_write_chunk(FjSpill *spill, FjRowStore *run, const FjChunk *chunk) {
   const FjPairs *pairs = &chunk->pairs;
   const FjSide probe = spill->spec.side;
-  if (!spill_reserve(spill, pairs->count)) return false;
-  uint32_t *notes = spill->rows[0];
+  if (!fj_pair_buffer_reserve(spill->context, &spill->buffer, pairs->count)) return false;
+  uint32_t *notes = spill->buffer.rows[0];
   uint32_t count = 0;
   for (; count < pairs->count; count++) {
     notes[count] = fj_batch_position(pairs->batches[probe], pairs->rows[probe][count]);
@@ -213,14 +201,14 @@ static bool spill_fill_window(FjSpill *spill) {
 
 static bool spill_yield_window(FjSpill *spill, FjChunk *chunk) {
   const FjBatch *window = &spill->window;
-  if (!spill_reserve(spill, window->rows)) return false;
+  if (!fj_pair_buffer_reserve(spill->context, &spill->buffer, window->rows)) return false;
   const FjCell *notes = window->columns[fj_note_column(window)].cells;
   for (uint32_t i = 0; i < window->rows; i++) {
-    spill->rows[0][i] = (uint32_t)notes[i].integer - spill->batch->first;
-    spill->rows[1][i] = i;
+    spill->buffer.rows[0][i] = (uint32_t)notes[i].integer - spill->batch->first;
+    spill->buffer.rows[1][i] = i;
   }
-  chunk->pairs =
-      fj_pairs_of(spill->spec.side, spill->batch, spill->rows[0], window, spill->rows[1]);
+  chunk->pairs = fj_pairs_of(spill->spec.side, spill->batch, spill->buffer.rows[0], window,
+                             spill->buffer.rows[1]);
   chunk->pairs.count = window->rows;
   chunk->values =
       spill->spec.aggregate != FJ_NO_AGGREGATE ? window->columns[RUN_VALUE].cells : NULL;

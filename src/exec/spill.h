@@ -1,14 +1,14 @@
 /* A pass whose build side does not fit in memory.
 **
-** Both sides are partitioned, and each part is joined in memory, in slices if it is still too large.
-** Each slice writes a run, which has a copy of each partner, or else the aggregate's value, with the
-** position of its probe row as the note. Merging the runs restores the order of the probe rows.
+** Both sides are partitioned, and each part is joined in memory, in slices if it is still too
+** large. Each slice writes a run, which has a copy of each partner, or else the aggregate's value,
+** with the position of its probe row as the note. Merging the runs restores the probe rows' order.
 **
 ** If the probe has a limit, each run offers its own best partners for a row. A second probe, the
 ** picker, then joins the probe rows to those offers by position, and picks among them.
 **
-** A result may be far larger than the inputs, so it is made in epochs. Each joins all the parts, but
-** only for the probe rows before a horizon, which moves nearer whenever a run grows too long. */
+** A result may be far larger than the inputs, so it is made in epochs. Each joins all the parts,
+** but only for the probe rows before a horizon, which moves nearer if a run grows too long. */
 #ifndef FJ_SPILL_H
 #define FJ_SPILL_H
 

@@ -5,7 +5,6 @@
 
 #include "src/fst/format.h"
 #include "src/fst/input.h"
-#include "src/storage/column.h"
 
 typedef struct FjFstFile FjFstFile;
 

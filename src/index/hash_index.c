@@ -2,7 +2,6 @@
 
 #include "src/base/machine.h"
 #include "src/base/parallel.h"
-#include "src/storage/value.h"
 
 enum {
   DIRECT_SLOTS_PER_ROW = 4,

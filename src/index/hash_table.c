@@ -2,7 +2,6 @@
 
 #include "src/base/parallel.h"
 #include "src/index/key_hash.h"
-#include "src/storage/value.h"
 
 enum { INSERT_WORK = 4, SWEPT_ROWS = 64, CACHED_BYTES = 1 << 19 };
 

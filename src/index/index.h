@@ -13,7 +13,7 @@
 /* Keeps the hash table within one allocation. */
 enum { FJ_MOST_INDEXED_ROWS = (1 << 26) - 1 };
 
-/* Which of a probe row's partners are wanted. Except under ANY they come in the build side's order. */
+/* Which of a probe row's partners are wanted. They come in the build side's order, but for ANY. */
 typedef enum FjProbeMode {
   FJ_PROBE_ALL,
   FJ_PROBE_ANY, /* this and the next two stop at a limit */
@@ -23,7 +23,7 @@ typedef enum FjProbeMode {
 } FjProbeMode;
 
 /* What the probe yields for those partners: the pairs themselves, or a value for each probe row
-** that has any. A row's count may come in several parts, which may add up to more than the limit. */
+** that has any. A row's count may come in several parts, whose sum may pass the limit. */
 typedef enum FjAggregate { FJ_NO_AGGREGATE, FJ_AGGREGATE_COUNT } FjAggregate;
 
 /* Has the host evaluate theta conditions, on the context's own thread. It sets keep[i] for the
@@ -120,6 +120,9 @@ struct FjIndexMethods {
                    uint32_t most, FjCandidates *found);
 };
 
+/* Picks the kind of index from the spec's conditions alone, and sets `index` and the dimensions. */
+void fj_choose_index(FjProbeSpec *spec);
+
 /* `batch` must stay as it is until the index is freed. */
 FjIndex *fj_index_new(FjContext *context, const FjProbeSpec *spec, const FjBatch *batch);
 void fj_index_free(FjIndex *index);
@@ -130,11 +133,6 @@ uint32_t fj_index_bytes_per_row(const FjProbeSpec *spec);
 /* Whether candidates must be tested before they count as partners. */
 static inline bool fj_index_filters(const FjIndex *index) {
   return index->rechecks || index->spec.match.theta;
-}
-
-/* Whether no probe row has two candidates. */
-static inline bool fj_index_is_unique(const FjIndex *index) {
-  return index->groups.largest <= 1;
 }
 
 /* With unique keys and no dimensions, a row's group is its candidate and no cursor is needed. */

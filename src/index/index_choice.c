@@ -1,4 +1,3 @@
-#include "src/index/index_choice.h"
 
 #include "src/base/machine.h"
 #include "src/index/range_cursor.h"

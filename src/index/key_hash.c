@@ -3,7 +3,6 @@
 #include "src/index/key_hash.h"
 
 #include "src/base/machine.h"
-#include "src/storage/value.h"
 
 enum { STRING_LOOKAHEAD = 4096 };
 

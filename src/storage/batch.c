@@ -87,3 +87,11 @@ void fj_batch_slice(FjBatch *slice, const FjBatch *from, uint32_t first, uint32_
   slice->rows = count;
   slice->first = from->first + first;
 }
+
+bool fj_pair_buffer_reserve(FjContext *context, FjPairBuffer *buffer, uint32_t count) {
+  if (count > buffer->capacity &&
+      fj_resize(context, &buffer->rows[0], count, 2 * sizeof(uint32_t))) {
+    *buffer = (FjPairBuffer){{buffer->rows[0], buffer->rows[0] + count}, count};
+  }
+  return fj_ok(context);
+}

@@ -52,6 +52,18 @@ static inline uint32_t fj_batch_position(const FjBatch *batch, uint32_t row) {
   return positions->rows > 0 ? (uint32_t)positions->cells[row].integer : batch->first + row;
 }
 
+/* Room for the row numbers of some pairs. Zeroed, it has none. Growing it loses its contents. */
+typedef struct FjPairBuffer {
+  uint32_t *rows[2];
+  uint32_t capacity;
+} FjPairBuffer;
+
+bool fj_pair_buffer_reserve(FjContext *context, FjPairBuffer *buffer, uint32_t count);
+
+static inline void fj_pair_buffer_free(const FjContext *context, FjPairBuffer *buffer) {
+  fj_free(context, buffer->rows[0]);
+}
+
 bool fj_batch_init(FjContext *context, FjBatch *batch, uint32_t width);
 void fj_batch_clear(FjBatch *batch);
 /* Empties the batch and gives back its buffers, but leaves it usable. */

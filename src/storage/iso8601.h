@@ -37,4 +37,9 @@ FjValue fj_iso8601_key(FjValue value, FjSpelt *room);
 /* The collation's order of two texts: negative, zero or positive. */
 int32_t fj_iso8601_compare(FjValue a, FjValue b);
 
+/* Reads a batch several times as fast. The last rows of `to` are from fj_column_open_rows, one for
+** each value. Sets those whose value has an FJ_INSTANT for its fj_iso8601_key. Returns how many of
+** them the vector path has read. */
+uint32_t fj_iso8601_read_batch(const FjContext *context, const FjColumn *values, FjColumn *to);
+
 #endif

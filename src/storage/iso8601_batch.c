@@ -6,10 +6,9 @@
 ** checks the heads against the pattern and turns their digits into instants, in a loop without
 ** branches that the compiler vectorises across rows. The third gives fj_iso8601_read any row that
 ** was doubtful, and learns from it. */
-#include "src/storage/iso8601_batch.h"
+#include "src/storage/iso8601.h"
 
 #include "src/base/machine.h"
-#include "src/storage/iso8601.h"
 
 /* A head is four little-endian words: "YYYY-MM-", "DD HH:MM", ":SS.ffff" and "fffff". */
 enum {

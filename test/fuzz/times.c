@@ -7,10 +7,9 @@
 
 #include "ext/common/spelling.h"
 #include "ext/fjoin.h"
-#include "ext/source/near_miss.h"
+#include "ext/source/convert.h"
 #include "src/base/parallel.h"
 #include "src/storage/iso8601.h"
-#include "src/storage/iso8601_batch.h"
 #include "src/storage/value.h"
 
 /* Enough copies of the lines that the batch reader learns from some and then reads the rest. */

@@ -1,4 +1,5 @@
-/* Hosts whose SQLite is too old, or differs from every release in something that fjoin relies on. */
+/* Hosts whose SQLite is too old, or differs from every release in something that fjoin relies
+** on. */
 #define SQLITE_CORE /* the table of routines without the macros that go through it */
 #include <dlfcn.h>
 #include <sqlite3ext.h>
@@ -55,8 +56,8 @@ static int copy_routines(sqlite3 *db, char **error, const sqlite3_api_routines *
 }
 
 /* load_into_odd_host DB LIBRARY ODDITY: loads a library that no connection has yet, and returns the
-** entry point's code. With `opaque`, SQLite's connections seem to have no size. With `reworded`, its
-** query plans mark no virtual table. With `secretive`, it does not tell its compile options. */
+** entry point's code. With `opaque`, SQLite's connections seem to have no size. With `reworded`,
+** its query plans mark no virtual table. With `secretive`, it does not tell its compile options. */
 COMMAND(load_into_odd_host) {
   if (!has_arguments(interp, count, words, 3, "DB LIBRARY ODDITY")) return TCL_ERROR;
   sqlite3 *db = connection_of(interp, words[1]), *lender = NULL;

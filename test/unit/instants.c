@@ -6,7 +6,6 @@
 #include "src/base/parallel.h"
 #include "src/index/dimension.h"
 #include "src/storage/iso8601.h"
-#include "src/storage/iso8601_batch.h"
 
 enum { ROWS = 4096, LEARNING_ROWS = 256, TEXT_SIZE = 64 };
 

@@ -1,7 +1,7 @@
 /* A pass in every mode, with limits, counts and padding, on each kind of index, in memory and
 ** spilled, against a test of every pair. */
 #include "src/exec/pass.h"
-#include "src/index/index_choice.h"
+#include "src/index/index.h"
 #include "test/unit/unit.h"
 
 enum { CASES = 2500, WIDTH = 9, MOST_ROWS = 300, MOST_LIMIT = 6 };

@@ -9,7 +9,6 @@
 
 #include "ext/bind/catalog.h"
 #include "ext/bind/traits.h"
-#include "ext/common/iso8601.h"
 #include "ext/vtab/declare.h"
 
 static bool fit_same_collation(const FjField *declared, const FjField *real) {

@@ -9,8 +9,6 @@
 
 #include "ext/bind/catalog.h"
 #include "ext/bind/traits.h"
-#include "ext/common/collation.h"
-#include "ext/common/iso8601.h"
 #include "ext/vtab/declare.h"
 
 typedef struct Guess {

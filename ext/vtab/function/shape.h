@@ -8,7 +8,7 @@
 #define FJ_SHAPE_H
 
 #include "ext/vtab/function/binding.h"
-#include "ext/vtab/order.h"
+#include "ext/vtab/vtab.h"
 
 typedef struct FjShape {
   FjOutput *columns; /* the first `own` are the hidden arguments */
