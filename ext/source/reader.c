@@ -2,6 +2,8 @@
 
 #include "ext/source/table_sql.h"
 
+enum { FIRST_PEEK_ROWS = 1024 };
+
 static const FjSourceMethods *reader_methods(const FjPlan *plan, FjSide side) {
   const FjSourceKind kind = plan->join->sources[side].kind;
   assert(kind != FJ_SOURCE_MOCK);
@@ -125,7 +127,9 @@ bool fj_reader_peek(FjReader *reader, uint32_t rows) {
   assert(reader->served == 0);
   while (!reader->source.finished && ahead->rows < rows &&
          fj_batch_bytes(ahead) < fj_most_batch_bytes(context)) {
-    const uint32_t most = fj_most_batch_rows(context, ahead->width);
+    /* Room is reserved for all that is asked for, and the source is often small. */
+    const uint32_t most =
+        FJ_MIN(fj_most_batch_rows(context, ahead->width), ahead->rows * 4 + FIRST_PEEK_ROWS);
     if (!reader_fetch(reader, ahead, FJ_MIN(most, rows - ahead->rows))) return false;
   }
   return reader->source.finished && fj_ok(context);

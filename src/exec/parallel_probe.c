@@ -28,18 +28,14 @@ struct FjParallelProbe {
   FjContext *context;
   FjIndex *index;
   const FjBatch *probe;
-  uint32_t row, end;  /* the rows not yet dealt */
-  uint32_t task_rows; /* how many are likely to fit a task's buffers */
-  bool by_host;       /* some task has needed the host, so all later ones will use it */
+  uint32_t row, end;   /* the rows not yet dealt */
+  uint32_t task_pairs; /* the most that a task holds */
+  uint32_t task_rows;  /* how many are likely to fit a task's buffers */
+  bool by_host;        /* some task has needed the host, so all later ones will use it */
   atomic_bool abandoned;
   Round *current, *coming;
   Round rounds[2];
 };
-
-static uint32_t parallel_task_pairs(const FjContext *context) {
-  const uint64_t fitting = fj_most_batch_bytes(context) / (2 * sizeof(uint32_t));
-  return (uint32_t)FJ_MIN(context->tuning.task_pairs, fitting);
-}
 
 FjParallelProbe *fj_parallel_probe_open(FjContext *context, const FjProbeSpec *spec,
                                         const FjBatch *build) {
@@ -52,7 +48,11 @@ FjParallelProbe *fj_parallel_probe_open(FjContext *context, const FjProbeSpec *s
   if (spec->match.theta && spec->match.theta->program) fj_count_path(context, FJ_PATH_NATIVE_THETA);
   parallel->context = context;
   parallel->index = index;
-  parallel->task_rows = FJ_MIN(FIRST_TASK_ROWS, parallel_task_pairs(context));
+  const uint64_t fitting = fj_most_batch_bytes(context) / (2 * sizeof(uint32_t));
+  parallel->task_pairs = (uint32_t)FJ_MIN(context->tuning.task_pairs, fitting);
+  /* A value doubles the size of an entry. */
+  if (spec->aggregate != FJ_NO_AGGREGATE) parallel->task_pairs = (parallel->task_pairs + 1) / 2;
+  parallel->task_rows = FJ_MIN(FIRST_TASK_ROWS, parallel->task_pairs);
   parallel->current = &parallel->rounds[0];
   parallel->coming = &parallel->rounds[1];
   return parallel;
@@ -119,7 +119,7 @@ static void parallel_deal(FjParallelProbe *parallel, uint32_t workers) {
   const uint32_t rows =
       FJ_MIN(parallel->task_rows, (parallel->end - parallel->row + tasks - 1) / tasks);
   const uint64_t pairs = (uint64_t)rows * parallel->index->groups.largest;
-  const uint32_t capacity = (uint32_t)FJ_MIN(parallel_task_pairs(parallel->context), pairs);
+  const uint32_t capacity = (uint32_t)FJ_MIN(parallel->task_pairs, pairs);
   round->pairs = round->rows = round->turn = 0;
   while (round->dealt < tasks && parallel->row < parallel->end) {
     FjProbeTask **task = &round->tasks[round->dealt];
@@ -143,7 +143,7 @@ static bool parallel_advance(FjParallelProbe *parallel, bool early) {
   Round *done = parallel->current;
   /* The last round's pairs for each row tell how many rows will fill three quarters of a task. */
   if (done->rows > 0) {
-    const uint64_t most = parallel_task_pairs(context);
+    const uint64_t most = parallel->task_pairs;
     const uint64_t fitting = done->rows * most / (done->pairs + 1) * 3 / 4 + 1;
     parallel->task_rows =
         (uint32_t)FJ_MIN(FJ_MIN(most, fitting), (uint64_t)parallel->task_rows * 4);

@@ -29,6 +29,8 @@ BENCH_SQLITE := $(if $(SQLITE_PREFIX),LD_LIBRARY_PATH=$(abspath $(SQLITE_PREFIX)
   PATH=$(abspath $(SQLITE_PREFIX))/bin:"$$PATH")
 
 $(BUILD)/bench-timer: $(patsubst %,$(BUILD)/test/bench/%.o,timer floor random)
+# The loop that adds up the pairs takes a fifth longer if it happens to cross a cache line.
+$(BUILD)/test/bench/engine.o: CFLAGS += -falign-loops=64
 $(BUILD)/bench-engine: $(BUILD)/test/bench/engine.o $(OBJECTS)
 $(BENCH_PROGRAMS):
 	@echo "  LD $@"
