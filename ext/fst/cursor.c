@@ -25,6 +25,9 @@ typedef struct FstCursor {
   sqlite3_stmt *echo;  /* gives a value back */
   bool utf8;           /* the database is; known once `echo` has run */
   FjCollation iso8601; /* what that name stands for; BINARY until it has been looked up */
+  /* The last strategy, which an inner loop gives again and again. */
+  FjArenaBlock *strategy_blocks;
+  FjStrategy strategy;
   /* What the outer terms have come to. */
   uint64_t first, end;
   FjFstTerm *terms;
@@ -75,6 +78,7 @@ int fj_fst_cursor_close(sqlite3_vtab_cursor *base) {
   fst_cursor_close_file(cursor);
   fj_column_free(context, &cursor->operands);
   fj_free(context, cursor->terms);
+  fj_arena_free(cursor->strategy_blocks);
   fj_arguments_release(&cursor->arguments);
   sqlite3_finalize(cursor->echo);
   fj_call_finish(&cursor->call);
@@ -277,13 +281,16 @@ int fj_fst_cursor_filter(sqlite3_vtab_cursor *base, int number, const char *stra
   cursor->end = fj_fst_rows(cursor->scan.file);
   cursor->term_count = 0;
   fj_column_clear(&cursor->operands);
-  FjArena arena = {.context = context};
-  const FjStrategy read = fj_strategy_read(&arena, strategy);
-  for (uint32_t t = 0; t < read.term_count && fj_ok(context); t++) {
-    read.terms[t].value = values[t];
-    fst_apply_term(cursor, &read.terms[t]);
+  if (!fj_same_text(cursor->strategy.text, strategy)) {
+    FjArena arena = {.context = context};
+    fj_arena_free(cursor->strategy_blocks);
+    cursor->strategy = fj_strategy_read(&arena, strategy);
+    cursor->strategy_blocks = arena.blocks;
   }
-  fj_arena_free(arena.blocks);
+  for (uint32_t t = 0; t < cursor->strategy.term_count && fj_ok(context); t++) {
+    cursor->strategy.terms[t].value = values[t];
+    fst_apply_term(cursor, &cursor->strategy.terms[t]);
+  }
   /* Without a filter nearly all the time is SQLite's, and waking threads costs more than it
   ** saves. */
   context->threads = cursor->term_count > 0 ? 0 : 1;

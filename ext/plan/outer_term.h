@@ -75,13 +75,14 @@ void fj_offer_take(FjTermOffer *offer, int at, bool in_prefix);
 #define FJ_OFFSET_STRATEGY "*;-1,74,*"
 
 typedef struct FjStrategy {
+  const char *text;
   uint64_t used;   /* a bit for each column that is used, and the last for all from the 64th on */
   uint32_t sorted; /* by how many of the sources' rowids the rows must come sorted */
   FjOuterTerm *terms; /* without their values, which xFilter is given in this order */
   uint32_t term_count;
 } FjStrategy;
 
-/* With no arena it leaves out the terms. */
+/* With no arena it leaves out the text and the terms. */
 FjStrategy fj_strategy_read(FjArena *arena, const char *text);
 
 #endif

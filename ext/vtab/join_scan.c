@@ -8,7 +8,7 @@
 
 bool fj_join_scan_is(const FjJoinScan *scan, const FjArguments *arguments, const char *strategy) {
   return fj_ok(&scan->call.context) && fj_same_arguments(&scan->arguments, arguments) &&
-         strcmp(scan->strategy_text, strategy) == 0;
+         strcmp(scan->strategy.text, strategy) == 0;
 }
 
 static const FjBoundSource *output_without_rowid(const FjBoundJoin *join, const FjOutput *output) {
@@ -114,7 +114,6 @@ FjJoinScan *fj_join_scan_new(const FjVtab *vtab, const FjArguments *arguments, F
     const char *text = arguments->texts[a];
     if (text) scan->arguments.texts[a] = fj_arena_text(&scan->arena, text, strlen(text));
   }
-  scan->strategy_text = fj_arena_text(&scan->arena, strategy, strlen(strategy));
   scan->strategy = fj_strategy_read(&scan->arena, strategy);
   if (!fj_ok(&scan->call.context)) return scan;
   scan_match_columns(scan, scan->strategy.used);

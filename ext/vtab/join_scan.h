@@ -18,8 +18,7 @@ typedef struct FjJoinScan {
   FjCall call;
   FjArena arena;
   const FjVtab *vtab;
-  FjArguments arguments; /* these two are kept to recognise the next turn */
-  const char *strategy_text;
+  FjArguments arguments; /* to recognise the next turn by, with the strategy */
   sqlite3_int64 changes; /* on the connection, at the start */
   FjBoundJoin *join;
   uint32_t *declared, *outputs; /* each value's column in the table and in the bound join */

@@ -73,16 +73,17 @@ static void pick_in_rounds(FjPartnerFinder *finder, bool descending, FjPicks *pi
   Pending pending;
   pending.count = 0;
   memset(picks->counts, 0, sizeof picks->counts);
-  bool exhausted[FJ_BLOCK] = {false};
+  bool done[FJ_BLOCK] = {false};
   bool more = true;
   for (uint32_t tried = 0, most = picks->limit; more; tried = most, most *= 2) {
     more = false;
-    for (uint32_t i = 0, ranked = 0; i < cursor->count; i++) {
-      if (exhausted[i] || picks->counts[i] == picks->limit) continue;
-      if (i >= ranked) {
-        ranked = cursor->index->spec.index->rank(cursor, i, cursor->count, descending, most, found);
-      }
-      exhausted[i] = found[i].count < most;
+    for (uint32_t i = 0; i < cursor->count; i++) done[i] |= picks->counts[i] == picks->limit;
+    for (uint32_t i = 0, ranked = 0, end = 0; i < cursor->count; i++) {
+      if (done[i]) continue;
+      for (end = FJ_MAX(end, i); end < cursor->count && !done[end];) end++;
+      if (i >= ranked)
+        ranked = cursor->index->spec.index->rank(cursor, i, end, descending, most, found);
+      done[i] = found[i].count < most;
       more = true;
       for (uint32_t k = tried; k < found[i].count && picks->counts[i] < picks->limit; k++) {
         pending.probe_rows[pending.count] = cursor->first + i;

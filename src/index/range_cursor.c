@@ -84,7 +84,7 @@ static void box_free(FjIndex *base) {
   fj_free(base->context, index->terms);
 }
 
-/* The most rows that one search may have to write. The scratch space has a list of that many rows,
+/* Room for any one search's rows, with some spare. The scratch space has a list of that many rows,
 ** and then either a second list to sort them into or as many items to rank them in. */
 static size_t box_list_size(const FjBoxIndex *index) {
   const FjProbeSpec *spec = &index->base.spec;
@@ -92,7 +92,7 @@ static size_t box_list_size(const FjBoxIndex *index) {
       fj_index_filters(&index->base) ||
       (spec->mode == FJ_PROBE_ALL && spec->aggregate == FJ_NO_AGGREGATE) ||
       (spec->mode == FJ_PROBE_ASOF && fj_dimension_is_mixed(index->dimensions));
-  return (size_t)(whole_groups ? index->base.groups.largest : spec->limit) + FJ_SEARCH_SLACK;
+  return (size_t)(whole_groups ? index->base.groups.largest : spec->limit) + FJ_BLOCK;
 }
 
 static size_t box_cursor_size(const FjIndex *base) {
@@ -210,17 +210,23 @@ static uint32_t box_rank(FjIndexCursor *base, uint32_t from, uint32_t to, bool d
     }
     return to;
   }
-  uint32_t count = FJ_MIN(most, boxes->end[from] - boxes->begin[from]);
-  assert(count + FJ_SEARCH_SLACK <= box_list_size(index));
-  if (count > 0 && fj_search_is_ranked(ranges->search)) {
-    FjItem *best = (void *)(cursor->scratch + box_list_size(index));
-    count = fj_range_index_best(ranges, boxes, from, descending, count, best);
-    for (uint32_t k = 0; k < count; k++) cursor->scratch[k] = best[k].row;
-  } else if (count > 0) {
-    count = fj_range_index_list(ranges, boxes, from, count, cursor->scratch);
+  const size_t size = box_list_size(index);
+  FjItem *best = (void *)(cursor->scratch + size);
+  uint32_t i = from;
+  for (size_t used = 0; i < to; used += found[i++].count) {
+    uint32_t *rows = cursor->scratch + used;
+    uint32_t count = FJ_MIN(most, boxes->end[i] - boxes->begin[i]);
+    if (used + count + FJ_SEARCH_SLACK > size) break;
+    if (count > 0 && fj_search_is_ranked(ranges->search)) {
+      count = fj_range_index_best(ranges, boxes, i, descending, count, best);
+      for (uint32_t k = 0; k < count; k++) rows[k] = best[k].row;
+    } else if (count > 0) {
+      count = fj_range_index_list(ranges, boxes, i, count, rows);
+    }
+    found[i] = (FjCandidates){rows, 1, count};
   }
-  found[from] = (FjCandidates){cursor->scratch, 1, count};
-  return from + 1;
+  assert(i > from);
+  return i;
 }
 
 const FjIndexMethods fj_range_methods = {"range index", sizeof(FjBoxIndex), box_build,
