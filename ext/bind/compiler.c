@@ -11,7 +11,7 @@
 ** The offsets differ between builds, so none is assumed. They are measured once for the process, by
 ** watching a private connection compile known statements. The parser is recognised by when the
 ** pointer to it is set, and not by lying on the stack, which AddressSanitizer moves it off. If the
-** measuring fails, the function forms are an error, and so is test/function/constants.test. */
+** measuring fails, the function forms are an error, and so is test/sql/function/constants.test. */
 #include "ext/bind/compiler.h"
 
 #include "ext/common/lexeme.h"

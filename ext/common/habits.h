@@ -1,5 +1,6 @@
 /* What fjoin relies on that SQLite does not promise. Each habit says what is assumed and what
-** happens if it stops holding. test/habits.test has tests under the name of each, which then fail.
+** happens if it stops holding. test/sql/habits.test has tests under the name of each, which then
+** fail.
 **
 ** These habits are part of an algorithm and so are relied on elsewhere. Their tests are in
 ** habits.test too, under the file's name, unless another test is named.
@@ -12,9 +13,9 @@
 **                      views (function/lifetime.test).
 **   bind/sites.c       PRAGMA table_info(v) compiles the view, with the PRAGMA as its text.
 **   common/call.c      sqlite3_declare_vtab reports an interrupt only in its message
-**                      (fault_statement.test).
+**                      (fault/around_joins.test).
 **   plan/outer_term.c  An IN is offered to xBestIndex as an equality, a part of a row value as a
-**                      plain comparison, and a LIKE prefix as two bounds (terms.test).
+**                      plain comparison, and a LIKE prefix as two bounds (outer_terms.test).
 **   vtab/function/registry.c
 **                      Registering a module again queues its table's xDisconnect, and the queue is
 **                      run at the start of the next prepare (function/lifetime.test).
