@@ -128,7 +128,7 @@ static void task_list(FjProbeTask *task) {
                        .row = task->row,
                        .offset = task->offset,
                        .separates_long_rows = filters};
-  cursor->index->spec.index->list(&listing);
+  cursor->index->spec.index->list(cursor->index->context, &listing);
   task->row = listing.row;
   task->offset = listing.offset;
   task->count += filters ? fj_partners_filter(&task->finder, listing.probe_rows, listing.build_rows,

@@ -34,17 +34,14 @@ bool fj_dimension_build(FjContext *context, FjDimension *dimension, const uint32
                         uint32_t count);
 void fj_dimension_free(const FjContext *context, FjDimension *dimension);
 
-FJ_INLINE int64_t fj_dimension_outlier_code(const FjDimension *dimension, uint32_t rank) {
-  const int64_t offset = (int64_t)rank - dimension->early_outliers;
-  return offset + (offset < 0 ? FJ_FIRST_INSTANT : FJ_LAST_INSTANT + 1);
-}
-
 FJ_INLINE int64_t fj_dimension_code(const FjDimension *dimension, uint32_t row) {
   if (dimension->encoding == FJ_ENCODING_INTEGER) return dimension->column->cells[row].integer;
   if (dimension->encoding == FJ_ENCODING_INSTANT) {
-    return !dimension->dictionary.ranks || dimension->column->types[row] == FJ_INSTANT
-               ? dimension->column->cells[row].integer
-               : fj_dimension_outlier_code(dimension, dimension->dictionary.ranks[row]);
+    const uint32_t *ranks = dimension->dictionary.ranks;
+    const FjColumn *column = dimension->column;
+    if (!ranks || column->types[row] == FJ_INSTANT) return column->cells[row].integer;
+    const int64_t outlier = (int64_t)ranks[row] - dimension->early_outliers;
+    return outlier + (outlier < 0 ? FJ_FIRST_INSTANT : FJ_LAST_INSTANT + 1);
   }
   if (dimension->encoding == FJ_ENCODING_RANK) return dimension->dictionary.ranks[row];
   const FjValue value = fj_column_value(dimension->column, row);

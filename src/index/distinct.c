@@ -6,7 +6,7 @@ bool fj_distinct_build(FjContext *context, FjDistinct *distinct, FjColumn column
   distinct->column = column;
   distinct->batch = (FjBatch){.columns = &distinct->column, .width = 1, .rows = column.rows};
   distinct->term = (FjTerm){.kind = FJ_TERM_COMPARE, .comparison = FJ_EQ};
-  distinct->match = (FjMatch){&distinct->term, 1, .filters = {FJ_NO_COLUMN, FJ_NO_COLUMN}};
+  distinct->match = fj_match_of(&distinct->term, 1);
   return fj_hash_index_build(context, &distinct->groups, &distinct->match, FJ_LEFT,
                              &distinct->batch, false);
 }

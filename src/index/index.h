@@ -13,7 +13,7 @@
 /* Keeps the hash table within one allocation. */
 enum { FJ_MOST_INDEXED_ROWS = (1 << 26) - 1 };
 
-/* Which of a probe row's partners are wanted. They come in the build side's order, but for ANY. */
+/* Which partners of a probe row to find. Except under ANY, they keep the build side's order. */
 typedef enum FjProbeMode {
   FJ_PROBE_ALL,
   FJ_PROBE_ANY, /* this and the next two stop at a limit */
@@ -63,7 +63,7 @@ static inline uint32_t fj_spec_dimension(const FjProbeSpec *spec, const FjTerm *
 /* The start of each kind's own struct. It is constant once built, and shared by all threads. */
 typedef struct FjIndex {
   FjContext *context;
-  FjProbeSpec spec; /* whose match has `terms` in place of the caller's */
+  FjProbeSpec spec; /* a copy, whose match points to `terms` */
   FjSide side;      /* the build side */
   const FjBatch *batch;
   FjTerm *terms;
@@ -81,7 +81,7 @@ typedef struct FjIndexCursor {
 } FjIndexCursor;
 
 /* A request for the block's next candidate pairs, in the order of probe rows and then build rows.
-** The buffers have room for FJ_FANOUT pairs more than are asked for. */
+** The buffers have `room` places, and the index may write to those that it leaves unfilled. */
 typedef struct FjListing {
   FjIndexCursor *cursor;
   uint32_t *probe_rows, *build_rows;
@@ -99,7 +99,7 @@ typedef struct FjCandidates {
   uint32_t count;
 } FjCandidates;
 
-/* All but `build` and `free` are safe on any thread. None of those is used on a direct index. */
+/* The methods from `cursor_size` on are safe on any thread, and unused if the index is direct. */
 struct FjIndexMethods {
   const char *name;
   size_t size; /* of the kind's own index struct */
@@ -111,7 +111,7 @@ struct FjIndexMethods {
   size_t (*cursor_size)(const FjIndex *index);
   /* Prepares the next three methods for the block that the cursor names. */
   void (*seek)(FjIndexCursor *cursor);
-  void (*list)(FjListing *listing);
+  void (*list)(const FjContext *context, FjListing *listing);
   void (*count)(const FjIndexCursor *cursor, uint32_t *counts);
   /* Sets found[i] to the best `most` candidates of each of the block's rows from `from`, in the
   ** order of the spec's mode, where `descending` serves LAST. They are valid until the next call,

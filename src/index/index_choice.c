@@ -1,4 +1,4 @@
-
+/* Picks the kind of index for a probe, and implements the kind that needs only the groups. */
 #include "src/base/machine.h"
 #include "src/index/range_cursor.h"
 
@@ -34,11 +34,7 @@ FJ_INLINE void group_cursor_list_body(FjListing *shared) {
   *shared = listing;
 }
 
-FJ_VECTORISED(group_cursor_list_vectorised, group_cursor_list_body, FjListing)
-
-static void group_cursor_list(FjListing *listing) {
-  group_cursor_list_vectorised(listing->cursor->index->context, listing);
-}
+FJ_VECTORISED(group_cursor_list, group_cursor_list_body, FjListing)
 
 static void group_cursor_count(const FjIndexCursor *base, uint32_t *counts) {
   const GroupCursor *cursor = (const GroupCursor *)base;

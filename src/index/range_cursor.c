@@ -35,7 +35,7 @@ static void box_arrange_dimensions(FjBoxIndex *index) {
   fj_range_index_arrange(index->dimensions, spec->dimension_count, box_search(spec));
 }
 
-/* A term is rechecked if it has no dimension, or if its bounds can only be too wide. */
+/* Gives a term its dimension. It is rechecked if it has none, or its bounds may be too wide. */
 static void box_place_term(FjBoxIndex *index, uint32_t t) {
   FjIndex *base = &index->base;
   const FjTerm *term = &base->terms[t];
@@ -186,11 +186,7 @@ FJ_INLINE void box_list_body(FjListing *shared) {
   *shared = listing;
 }
 
-FJ_VECTORISED(box_list_vectorised, box_list_body, FjListing)
-
-static void box_list(FjListing *listing) {
-  box_list_vectorised(listing->cursor->index->context, listing);
-}
+FJ_VECTORISED(box_list, box_list_body, FjListing)
 
 static void box_count(const FjIndexCursor *base, uint32_t *counts) {
   fj_range_index_count(&((const FjBoxIndex *)base->index)->ranges,

@@ -196,9 +196,9 @@ bool fj_range_index_build(FjContext *context, FjRangeIndex *index, const FjHashI
                           FjSearch search) {
   *index = (FjRangeIndex){.context = context, .search = search, .rows = groups->members};
   index->count = fj_hash_index_listed(groups);
-  if (dimension_count == 0 || index->count == 0) return fj_ok(context);
+  if (index->count == 0) return fj_ok(context);
   fj_count_path(context, FJ_PATH_RANGE_INDEX);
-  assert(dimension_count <= FJ_MAX_DIMENSIONS);
+  assert(dimension_count > 0 && dimension_count <= FJ_MAX_DIMENSIONS);
   index->dimension_count = dimension_count;
   RangeBuild build = {.index = index, .groups = groups};
   range_order(&build, dimensions);

@@ -66,7 +66,7 @@ typedef struct FjRangeIndex {
 /* Of two dimensions, puts first the better one to sort by. A search by value keeps its order. */
 void fj_range_index_arrange(FjDimension *dimensions, uint32_t dimension_count, FjSearch search);
 
-/* The groups must be listed. With no dimensions this only borrows their members. */
+/* Reorders the members of the groups, which must be listed. An empty index has no dimensions. */
 bool fj_range_index_build(FjContext *context, FjRangeIndex *index, const FjHashIndex *groups,
                           const FjDimension *dimensions, uint32_t dimension_count, FjSearch search);
 void fj_range_index_free(FjRangeIndex *index);
