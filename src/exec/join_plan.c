@@ -37,12 +37,12 @@ static bool passes_add_choice(FjContext *context, PassPlanner *planner, FjProbeS
   FjJoinPlan *plan = planner->plan;
   FjMatch *match = &planner->match;
   const FjSide other = fj_other_side(choice.side);
-  const FjBatch shapes[] = {{.width = plan->widths[FJ_LEFT] + FJ_ENGINE_COLUMNS},
-                            {.width = plan->widths[FJ_RIGHT] + FJ_ENGINE_COLUMNS}};
+  const FjBatch own = {.width = plan->widths[choice.side] + FJ_ENGINE_COLUMNS};
+  const FjBatch partners = {.width = plan->widths[other] + FJ_ENGINE_COLUMNS};
   FjTerm *equality = &plan->equalities[plan->pass_count];
   *equality = (FjTerm){.kind = FJ_TERM_COMPARE, .comparison = FJ_EQ};
-  equality->columns[choice.side] = fj_note_column(&shapes[choice.side]);
-  equality->columns[other] = fj_position_column(&shapes[other]);
+  equality->columns[choice.side] = fj_note_column(&own);
+  equality->columns[other] = fj_position_column(&partners);
   choice.padded = true;
   passes_add(planner, FJ_PASS_CHOOSE, choice);
   planner->has_tie_guard = false;

@@ -125,8 +125,8 @@ static void parallel_deal(FjParallelProbe *parallel, uint32_t workers) {
     FjProbeTask **task = &round->tasks[round->dealt];
     const uint32_t end = FJ_MIN(parallel->end, parallel->row + rows);
     if (!*task) *task = fj_probe_task_new(parallel->index, &parallel->abandoned);
-    if (!*task || !fj_probe_task_start(*task, parallel->probe, parallel->row, end, capacity))
-      return;
+    if (!*task) return;
+    if (!fj_probe_task_start(*task, parallel->probe, parallel->row, end, capacity)) return;
     round->dealt++;
     round->rows += end - parallel->row;
     parallel->row = end;

@@ -14,7 +14,7 @@ typedef struct FjChunk {
 
 typedef struct FjParallelProbe FjParallelProbe;
 
-/* `build` must stay as it is until the probe is closed. */
+/* The spec and its terms are copied. `build` must stay as it is until the probe is closed. */
 FjParallelProbe *fj_parallel_probe_open(FjContext *context, const FjProbeSpec *spec,
                                         const FjBatch *build);
 void fj_parallel_probe_close(FjParallelProbe *parallel);

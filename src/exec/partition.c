@@ -15,7 +15,6 @@ typedef struct Router {
   FjPartition *partition;
   const FjMatch *match;
   FjSide probe, build;
-  const FjTerm *asof;     /* if the probe makes an as-of choice */
   const FjTerm *cut_term; /* NULL if there are only equalities */
   bool lone_asof;         /* no other condition can reject the closest value */
   FjTypeSet cut_types;    /* of its build values */
@@ -49,10 +48,10 @@ FJ_INLINE uint32_t router_visit(Router *router, FjSide side, const FjBatch *batc
   return first + count;
 }
 
-/* Groups are cut by the as-of term, or else by the first inequality. */
-static void router_choose_term(Router *router) {
+/* Groups are cut by the term of an as-of choice, or else by the first inequality. */
+static void router_choose_term(Router *router, FjProbeMode mode) {
   const FjMatch *match = router->match;
-  const FjTerm *asof = router->asof;
+  const FjTerm *asof = mode == FJ_PROBE_ASOF ? fj_match_asof(match) : NULL;
   router->cut_term = asof;
   router->lone_asof = asof && !match->theta;
   for (const FjTerm *term = match->terms; term < match->terms + match->term_count; term++) {
@@ -123,7 +122,6 @@ static bool router_reserve(Router *router, uint32_t capacity) {
 static bool router_choose_cuts(Router *router, FjRelation *build, uint32_t wanted) {
   FjContext *context = router->context;
   router->hashed_count = wanted;
-  router_choose_term(router);
   if (!router->cut_term) return true;
   const uint64_t row_bytes = fj_row_store_bytes(&build->store) / build->rows + sizeof(FjItem) * 4;
   const uint64_t affordable = fj_budget(context, FJ_SHARE_SAMPLE) / row_bytes + 2;
@@ -248,9 +246,9 @@ static void router_route_probe(Router *router, const FjBatch *batch, uint32_t ro
   const FjColumn *extent = router_extent(router, home, router->cut_term);
   if (router->lone_asof && extent->rows > 0) {
     const FjValue value = router_value(router->cut_term, router->probe, batch, row);
-    const bool lowest = fj_compare(value, fj_column_value(&extent[0], 0)) <= 0;
-    const bool highest = fj_compare(value, fj_column_value(&extent[1], 0)) >= 0;
     const FjValue least = fj_column_value(&extent[0], 0);
+    const bool lowest = fj_compare(value, least) <= 0;
+    const bool highest = fj_compare(value, fj_column_value(&extent[1], 0)) >= 0;
     const bool orderly = router->cut_term->kind != FJ_TERM_NEAREST ||
                          (router->cut_types & FJ_NUMBERS) != FJ_NUMBERS ||
                          fj_distances_follow_order(value, fj_distance(value, least));
@@ -273,8 +271,7 @@ static void router_flush(Router *router, FjSide side, const FjBatch *batch, cons
       router->rows[end] = routed[end].row;
     }
     if (!fj_ok(router->context)) break;
-    FjPart *part = &router->partition->parts[routed[first].key];
-    fj_row_store_append(side == router->build ? &part->build : &part->probe, batch,
+    fj_row_store_append(&router->partition->parts[routed[first].key].sides[side], batch,
                         router->rows + first, end - first, columns, NULL);
   }
   router->routed_count = 0;
@@ -285,11 +282,10 @@ FJ_INLINE void router_route(Router *router, FjSide side, FjRelation *relation, c
   FjContext *context = router->context;
   FjPartition *partition = router->partition;
   const uint32_t width = fj_relation_shape(relation)->width;
-  const uint64_t buffer =
-      FJ_MAX(SMALLEST_BLOCK, fj_budget(context, FJ_SHARE_PART_BUFFERS) / partition->count);
-  for (FjPart *part = partition->parts; part < partition->parts + partition->count; part++) {
-    fj_row_store_init(context, side == router->build ? &part->build : &part->probe,
-                      &partition->file, width, FJ_MIN(buffer, fj_most_batch_bytes(context)));
+  const uint64_t share = fj_budget(context, FJ_SHARE_PART_BUFFERS) / partition->count;
+  const uint64_t buffer = FJ_MIN(FJ_MAX(SMALLEST_BLOCK, share), fj_most_batch_bytes(context));
+  for (uint32_t p = 0; p < partition->count; p++) {
+    fj_row_store_init(context, &partition->parts[p].sides[side], &partition->file, width, buffer);
   }
   const uint32_t enough = fj_most_batch_rows(context, width);
   router->routed_count = 0;
@@ -304,20 +300,15 @@ FJ_INLINE void router_route(Router *router, FjSide side, FjRelation *relation, c
     }
   }
   for (uint32_t p = 0; p < partition->count && fj_ok(context); p++) {
-    fj_row_store_spill(side == router->build ? &partition->parts[p].build
-                                             : &partition->parts[p].probe);
+    fj_row_store_spill(&partition->parts[p].sides[side]);
   }
 }
 
 bool fj_partition(FjContext *context, FjPartition *partition, const FjProbeSpec *spec,
                   FjRelation *probe, FjRelation *build, const bool *columns, uint32_t wanted) {
   const FjMatch *match = &spec->match;
-  Router router = {context,
-                   partition,
-                   match,
-                   spec->side,
-                   fj_other_side(spec->side),
-                   .asof = spec->mode == FJ_PROBE_ASOF ? fj_match_asof(match) : NULL};
+  Router router = {context, partition, match, spec->side, .build = fj_other_side(spec->side)};
+  router_choose_term(&router, spec->mode);
   router_choose_cuts(&router, build, wanted);
   const uint32_t count = router.cut_count + router.hashed_count;
   partition->parts = fj_alloc_zeroed(context, count, sizeof *partition->parts);
@@ -343,8 +334,8 @@ bool fj_partition(FjContext *context, FjPartition *partition, const FjProbeSpec 
 
 void fj_partition_free(const FjContext *context, FjPartition *partition) {
   for (uint32_t p = 0; p < partition->count; p++) {
-    fj_row_store_free(&partition->parts[p].build);
-    fj_row_store_free(&partition->parts[p].probe);
+    fj_row_store_free(&partition->parts[p].sides[FJ_LEFT]);
+    fj_row_store_free(&partition->parts[p].sides[FJ_RIGHT]);
   }
   fj_free(context, partition->parts);
   fj_file_close(context, &partition->file);

@@ -12,7 +12,7 @@
 
 /* Rows keep their order and have their positions written out. */
 typedef struct FjPart {
-  FjRowStore build, probe;
+  FjRowStore sides[2]; /* by FjSide */
 } FjPart;
 
 typedef struct FjPartition {

@@ -69,6 +69,7 @@ static bool pick_test_pending(FjPartnerFinder *finder, Pending *pending, FjPicks
 ** the last wanted partner is and not how many candidates there are. */
 static void pick_in_rounds(FjPartnerFinder *finder, bool descending, FjPicks *picks) {
   FjIndexCursor *cursor = finder->cursor;
+  const FjIndexMethods *methods = cursor->index->spec.index;
   FjCandidates found[FJ_BLOCK];
   Pending pending;
   pending.count = 0;
@@ -81,8 +82,7 @@ static void pick_in_rounds(FjPartnerFinder *finder, bool descending, FjPicks *pi
     for (uint32_t i = 0, ranked = 0, end = 0; i < cursor->count; i++) {
       if (done[i]) continue;
       for (end = FJ_MAX(end, i); end < cursor->count && !done[end];) end++;
-      if (i >= ranked)
-        ranked = cursor->index->spec.index->rank(cursor, i, end, descending, most, found);
+      if (i >= ranked) ranked = methods->rank(cursor, i, end, descending, most, found);
       done[i] = found[i].count < most;
       more = true;
       for (uint32_t k = tried; k < found[i].count && picks->counts[i] < picks->limit; k++) {
@@ -110,8 +110,9 @@ void fj_partners_pick(FjPartnerFinder *finder, bool descending, FjPicks *picks) 
     for (; i < ranked; i++) {
       const FjCandidates own = found[i];
       picks->counts[i] = own.count;
-      for (int64_t k = 0; k < own.count; k++)
+      for (int64_t k = 0; k < own.count; k++) {
         rows[(size_t)i * limit + (size_t)k] = own.rows[k * own.step];
+      }
     }
   }
 }

@@ -7,10 +7,10 @@ struct FjPass {
   FjContext *context;
   FjSide side; /* the probe side */
   FjRelation *probe;
-  FjParallelProbe *parallel; /* if the build side fits in memory, and otherwise the next */
-  FjSpill *spill;
-  bool started, all_read;
-  bool pads; /* the padding is left to the pass */
+  FjParallelProbe *parallel; /* if the build side fits in memory */
+  FjSpill *spill;            /* if it does not */
+  bool all_read;
+  bool pads; /* the spec asks for padding, and the probe tasks do not do it */
   FjChunk chunk;
   uint32_t unseen; /* the first row of the probe batch that has not been yielded */
   FjPairBuffer padded;
@@ -36,6 +36,7 @@ FjPass *fj_pass_open(FjContext *context, const FjProbeSpec *spec, FjRelation sid
   } else {
     pass->spill = fj_spill_open(context, spec, pass->probe, build);
   }
+  fj_relation_rewind(pass->probe);
   pass->pads = spec->padded &&
                !(pass->parallel && fj_probe_task_pads(fj_parallel_probe_index(pass->parallel)));
   if (fj_ok(context)) return pass;
@@ -57,8 +58,6 @@ bool fj_pass_is_unique(const FjPass *pass) {
 
 static bool pass_next_chunk(FjPass *pass) {
   FjRelation *probe = pass->probe;
-  if (!pass->started) fj_relation_rewind(probe);
-  pass->started = true;
   if (pass->spill) return fj_spill_next(pass->spill, &pass->chunk);
   while (!fj_parallel_probe_next(pass->parallel, &pass->chunk, !probe->kept && !pass->all_read)) {
     if (pass->all_read || !fj_ok(pass->context)) return false;

@@ -22,8 +22,8 @@ void fj_probe_task_free(FjProbeTask *task);
 bool fj_probe_task_start(FjProbeTask *task, const FjBatch *probe, uint32_t first, uint32_t end,
                          uint32_t capacity);
 
-/* Goes on until the rows are done, the buffers are full, or the work must stop. They must be empty
-** at first. If the task finds that it needs the host, it ends where it began. */
+/* Goes on until the rows are done, the buffers are full, or the work must stop. The buffers must
+** start empty. A task that finds that it needs the host goes back to where this call began. */
 void fj_probe_task_run(FjProbeTask *task, uint32_t worker);
 
 /* Whether tasks pad as the spec asks. They do where each row's partners are known at one go, which

@@ -29,7 +29,6 @@ struct FjSpill {
   FjPairBuffer buffer;
 
   FjParallelProbe *picker;
-  FjTerm picker_terms[2];
   FjColumn positions; /* of the batch */
   FjColumn offer_columns[2][OFFER_WIDTH];
   FjBatch offers[2];
@@ -141,20 +140,20 @@ static uint64_t spill_match_slice(FjSpill *spill, const FjRowStore *probe) {
   return fj_ok(context) && fj_row_store_spill(run) ? fj_row_store_rows(run) : 0;
 }
 
-static uint64_t spill_match_part(FjSpill *spill, const FjPart *part) {
+static uint64_t spill_match_part(FjSpill *spill, const FjRowStore *probe, const FjRowStore *build) {
   FjContext *context = spill->context;
   FjBatch *slice = &spill->slice;
   uint64_t written = 0;
   FjRowScan scan;
-  fj_row_scan_init(&scan, &part->build);
+  fj_row_scan_init(&scan, build);
   const uint32_t step =
-      context->tuning.spill == FJ_ALWAYS ? (uint32_t)part->build.spilled_rows / 3 + 1 : UINT32_MAX;
-  for (bool more = fj_row_store_rows(&part->probe) > 0; more;) {
+      context->tuning.spill == FJ_ALWAYS ? (uint32_t)build->spilled_rows / 3 + 1 : UINT32_MAX;
+  for (bool more = fj_row_store_rows(probe) > 0; more;) {
     const FjBatch *block = fj_row_scan_next(&scan, step);
     more = block && fj_batch_gather(context, slice, block, NULL, block->rows, NULL);
     const uint64_t bytes = fj_batch_bytes(slice) + (uint64_t)slice->rows * spill->index_bytes;
     if (slice->rows > 0 && (!more || bytes >= spill->slice_bytes)) {
-      written += spill_match_slice(spill, &part->probe);
+      written += spill_match_slice(spill, probe);
       fj_batch_clear(slice);
     }
   }
@@ -163,13 +162,15 @@ static uint64_t spill_match_part(FjSpill *spill, const FjPart *part) {
 }
 
 static bool spill_next_epoch(FjSpill *spill) {
+  const FjSide probe = spill->spec.side;
   fj_runs_clear(&spill->runs);
   fj_batch_clear(&spill->window);
   spill->from = spill->horizon;
   spill->horizon = spill->probe->rows;
   uint64_t written = 0;
   for (uint32_t p = 0; p < spill->partition.count && fj_ok(spill->context); p++) {
-    written += spill_match_part(spill, &spill->partition.parts[p]);
+    const FjRowStore *sides = spill->partition.parts[p].sides;
+    written += spill_match_part(spill, &sides[probe], &sides[fj_other_side(probe)]);
   }
   fj_batch_shrink(spill->context, &spill->slice);
   if (spill->horizon == spill->probe->rows) fj_partition_free(spill->context, &spill->partition);
@@ -228,8 +229,7 @@ static void spill_start_picker(FjSpill *spill, uint32_t first) {
     if (asof) columns[OFFER_VALUE] = batch->columns[asof->columns[side]];
     spill->offers[side] = (FjBatch){.columns = columns, .width = OFFER_WIDTH, .rows = batch->rows};
   }
-  FjTerm *terms = spill->picker_terms;
-  terms[0] = (FjTerm){.columns = {OFFER_POSITION, OFFER_POSITION}, .comparison = FJ_EQ};
+  FjTerm terms[2] = {{.columns = {OFFER_POSITION, OFFER_POSITION}, .comparison = FJ_EQ}};
   if (asof) {
     terms[1] = *asof;
     terms[1].columns[FJ_LEFT] = terms[1].columns[FJ_RIGHT] = OFFER_VALUE;
@@ -239,8 +239,8 @@ static void spill_start_picker(FjSpill *spill, uint32_t first) {
   fj_choose_index(&spec);
   spill->picker =
       fj_parallel_probe_open(spill->context, &spec, &spill->offers[fj_other_side(probe)]);
-  if (spill->picker)
-    fj_parallel_probe_start(spill->picker, &spill->offers[probe], first, spill->done);
+  if (!spill->picker) return;
+  fj_parallel_probe_start(spill->picker, &spill->offers[probe], first, spill->done);
 }
 
 bool fj_spill_next(FjSpill *spill, FjChunk *chunk) {

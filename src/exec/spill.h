@@ -17,7 +17,7 @@
 
 typedef struct FjSpill FjSpill;
 
-/* `build` must be kept. Rewind `probe` before the first chunk. */
+/* `build` must be kept. Rewind `probe` before the first chunk. Close the spill even on failure. */
 FjSpill *fj_spill_open(FjContext *context, const FjProbeSpec *spec, FjRelation *probe,
                        FjRelation *build);
 void fj_spill_close(FjSpill *spill);

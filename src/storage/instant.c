@@ -39,8 +39,9 @@ FjValue fj_instants_apart(FjValue a, FjValue b) {
 
 FjValue fj_duration(FjTime time) {
   assert(time.seconds >= 0 && time.seconds <= FJ_ENDLESS_TIME);
-  if (time.seconds < FJ_LONG_SECONDS)
+  if (time.seconds < FJ_LONG_SECONDS) {
     return fj_integer(time.seconds * FJ_SECOND + time.nanoseconds);
+  }
   return (FjValue){FJ_LONG_DURATION, (uint32_t)(time.nanoseconds % FJ_MICROSECOND),
                    .integer = time.seconds * (FJ_SECOND / FJ_MICROSECOND) +
                               time.nanoseconds / FJ_MICROSECOND};

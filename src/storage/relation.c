@@ -28,6 +28,7 @@ void fj_relation_free(FjRelation *relation) {
   fj_row_scan_free(&relation->scan);
   fj_row_store_free(&relation->store);
   fj_file_close(relation->context, &relation->file);
+  relation->context = NULL;
 }
 
 /* Appends up to `most` rows of the input to the batch. Returns false at the end or on failure. */

@@ -34,6 +34,7 @@ typedef struct FjRelation {
 /* `memory` bounds the bytes kept outside a temporary file. The relation must not move. */
 bool fj_relation_init(FjContext *context, FjRelation *relation, const FjInput *input, bool numbered,
                       uint64_t memory);
+/* Does nothing to a relation that is zeroed or already freed. */
 void fj_relation_free(FjRelation *relation);
 
 /* Reads the whole input into the store, if that has not been done. */

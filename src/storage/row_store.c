@@ -145,14 +145,12 @@ bool fj_row_store_append(FjRowStore *store, const FjBatch *from, const uint32_t 
   FjBatch *tail = &store->tail;
   assert(store->borrowed == 0);
   const uint64_t piece_bytes = FJ_MIN(store->memory, fj_most_batch_bytes(context));
-  for (uint32_t done = 0, piece = count; done < count && fj_ok(context); done += piece) {
-    if (rows) piece = fj_batch_rows_within(from, rows + done, count - done, piece_bytes);
-    fj_batch_gather(context, tail, from, rows ? rows + done : NULL, piece, wanted);
+  for (uint32_t done = 0, piece = 0; done < count && fj_ok(context); done += piece) {
+    piece = fj_batch_rows_within(from, rows + done, count - done, piece_bytes);
+    fj_batch_gather(context, tail, from, rows + done, piece, wanted);
     FjColumn *note = &tail->columns[fj_note_column(tail)];
     if (notes && fj_column_reserve(context, note, piece, 0)) {
-      for (uint32_t i = 0; i < piece; i++) {
-        note->cells[note->rows + i].integer = notes[done + i];
-      }
+      for (uint32_t i = 0; i < piece; i++) note->cells[note->rows + i].integer = notes[done + i];
       memset(note->types + note->rows, FJ_INTEGER, piece);
       note->seen = FJ_INTEGER;
       note->rows += piece;

@@ -51,7 +51,7 @@ void fj_row_store_borrow(FjRowStore *store, const FjColumn *columns, uint32_t co
 bool fj_row_store_spill_if_full(FjRowStore *store);
 /* Writes the tail out and frees its buffers. */
 bool fj_row_store_spill(FjRowStore *store);
-/* As fj_batch_gather, but spills when the tail is full. `notes`, if given, has each row's note. */
+/* Gathers the listed rows, and spills when the tail is full. `notes`, if given, has their notes. */
 bool fj_row_store_append(FjRowStore *store, const FjBatch *from, const uint32_t *rows,
                          uint32_t count, const bool *wanted, const uint32_t *notes);
 
