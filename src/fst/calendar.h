@@ -27,8 +27,9 @@ static inline int64_t fj_fst_moment(double value, FstMeaning meaning) {
 }
 
 FJ_INLINE FjTime fj_fst_moment_time(int64_t moment) {
-  if (moment < 0)
+  if (moment < 0) {
     return (FjTime){moment == FST_DISTANT_PAST ? FJ_INFINITE_PAST : FJ_INFINITE_FUTURE, 0};
+  }
   const int64_t per_second = FJ_SECOND / FJ_MICROSECOND;
   return (FjTime){FJ_YEAR_0 + moment / per_second, (int32_t)(moment % per_second * FJ_MICROSECOND)};
 }

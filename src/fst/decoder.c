@@ -290,7 +290,7 @@ bool fj_fst_decoder_add(FstDecoder *decoder, FstReader *reader, FstRows rows, Fj
                               .count = next - done,
                               .types = column->types + base + done,
                               .cells = column->cells + base + done};
-    if (!fj_fst_locate(&reader->vector, decoder->input, number, &piece->block)) {
+    if (!fj_fst_locate(&reader->vector, number, &piece->block)) {
       return fj_fst_input_damaged(decoder->input, reader->label);
     }
     if (reader->kept_block == number + 1) {

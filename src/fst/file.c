@@ -188,7 +188,7 @@ static bool file_read_strings(FjFstFile *file, const char *part, uint32_t count,
   FstVector *vector = &reader->vector;
   FstBlock last = {0};
   const bool found = fj_fst_open_strings(vector, &file->input, *at, count) &&
-                     fj_fst_locate(vector, &file->input, (count - 1) / vector->per_block, &last);
+                     fj_fst_locate(vector, (count - 1) / vector->per_block, &last);
   *at = last.at + last.size;
   /* The count may be damaged, so memory is claimed a part at a time, as strings are found. */
   for (bool ok = file_require(file, found, part); ok && strings->rows < count;) {

@@ -10,6 +10,7 @@
 enum { FST_INDEX_WINDOW = 2048 };
 
 typedef struct FstVector {
+  const FjFstInput *input;
   uint64_t count;
   uint32_t per_block;
   uint32_t width;      /* of an element; 0 for strings */
@@ -28,6 +29,6 @@ bool fj_fst_open_stream(FstVector *vector, const FjFstInput *input, uint64_t at,
                         uint32_t width);
 bool fj_fst_open_strings(FstVector *vector, const FjFstInput *input, uint64_t at, uint64_t count);
 /* Finds block `number`, and checks that it lies inside the file. */
-bool fj_fst_locate(FstVector *vector, const FjFstInput *input, uint64_t number, FstBlock *block);
+bool fj_fst_locate(FstVector *vector, uint64_t number, FstBlock *block);
 
 #endif
