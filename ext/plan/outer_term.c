@@ -81,7 +81,7 @@ FjStrategy fj_strategy_read(FjArena *arena, const char *text) {
   char *at = NULL;
   FjStrategy strategy = {.used = strtoull(text, &at, 16)};
   strategy.sorted = strategy_number(&at);
-  if (arena) strategy.text = fj_arena_text(arena, text, strlen(text));
+  if (arena) strategy.text = fj_arena_copy(arena, text);
   while (arena && *at &&
          fj_arena_extend(arena, &strategy.terms, strategy.term_count, sizeof *strategy.terms)) {
     FjOuterTerm *term = &strategy.terms[strategy.term_count++];

@@ -29,8 +29,9 @@ uint32_t fj_plan_keep(FjPlan *plan, FjSide side, uint32_t raw) {
 
 static uint32_t plan_operand(FjPlan *plan, FjSide side, const FjNode *node) {
   const FjNode *bare = fj_node_uncollated(node);
-  if (bare->kind == FJ_NODE_COLUMN)
+  if (bare->kind == FJ_NODE_COLUMN) {
     return fj_plan_read(plan, (FjReference){side, bare->column.field});
+  }
   for (uint32_t r = 0; r < plan->sides[side].raw_count; r++) {
     if (plan->sides[side].raws[r].expression == node) return r;
   }
@@ -142,11 +143,10 @@ static void plan_term(FjPlan *plan, uint32_t c, FjTerm *term) {
     return;
   }
   term->tolerance_kind = FJ_TOLERANCE_COLUMN;
-  const uint32_t raw = plan_operand(plan, condition->side, condition->varying_tolerance);
-  term->tolerance_side = condition->side;
+  const FjSide side = term->tolerance_side = condition->side;
+  const uint32_t raw = plan_operand(plan, side, condition->varying_tolerance);
   const FjKey key = {.kind = FJ_KEY_TOLERANCE, .raw = raw, .condition = c};
-  term->tolerance_column =
-      plan_key_column(plan, condition->side, plan_key(plan, condition->side, key));
+  term->tolerance_column = plan_key_column(plan, side, plan_key(plan, side, key));
 }
 
 void fj_plan_conditions(FjPlan *plan) {

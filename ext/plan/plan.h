@@ -76,8 +76,9 @@ typedef struct FjSidePlan {
   uint32_t scan_filter_count;
   FjDroppable droppable;
 
-  uint32_t quoted[FJ_MOST_QUOTED],
-      quoted_count; /* the raw values that a violation's message shows */
+  uint32_t quoted[FJ_MOST_QUOTED]; /* the raw values that a violation's message shows */
+  uint32_t quoted_count;
+  bool *theta_columns; /* flags the columns that theta conditions read */
 } FjSidePlan;
 
 typedef struct FjConditionPlan {
@@ -101,7 +102,7 @@ typedef struct FjPairFilter {
   uint32_t output; /* among the plan's */
   FjComparison comparison;
   FjValue value;
-  FjTypeSet compared; /* values of other types, but for NULL, are left to SQLite */
+  FjTypeSet compared; /* NULL never passes, and a value of any other type always does */
 } FjPairFilter;
 
 typedef struct FjPlan {
@@ -113,6 +114,8 @@ typedef struct FjPlan {
   FjSidePlan sides[2];
   FjConditionPlan *conditions;
   FjJoinPlan engine;
+  FjTheta theta; /* the match refers to this if there are theta conditions */
+  FjProgram *program;
   bool theta_has_subquery;
   /* `validate` or `require` must see every row, so scan filters wait for FJ_BUILD_PROVEN. */
   bool scan_filters_wait;
@@ -166,8 +169,8 @@ uint32_t fj_plan_read(FjPlan *plan, FjReference column);
 uint32_t fj_plan_keep(FjPlan *plan, FjSide side, uint32_t raw);
 /* Plans the conditions' terms and filters, and the values that they need. */
 void fj_plan_conditions(FjPlan *plan);
-/* Sets the theta part of the plan's match. The plan must have all of its columns. */
-bool fj_plan_theta(FjPlan *plan);
+/* Adds a theta condition to the plan's program, or returns false and leaves it to SQLite. */
+bool fj_plan_compile(const FjPlan *plan, const FjNode *predicate);
 /* Sets the plan's scan filters, pair filters and droppable rows. Its passes must be planned. */
 bool fj_plan_pushdown(FjPlan *plan, const FjRequest *request);
 

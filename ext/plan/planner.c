@@ -126,6 +126,34 @@ static bool planner_add_columns(FjPlan *plan, const FjRequest *request) {
   return fj_ok(context);
 }
 
+static void planner_flag_theta_column(FjPlan *plan, FjReference column) {
+  plan->sides[column.side].theta_columns[fj_plan_column(plan, column)] = true;
+}
+
+static bool planner_begin_theta(FjPlan *plan) {
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    plan->theta.columns[side] = plan->sides[side].theta_columns =
+        fj_arena_alloc(&plan->arena, plan->sides[side].width, sizeof(bool));
+  }
+  plan->engine.match.theta = &plan->theta;
+  plan->program = fj_arena_alloc(&plan->arena, 1, sizeof *plan->program);
+  return plan->program != NULL;
+}
+
+static bool planner_add_theta(FjPlan *plan) {
+  for (uint32_t c = 0; c < plan->join->condition_count; c++) {
+    const FjCondition *condition = &plan->join->conditions[c];
+    if (condition->kind != FJ_CONDITION_THETA) continue;
+    if (!plan->program && !planner_begin_theta(plan)) return false;
+    planner_visit_columns(plan, condition->predicate, planner_flag_theta_column);
+    plan->conditions[c].compiled = fj_plan_compile(plan, condition->predicate);
+    if (plan->conditions[c].compiled) plan->theta.program = plan->program;
+    plan->theta.needs_host |= !plan->conditions[c].compiled;
+    plan->theta_has_subquery |= condition->predicate->has_subquery;
+  }
+  return fj_ok(&plan->call->context);
+}
+
 const FjPlan *fj_plan_join(FjCall *call, const FjBoundJoin *join, const FjRequest *request) {
   FjArena arena = {.context = &call->context};
   FjPlan *plan = fj_arena_alloc(&arena, 1, sizeof *plan);
@@ -137,7 +165,7 @@ const FjPlan *fj_plan_join(FjCall *call, const FjBoundJoin *join, const FjReques
   plan->engine.rules = join->rules;
   plan->engine.statistics = request->statistics;
   plan->engine.read_ahead = fj_statement_may_write_source(call->db);
-  if (planner_add_columns(plan, request) && fj_plan_theta(plan) &&
+  if (planner_add_columns(plan, request) && planner_add_theta(plan) &&
       fj_plan_passes(&call->context, &plan->engine) && fj_plan_pushdown(plan, request)) {
     plan->threads = join->threads == 0 && planner_prefers_one_thread(plan) ? 1 : join->threads;
     return plan;

@@ -48,7 +48,7 @@ static void rules_add_scan_filters(FjPlan *plan, FjSide side, const FjRequest *r
       continue;
     }
     term.value = sqlite3_value_dup(term.value);
-    term.collation = fj_arena_text(&plan->arena, term.collation, strlen(term.collation));
+    term.collation = fj_arena_copy(&plan->arena, term.collation);
     if (!term.value) fj_fail_memory(&plan->call->context);
     own->scan_filters[own->scan_filter_count++] = term;
   }
@@ -63,14 +63,12 @@ static void rules_add_pair_filter(FjPlan *plan, const FjRequest *request, const 
   if (fj_is(filter.value, FJ_STRINGS) && !filter.value.bytes) fj_fail_memory(&plan->call->context);
   if (!fj_is(filter.value, filter.compared)) return;
   if (filter.value.type == FJ_TEXT) {
-    if (fj_collation_named(plan->call, term->collation, term->comparison) != FJ_COLLATE_BINARY)
-      return;
+    const FjCollation collation = fj_collation_named(plan->call, term->collation, term->comparison);
+    if (collation != FJ_COLLATE_BINARY) return;
     filter.value.bytes = (const uint8_t *)fj_arena_text(
         &plan->arena, (const char *)filter.value.bytes, filter.value.size);
   }
-  if (fj_arena_extend(&plan->arena, &plan->pair_filters, plan->pair_filter_count, sizeof filter)) {
-    plan->pair_filters[plan->pair_filter_count++] = filter;
-  }
+  FJ_APPEND(&plan->arena, plan->pair_filters, plan->pair_filter_count, filter);
 }
 
 static FjDroppable rules_droppable(const FjPlan *plan, FjSide side) {
