@@ -15,7 +15,7 @@ enum { MOST_STRETCH_ROWS = 1 << 22, STRETCH_BYTES_PER_ROW = 48 };
 enum { SMALL_SORT_BYTES = 100000, SORT_BYTES_PER_KEY = 64 };
 
 typedef struct Ranking {
-  FjCollator *collator;
+  FjRelation *sides;
   const FjTerm *term;
   FjSide side; /* being shown to SQLite */
   FjBatchTable table;
@@ -26,7 +26,7 @@ typedef struct Ranking {
 
 /* The side's next rows, whose distinct keys this numbers. It cuts them alike on each reading. */
 static const FjBatch *ranking_next_stretch(Ranking *ranking, FjSide side) {
-  FjRelation *relation = &ranking->collator->sides[side];
+  FjRelation *relation = &ranking->sides[side];
   FjContext *context = relation->context;
   const uint64_t fitting = fj_budget(context, FJ_SHARE_RANKING) / STRETCH_BYTES_PER_ROW;
   const FjBatch *stretch =
@@ -62,8 +62,8 @@ static bool ranking_show_more(void *state) {
     if (!stretch) ranking->side = FJ_RIGHT;
     if (!stretch || ranking->distinct == 0) continue;
     const FjColumn *keys = &stretch->columns[ranking->term->columns[ranking->side]];
-    if (!ranking_keeps_secrets(ranking, keys) || !fj_batch_table_show(&ranking->table, *keys))
-      return false;
+    if (!ranking_keeps_secrets(ranking, keys)) return false;
+    if (!fj_batch_table_show(&ranking->table, *keys)) return false;
     ranking->table.slots[0].rows = ranking->firsts;
     ranking->table.count = ranking->distinct;
     return true;
@@ -72,16 +72,15 @@ static bool ranking_show_more(void *state) {
 
 /* Copies one side with the statement's next ranks in place of its keys. The statement has read both
 ** sides to the end by the time that it has a row. */
-static void ranking_rewrite(Ranking *ranking, FjSide side, bool *copied) {
-  FjRelation *relation = &ranking->collator->sides[side];
+static void ranking_rewrite(Ranking *ranking, FjSide side) {
+  FjRelation *relation = &ranking->sides[side];
   FjContext *context = relation->context;
   const uint32_t key = ranking->term->columns[side];
+  const uint32_t width = fj_relation_shape(relation)->width;
   FjRowStore ranked;
-  fj_row_store_init(context, &ranked, &relation->file, fj_relation_shape(relation)->width,
-                    relation->store.memory);
-  for (uint32_t c = 0; c < fj_relation_shape(relation)->width; c++) {
-    copied[c] = c != key && c < relation->input.width;
-  }
+  fj_row_store_init(context, &ranked, &relation->file, width, relation->store.memory);
+  bool *copied = fj_alloc_zeroed(context, width, sizeof *copied);
+  for (uint32_t c = 0; copied && c < relation->input.width; c++) copied[c] = c != key;
   fj_relation_rewind(relation);
   for (const FjBatch *stretch = NULL; (stretch = ranking_next_stretch(ranking, side));) {
     uint32_t *ranks = ranking->firsts;
@@ -99,60 +98,47 @@ static void ranking_rewrite(Ranking *ranking, FjSide side, bool *copied) {
   }
   if (fj_ok(context)) fj_relation_replace(relation, &ranked);
   fj_row_store_free(&ranked);
+  fj_free(context, copied);
 }
 
-static void collator_rank_term(FjCollator *collator, FjCall *call, const FjTerm *term,
-                               const char *collation) {
-  Ranking ranking = {.collator = collator, .term = term};
+static void ranking_run(FjRelation sides[2], FjCall *call, const FjTerm *term,
+                        const char *collation) {
+  Ranking ranking = {.sides = sides, .term = term};
   ranking.table = (FjBatchTable){.call = call, .more = ranking_show_more, .state = &ranking};
   ranking.table.statement =
       fj_call_prepare(call, "on",
                       "SELECT dense_rank() OVER (ORDER BY value COLLATE \"%w\") "
                       "FROM (SELECT rowid AS position, b0 AS value FROM %s) ORDER BY position",
                       collation, FJ_BATCH_TABLE);
-  const uint32_t width = FJ_MAX(fj_relation_shape(&collator->sides[FJ_LEFT])->width,
-                                fj_relation_shape(&collator->sides[FJ_RIGHT])->width);
-  bool *copied = fj_alloc(&call->context, width, sizeof *copied);
-  if (copied && ranking_show_more(&ranking) && fj_batch_table_step(&ranking.table, "on", NULL)) {
-    ranking_rewrite(&ranking, FJ_LEFT, copied);
-    ranking_rewrite(&ranking, FJ_RIGHT, copied);
+  if (ranking_show_more(&ranking) && fj_batch_table_step(&ranking.table, "on", NULL)) {
+    ranking_rewrite(&ranking, FJ_LEFT);
+    ranking_rewrite(&ranking, FJ_RIGHT);
   }
-  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) fj_relation_rewind(&collator->sides[side]);
-  fj_free(&call->context, copied);
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) fj_relation_rewind(&sides[side]);
   fj_free(&call->context, ranking.numbers);
   fj_free(&call->context, ranking.firsts);
   fj_batch_table_free(&ranking.table);
 }
 
-static bool collator_replay(void *state, FjBatch *batch, uint32_t rows) {
+static bool ranking_replay(void *state, FjBatch *batch, uint32_t rows) {
   FjRelation *relation = state;
   const FjBatch *rest = fj_row_scan_next(&relation->scan, rows);
   return rest ? fj_batch_gather(relation->context, batch, rest, NULL, rest->rows, NULL)
               : fj_ok(relation->context);
 }
 
-bool fj_collator_rank(FjCollator *collator, const FjPlan *plan, FjInput inputs[2]) {
+bool fj_rank_collated_keys(const FjPlan *plan, FjInput inputs[2], FjRelation sides[2]) {
   FjContext *context = &plan->call->context;
   for (uint32_t c = 0; c < plan->join->condition_count && fj_ok(context); c++) {
     if (plan->conditions[c].conversion.collation != FJ_COLLATE_CUSTOM) continue;
-    for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && inputs[side].read != collator_replay; side++) {
-      FjRelation *relation = &collator->sides[side];
-      if (!fj_relation_init(context, relation, &inputs[side], false,
-                            fj_budget(context, FJ_SHARE_UNRANKED)) ||
-          !fj_relation_keep(relation)) {
-        return false;
-      }
-      inputs[side] = (FjInput){inputs[side].width, collator_replay, .state = relation};
+    for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && inputs[side].read != ranking_replay; side++) {
+      const uint64_t memory = fj_budget(context, FJ_SHARE_UNRANKED);
+      if (!fj_relation_init(context, &sides[side], &inputs[side], false, memory)) return false;
+      if (!fj_relation_keep(&sides[side])) return false;
+      inputs[side] = (FjInput){inputs[side].width, ranking_replay, .state = &sides[side]};
     }
     fj_count_path(context, FJ_PATH_COLLATION_RANKS);
-    collator_rank_term(collator, plan->call, plan->conditions[c].term,
-                       plan->join->conditions[c].collation);
+    ranking_run(sides, plan->call, plan->conditions[c].term, plan->join->conditions[c].collation);
   }
   return fj_ok(context);
-}
-
-void fj_collator_free(FjCollator *collator) {
-  fj_relation_free(&collator->sides[FJ_LEFT]);
-  fj_relation_free(&collator->sides[FJ_RIGHT]);
-  *collator = (FjCollator){0};
 }

@@ -6,13 +6,8 @@
 #include "ext/plan/plan.h"
 #include "src/storage/relation.h"
 
-/* Starts zeroed. */
-typedef struct FjCollator {
-  FjRelation sides[2];
-} FjCollator;
-
-/* If the plan has such keys, reads the inputs and replaces them with ranked ones. */
-bool fj_collator_rank(FjCollator *collator, const FjPlan *plan, FjInput inputs[2]);
-void fj_collator_free(FjCollator *collator);
+/* If the plan has such keys, reads the inputs into `sides`, and replaces them with ranked inputs
+** that read from there. The relations start zeroed, and the caller frees them. */
+bool fj_rank_collated_keys(const FjPlan *plan, FjInput inputs[2], FjRelation sides[2]);
 
 #endif

@@ -8,10 +8,9 @@
 struct FjExecution {
   const FjPlan *plan;
   FjArena arena;
-  FjConverter converter;
-  FjMeasures measures;
+  FjKeyState keys;
   FjReader readers[2];
-  FjCollator collator;
+  FjRelation ranked[2]; /* see collation_ranks.h */
   FjThetaTester theta;
   FjJoin *engine;
 };
@@ -54,11 +53,12 @@ static void execution_refuse(FjExecution *execution, const FjViolation *violatio
   fj_call_fail_built(own->call, text);
 }
 
-static void execution_read_and_build(FjExecution *execution) {
+static void execution_read_and_build(FjExecution *execution, FjObserver observer) {
   const FjPlan *plan = execution->plan;
   FjReader *readers = execution->readers;
   FjInput inputs[2];
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    readers[side] = (FjReader){.shared = &execution->keys, .observer = observer};
     if (!fj_reader_init(&readers[side], &execution->arena, plan, side)) return;
     inputs[side] = fj_reader_input(&readers[side]);
   }
@@ -66,7 +66,7 @@ static void execution_read_and_build(FjExecution *execution) {
     fj_push_down_filters(&readers[side]);
   }
   fj_push_down_keys(readers);
-  if (!fj_collator_rank(&execution->collator, plan, inputs)) return;
+  if (!fj_rank_collated_keys(plan, inputs, execution->ranked)) return;
   execution->engine = fj_join_open(&plan->call->context, &plan->engine, inputs,
                                    (FjHostTest){fj_theta_test, &execution->theta});
   if (!execution->engine || plan->engine.statistics) return;
@@ -86,13 +86,8 @@ FjExecution *fj_execution_open(const FjPlan *plan, FjObserver observer) {
   if (plan->join->memory > 0) fj_call_set_memory(call, plan->join->memory);
   execution->plan = execution->theta.plan = plan;
   execution->arena = arena;
-  fj_converter_init(&execution->converter, call);
-  for (FjReader *reader = execution->readers; reader < execution->readers + 2; reader++) {
-    reader->measures = &execution->measures;
-    reader->converter = &execution->converter;
-    reader->observer = observer;
-  }
-  if (fj_call_enter(call)) execution_read_and_build(execution);
+  fj_converter_init(&execution->keys.converter, call);
+  if (fj_call_enter(call)) execution_read_and_build(execution, observer);
   if (fj_call_leave(call)) return execution;
   fj_execution_close(execution);
   return NULL;
@@ -101,9 +96,10 @@ FjExecution *fj_execution_open(const FjPlan *plan, FjObserver observer) {
 void fj_execution_stop(FjExecution *execution) {
   fj_join_close(execution->engine);
   execution->engine = NULL;
-  fj_collator_free(&execution->collator);
-  fj_reader_close(&execution->readers[FJ_LEFT]);
-  fj_reader_close(&execution->readers[FJ_RIGHT]);
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    fj_relation_free(&execution->ranked[side]);
+    fj_reader_close(&execution->readers[side]);
+  }
   fj_theta_free(&execution->theta);
 }
 
@@ -112,7 +108,7 @@ void fj_execution_close(FjExecution *execution) {
   fj_execution_stop(execution);
   fj_reader_free(&execution->readers[FJ_LEFT]);
   fj_reader_free(&execution->readers[FJ_RIGHT]);
-  fj_converter_free(&execution->converter);
+  fj_converter_free(&execution->keys.converter);
   fj_arena_free(execution->arena.blocks);
 }
 
@@ -125,16 +121,6 @@ const FjPairs *fj_execution_next(FjExecution *execution) {
 bool fj_execution_statistics(FjExecution *execution, FjStatistics *statistics) {
   if (fj_call_enter(execution->plan->call)) fj_join_statistics(execution->engine, statistics);
   return fj_call_leave(execution->plan->call);
-}
-
-/* Each half is 1 more than the row's number, or 0 if the pair has no row on that side. */
-int64_t fj_pair_id(const FjPairs *pairs, uint32_t i) {
-  int64_t id = 0;
-  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    const uint32_t row = pairs->rows[side][i];
-    id = id << 32 | (row == FJ_NO_ROW ? 0 : fj_batch_position(pairs->batches[side], row) + 1);
-  }
-  return id;
 }
 
 int64_t fj_execution_rowid(FjExecution *execution, int64_t pair_id) {

@@ -19,10 +19,8 @@ bool fj_execution_statistics(FjExecution *execution, FjStatistics *statistics);
 /* Frees all but what fj_execution_rowid needs. */
 void fj_execution_stop(FjExecution *execution);
 
-/* A result's rowid is made of its two rows' positions in their sources, which may take a scan to
-** find if rows have been left out. A pair's id is made in the same way of the numbers that the
-** engine gave those rows, so it costs nothing, and can later be turned into the rowid. */
-int64_t fj_pair_id(const FjPairs *pairs, uint32_t i);
+/* Turns an id from fj_projection_pair_id into the result's rowid, which has the two rows' positions
+** in their sources. Finding those may take a scan, if rows have been left out. */
 int64_t fj_execution_rowid(FjExecution *execution, int64_t pair_id);
 
 #endif

@@ -26,6 +26,16 @@ static uint32_t projection_row(const FjProjection *projection, FjSide side, uint
   return projection->pairs->rows[side][projection->first + i];
 }
 
+int64_t fj_projection_pair_id(const FjProjection *projection, uint32_t i) {
+  int64_t id = 0;
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    const FjBatch *batch = projection->pairs->batches[side];
+    const uint32_t row = projection_row(projection, side, i);
+    id = id << 32 | (row == FJ_NO_ROW ? 0 : fj_batch_position(batch, row) + 1);
+  }
+  return id;
+}
+
 /* Copies the cells and leaves the strings where they are, since a large one may repeat. */
 static FjColumn projection_borrow(const FjProjection *projection, uint32_t c, FjSide side) {
   const FjColumn *from =
@@ -126,9 +136,8 @@ static bool projection_apply_filters(FjProjection *projection) {
   const FjPlan *plan = projection->plan;
   for (uint32_t f = 0; f < plan->pair_filter_count; f++) {
     const FjPairFilter *filter = &plan->pair_filters[f];
-    if (!fj_pair_buffer_reserve(&plan->call->context, &projection->passed_rows,
-                                projection->pairs->count))
-      return false;
+    FjPairBuffer *rows = &projection->passed_rows;
+    if (!fj_pair_buffer_reserve(&plan->call->context, rows, projection->pairs->count)) return false;
     const int32_t side = projection_lone_side(projection, &plan->outputs[filter->output]);
     if (side >= 0) projection_filter(projection, filter, (FjSide)side);
   }

@@ -23,8 +23,8 @@ void fj_projection_free(FjProjection *projection);
 /* Loads the next batch and returns its rows: 0 at the end or on failure. */
 uint32_t fj_projection_next(FjProjection *projection);
 
-static inline int64_t fj_projection_pair_id(const FjProjection *projection, uint32_t row) {
-  return fj_pair_id(projection->pairs, projection->first + row);
-}
+/* Identifies a row of the batch by the numbers that the engine gave its two source rows. The high
+** half is the left row's number plus 1, and the low half the right's. 0 stands for no row. */
+int64_t fj_projection_pair_id(const FjProjection *projection, uint32_t i);
 
 #endif

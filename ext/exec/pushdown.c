@@ -21,11 +21,7 @@ static sqlite3_stmt *lookup_prepare(const FjSource *source, const char *lead, ui
   sqlite3_str *sql = sqlite3_str_new(plan->call->db);
   sqlite3_str_appendf(sql, "%sSELECT ", lead);
   fj_table_write_field(source, sql, FJ_ROWID_FIELD);
-  sqlite3_str_appendall(sql, " FROM ");
-  if (condition != FJ_NO_FIELD) {
-    sqlite3_str_appendall(sql, FJ_BATCH_TABLE " AS `fjoin.keys` CROSS JOIN ");
-  }
-  fj_table_write_name(source, sql);
+  fj_table_write_from(source, sql, condition != FJ_NO_FIELD);
   sqlite3_str_appendall(sql, " WHERE 1");
   if (condition == FJ_NO_FIELD) {
     fj_table_write_filters(source, sql);
@@ -33,7 +29,7 @@ static sqlite3_stmt *lookup_prepare(const FjSource *source, const char *lead, ui
     const uint32_t raw = plan->conditions[condition].operands[source->side];
     sqlite3_str_appendall(sql, " AND ");
     fj_table_write_field(source, sql, source->own->raws[raw].field);
-    sqlite3_str_appendf(sql, " = +`fjoin.keys`.b0 COLLATE \"%w\"",
+    sqlite3_str_appendf(sql, " = +`fjoin.list`.b0 COLLATE \"%w\"",
                         plan->join->conditions[condition].collation);
   }
   return fj_call_prepare_built(plan->call, source->bound->label, sql);

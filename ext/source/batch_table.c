@@ -74,29 +74,23 @@ static int batch_table_filter(sqlite3_vtab_cursor *base, int strategy, const cha
 static int batch_table_next(sqlite3_vtab_cursor *base) {
   BatchCursor *cursor = (BatchCursor *)base;
   FjBatchTable *table = cursor->table;
-  if (++cursor->row < table->count) return SQLITE_OK;
-  if (table->more) {
-    cursor->earlier += table->count;
-    cursor->row = 0;
-    if (!table->more(table->state)) table->count = 0;
-  }
-  return table->call->context.status;
-}
-
-static int batch_table_next_or_resume(sqlite3_vtab_cursor *base) {
-  BatchCursor *cursor = (BatchCursor *)base;
-  FjBatchTable *table = cursor->table;
   /* Were SQLite to copy the rows before it tested them, they could come to the sink in another
   ** order, and a pause would never end. */
   const bool paused = cursor->row == UINT32_MAX;
   if (paused ? !table->resuming : table->sink && table->sink->rows != cursor->row + 1) {
     fj_sink_refused(table->call);
-    return table->call->context.status;
+  } else if (paused) {
+    table->resuming = false;
+    cursor->row = 0;
+    return SQLITE_OK;
+  } else if (++cursor->row < table->count) {
+    return SQLITE_OK;
+  } else if (table->more) {
+    cursor->earlier += table->count;
+    cursor->row = 0;
+    if (!table->more(table->state)) table->count = 0;
   }
-  if (!paused) return batch_table_next(base);
-  table->resuming = false;
-  cursor->row = 0;
-  return SQLITE_OK;
+  return table->call->context.status;
 }
 
 static int batch_table_eof(sqlite3_vtab_cursor *base) {
@@ -138,7 +132,7 @@ int fj_batch_table_register(FjConnection *connection) {
                                         .xOpen = batch_table_open,
                                         .xClose = batch_table_close,
                                         .xFilter = batch_table_filter,
-                                        .xNext = batch_table_next_or_resume,
+                                        .xNext = batch_table_next,
                                         .xEof = batch_table_eof,
                                         .xColumn = batch_table_column,
                                         .xRowid = batch_table_rowid};
@@ -271,7 +265,6 @@ bool fj_batch_table_test(FjBatchTable *table, const char *what, FjSink *sink, ui
     if (keep) keep[row] = 1;
   }
   sqlite3_reset(table->statement);
-  FjContext *context = &table->call->context;
   if (sink && sink->rows != table->count) return fj_sink_refused(table->call);
-  return fj_ok(context);
+  return fj_ok(&table->call->context);
 }

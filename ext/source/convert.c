@@ -84,28 +84,23 @@ static void fold_case(uint8_t *text, uint32_t size) {
 
 bool fj_convert_collation(FjConverter *converter, FjCollation collation, FjColumn column,
                           FjColumn *to) {
+  FjContext *context = &converter->values.call->context;
   const bool text = column.seen & FJ_TEXT;
   if (text && (collation == FJ_COLLATE_UTF16LE || collation == FJ_COLLATE_UTF16BE)) {
     const FjCoercion bytes =
         collation == FJ_COLLATE_UTF16LE ? FJ_COERCE_UTF16LE : FJ_COERCE_UTF16BE;
     return convert_through(&converter->values, bytes, column, to);
   }
-  if (text && collation == FJ_COLLATE_ISO8601) {
-    return convert_instants(&converter->values.call->context, &column, to);
-  }
+  if (text && collation == FJ_COLLATE_ISO8601) return convert_instants(context, &column, to);
   const uint32_t first = to->rows;
-  if (!fj_column_gather(&converter->values.call->context, to, &column, NULL, column.rows)) {
-    return false;
-  }
+  if (!fj_column_gather(context, to, &column, NULL, column.rows)) return false;
+  const bool near_miss = collation == FJ_COLLATE_NEAR_MISS;
   for (uint32_t row = first; collation != FJ_COLLATE_BINARY && row < to->rows; row++) {
-    if (collation == FJ_COLLATE_NEAR_MISS && (to->types[row] & FJ_STRINGS))
-      fj_near_miss_key(to, row);
+    if (near_miss && (to->types[row] & FJ_STRINGS)) fj_near_miss_key(to, row);
     if (to->types[row] != FJ_TEXT) continue;
     FjCell *cell = &to->cells[row];
     uint8_t *bytes = to->bytes + cell->span.offset;
-    if (collation == FJ_COLLATE_NOCASE || collation == FJ_COLLATE_NEAR_MISS) {
-      fold_case(bytes, cell->span.size);
-    }
+    if (near_miss || collation == FJ_COLLATE_NOCASE) fold_case(bytes, cell->span.size);
     while (collation == FJ_COLLATE_RTRIM && cell->span.size > 0 &&
            bytes[cell->span.size - 1] == ' ') {
       cell->span.size--;

@@ -6,43 +6,43 @@
 
 /* The reading of one batch. */
 typedef struct Measurer {
-  const FjOperandBatch *batch;
+  FjSource *source;
+  FjConverter *converter;
   const FjKey *key;
+  FjColumn values;
+  const FjCell *passed;
   FjSample *first; /* the value that decided the key's domain, or for a tolerance its operand's */
   FjContext *context;
-  FjEpoch epoch;
   FjColumn numbers;             /* the batch under numeric affinity; empty until it is needed */
   char harmless[FJ_SHAPE_SIZE]; /* the last shape that was found to sort */
 } Measurer;
 
-static bool measure_passed(const FjOperandBatch *batch, uint32_t row) {
-  return !batch->passed || batch->passed[row].integer;
+static bool measure_passed(const Measurer *measurer, uint32_t row) {
+  return !measurer->passed || measurer->passed[row].integer;
 }
 
-static FjSample measure_sample(const FjOperandBatch *batch, uint32_t row) {
-  FjSample sample = {.row = batch->source->rows_given - batch->values.rows + row};
-  fj_format_value(fj_column_value(&batch->values, row), sample.text);
+static FjSample measure_sample(const Measurer *measurer, uint32_t row) {
+  FjSample sample = {.row = measurer->source->rows_given - measurer->values.rows + row};
+  fj_format_value(fj_column_value(&measurer->values, row), sample.text);
   return sample;
 }
 
 static bool measure_refuse(const Measurer *measurer, uint32_t row, FjMisreading fault,
                            FjUnsorted spelling) {
-  const FjSample sample = measure_sample(measurer->batch, row);
-  return fj_misread_value(measurer->batch->source, measurer->key->condition, &sample, fault,
-                          spelling);
+  const FjSample sample = measure_sample(measurer, row);
+  return fj_misread_value(measurer->source, measurer->key->condition, &sample, fault, spelling);
 }
 
 /* A row's value, with blank text as NULL and a numeral as the number that SQLite makes of it. */
 static FjValue measure_plain_value(Measurer *measurer, uint32_t row) {
-  const FjOperandBatch *batch = measurer->batch;
-  const FjValue value = fj_column_value(&batch->values, row);
+  const FjValue value = fj_column_value(&measurer->values, row);
   if (value.type != FJ_TEXT) return value;
   const FjValue text = fj_trimmed(value);
   if (text.size == 0) return fj_null();
   if (!fj_is_numeral(text)) return value;
   if (measurer->numbers.rows == 0) {
-    measurer->numbers = batch->values;
-    if (!fj_convert_numerals(batch->converter, &measurer->numbers)) return fj_null();
+    measurer->numbers = measurer->values;
+    if (!fj_convert_numerals(measurer->converter, &measurer->numbers)) return fj_null();
   }
   return fj_column_value(&measurer->numbers, row);
 }
@@ -74,8 +74,9 @@ static bool measure_decimal_time(FjValue text, int64_t unit, FjTime *time) {
 static FjTime measure_epoch_time(FjEpoch epoch, FjValue number, FjValue stored) {
   const int64_t unit = fj_epoch_unit(epoch);
   FjTime time;
-  if (unit && stored.type == FJ_TEXT && measure_decimal_time(fj_trimmed(stored), unit, &time))
+  if (unit && stored.type == FJ_TEXT && measure_decimal_time(fj_trimmed(stored), unit, &time)) {
     return time;
+  }
   if (unit) return fj_time_of_number(number, unit);
   const double per_day = (double)FJ_DAY / (double)FJ_MILLISECOND;
   const double milliseconds = floor(fj_as_real(number) * per_day + 0.5);
@@ -86,9 +87,9 @@ static FjTime measure_epoch_time(FjEpoch epoch, FjValue number, FjValue stored) 
 /* These two replace `*value` with its key and give its domain, or fail the call. */
 static FjDomain measure_number(const Measurer *measurer, uint32_t row, FjValue *value,
                                FjSpelt *room) {
-  if (measurer->epoch == FJ_NO_EPOCH) return FJ_DOMAIN_NUMBERS;
-  FjTime time =
-      measure_epoch_time(measurer->epoch, *value, fj_column_value(&measurer->batch->values, row));
+  const FjEpoch epoch = measurer->source->plan->join->epoch;
+  if (epoch == FJ_NO_EPOCH) return FJ_DOMAIN_NUMBERS;
+  FjTime time = measure_epoch_time(epoch, *value, fj_column_value(&measurer->values, row));
   if (isinf(fj_as_real(*value))) {
     time.seconds = value->real < 0 ? FJ_INFINITE_PAST : FJ_INFINITE_FUTURE;
   } else if (time.seconds < FJ_YEAR_0 || time.seconds >= FJ_YEAR_10000) {
@@ -123,22 +124,22 @@ static FjDomain measure_string(Measurer *measurer, uint32_t row, FjValue *value,
 
 static bool measure_note_domain(const Measurer *measurer, uint32_t row, FjDomain domain) {
   if (domain == measurer->first->domain) return true;
-  FjSample sample = measure_sample(measurer->batch, row);
+  FjSample sample = measure_sample(measurer, row);
   sample.domain = domain;
   if (measurer->first->domain == FJ_DOMAIN_UNKNOWN) {
     *measurer->first = sample;
     return true;
   }
-  FjSource *source = measurer->batch->source;
+  FjSource *source = measurer->source;
   return fj_misread_mixture((FjSource *const[]){source, source}, measurer->key->condition,
                             (const FjSample *const[]){measurer->first, &sample});
 }
 
 static bool measure_row(Measurer *measurer, uint32_t row, FjColumn *to) {
-  const uint32_t first = to->rows - measurer->batch->values.rows;
+  const uint32_t first = to->rows - measurer->values.rows;
   FjValue value = measure_plain_value(measurer, row);
   FjSpelt room;
-  if (value.type != FJ_NULL && !measure_passed(measurer->batch, row)) {
+  if (value.type != FJ_NULL && !measure_passed(measurer, row)) {
     /* Any key will do but NULL, which fjoin_summary would count. */
     value = fj_integer(0);
   } else if (value.type != FJ_NULL) {
@@ -167,22 +168,18 @@ static FjTypeSet measure_epoch_batch(const FjColumn *values, int64_t unit, const
 
 /* Rewrites the strings that `to` has gained since `before` in the form that the key's collation
 ** compares. */
-static bool measure_collate(const FjOperandBatch *batch, const FjKey *key, FjColumn *to,
-                            FjColumn before) {
-  FjColumn *copy = &batch->converter->scratch[1];
-  const FjColumn added = fj_column_slice(to, before.rows, batch->values.rows);
+static bool measure_collate(const Measurer *measurer, FjColumn *to, FjColumn before) {
+  FjColumn *copy = &measurer->converter->scratch[1];
+  const FjColumn added = fj_column_slice(to, before.rows, measurer->values.rows);
   fj_column_clear(copy);
-  if (!fj_column_gather(&batch->source->call->context, copy, &added, NULL, added.rows)) {
-    return false;
-  }
+  if (!fj_column_gather(measurer->context, copy, &added, NULL, added.rows)) return false;
   to->rows = before.rows;
   to->bytes_used = before.bytes_used;
-  return fj_convert_collation(batch->converter, key->conversion.collation, *copy, to);
+  return fj_convert_collation(measurer->converter, measurer->key->conversion.collation, *copy, to);
 }
 
 static bool measure_operands(Measurer *measurer, FjColumn *to) {
-  const FjColumn *values = &measurer->batch->values;
-  const FjKey *key = measurer->key;
+  const FjColumn *values = &measurer->values;
   const FjColumn before = *to;
   if (measurer->first->domain == FJ_DOMAIN_NUMBERS && !(values->seen & FJ_STRINGS)) {
     return fj_column_gather(measurer->context, to, values, NULL, values->rows);
@@ -191,7 +188,7 @@ static bool measure_operands(Measurer *measurer, FjColumn *to) {
   if (!fj_ok(measurer->context)) return false;
   /* Once the domain is known, one more instant needs no check, even in a rejected row. */
   if (measurer->first->domain == FJ_DOMAIN_INSTANTS) {
-    const int64_t unit = fj_epoch_unit(measurer->epoch);
+    const int64_t unit = fj_epoch_unit(measurer->source->plan->join->epoch);
     if (values->seen & FJ_TEXT) fj_iso8601_read_batch(measurer->context, values, to);
     if (unit && (values->seen & FJ_INTEGER)) to->seen |= measure_epoch_batch(values, unit, &keys);
   }
@@ -199,17 +196,16 @@ static bool measure_operands(Measurer *measurer, FjColumn *to) {
     if (!measure_row(measurer, row, to)) return false;
   }
   return measurer->first->domain != FJ_DOMAIN_STRINGS ||
-         key->conversion.collation == FJ_COLLATE_BINARY ||
-         measure_collate(measurer->batch, key, to, before);
+         measurer->key->conversion.collation == FJ_COLLATE_BINARY ||
+         measure_collate(measurer, to, before);
 }
 
 /* While the operand's domain is unknown none of its rows can match, so the unit does not matter. */
 static bool measure_tolerances(Measurer *measurer, FjColumn *to) {
   const FjDomain domain = measurer->first->domain;
   const bool timed = domain == FJ_DOMAIN_INSTANTS || domain == FJ_DOMAIN_TIMES_OF_DAY;
-  for (uint32_t row = 0; row < measurer->batch->values.rows; row++) {
-    FjValue value =
-        measure_passed(measurer->batch, row) ? measure_plain_value(measurer, row) : fj_null();
+  for (uint32_t row = 0; row < measurer->values.rows; row++) {
+    FjValue value = measure_passed(measurer, row) ? measure_plain_value(measurer, row) : fj_null();
     if (fj_is(value, FJ_STRINGS)) {
       return measure_refuse(measurer, row, FJ_MISREAD_TOLERANCE, FJ_SORTS_AS_TEXT);
     }
@@ -221,32 +217,34 @@ static bool measure_tolerances(Measurer *measurer, FjColumn *to) {
   return fj_ok(measurer->context);
 }
 
-bool fj_measure(const FjMeasures *measures, const FjOperandBatch *batch, FjColumn *to) {
-  const FjSource *source = batch->source;
-  const FjKey *key = &source->own->keys[batch->key];
-  const uint32_t operand = source->plan->conditions[key->condition].measured[source->side];
-  assert(key->kind == FJ_KEY_TOLERANCE ? operand < batch->key : operand == batch->key);
-  Measurer measurer = {batch, key, &measures->samples[source->side][operand],
-                       &source->call->context, .epoch = source->plan->join->epoch};
+bool fj_measure(FjKeyState *state, FjSide side, const FjKey *key, FjColumn values,
+                const FjCell *passed, FjColumn *to) {
+  FjSource *source = state->sources[side];
+  const FjKey *keys = source->own->keys;
+  const uint32_t operand = source->plan->conditions[key->condition].measured[side];
+  assert(key->kind == FJ_KEY_TOLERANCE ? key > &keys[operand] : key == &keys[operand]);
+  Measurer measurer = {source, &state->converter, key, values, .passed = passed};
+  measurer.first = &state->samples[side][operand];
+  measurer.context = &source->call->context;
   return (key->kind == FJ_KEY_TOLERANCE ? measure_tolerances : measure_operands)(&measurer, to);
 }
 
-bool fj_measure_check_sides(const FjMeasures *measures) {
-  const FjPlan *plan = measures->sources[FJ_LEFT]->plan;
+bool fj_measure_check_sides(const FjKeyState *state) {
+  const FjPlan *plan = state->sources[FJ_LEFT]->plan;
   for (uint32_t c = 0; c < plan->join->condition_count && fj_ok(&plan->call->context); c++) {
     const FjCondition *condition = &plan->join->conditions[c];
     const uint32_t *keys = plan->conditions[c].measured;
     if (keys[FJ_LEFT] == FJ_NO_COLUMN) continue;
-    const FjSample *const samples[] = {&measures->samples[FJ_LEFT][keys[FJ_LEFT]],
-                                       &measures->samples[FJ_RIGHT][keys[FJ_RIGHT]]};
+    const FjSample *const samples[] = {&state->samples[FJ_LEFT][keys[FJ_LEFT]],
+                                       &state->samples[FJ_RIGHT][keys[FJ_RIGHT]]};
     const FjSide known = samples[FJ_LEFT]->domain == FJ_DOMAIN_UNKNOWN ? FJ_RIGHT : FJ_LEFT;
     const FjDomain domain = samples[known]->domain;
     if (samples[FJ_RIGHT]->domain != FJ_DOMAIN_UNKNOWN && samples[FJ_RIGHT]->domain != domain) {
-      return fj_misread_mixture(measures->sources, c, samples);
+      return fj_misread_mixture(state->sources, c, samples);
     }
     if (condition->kind == FJ_CONDITION_NEAR && !condition->varying_tolerance &&
         condition->tolerance.type == FJ_NULL && domain == FJ_DOMAIN_NUMBERS) {
-      return fj_misread_value(measures->sources[known], c, samples[known], FJ_MISREAD_UNIT,
+      return fj_misread_value(state->sources[known], c, samples[known], FJ_MISREAD_UNIT,
                               FJ_SORTS_AS_TEXT);
     }
   }

@@ -7,25 +7,19 @@
 #include "ext/source/convert.h"
 #include "ext/source/misread.h"
 
-/* What has been learnt from both sides so far. The arrays are indexed by FjSide. */
-typedef struct FjMeasures {
+/* What the two sides share while their keys are derived. The arrays are indexed by FjSide. */
+typedef struct FjKeyState {
+  FjConverter converter;
   FjSource *sources[2];
   FjSample *samples[2]; /* the first value of each of the plan's MEASURED keys */
-} FjMeasures;
+} FjKeyState;
 
-/* The raw values for one key, in the rows that a source has just given. */
-typedef struct FjOperandBatch {
-  FjSource *source;
-  uint32_t key;
-  FjConverter *converter;
-  FjColumn values;
-  const FjCell *passed; /* 0 in the rows that the side's filters reject; NULL if it has none */
-} FjOperandBatch;
-
-/* Appends a MEASURED or TOLERANCE key for each value. Those of rejected rows are not checked. */
-bool fj_measure(const FjMeasures *measures, const FjOperandBatch *batch, FjColumn *to);
+/* Appends a MEASURED or TOLERANCE key for each of the values that the side's source has just given.
+** If the side has filters, `passed` is 0 in the rows that they reject, which are not checked. */
+bool fj_measure(FjKeyState *state, FjSide side, const FjKey *key, FjColumn values,
+                const FjCell *passed, FjColumn *to);
 
 /* Once a batch's keys are in: checks that the two sides' domains agree, and suit the tolerance. */
-bool fj_measure_check_sides(const FjMeasures *measures);
+bool fj_measure_check_sides(const FjKeyState *state);
 
 #endif

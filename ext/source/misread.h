@@ -19,8 +19,7 @@ typedef enum FjDomain {
 /* A value to show in a message. */
 typedef struct FjSample {
   FjDomain domain;
-  uint32_t
-      row; /* among those that the source has given, or FJ_NO_ROW if it has since been closed */
+  uint32_t row; /* among those that the source has given, or FJ_NO_ROW once it is closed */
   char text[FJ_EXAMPLE_SIZE];
 } FjSample;
 

@@ -10,8 +10,7 @@ static void positions_load(FjSource *source) {
     sqlite3_str_appendall(sql, ", ");
     fj_table_write_field(source, sql, FJ_ROWID_FIELD);
   }
-  sqlite3_str_appendall(sql, " FROM ");
-  fj_table_write_name(source, sql);
+  fj_table_write_from(source, sql, false);
   sqlite3_str_appendf(sql, " %s %s", source->bound->indexed_by, source->bound->order_by);
   sqlite3_stmt *statement = fj_call_prepare_built(call, source->bound->label, sql);
   fj_table_bind_filters(source, statement);

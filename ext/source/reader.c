@@ -16,8 +16,8 @@ bool fj_reader_init(FjReader *reader, FjArena *arena, const FjPlan *plan, FjSide
   const FjSidePlan *own = &plan->sides[side];
   reader->source = (FjSource){reader_methods(plan, side), call,      plan, side,
                               &plan->join->sources[side], .own = own};
-  reader->measures->sources[side] = &reader->source;
-  reader->measures->samples[side] = fj_arena_alloc(arena, own->key_count, sizeof(FjSample));
+  reader->shared->sources[side] = &reader->source;
+  reader->shared->samples[side] = fj_arena_alloc(arena, own->key_count, sizeof(FjSample));
   reader->scratch = fj_arena_alloc(arena, own->raw_count, sizeof *reader->scratch);
   reader->columns = fj_arena_alloc(arena, own->raw_count, sizeof(FjColumn *));
   if (own->direct < own->raw_count) {
@@ -37,7 +37,7 @@ void fj_reader_close(FjReader *reader) {
   source->rows_given = reader->served = 0;
   fj_batch_clear(&reader->ahead);
   for (uint32_t k = 0; k < source->own->key_count; k++) {
-    reader->measures->samples[source->side][k].row = FJ_NO_ROW;
+    reader->shared->samples[source->side][k].row = FJ_NO_ROW;
   }
 }
 
@@ -80,21 +80,20 @@ static bool reader_compute(FjReader *reader, FjBatch *batch, uint32_t rows) {
   return fj_sink_begin(&sink, rows, INT64_MAX) && fj_batch_table_test(table, "on", &sink, NULL);
 }
 
-static bool reader_derive(FjReader *reader, FjBatch *batch, uint32_t k, uint32_t rows) {
-  FjSource *source = &reader->source;
-  const FjKey *key = &source->own->keys[k];
+static bool reader_derive(FjReader *reader, FjBatch *batch, const FjKey *key, uint32_t rows) {
+  const FjSource *source = &reader->source;
   FjColumn values = reader_latest(reader, batch, key->raw, rows);
   FjColumn *to = &batch->columns[key->column];
   if (key->kind != FJ_KEY_COMPARED) {
     const uint32_t filter = source->own->filter;
     const FjCell *passed =
         filter == FJ_NO_COLUMN ? NULL : reader_latest(reader, batch, filter, rows).cells;
-    return fj_measure(reader->measures,
-                      &(FjOperandBatch){source, k, reader->converter, values, passed}, to);
+    return fj_measure(reader->shared, source->side, key, values, passed, to);
   }
+  FjConverter *converter = &reader->shared->converter;
   return (fj_plan_has_affinity(source->plan, source->side, key->raw, key->conversion.affinity) ||
-          fj_convert_affinity(reader->converter, key->conversion.affinity, &values)) &&
-         fj_convert_collation(reader->converter, key->conversion.collation, values, to);
+          fj_convert_affinity(converter, key->conversion.affinity, &values)) &&
+         fj_convert_collation(converter, key->conversion.collation, values, to);
 }
 
 static bool reader_fetch(FjReader *reader, FjBatch *batch, uint32_t rows) {
@@ -112,13 +111,13 @@ static bool reader_fetch(FjReader *reader, FjBatch *batch, uint32_t rows) {
   if (rows == 0 || !fj_ok(context)) return fj_ok(context);
   if (own->direct < own->raw_count && !reader_compute(reader, batch, rows)) return false;
   for (uint32_t k = 0; k < own->key_count; k++) {
-    if (!reader_derive(reader, batch, k, rows)) return false;
+    if (!reader_derive(reader, batch, &own->keys[k], rows)) return false;
   }
   batch->rows += rows;
   if (reader->observer.observe) {
     reader->observer.observe(reader->observer.state, source->side, batch, batch->rows - rows);
   }
-  return fj_measure_check_sides(reader->measures);
+  return fj_measure_check_sides(reader->shared);
 }
 
 bool fj_reader_peek(FjReader *reader, uint32_t rows) {

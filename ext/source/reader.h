@@ -13,8 +13,7 @@ typedef struct FjObserver {
 
 typedef struct FjReader {
   FjSource source;
-  FjMeasures *measures; /* these two are shared by both sides */
-  FjConverter *converter;
+  FjKeyState *shared; /* with the other side */
   FjObserver observer;
   FjBatchTable computing; /* for the raw values that the source does not give */
   FjColumn *scratch;      /* for each raw value that the engine does not keep */
@@ -23,7 +22,7 @@ typedef struct FjReader {
   uint32_t served;
 } FjReader;
 
-/* Start the reader zeroed but for its shared parts and its observer. Free it even if this fails. */
+/* Start the reader zeroed but for `shared` and `observer`. Free it even if this fails. */
 bool fj_reader_init(FjReader *reader, FjArena *arena, const FjPlan *plan, FjSide side);
 void fj_reader_free(FjReader *reader);
 

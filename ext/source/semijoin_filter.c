@@ -2,11 +2,9 @@
 
 FjSemijoinFilter *fj_semijoin_new(FjContext *context, const FjColumn *keys, uint32_t field,
                                   bool drops_matches) {
-  FjSemijoinFilter *semijoin = fj_alloc_zeroed(context, 1, sizeof *semijoin);
+  FjSemijoinFilter *semijoin = fj_alloc(context, 1, sizeof *semijoin);
   if (!semijoin) return NULL;
-  semijoin->context = context;
-  semijoin->field = field;
-  semijoin->drops_matches = drops_matches;
+  *semijoin = (FjSemijoinFilter){context, field, .drops_matches = drops_matches};
   fj_column_gather(context, &semijoin->keys, keys, NULL, keys->rows);
   if (fj_distinct_build(context, &semijoin->index, semijoin->keys)) return semijoin;
   fj_semijoin_free(semijoin);
@@ -23,10 +21,6 @@ void fj_semijoin_free(FjSemijoinFilter *semijoin) {
 bool fj_semijoin_drops(const FjSemijoinFilter *semijoin, FjValue key) {
   return (key.type != FJ_NULL && fj_hash_index_have(&semijoin->index.groups, key)) ==
          semijoin->drops_matches;
-}
-
-void fj_semijoin_bind(FjSemijoinFilter *semijoin, sqlite3_stmt *statement, int parameter) {
-  sqlite3_bind_pointer(statement, parameter, semijoin, FJ_SEMIJOIN_FUNCTION, NULL);
 }
 
 static void semijoin_function(sqlite3_context *result, int count, sqlite3_value **values) {

@@ -6,8 +6,8 @@
 #include "ext/common/host.h"
 #include "src/index/distinct.h"
 
-/* Takes the filter, as a pointer parameter, and a key. It is NULL for a row to keep, so an
-** authorizer that ignores the function costs only time. */
+/* Takes the filter, as a pointer whose type is the function's name, and a key. It is NULL for a row
+** to keep, so an authorizer that ignores the function costs only time. */
 #define FJ_SEMIJOIN_FUNCTION "fjoin_sieve"
 
 typedef struct FjSemijoinFilter {
@@ -26,6 +26,5 @@ FjSemijoinFilter *fj_semijoin_new(FjContext *context, const FjColumn *keys, uint
 void fj_semijoin_free(FjSemijoinFilter *semijoin);
 
 bool fj_semijoin_drops(const FjSemijoinFilter *semijoin, FjValue key);
-void fj_semijoin_bind(FjSemijoinFilter *semijoin, sqlite3_stmt *statement, int parameter);
 
 #endif

@@ -49,8 +49,8 @@ static uint32_t table_source_read(FjSource *source, FjColumn **columns, uint32_t
   return sink.rows;
 }
 
-/* A table's size is taken from its first and last rowids. */
-static uint32_t table_source_estimate(FjSource *source) {
+/* Only an ordinary table tells its size, which is taken from its first and last rowids. */
+static uint32_t sql_source_estimate(FjSource *source) {
   const FjBoundSource *table = source->bound;
   if (source->sized || table->kind != FJ_SOURCE_TABLE || !table->rowid) return source->size;
   sqlite3_stmt *statement = fj_call_prepare(
@@ -68,8 +68,8 @@ static void table_source_close(void *table) {
   fj_host_free(table);
 }
 
-const FjSourceMethods fj_table_source = {table_source_open, table_source_read,
-                                         table_source_estimate, table_source_close};
+const FjSourceMethods fj_table_source = {table_source_open, table_source_read, sql_source_estimate,
+                                         table_source_close};
 
 static void *query_source_open(FjSource *source) {
   return fj_call_prepare(source->call, source->bound->label, "%s", source->bound->query);
@@ -83,14 +83,9 @@ static uint32_t query_source_read(FjSource *source, FjColumn **columns, uint32_t
   return sink.rows;
 }
 
-static uint32_t query_source_estimate(FjSource *source) {
-  (void)source;
-  return 0;
-}
-
 static void query_source_close(void *statement) {
   sqlite3_finalize(statement);
 }
 
-const FjSourceMethods fj_query_source = {query_source_open, query_source_read,
-                                         query_source_estimate, query_source_close};
+const FjSourceMethods fj_query_source = {query_source_open, query_source_read, sql_source_estimate,
+                                         query_source_close};

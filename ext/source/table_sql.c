@@ -11,8 +11,11 @@ void fj_table_write_field(const FjSource *source, sqlite3_str *sql, uint32_t fie
                                               : source->bound->fields[field].name);
 }
 
-void fj_table_write_name(const FjSource *source, sqlite3_str *sql) {
-  sqlite3_str_appendf(sql, "%s AS `fjoin.source`", source->bound->from);
+/* The left table of a CROSS JOIN is the outer loop, and so sets the order of the rows. */
+void fj_table_write_from(const FjSource *source, sqlite3_str *sql, bool listed) {
+  sqlite3_str_appendf(sql, " FROM %s%s AS `fjoin.source`",
+                      listed ? FJ_BATCH_TABLE " AS `fjoin.list` CROSS JOIN " : "",
+                      source->bound->from);
 }
 
 /* The raw values that one row gives the sink. */
@@ -134,7 +137,8 @@ bool fj_table_bind_filters(const FjSource *source, sqlite3_stmt *statement) {
     if (code != SQLITE_OK) fj_call_fail(call, code, NULL);
   }
   if (source->pushdown.semijoin && fj_ok(&call->context)) {
-    fj_semijoin_bind(source->pushdown.semijoin, statement, (int)source->pushdown.filter_count + 1);
+    sqlite3_bind_pointer(statement, (int)source->pushdown.filter_count + 1,
+                         source->pushdown.semijoin, FJ_SEMIJOIN_FUNCTION, NULL);
   }
   return fj_ok(&call->context);
 }
@@ -144,23 +148,11 @@ static bool scan_can_seek(const FjSource *source, const FjOuterTerm *filter) {
   return filter->column == FJ_ROWID_FIELD || filter->column == source->bound->leading_field;
 }
 
-static bool scan_seeks_rows(const FjSource *source) {
-  bool seeks = source->pushdown.has_rowids;
-  for (uint32_t r = 0; r < source->pushdown.filter_count; r++) {
-    const FjOuterTerm *filter = &source->own->scan_filters[r];
-    seeks |= filter->comparison == FJ_EQ && scan_can_seek(source, filter);
-  }
-  return seeks;
-}
-
-/* For a few rows, each of which takes a step. The left table of a CROSS JOIN sets their order. */
+/* For a few rows, each of which takes a step. */
 static void scan_write_seek(const FjSource *source, sqlite3_str *sql) {
   sqlite3_str_appendall(sql, "SELECT ");
   fj_table_write_row(source, sql, NULL);
-  sqlite3_str_appendall(sql, " FROM ");
-  if (source->pushdown.has_rowids)
-    sqlite3_str_appendall(sql, FJ_BATCH_TABLE " AS `fjoin.list` CROSS JOIN ");
-  fj_table_write_name(source, sql);
+  fj_table_write_from(source, sql, source->pushdown.has_rowids);
   sqlite3_str_appendf(sql, " %s WHERE 1", source->bound->indexed_by);
   fj_table_write_filters(source, sql);
   if (source->pushdown.has_rowids) {
@@ -174,8 +166,8 @@ static void scan_write_seek(const FjSource *source, sqlite3_str *sql) {
 /* Bounds that can shorten the scan are repeated as terms of their own. None is an equality, so none
 ** gives SQLite a constant, and the CASE is right whether they are tested before it or after. */
 static void scan_write_all_rows(const FjSource *source, sqlite3_str *sql) {
-  sqlite3_str_appendall(sql, "SELECT 1 FROM ");
-  fj_table_write_name(source, sql);
+  sqlite3_str_appendall(sql, "SELECT 1");
+  fj_table_write_from(source, sql, false);
   sqlite3_str_appendf(sql, " %s WHERE ", source->bound->indexed_by);
   for (uint32_t r = 0; r < source->pushdown.filter_count; r++) {
     const FjOuterTerm *filter = &source->own->scan_filters[r];
@@ -196,5 +188,10 @@ static void scan_write_all_rows(const FjSource *source, sqlite3_str *sql) {
 }
 
 void fj_table_write_scan(const FjSource *source, sqlite3_str *sql) {
-  (scan_seeks_rows(source) ? scan_write_seek : scan_write_all_rows)(source, sql);
+  bool seeks = source->pushdown.has_rowids;
+  for (uint32_t r = 0; r < source->pushdown.filter_count; r++) {
+    const FjOuterTerm *filter = &source->own->scan_filters[r];
+    seeks |= filter->comparison == FJ_EQ && scan_can_seek(source, filter);
+  }
+  (seeks ? scan_write_seek : scan_write_all_rows)(source, sql);
 }

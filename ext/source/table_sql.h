@@ -13,7 +13,8 @@ void fj_table_write_row(const FjSource *source, sqlite3_str *sql, FjBatchTable *
 
 /* The parts of other statements on the table, which give it the same alias. */
 void fj_table_write_field(const FjSource *source, sqlite3_str *sql, uint32_t field);
-void fj_table_write_name(const FjSource *source, sqlite3_str *sql);
+/* With `listed`, the batch table comes first in the FROM clause, as `fjoin.list`. */
+void fj_table_write_from(const FjSource *source, sqlite3_str *sql, bool listed);
 /* These append " AND term" for each scan filter and the semi-join filter, and bind their values. */
 void fj_table_write_filters(const FjSource *source, sqlite3_str *sql);
 bool fj_table_bind_filters(const FjSource *source, sqlite3_stmt *statement);
