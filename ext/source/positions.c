@@ -38,7 +38,8 @@ void fj_write_row(sqlite3_str *text, FjSource *source, uint32_t number) {
   FjCall *call = source->call;
   if (source->bound->kind != FJ_SOURCE_TABLE || !source->bound->rowid) {
     sqlite3_str_appendf(text, "row %u", fj_source_position(source, number) + 1);
-  } else if (source->pushdown.has_rowids) {
+  } else if (source->pushdown.has_rowids && source->pushdown.filter_count == 0) {
+    /* With no scan filter to drop any of them, the listed rows are just those that were given. */
     sqlite3_str_appendf(text, "rowid %lld",
                         (sqlite3_int64)source->pushdown.rowids.cells[number].integer);
   } else {
