@@ -220,9 +220,9 @@ static bool measure_tolerances(Measurer *measurer, FjColumn *to) {
 bool fj_measure(FjKeyState *state, FjSide side, const FjKey *key, FjColumn values,
                 const FjCell *passed, FjColumn *to) {
   FjSource *source = state->sources[side];
-  const FjKey *keys = source->own->keys;
   const uint32_t operand = source->plan->conditions[key->condition].measured[side];
-  assert(key->kind == FJ_KEY_TOLERANCE ? key > &keys[operand] : key == &keys[operand]);
+  assert(key->kind == FJ_KEY_TOLERANCE ? key > &source->own->keys[operand]
+                                       : key == &source->own->keys[operand]);
   Measurer measurer = {source, &state->converter, key, values, .passed = passed};
   measurer.first = &state->samples[side][operand];
   measurer.context = &source->call->context;
