@@ -2,6 +2,7 @@
 
 #include "ext/common/eponymous.h"
 #include "ext/common/writer.h"
+#include "ext/vtab/function/function.h"
 #include "ext/vtab/join_scan.h"
 
 /* A declared column's values in this batch. It has no `types` if the query does not fill it. */
@@ -15,21 +16,20 @@ struct FjCursor {
   sqlite3_vtab_cursor base;
   uint32_t row, count; /* in the batch */
   FjJoinScan *scan;
-  CursorColumn columns[]; /* and then the form's bytes */
+  FjHeldArguments arguments; /* of the function form */
+  CursorColumn columns[];
 };
 
-int fj_cursor_open(FjVtab *vtab, size_t extra, sqlite3_vtab_cursor **cursor) {
-  const int code = fj_eponymous_open(
-      sizeof(FjCursor) + vtab->column_count * sizeof(CursorColumn) + extra, cursor);
+int fj_cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor) {
+  FjVtab *table = (FjVtab *)vtab;
+  const int code =
+      fj_eponymous_open(sizeof(FjCursor) + table->column_count * sizeof(CursorColumn), cursor);
   if (code != SQLITE_OK) return code;
   /* SQLite sets this only later, and closes the cursor without it if memory runs out. */
-  (*cursor)->pVtab = &vtab->base;
-  vtab->opened = (FjCursor *)*cursor;
+  (*cursor)->pVtab = vtab;
+  table->opened = (FjCursor *)*cursor;
+  if (table->registration) table->registration->opened = (uintptr_t)*cursor;
   return SQLITE_OK;
-}
-
-void *fj_cursor_extra(sqlite3_vtab_cursor *cursor) {
-  return ((FjCursor *)cursor)->columns + ((FjVtab *)cursor->pVtab)->column_count;
 }
 
 /* Each run of a correlated subquery opens a new cursor and then closes the old one, which passes on
@@ -37,6 +37,7 @@ void *fj_cursor_extra(sqlite3_vtab_cursor *cursor) {
 int fj_cursor_close(sqlite3_vtab_cursor *cursor) {
   FjCursor *own = (FjCursor *)cursor;
   FjVtab *vtab = (FjVtab *)cursor->pVtab;
+  const uintptr_t address = (uintptr_t)cursor;
   FjCursor *heir = vtab->opened;
   vtab->opened = NULL;
   if (heir && heir != own && own->scan &&
@@ -45,7 +46,9 @@ int fj_cursor_close(sqlite3_vtab_cursor *cursor) {
   } else {
     fj_join_scan_free(own->scan);
   }
+  fj_arguments_release(&own->arguments);
   sqlite3_free(own);
+  if (vtab->registration) fj_registry_cursor_closed(vtab->registration, address);
   return SQLITE_OK;
 }
 
@@ -64,22 +67,43 @@ static __attribute__((noinline)) int cursor_load(FjCursor *cursor) {
   return cursor_report(cursor);
 }
 
-bool fj_cursor_has_scan(sqlite3_vtab_cursor *cursor, const FjArguments *arguments,
-                        const char *strategy) {
-  const FjJoinScan *scan = ((FjCursor *)cursor)->scan;
-  return scan && fj_join_scan_is(scan, arguments, strategy);
+/* The function form's part of xFilter. It holds the arguments and, unless the cursor already has
+** their scan, binds `*join` and checks it against the table's columns. Returns SQLite's code. */
+static int cursor_bind_call(FjCursor *cursor, FjRegistration *registration, int number,
+                            const char *strategy, sqlite3_value **values, FjBoundJoin **join) {
+  FjHeldArguments *held = &cursor->arguments;
+  registration->opened = 0;
+  const bool same = fj_arguments_same(held, number, values);
+  if (same && fj_join_scan_is(cursor->scan, &held->text, strategy)) return SQLITE_OK;
+  FjCall call;
+  fj_call_init(&call, registration->connection);
+  if ((same || fj_function_hold(&call, registration, held, number, values)) &&
+      !fj_join_scan_is(cursor->scan, &held->text, strategy)) {
+    *join = fj_function_bind(&call, registration, &held->text, number,
+                             fj_strategy_read(NULL, strategy).used);
+  }
+  fj_call_finish(&call);
+  return fj_call_report_running(&call, "fjoin", cursor->base.pVtab);
 }
 
-int fj_cursor_filter(sqlite3_vtab_cursor *cursor, const FjArguments *arguments,
-                     FjBoundJoin *bound_join, const char *strategy, sqlite3_value **values) {
+int fj_cursor_filter(sqlite3_vtab_cursor *cursor, int number, const char *strategy, int count,
+                     sqlite3_value **values) {
+  (void)count;
   FjCursor *own = (FjCursor *)cursor;
   FjVtab *vtab = (FjVtab *)cursor->pVtab;
+  const FjArguments *arguments = vtab->registration ? &own->arguments.text : &vtab->arguments;
+  FjBoundJoin *join = NULL;
+  if (vtab->registration) {
+    const int code = cursor_bind_call(own, vtab->registration, number, strategy, values, &join);
+    if (code != SQLITE_OK) return code;
+    values += fj_arguments_taken(number);
+  }
   vtab->opened = NULL;
   own->row = own->count = 0;
-  if (bound_join || !fj_cursor_has_scan(cursor, arguments, strategy)) {
+  if (join || !fj_join_scan_is(own->scan, arguments, strategy)) {
     fj_join_scan_free(own->scan);
     memset(own->columns, 0, vtab->column_count * sizeof *own->columns);
-    own->scan = fj_join_scan_new(vtab, arguments, bound_join, strategy);
+    own->scan = fj_join_scan_new(vtab, arguments, join, strategy);
     if (!own->scan) return SQLITE_NOMEM;
   }
   return fj_join_scan_start(own->scan, values) ? cursor_load(own) : cursor_report(own);
@@ -105,7 +129,7 @@ static __attribute__((noinline)) int cursor_other_column(FjCursor *cursor, sqlit
   if (vtab->columns[column].name) {
     fj_join_scan_lacks(cursor->scan, (uint32_t)column);
   } else {
-    vtab->own_column(&cursor->base, result, column);
+    fj_arguments_echo(&cursor->arguments, result, column);
   }
   return cursor_report(cursor);
 }

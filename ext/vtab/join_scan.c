@@ -7,7 +7,7 @@
 #include "src/base/parallel.h"
 
 bool fj_join_scan_is(const FjJoinScan *scan, const FjArguments *arguments, const char *strategy) {
-  return fj_ok(&scan->call.context) && fj_same_arguments(&scan->arguments, arguments) &&
+  return scan && fj_ok(&scan->call.context) && fj_same_arguments(&scan->arguments, arguments) &&
          strcmp(scan->strategy.text, strategy) == 0;
 }
 
@@ -20,7 +20,7 @@ static const FjBoundSource *output_without_rowid(const FjBoundJoin *join, const 
 ** function form has checked the columns for which that matters. */
 static bool scan_has_changed(const FjVtab *vtab, uint32_t column, const FjOutput *output) {
   const FjField *declared = &vtab->columns[column];
-  return !vtab->own_column &&
+  return !vtab->registration &&
          (fj_affinity_class(declared->affinity) != fj_affinity_class(output->field.affinity) ||
           !fj_same_name(declared->collation, output->field.collation));
 }
@@ -44,7 +44,7 @@ bool fj_join_scan_lacks(FjJoinScan *scan, uint32_t column) {
                      name);
     }
   }
-  const char *cure = scan->vtab->own_column
+  const char *cure = scan->vtab->registration
                          ? "if it is another table's, write it as t.name"
                          : "if its sources have changed, drop the table and create it again";
   return fj_fail(&scan->call.context, FJ_ERROR, "the join has no column %s; %s", name, cure);
@@ -67,7 +67,7 @@ static void scan_match_columns(FjJoinScan *scan, uint64_t used) {
         !scan_has_changed(vtab, c, &join->outputs[output])) {
       scan->declared[scan->width] = c;
       scan->outputs[scan->width++] = output;
-    } else if (c < FJ_LAST_USED_BIT && (found || !vtab->own_column)) {
+    } else if (c < FJ_LAST_USED_BIT && (found || !vtab->registration)) {
       /* The last bit cannot tell which later columns are used, and the function form's table may
       ** have other calls' columns. Those fail only if they are read. */
       fj_join_scan_lacks(scan, c);
@@ -111,8 +111,7 @@ FjJoinScan *fj_join_scan_new(const FjVtab *vtab, const FjArguments *arguments, F
   scan->changes = sqlite3_total_changes64(scan->call.db);
   scan->join = join ? join : fj_bind_join(&scan->call, arguments);
   for (uint32_t a = 0; a < FJ_ARGUMENT_COUNT; a++) {
-    const char *text = arguments->texts[a];
-    if (text) scan->arguments.texts[a] = fj_arena_text(&scan->arena, text, strlen(text));
+    scan->arguments.texts[a] = fj_arena_copy(&scan->arena, arguments->texts[a]);
   }
   scan->strategy = fj_strategy_read(&scan->arena, strategy);
   if (!fj_ok(&scan->call.context)) return scan;

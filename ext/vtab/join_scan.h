@@ -36,6 +36,7 @@ typedef struct FjJoinScan {
 FjJoinScan *fj_join_scan_new(const FjVtab *vtab, const FjArguments *arguments, FjBoundJoin *join,
                              const char *strategy);
 void fj_join_scan_free(FjJoinScan *scan);
+/* Whether the scan, which may be NULL, can serve another turn with these. */
 bool fj_join_scan_is(const FjJoinScan *scan, const FjArguments *arguments, const char *strategy);
 
 /* Starts a turn, with a value for each of the strategy's terms. */

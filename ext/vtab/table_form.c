@@ -15,13 +15,6 @@
 /* Where the parts of the statement are in xConnect's argv. */
 enum { TABLE_SCHEMA = 1, TABLE_NAME, TABLE_LEFT, TABLE_RIGHT, TABLE_ON, TABLE_OPTIONS };
 
-typedef struct JoinTable {
-  FjVtab vtab;
-  FjArguments arguments;
-  FjArenaBlock *texts; /* what those point to */
-  bool has_columns;    /* false if the join could not be bound when the table was connected */
-} JoinTable;
-
 /* What argv[from] to argv[to - 1] stand for, joined with commas. NULL if there are only NULLs. */
 static const char *table_argument(FjArena *arena, const char *const *argv, int from, int to) {
   const char *joined = NULL;
@@ -31,23 +24,6 @@ static const char *table_argument(FjArena *arena, const char *const *argv, int f
     joined = fj_arena_format(arena, "%s%s%s", joined, joined ? ", " : "", part);
   }
   return joined;
-}
-
-static JoinTable *table_new(FjCall *call, int argc, const char *const *argv) {
-  JoinTable *table = fj_alloc_zeroed(&call->context, 1, sizeof *table);
-  if (!table) return NULL;
-  table->vtab.connection = fj_connection_retain(call->connection);
-  FjArena arena = {.context = &call->context};
-  FjArguments *arguments = &table->arguments;
-  arguments->left = table_argument(&arena, argv, TABLE_LEFT, FJ_MIN(argc, TABLE_RIGHT));
-  arguments->right = table_argument(&arena, argv, TABLE_RIGHT, FJ_MIN(argc, TABLE_ON));
-  arguments->on = table_argument(&arena, argv, TABLE_ON, FJ_MIN(argc, TABLE_OPTIONS));
-  arguments->options = table_argument(&arena, argv, TABLE_OPTIONS, argc);
-  if (!fj_same_name(argv[TABLE_SCHEMA], "temp")) {
-    arguments->home = fj_arena_copy(&arena, argv[TABLE_SCHEMA]);
-  }
-  table->texts = arena.blocks;
-  return table;
 }
 
 /* Whether a failure is temporary and no fault of the schema, so that trying again may work. */
@@ -68,8 +44,7 @@ static void table_bind_pinned(void *state) {
   creation->join = fj_bind_join(creation->call, creation->arguments);
 }
 
-static void table_declare(FjCall *call, JoinTable *table, bool creating) {
-  table->arguments.reopened = !creating;
+static void table_declare(FjCall *call, FjArena *arena, FjVtab *table, bool creating) {
   TempCreation creation = {call, .arguments = &table->arguments};
   /* Finding that another connection has changed a database makes SQLite discard the temp schema
   ** too, and with it the table that is being created. So that is put off until the next statement,
@@ -83,9 +58,9 @@ static void table_declare(FjCall *call, JoinTable *table, bool creating) {
   const FjStatus status = call->context.status;
   const FjOutput *columns = NULL;
   uint32_t count = 1;
+  table->unbound = !creation.join;
   if (creation.join) {
-    table->has_columns = true;
-    table->vtab.order = fj_order_of(creation.join);
+    table->order = fj_order_of(creation.join);
     columns = creation.join->outputs;
     count = creation.join->output_count;
   } else if (creating ? pinned && status == SQLITE_SCHEMA : !table_failure_is_passing(status)) {
@@ -98,60 +73,40 @@ static void table_declare(FjCall *call, JoinTable *table, bool creating) {
   /* A stored join can do no more than a stored view. Any other may read files. */
   const int safety = table->arguments.home ? SQLITE_VTAB_INNOCUOUS : SQLITE_VTAB_DIRECTONLY;
   if (columns && fj_declare_columns(call, "the result's columns", columns, count, safety)) {
-    fj_vtab_keep_columns(call, &table->vtab, columns, count, 0);
+    fj_vtab_keep_columns(arena, table, columns, count, 0);
   }
   fj_bound_join_free(creation.join);
 }
 
-int fj_table_form_connect(FjConnection *connection, bool creating, int argc,
-                          const char *const *argv, sqlite3_vtab **vtab, char **error) {
-  FjCall call;
-  fj_call_init(&call, connection);
+void fj_table_form_connect(FjCall *call, FjArena *arena, FjVtab *table, bool creating, int argc,
+                           const char *const *argv) {
   if (creating && argc <= TABLE_RIGHT) {
-    fj_fail(&call.context, FJ_ERROR,
+    fj_fail(&call->context, FJ_ERROR,
             "the arguments (left, right, on, options) are missing; write, for example, "
             "CREATE VIRTUAL TABLE temp.j USING fjoin('q', 'p', 'id', 'left')");
   }
-  JoinTable *table = table_new(&call, argc, argv);
-  if (table && fj_ok(&call.context)) table_declare(&call, table, creating);
-  const int code = fj_call_report(&call, "fjoin", error);
-  fj_call_finish(&call);
-  if (table && code == SQLITE_OK) *vtab = &table->vtab.base;
-  if (table && code != SQLITE_OK) fj_table_form_disconnect(&table->vtab.base);
-  return code;
-}
-
-int fj_table_form_disconnect(sqlite3_vtab *vtab) {
-  JoinTable *table = (JoinTable *)vtab;
-  FjConnection *connection = table->vtab.connection;
-  fj_vtab_clear(&table->vtab);
-  fj_arena_free(table->texts);
-  fj_host_free(table);
-  fj_connection_release(connection);
-  return SQLITE_OK;
+  FjArguments *arguments = &table->arguments;
+  arguments->left = table_argument(arena, argv, TABLE_LEFT, FJ_MIN(argc, TABLE_RIGHT));
+  arguments->right = table_argument(arena, argv, TABLE_RIGHT, FJ_MIN(argc, TABLE_ON));
+  arguments->on = table_argument(arena, argv, TABLE_ON, FJ_MIN(argc, TABLE_OPTIONS));
+  arguments->options = table_argument(arena, argv, TABLE_OPTIONS, argc);
+  if (!fj_same_name(argv[TABLE_SCHEMA], "temp")) {
+    arguments->home = fj_arena_copy(arena, argv[TABLE_SCHEMA]);
+  }
+  arguments->reopened = !creating;
+  if (fj_ok(&call->context)) table_declare(call, arena, table, creating);
 }
 
 /* A table without its columns fails in xBestIndex. Waiting for xFilter would let WHERE "a" = 1, in
 ** which "a" has become a string, pass for a query with no rows. */
-static int table_refuse(JoinTable *table) {
+int fj_table_form_refuse(FjVtab *table) {
   FjCall call;
-  fj_call_init(&call, table->vtab.connection);
+  fj_call_init(&call, table->connection);
   fj_bound_join_free(fj_bind_join(&call, &table->arguments));
   fj_fail(&call.context, FJ_ERROR,
           "this join's sources could not be read when it was first used, so it has no columns; "
           "open the database again, or drop the table and create it again");
-  const int code = fj_call_report_planning(&call, "fjoin", &table->vtab.base);
+  const int code = fj_call_report_planning(&call, "fjoin", &table->base);
   fj_call_finish(&call);
   return code;
-}
-
-int fj_table_form_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
-  JoinTable *table = (JoinTable *)vtab;
-  return table->has_columns ? fj_vtab_best_index(&table->vtab, info, 0, true) : table_refuse(table);
-}
-
-int fj_table_form_filter(sqlite3_vtab_cursor *cursor, const char *strategy,
-                         sqlite3_value **values) {
-  const JoinTable *table = (JoinTable *)cursor->pVtab;
-  return fj_cursor_filter(cursor, &table->arguments, NULL, strategy, values);
 }

@@ -6,34 +6,16 @@ enum { MOST_OUTER_TERMS = 8 };
 ** be. */
 #define ASSUMED_ROWS 1e6
 
-static const char *vtab_keep_text(char **room, const char *text) {
-  const size_t size = strlen(text) + 1;
-  *room += size;
-  return memcpy(*room - size, text, size);
-}
-
-bool fj_vtab_keep_columns(FjCall *call, FjVtab *vtab, const FjOutput *outputs, uint32_t count,
+void fj_vtab_keep_columns(FjArena *arena, FjVtab *vtab, const FjOutput *outputs, uint32_t count,
                           uint32_t own) {
-  size_t size = count * sizeof *vtab->columns;
-  for (uint32_t c = 0; c < count; c++) {
-    size += strlen(outputs[c].field.name) + 1 + strlen(outputs[c].field.collation) + 1;
-  }
-  vtab->columns = fj_alloc(&call->context, size, 1);
-  if (!vtab->columns) return false;
+  vtab->columns = fj_arena_alloc(arena, count, sizeof *vtab->columns);
   vtab->column_count = count;
-  char *room = (char *)(vtab->columns + count);
-  for (uint32_t c = 0; c < count; c++) {
-    vtab->columns[c] = (FjField){.affinity = outputs[c].field.affinity,
-                                 .collation = vtab_keep_text(&room, outputs[c].field.collation)};
-    if (c >= own) vtab->columns[c].name = vtab_keep_text(&room, outputs[c].field.name);
+  for (uint32_t c = 0; vtab->columns && c < count; c++) {
+    const FjField *field = &outputs[c].field;
+    vtab->columns[c] = (FjField){.name = c < own ? NULL : fj_arena_copy(arena, field->name),
+                                 .affinity = field->affinity,
+                                 .collation = fj_arena_copy(arena, field->collation)};
   }
-  return true;
-}
-
-void fj_vtab_clear(FjVtab *vtab) {
-  fj_host_free(vtab->columns);
-  vtab->columns = NULL;
-  vtab->column_count = 0;
 }
 
 FjOrder fj_order_of(const FjBoundJoin *join) {

@@ -1,4 +1,4 @@
-/* What the virtual tables of a join's two forms share: their declared columns, and xBestIndex. */
+/* The virtual table of a join, in either form: its declared columns, and xBestIndex. */
 #ifndef FJ_VTAB_H
 #define FJ_VTAB_H
 
@@ -14,25 +14,24 @@ typedef struct FjOrder {
 FjOrder fj_order_of(const FjBoundJoin *join);
 
 typedef struct FjCursor FjCursor;
+typedef struct FjRegistration FjRegistration;
 
-/* The start of each form's sqlite3_vtab. Zero it, set `connection` and call
-** fj_vtab_keep_columns. */
 typedef struct FjVtab {
   sqlite3_vtab base;
   FjConnection *connection;
+  FjArenaBlock *blocks;         /* that hold this table, its columns and its arguments */
+  FjRegistration *registration; /* NULL except in the function form, whose cursors have arguments */
+  FjArguments arguments;        /* of the table form */
+  bool unbound;                 /* those could not be bound when the table was connected */
   uint32_t column_count;
-  /* The declared columns. One with a NULL name is the form's own. */
-  FjField *columns;
-  /* xColumn for those. Only the function form has any. */
-  void (*own_column)(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column);
+  FjField *columns; /* as declared; those for the function form's arguments have a NULL name */
   FjOrder order;    /* whose outputs are numbered as the table's columns are */
   FjCursor *opened; /* the newest cursor, until it is first used */
 } FjVtab;
 
-/* Notes the columns that have been declared. The first `own` are the form's own. */
-bool fj_vtab_keep_columns(FjCall *call, FjVtab *vtab, const FjOutput *outputs, uint32_t count,
+/* Copies the columns that have been declared. The first `own` are for arguments. */
+void fj_vtab_keep_columns(FjArena *arena, FjVtab *vtab, const FjOutput *outputs, uint32_t count,
                           uint32_t own);
-void fj_vtab_clear(FjVtab *vtab);
 
 /* The common part of xBestIndex. It sets idxStr and the costs, leaves idxNum to the form, and
 ** numbers the values that it wants after the form's first `taken`. Without `ordered`, the table's
