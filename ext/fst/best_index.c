@@ -68,7 +68,18 @@ static void fst_consider_column(FstChooser *chooser, int at) {
   chooser->given *= share;
 }
 
-/* Only where nothing else could drop or reorder rows. */
+/* Before 3.46, SQLite offers a virtual table an OFFSET in two cases where skipping rows is wrong:
+** in each arm of a UNION ALL, and beside a WHERE term such as `a < b` that it does not show the
+** table. xBestIndex can see neither. So on those versions the table takes only an OFFSET that would
+** be slow to count through, and the cursor checks the statement once it runs. `literal` is NULL
+** unless the number is written in the query. */
+static bool fst_offset_is_worth_taking(sqlite3_value *literal) {
+  enum { SLOW_TO_COUNT = 1000000 };
+  return !fj_offset_may_be_misoffered() ||
+         (literal && sqlite3_value_int64(literal) >= SLOW_TO_COUNT);
+}
+
+/* Takes an OFFSET only where nothing else could drop or reorder rows. */
 static void fst_consider_offset(FstChooser *chooser, int arguments) {
   sqlite3_index_info *info = chooser->offer.info;
   if (info->nOrderBy > 0 && !info->orderByConsumed) return;
@@ -80,13 +91,19 @@ static void fst_consider_offset(FstChooser *chooser, int arguments) {
     if (op != SQLITE_INDEX_CONSTRAINT_OFFSET && op != SQLITE_INDEX_CONSTRAINT_LIMIT) return;
     if (op == SQLITE_INDEX_CONSTRAINT_OFFSET && info->aConstraint[i].usable) offset = i;
   }
-  if (offset >= 0 && fj_fst_offset_is_worth_taking(fj_offer_literal(&chooser->offer, offset))) {
+  if (offset >= 0 && fst_offset_is_worth_taking(fj_offer_literal(&chooser->offer, offset))) {
     fst_take(chooser, offset, true);
   }
 }
 
-int fj_fst_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info, int taken) {
+int fj_fst_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   const FjFstTable *table = (const FjFstTable *)vtab;
+  FjRegistration *registration = table->registration;
+  bool borrows = false;
+  const int code =
+      registration ? fj_function_best_index(registration, vtab, info, &borrows) : SQLITE_OK;
+  if (code != SQLITE_OK) return code;
+  const int taken = fj_arguments_taken(info->idxNum);
   FstChooser chooser = {table, fj_offer_begin(table->connection, info, taken, 0),
                         .tested = (double)table->rows, .given = (double)table->rows};
   for (int i = 0; i < info->nConstraint; i++) {
@@ -103,5 +120,6 @@ int fj_fst_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info, int taken) {
   fst_consider_offset(&chooser, taken);
   info->estimatedRows = (sqlite3_int64)chooser.given + 1;
   info->estimatedCost = FST_SEEK_COST + chooser.tested / FST_TESTS_PER_ROW + chooser.given;
+  if (registration && taken == 0) info->estimatedCost = FJ_PROHIBITIVE_COST; /* it lacks the path */
   return fj_offer_end(&chooser.offer);
 }

@@ -93,8 +93,9 @@ static bool fst_cursor_open_file(FstCursor *cursor) {
   FjFstTable *table = cursor->table;
   FjFstFile *file = cursor->scan.file = fj_fst_open_screened(context, cursor->path);
   if (!file) return false;
-  FjFstSchema now;
-  if (fj_fst_schema_require(context, file, cursor->path, &now) && table->schema.count == 0) {
+  FjArena arena = {.context = context};
+  const FjFieldList now = fj_fst_schema_require(&arena, file, cursor->path);
+  if (now.count > 0 && table->schema.count == 0) {
     fj_fail(context, FJ_ERROR,
             "'%s' could not be made a table when this connection first tried; reopen the database, "
             "or drop the table and create it again",
@@ -103,13 +104,13 @@ static bool fst_cursor_open_file(FstCursor *cursor) {
   cursor->outputs = fj_alloc_zeroed(context, table->schema.count, sizeof *cursor->outputs);
   for (uint32_t i = 0; cursor->outputs && i < table->schema.count; i++) {
     const FjField *declared = &table->schema.fields[i];
-    const uint32_t field = fj_fst_schema_find(&now, declared->name);
+    const uint32_t field = fj_names_find(&now.names, declared->name);
     /* The function form has checked the types that matter. */
-    const bool same = field != FJ_NO_FIELD &&
+    const bool same = field != FJ_NO_NAME &&
                       (table->registration || now.fields[field].affinity == declared->affinity);
     cursor->outputs[i].field = same ? field : FJ_NO_FIELD;
   }
-  fj_fst_schema_free(&now);
+  fj_arena_free(arena.blocks);
   if (fj_fst_stamp_holds(&table->zones.stamp, fj_fst_stamp(file))) fst_swap_zones(cursor);
   return fj_ok(context);
 }
@@ -223,11 +224,27 @@ static void fst_limit_rowids(FstCursor *cursor, FjFstTerm term) {
   }
 }
 
+/* Fails the call if a running statement has given an fst table an OFFSET wrongly, as older releases
+** of SQLite may: see fst_offset_is_worth_taking. */
+static bool fst_offset_check(FjCall *call) {
+  if (!fj_offset_may_be_misoffered()) return true;
+  for (sqlite3_stmt *each = NULL; (each = sqlite3_next_stmt(call->db, each));) {
+    const char *sql = sqlite3_sql(each);
+    if (sql && sqlite3_stmt_busy(each) && !sqlite3_stmt_isexplain(each) &&
+        !fj_offset_is_sound(call, sql, FJ_OFFSET_STRATEGY)) {
+      return fj_fail(&call->context, FJ_ERROR,
+                     "SQLite before 3.46 would miscount this query's OFFSET; write the number as a "
+                     "sum, as in OFFSET 1000000+0");
+    }
+  }
+  return fj_ok(&call->context);
+}
+
 static void fst_apply_term(FstCursor *cursor, const FjOuterTerm *outer) {
   FjContext *context = &cursor->call.context;
   if (outer->op == SQLITE_INDEX_CONSTRAINT_OFFSET) {
     const int64_t offset = sqlite3_value_int64(outer->value);
-    if (offset > 0 && fj_fst_offset_check(&cursor->call)) cursor->first = (uint64_t)offset;
+    if (offset > 0 && fst_offset_check(&cursor->call)) cursor->first = (uint64_t)offset;
     return;
   }
   FjFstTerm term = {.value = fst_numeric_value(cursor, outer->value)};
@@ -265,11 +282,17 @@ int fj_fst_cursor_filter(sqlite3_vtab_cursor *base, int number, const char *stra
   FstCursor *cursor = (FstCursor *)base;
   FjContext *context = &cursor->call.context;
   FjRegistration *registration = cursor->table->registration;
-  if (registration && fj_fst_function_filter(&cursor->call, registration, &cursor->arguments,
-                                             number, strategy, values)) {
+  FjHeldArguments *held = &cursor->arguments;
+  if (registration) registration->opened = 0;
+  if (registration && !fj_arguments_same(held, number, values)) {
+    /* Binding checks the file's columns against the table's. */
+    if (fj_function_hold(&cursor->call, registration, held, number, values)) {
+      const uint64_t used = fj_strategy_read(NULL, strategy).used;
+      fj_bound_join_free(fj_function_bind(&cursor->call, registration, &held->text, number, used));
+    }
     if (!fj_ok(context)) return fst_cursor_status(cursor);
     fst_cursor_close_file(cursor);
-    cursor->path = cursor->arguments.text.left;
+    cursor->path = held->text.left;
   }
   count -= fj_arguments_taken(number);
   values += fj_arguments_taken(number);

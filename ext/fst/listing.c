@@ -125,20 +125,15 @@ static void listing_add_row(FjContext *context, FjColumn *values, const FjValue 
   for (size_t i = 0; i < LISTING_WIDTH; i++) fj_column_append(context, values, row[i]);
 }
 
-/* NULL if there are none. */
-static char *listing_keys(FjCall *call, const FjFstFile *file) {
-  FjFstSchema schema;
-  sqlite3_str *keys = sqlite3_str_new(call->db);
-  if (fj_fst_schema_read(&call->context, file, &schema)) {
-    for (uint32_t i = 0; i < fj_fst_key_count(file); i++) {
-      sqlite3_str_appendf(keys, "%s%s", i > 0 ? ", " : "", schema.fields[fj_fst_key(file, i)].name);
-    }
+/* The names of the columns that the file is sorted by, or NULL if there are none. */
+static const char *listing_keys(FjArena *arena, const FjFstFile *file) {
+  if (!file || fj_fst_key_count(file) == 0) return NULL;
+  const FjFieldList schema = fj_fst_schema_read(arena, file);
+  sqlite3_str *keys = sqlite3_str_new(NULL);
+  for (uint32_t i = 0; schema.count > 0 && i < fj_fst_key_count(file); i++) {
+    sqlite3_str_appendf(keys, "%s%s", i > 0 ? ", " : "", schema.fields[fj_fst_key(file, i)].name);
   }
-  fj_fst_schema_free(&schema);
-  if (sqlite3_str_errcode(keys) != SQLITE_OK) fj_call_fail(call, sqlite3_str_errcode(keys), NULL);
-  if (sqlite3_str_length(keys) > 0) return sqlite3_str_finish(keys);
-  sqlite3_free(sqlite3_str_finish(keys));
-  return NULL;
+  return fj_arena_finish(arena, keys);
 }
 
 /* A file is read in a call of its own, so that its failure ends up in its row. */
@@ -149,15 +144,15 @@ static void listing_add_file(FjCall *call, void *values, const char *name, const
   if (!file && !fj_fst_file_at_fault(&attempt.context)) {
     fj_fail(&call->context, attempt.context.status, "%s", attempt.context.message);
   }
-  char *keys = file ? listing_keys(call, file) : NULL;
+  FjArena arena = {.context = &call->context};
   const FjValue row[LISTING_WIDTH] = {fj_text(name),
                                       fj_text(path),
                                       file ? fj_integer((int64_t)fj_fst_rows(file)) : fj_null(),
                                       file ? fj_integer(fj_fst_column_count(file)) : fj_null(),
-                                      fj_text(keys),
+                                      fj_text(listing_keys(&arena, file)),
                                       fj_text(file ? NULL : attempt.context.message)};
   listing_add_row(&call->context, values, row);
-  sqlite3_free(keys);
+  fj_arena_free(arena.blocks);
   fj_fst_close(file);
   fj_call_finish(&attempt);
 }
@@ -170,8 +165,8 @@ static void listing_columns(FjCall *call, const char *path, FjColumn *values) {
   FjContext *context = &call->context;
   FjFstFile *file = fj_fst_open_screened(context, path);
   if (!file) return;
-  FjFstSchema schema;
-  fj_fst_schema_read(context, file, &schema);
+  FjArena arena = {.context = context};
+  const FjFieldList schema = fj_fst_schema_read(&arena, file);
   for (uint32_t i = 0; i < schema.count && fj_tick(context, 0, 100); i++) {
     const FjFstField stored = fj_fst_field(file, i);
     const FjValue row[LISTING_WIDTH] = {
@@ -179,7 +174,7 @@ static void listing_columns(FjCall *call, const char *path, FjColumn *values) {
         fj_text(stored.r_class), fj_fst_timezone(file, i),       fj_text(stored.unit)};
     listing_add_row(context, values, row);
   }
-  fj_fst_schema_free(&schema);
+  fj_arena_free(arena.blocks);
   fj_fst_close(file);
 }
 

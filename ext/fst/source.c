@@ -41,14 +41,13 @@ static bool fst_add_fields(FjBinder *binder, FjSide side, const char *path, bool
   if (!(if_recognised ? fj_fst_recognise(context, path) : fj_fst_screen(context, path))) {
     return false;
   }
-  FjFstSchema schema = {0};
   FjFstFile *file = fj_fst_open(context, path);
-  if (file) fj_fst_schema_require(context, file, path, &schema);
+  if (!file) return false;
+  const FjFieldList schema = fj_fst_schema_require(&binder->arena, file, path);
   fj_fst_close(file);
   for (uint32_t i = 0; i < schema.count && fj_ok(context); i++) {
     fj_fields_add(binder, side, schema.fields[i]);
   }
-  fj_fst_schema_free(&schema);
   return fj_ok(context);
 }
 

@@ -3,6 +3,8 @@
 #include "ext/vtab/declare.h"
 
 enum { FST_FIRST_ARGUMENT = 3 };
+/* For estimates, where a statement does not give the function form just one file. */
+enum { ASSUMED_FILE_ROWS = 1000000 };
 
 int fj_fst_disconnect(sqlite3_vtab *vtab) {
   FjFstTable *table = (FjFstTable *)vtab;
@@ -10,35 +12,35 @@ int fj_fst_disconnect(sqlite3_vtab *vtab) {
   fj_call_init(&call, table->connection);
   fj_fst_zones_free(&call.context, &table->zones);
   fj_call_finish(&call);
-  fj_fst_schema_free(&table->schema);
-  sqlite3_free(table->path);
   if (table->registration) fj_registration_release(table->registration);
-  fj_host_free(table);
+  fj_arena_free(table->blocks);
   return SQLITE_OK;
 }
 
-void fj_fst_note_estimates(FjFstTable *table, const FjFstFile *file, uint32_t first) {
+/* For a table that has the file's columns from its column `first` on. */
+static void fst_note_estimates(FjFstTable *table, const FjFstFile *file, uint32_t first) {
   table->rows = fj_fst_rows(file);
   if (fj_fst_key_count(file) > 0) table->key = first + fj_fst_key(file, 0);
 }
 
-static bool fst_inspect(FjCall *call, FjFstTable *table) {
+static bool fst_inspect(FjCall *call, FjArena *arena, FjFstTable *table) {
   FjFstFile *file = fj_fst_open_screened(&call->context, table->path);
-  if (file && fj_fst_schema_require(&call->context, file, table->path, &table->schema)) {
-    const uint32_t most = (uint32_t)sqlite3_limit(call->db, SQLITE_LIMIT_COLUMN, -1);
-    if (table->schema.count > most) {
-      fj_fail(&call->context, FJ_ERROR,
-              "'%s' has %u columns, and this SQLite allows %u in a table; write fewer to a file",
-              table->path, table->schema.count, most);
-    }
-    fj_fst_note_estimates(table, file, 0);
+  if (!file) return false;
+  const FjFieldList schema = fj_fst_schema_require(arena, file, table->path);
+  const uint32_t most = (uint32_t)sqlite3_limit(call->db, SQLITE_LIMIT_COLUMN, -1);
+  if (schema.count > most) {
+    fj_fail(&call->context, FJ_ERROR,
+            "'%s' has %u columns, and this SQLite allows %u in a table; write fewer to a file",
+            table->path, schema.count, most);
+  } else {
+    table->schema = schema;
   }
+  fst_note_estimates(table, file, 0);
   fj_fst_close(file);
-  if (!fj_ok(&call->context)) fj_fst_schema_free(&table->schema);
   return fj_ok(&call->context);
 }
 
-static bool fst_declare(FjCall *call, const FjFstSchema *schema) {
+static void fst_declare(FjCall *call, const FjFieldList *schema) {
   static const FjField stand_in = {"unreadable", "", FJ_AFFINITY_BLOB, "BINARY"};
   const uint32_t count = FJ_MAX(schema->count, 1);
   FjOutput *columns = fj_alloc_zeroed(&call->context, count, sizeof *columns);
@@ -47,57 +49,62 @@ static bool fst_declare(FjCall *call, const FjFstSchema *schema) {
   }
   if (columns) fj_declare_columns(call, NULL, columns, count, SQLITE_VTAB_DIRECTONLY);
   fj_free(&call->context, columns);
-  return fj_ok(&call->context);
 }
 
-int fj_fst_connect(FjConnection *connection, bool creating, int count, const char *const *arguments,
+static void fst_connect_file(FjCall *call, FjArena *arena, FjFstTable *table, bool creating,
+                             const char *argument) {
+  table->path = fj_unquote(arena, argument, strlen(argument));
+  /* SQLite connects to a table in order to drop it, so a bad file fails only when it is read. */
+  if (table->path && !fst_inspect(call, arena, table) && !creating &&
+      fj_fst_file_at_fault(&call->context)) {
+    fj_call_recover(call);
+  }
+  fst_declare(call, &table->schema);
+}
+
+static void fst_connect_function(FjCall *call, FjArena *arena, FjFstTable *table,
+                                 FjRegistration *registration) {
+  if (!fj_function_connect(call, registration)) return;
+  const FjShape *shape = registration->shape;
+  table->registration = registration;
+  table->rows = ASSUMED_FILE_ROWS;
+  FjField *fields = fj_arena_alloc(arena, shape->count, sizeof *fields);
+  for (uint32_t i = 0; fields && i < shape->count; i++) {
+    const FjField *declared = &shape->columns[i].field;
+    fields[i] = (FjField){fj_arena_copy(arena, declared->name), .affinity = declared->affinity};
+  }
+  table->schema = (FjFieldList){fields, .count = shape->count};
+  if (!shape->only_call) return;
+  FjFstFile *file = fj_fst_open_screened(&call->context, shape->only_call->arguments.left);
+  if (file) fst_note_estimates(table, file, shape->own);
+  fj_fst_close(file);
+}
+
+int fj_fst_connect(sqlite3 *db, void *state, int count, const char *const *arguments,
                    sqlite3_vtab **vtab, char **error) {
+  FjRegistration *registration = state;
+  const FjConnectReason reason = fj_connect_reason(db, count, arguments);
   FjCall call;
-  fj_call_init(&call, connection);
-  FjContext *context = &call.context;
-  if (count != FST_FIRST_ARGUMENT + 1) {
-    fj_fail(context, FJ_ERROR, "give one argument, the file's path, as in USING fst('data.fst')");
+  fj_call_init(&call, registration->connection);
+  FjArena arena = {.context = &call.context};
+  FjFstTable *table = fj_arena_alloc(&arena, 1, sizeof *table);
+  if (!table) return SQLITE_NOMEM;
+  *table = (FjFstTable){.connection = call.connection, .key = FJ_NO_FIELD};
+  if (reason == FJ_CONNECT_FUNCTION) {
+    fst_connect_function(&call, &arena, table, registration);
+  } else if (count == FST_FIRST_ARGUMENT + 1) {
+    fst_connect_file(&call, &arena, table, reason == FJ_CONNECT_CREATE,
+                     arguments[FST_FIRST_ARGUMENT]);
+  } else {
+    fj_fail(&call.context, FJ_ERROR,
+            "give one argument, the file's path, as in USING fst('data.fst')");
   }
-  FjFstTable *table = fj_alloc(context, 1, sizeof *table);
-  if (table) {
-    const char *argument = arguments[FST_FIRST_ARGUMENT];
-    *table = (FjFstTable){.connection = connection, .key = FJ_NO_FIELD};
-    FjArena arena = {.context = context};
-    table->path = sqlite3_mprintf("%s", fj_unquote(&arena, argument, strlen(argument)));
-    if (!table->path) fj_fail_memory(context);
-    fj_arena_free(arena.blocks);
-    /* SQLite connects to a table in order to drop it, so a bad file fails only when it is read. */
-    if (fj_ok(context) && !fst_inspect(&call, table) && !creating &&
-        fj_fst_file_at_fault(context)) {
-      fj_call_recover(&call);
-    }
-    if (fj_ok(context) && fst_declare(&call, &table->schema)) {
-      *vtab = &table->base;
-    } else {
-      fj_fst_disconnect(&table->base);
-    }
-  }
+  table->blocks = arena.blocks;
   fj_call_finish(&call);
-  return fj_call_report(&call, "fst", error);
-}
-
-enum { OFFSET_SLOW_TO_COUNT = 1000000 };
-
-bool fj_fst_offset_is_worth_taking(sqlite3_value *literal) {
-  return !fj_offset_may_be_misoffered() ||
-         (literal && sqlite3_value_int64(literal) >= OFFSET_SLOW_TO_COUNT);
-}
-
-bool fj_fst_offset_check(FjCall *call) {
-  if (!fj_offset_may_be_misoffered()) return true;
-  for (sqlite3_stmt *each = NULL; (each = sqlite3_next_stmt(call->db, each));) {
-    const char *sql = sqlite3_sql(each);
-    if (sql && sqlite3_stmt_busy(each) && !sqlite3_stmt_isexplain(each) &&
-        !fj_offset_is_sound(call, sql, FJ_OFFSET_STRATEGY)) {
-      return fj_fail(&call->context, FJ_ERROR,
-                     "SQLite before 3.46 would miscount this query's OFFSET; write the number as a "
-                     "sum, as in OFFSET 1000000+0");
-    }
+  if (fj_ok(&call.context)) {
+    *vtab = &table->base;
+  } else {
+    fj_fst_disconnect(&table->base);
   }
-  return fj_ok(&call->context);
+  return fj_call_report(&call, "fst", error);
 }
