@@ -4,10 +4,9 @@
 
 #include <stdlib.h>
 
-#include "ext/common/eponymous.h"
-#include "ext/common/habits.h"
 #include "ext/common/writer.h"
 #include "ext/fst/schema.h"
+#include "ext/vtab/list_cursor.h"
 
 /* `name` is the file's, less its extension. */
 typedef void (*FolderVisitor)(FjCall *call, void *state, const char *name, const char *path);
@@ -108,22 +107,8 @@ enum { LISTING_ARGUMENT = 5, LISTING_WIDTH = 6 /* the values in a row, less the 
 
 typedef struct ListingKind {
   const char *function, *example, *declaration;
-  /* Appends each row's values. */
-  void (*list)(FjCall *call, const char *path, FjColumn *values);
+  void (*add_rows)(FjListCursor *cursor, const char *path);
 } ListingKind;
-
-typedef struct ListingCursor {
-  sqlite3_vtab_cursor base;
-  FjCall call;
-  const ListingKind *kind;
-  sqlite3_value *argument;
-  FjColumn values;
-  uint32_t row;
-} ListingCursor;
-
-static void listing_add_row(FjContext *context, FjColumn *values, const FjValue *row) {
-  for (size_t i = 0; i < LISTING_WIDTH; i++) fj_column_append(context, values, row[i]);
-}
 
 /* The names of the columns that the file is sorted by, or NULL if there are none. */
 static const char *listing_keys(FjArena *arena, const FjFstFile *file) {
@@ -137,7 +122,7 @@ static const char *listing_keys(FjArena *arena, const FjFstFile *file) {
 }
 
 /* A file is read in a call of its own, so that its failure ends up in its row. */
-static void listing_add_file(FjCall *call, void *values, const char *name, const char *path) {
+static void listing_add_file(FjCall *call, void *cursor, const char *name, const char *path) {
   FjCall attempt;
   fj_call_init(&attempt, call->connection);
   FjFstFile *file = fj_fst_open_screened(&attempt.context, path);
@@ -151,18 +136,18 @@ static void listing_add_file(FjCall *call, void *values, const char *name, const
                                       file ? fj_integer(fj_fst_column_count(file)) : fj_null(),
                                       fj_text(listing_keys(&arena, file)),
                                       fj_text(file ? NULL : attempt.context.message)};
-  listing_add_row(&call->context, values, row);
+  fj_list_add_row(cursor, row, LISTING_WIDTH);
   fj_arena_free(arena.blocks);
   fj_fst_close(file);
   fj_call_finish(&attempt);
 }
 
-static void listing_tables(FjCall *call, const char *folder, FjColumn *values) {
-  folder_visit(call, folder, listing_add_file, values);
+static void listing_tables(FjListCursor *cursor, const char *folder) {
+  folder_visit(&cursor->call, folder, listing_add_file, cursor);
 }
 
-static void listing_columns(FjCall *call, const char *path, FjColumn *values) {
-  FjContext *context = &call->context;
+static void listing_columns(FjListCursor *cursor, const char *path) {
+  FjContext *context = &cursor->call.context;
   FjFstFile *file = fj_fst_open_screened(context, path);
   if (!file) return;
   FjArena arena = {.context = context};
@@ -172,7 +157,7 @@ static void listing_columns(FjCall *call, const char *path, FjColumn *values) {
     const FjValue row[LISTING_WIDTH] = {
         fj_integer(i),           fj_text(schema.fields[i].name), fj_text(schema.fields[i].type),
         fj_text(stored.r_class), fj_fst_timezone(file, i),       fj_text(stored.unit)};
-    listing_add_row(context, values, row);
+    fj_list_add_row(cursor, row, LISTING_WIDTH);
   }
   fj_arena_free(arena.blocks);
   fj_fst_close(file);
@@ -219,64 +204,29 @@ static int listing_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   return code;
 }
 
-static int listing_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **result) {
-  const FjEponymous *table = (const FjEponymous *)vtab;
-  ListingCursor *cursor = sqlite3_malloc64(sizeof *cursor);
-  if (!cursor) return SQLITE_NOMEM;
-  *cursor = (ListingCursor){.kind = table->kind};
-  fj_call_init(&cursor->call, table->connection);
-  *result = &cursor->base;
-  return SQLITE_OK;
-}
-
-static int listing_close(sqlite3_vtab_cursor *base) {
-  ListingCursor *cursor = (ListingCursor *)base;
-  fj_column_free(&cursor->call.context, &cursor->values);
-  fj_call_finish(&cursor->call);
-  sqlite3_value_free(cursor->argument);
-  sqlite3_free(cursor);
-  return SQLITE_OK;
-}
-
 static int listing_filter(sqlite3_vtab_cursor *base, int number, const char *strategy, int count,
                           sqlite3_value **values) {
   (void)number, (void)strategy;
-  ListingCursor *cursor = (ListingCursor *)base;
-  const ListingKind *kind = cursor->kind;
+  FjListCursor *cursor = (FjListCursor *)base;
+  const ListingKind *kind = ((const FjEponymous *)base->pVtab)->kind;
+  sqlite3_value *argument = count > 0 ? values[0] : NULL;
   cursor->row = 0;
   fj_column_clear(&cursor->values);
-  sqlite3_value_free(cursor->argument);
-  cursor->argument = count > 0 ? sqlite3_value_dup(values[0]) : NULL;
-  if (count > 0 && !cursor->argument) return SQLITE_NOMEM;
-  const char *path = folder_path_argument(&cursor->call, kind->function, kind->example,
-                                          count > 0 ? values[0] : NULL);
-  if (path) kind->list(&cursor->call, path, &cursor->values);
+  fj_arguments_release(&cursor->arguments);
+  cursor->arguments.values[0] = sqlite3_value_dup(argument);
+  if (argument && !cursor->arguments.values[0]) return SQLITE_NOMEM;
+  const char *path = folder_path_argument(&cursor->call, kind->function, kind->example, argument);
+  if (path) kind->add_rows(cursor, path);
   return fj_call_report_running(&cursor->call, "fst", base->pVtab);
 }
 
-static int listing_next(sqlite3_vtab_cursor *base) {
-  ((ListingCursor *)base)->row++;
-  return SQLITE_OK;
-}
-
-static int listing_eof(sqlite3_vtab_cursor *base) {
-  const ListingCursor *cursor = (const ListingCursor *)base;
-  return cursor->row >= cursor->values.rows / LISTING_WIDTH;
-}
-
 static int listing_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column) {
-  const ListingCursor *cursor = (const ListingCursor *)base;
+  const FjListCursor *cursor = (const FjListCursor *)base;
   if (column == LISTING_ARGUMENT) {
-    sqlite3_result_value(result, cursor->argument);
+    fj_arguments_echo(&cursor->arguments, result, 0);
   } else {
-    const uint32_t at = (uint32_t)(column - (column > LISTING_ARGUMENT));
-    fj_result_value(result, fj_column_value(&cursor->values, cursor->row * LISTING_WIDTH + at));
+    fj_list_result(cursor, result, column - (column > LISTING_ARGUMENT));
   }
-  return SQLITE_OK;
-}
-
-static int listing_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
-  *rowid = ((const ListingCursor *)base)->row + 1;
   return SQLITE_OK;
 }
 
@@ -284,13 +234,13 @@ int fj_fst_listings_register(FjConnection *connection) {
   static const sqlite3_module module = {.xConnect = listing_connect,
                                         .xBestIndex = listing_best_index,
                                         .xDisconnect = fj_eponymous_disconnect,
-                                        .xOpen = listing_open,
-                                        .xClose = listing_close,
+                                        .xOpen = fj_list_open,
+                                        .xClose = fj_list_close,
                                         .xFilter = listing_filter,
-                                        .xNext = listing_next,
-                                        .xEof = listing_eof,
+                                        .xNext = fj_list_next,
+                                        .xEof = fj_list_eof,
                                         .xColumn = listing_column,
-                                        .xRowid = listing_rowid};
+                                        .xRowid = fj_list_rowid};
   int code = SQLITE_OK;
   for (size_t i = 0; i < FJ_COUNT(listing_kinds) && code == SQLITE_OK; i++) {
     code = fj_eponymous_register(connection, listing_kinds[i].function, &module);

@@ -1,20 +1,10 @@
 #include "ext/inspect/inspect.h"
 
-#include "ext/bind/sites.h"
-#include "ext/common/eponymous.h"
 #include "ext/common/writer.h"
 #include "ext/inspect/hint.h"
-#include "ext/vtab/arguments.h"
+#include "ext/vtab/list_cursor.h"
 
 enum { SUMMARY_ARGUMENTS = 2 }; /* their first column, after the item and the value */
-
-typedef struct SummaryCursor {
-  sqlite3_vtab_cursor base;
-  FjHeldArguments arguments;
-  FjColumn values; /* each row's item and then its value */
-  uint32_t row;
-  FjCall call;
-} SummaryCursor;
 
 static int summary_connect(sqlite3 *db, void *connection, int count, const char *const *arguments,
                            sqlite3_vtab **vtab, char **error) {
@@ -36,27 +26,11 @@ static int summary_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   return code;
 }
 
-static int summary_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor) {
-  const int code = fj_eponymous_open(sizeof(SummaryCursor), cursor);
-  if (code == SQLITE_OK)
-    fj_call_init(&((SummaryCursor *)*cursor)->call, ((FjEponymous *)vtab)->connection);
-  return code;
+static void summary_add(FjListCursor *cursor, const char *item, FjValue value) {
+  fj_list_add_row(cursor, (FjValue[]){fj_text(item), value}, SUMMARY_ARGUMENTS);
 }
 
-static int summary_close(sqlite3_vtab_cursor *base) {
-  SummaryCursor *cursor = (SummaryCursor *)base;
-  fj_column_free(&cursor->call.context, &cursor->values);
-  fj_arguments_release(&cursor->arguments);
-  sqlite3_free(cursor);
-  return SQLITE_OK;
-}
-
-static void summary_add(SummaryCursor *cursor, const char *item, FjValue value) {
-  fj_column_append(&cursor->call.context, &cursor->values, fj_text(item));
-  fj_column_append(&cursor->call.context, &cursor->values, value);
-}
-
-static void summary_compute(SummaryCursor *cursor, const FjBoundJoin *join) {
+static void summary_compute(FjListCursor *cursor, const FjBoundJoin *join) {
   static const char *const items[] = {
       "left_rows",  "right_rows",     "left_matched",    "right_matched", "left_only",
       "right_only", "left_null_keys", "right_null_keys", "pairs",         "result_rows"};
@@ -91,7 +65,7 @@ static void summary_compute(SummaryCursor *cursor, const FjBoundJoin *join) {
 static int summary_filter(sqlite3_vtab_cursor *base, int strategy, const char *text, int count,
                           sqlite3_value **values) {
   (void)text, (void)count;
-  SummaryCursor *cursor = (SummaryCursor *)base;
+  FjListCursor *cursor = (FjListCursor *)base;
   FjCall *call = &cursor->call;
   cursor->row = 0;
   if (fj_ok(&call->context) && fj_arguments_same(&cursor->arguments, strategy, values))
@@ -107,27 +81,13 @@ static int summary_filter(sqlite3_vtab_cursor *base, int strategy, const char *t
   return fj_call_report_running(call, "fjoin", base->pVtab);
 }
 
-static int summary_next(sqlite3_vtab_cursor *base) {
-  ((SummaryCursor *)base)->row++;
-  return SQLITE_OK;
-}
-
-static int summary_eof(sqlite3_vtab_cursor *base) {
-  return ((SummaryCursor *)base)->row >= ((SummaryCursor *)base)->values.rows / 2;
-}
-
 static int summary_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column) {
-  const SummaryCursor *cursor = (SummaryCursor *)base;
+  const FjListCursor *cursor = (FjListCursor *)base;
   if (column >= SUMMARY_ARGUMENTS) {
     fj_arguments_echo(&cursor->arguments, result, column - SUMMARY_ARGUMENTS);
   } else {
-    fj_result_value(result, fj_column_value(&cursor->values, cursor->row * 2 + (uint32_t)column));
+    fj_list_result(cursor, result, column);
   }
-  return SQLITE_OK;
-}
-
-static int summary_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
-  *rowid = ((SummaryCursor *)base)->row + 1;
   return SQLITE_OK;
 }
 
@@ -135,12 +95,12 @@ int fj_summary_register(FjConnection *connection) {
   static const sqlite3_module module = {.xConnect = summary_connect,
                                         .xBestIndex = summary_best_index,
                                         .xDisconnect = fj_eponymous_disconnect,
-                                        .xOpen = summary_open,
-                                        .xClose = summary_close,
+                                        .xOpen = fj_list_open,
+                                        .xClose = fj_list_close,
                                         .xFilter = summary_filter,
-                                        .xNext = summary_next,
-                                        .xEof = summary_eof,
+                                        .xNext = fj_list_next,
+                                        .xEof = fj_list_eof,
                                         .xColumn = summary_column,
-                                        .xRowid = summary_rowid};
+                                        .xRowid = fj_list_rowid};
   return fj_eponymous_register(connection, "fjoin_summary", &module);
 }
