@@ -308,7 +308,7 @@ bool fj_catalog_named(FjBinder *binder, FjSide side, const char *schema, const c
   /* SQLite searches temp, which is database 1, before main and the attached ones. */
   for (int rank = 0; (schema = sqlite3_db_name(db, rank < 2 ? 1 - rank : rank)); rank++) {
     if (is_table && !fj_catalog_has_table(binder, schema, name)) continue;
-    if (rank == 0 && !sqlite3_db_filename(db, schema)) continue; /* nothing is temporary yet */
+    if (rank == 0 && !fj_temp_is_open(db)) continue;
     if (catalog_in_schema(binder, side, schema, name)) return true;
     is_table = false;
   }

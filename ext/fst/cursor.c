@@ -115,7 +115,7 @@ static bool fst_cursor_open_file(FstCursor *cursor) {
   return fj_ok(context);
 }
 
-static bool fst_cursor_has_column(FstCursor *cursor, int32_t column) {
+static bool fst_cursor_has_column(FstCursor *cursor, uint32_t column) {
   const FjField *declared = &cursor->table->schema.fields[column];
   if (cursor->outputs[column].field != FJ_NO_FIELD) return true;
   /* The function form's table may have names that were only guessed, or are another call's. */
@@ -254,7 +254,7 @@ static void fst_apply_term(FstCursor *cursor, const FjOuterTerm *outer) {
     fst_limit_rowids(cursor, term);
     return;
   }
-  if (!fj_ok(context) || !fst_cursor_has_column(cursor, (int32_t)outer->column)) return;
+  if (!fj_ok(context) || !fst_cursor_has_column(cursor, outer->column)) return;
   term.field = cursor->outputs[outer->column].field;
   FjSpelt room;
   if (cursor->table->schema.fields[outer->column].affinity == FJ_AFFINITY_TEXT) {
@@ -345,7 +345,7 @@ __attribute__((noinline)) static int fst_cursor_load(FstCursor *cursor, sqlite3_
     fj_arguments_echo(&cursor->arguments, result, column);
     return SQLITE_OK;
   }
-  if (!fst_cursor_has_column(cursor, column) ||
+  if (!fst_cursor_has_column(cursor, (uint32_t)column) ||
       !fj_fst_scan_read(&cursor->scan, output->field, &output->values)) {
     return fst_cursor_status(cursor);
   }

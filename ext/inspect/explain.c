@@ -133,24 +133,24 @@ static void explain_condition(const FjPlan *plan, const FjPrinter *printer,
   if (condition == printer->join->as_of) explain_as_of(printer, condition);
 }
 
-static void explain_rule(const FjPrinter *printer, bool applies, const char *format, FjSide side) {
-  if (applies) sqlite3_str_appendf(printer->text, format, fj_side_name(side));
-}
-
 static void explain_rules(const FjPrinter *printer) {
   const FjRules *rules = &printer->join->rules;
   const FjSide driver = fj_rules_driver(rules);
   const FjSide sides[] = {driver, fj_other_side(driver)};
   for (size_t i = 0; i < FJ_COUNT(sides); i++) {
     const FjMult mult = rules->mult[sides[i]];
-    explain_rule(printer, mult == FJ_MULT_FIRST, "\nmult: each %s row keeps its first partner",
-                 sides[i]);
-    explain_rule(printer, mult == FJ_MULT_LAST, "\nmult: each %s row keeps its last partner",
-                 sides[i]);
+    if (mult == FJ_MULT_ALL) continue;
+    sqlite3_str_appendf(printer->text, "\nmult: each %s row keeps its %s partner",
+                        fj_side_name(sides[i]), mult == FJ_MULT_FIRST ? "first" : "last");
   }
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    explain_rule(printer, rules->at_most_one[side], "\nvalidate: no %s row has two partners", side);
-    explain_rule(printer, rules->at_least_one[side], "\nrequire: every %s row has a partner", side);
+    const char *name = fj_side_name(side);
+    if (rules->at_most_one[side]) {
+      sqlite3_str_appendf(printer->text, "\nvalidate: no %s row has two partners", name);
+    }
+    if (rules->at_least_one[side]) {
+      sqlite3_str_appendf(printer->text, "\nrequire: every %s row has a partner", name);
+    }
   }
 }
 

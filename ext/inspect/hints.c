@@ -25,24 +25,24 @@ static bool is_equality(const FjCondition *condition) {
 }
 
 static void hints_observe(void *state, FjSide side, const FjBatch *batch, uint32_t first) {
-  Noticed *hints = state;
-  const FjBoundJoin *join = hints->plan->join;
-  fj_time_hints_observe(hints->times, hints->plan, side, batch, first);
+  Noticed *noticed = state;
+  const FjBoundJoin *join = noticed->plan->join;
+  fj_time_hints_observe(noticed->times, noticed->plan, side, batch, first);
   for (uint32_t c = 0; c < join->condition_count; c++) {
     if (join->conditions[c].kind != FJ_CONDITION_COMPARE) continue;
-    const FjColumn *column = &batch->columns[hints->plan->conditions[c].term->columns[side]];
-    const FjColumn *stored = &batch->columns[fj_plan_operand_column(hints->plan, c, side)];
+    const FjColumn *column = &batch->columns[noticed->plan->conditions[c].term->columns[side]];
+    const FjColumn *stored = &batch->columns[fj_plan_operand_column(noticed->plan, c, side)];
     const bool equality = is_equality(&join->conditions[c]);
-    KeyTraits *traits = &hints->traits[c * 2 + side];
+    KeyTraits *traits = &noticed->traits[c * 2 + side];
     traits->seen |= column->seen;
-    hints->text |= equality && (column->seen & FJ_STRINGS);
+    noticed->text |= equality && (column->seen & FJ_STRINGS);
     for (uint32_t row = first; row < batch->rows; row++) {
       const FjValue value = fj_column_value(column, row);
       if (!traits->first[0] && value.type != FJ_NULL)
         fj_format_value(fj_column_value(stored, row), traits->first);
       if (traits->first[0] && !(column->seen & FJ_TEXT)) break;
       if (value.type != FJ_TEXT) continue;
-      hints->empty[side] |= equality && value.size == 0;
+      noticed->empty[side] |= equality && value.size == 0;
       if (!equality && fj_is_numeral(value) && traits->numerals++ == 0) {
         fj_format_value(fj_column_value(stored, row), traits->numeral);
       }
@@ -50,22 +50,22 @@ static void hints_observe(void *state, FjSide side, const FjBatch *batch, uint32
   }
 }
 
-static void hints_conclude(Noticed *hints, const FjStatistics *statistics) {
-  const FjBoundJoin *join = hints->plan->join;
-  fj_time_hints_conclude(hints->times);
-  const bool explained = hints->hints[FJ_HINT_DATE_SPELLINGS].count > 0 ||
-                         hints->hints[FJ_HINT_DATE_AND_NUMBER].count > 0;
+static void hints_conclude(Noticed *noticed, const FjStatistics *statistics) {
+  const FjBoundJoin *join = noticed->plan->join;
+  fj_time_hints_conclude(noticed->times);
+  const bool explained = noticed->hints[FJ_HINT_DATE_SPELLINGS].count > 0 ||
+                         noticed->hints[FJ_HINT_DATE_AND_NUMBER].count > 0;
   for (uint32_t c = 0; c < join->condition_count; c++) {
     const FjCondition *condition = &join->conditions[c];
-    const KeyTraits *left = &hints->traits[c * 2 + FJ_LEFT];
-    const KeyTraits *right = &hints->traits[c * 2 + FJ_RIGHT];
+    const KeyTraits *left = &noticed->traits[c * 2 + FJ_LEFT];
+    const KeyTraits *right = &noticed->traits[c * 2 + FJ_RIGHT];
     if (left->numerals + right->numerals > 0 && (left->numerals || (left->seen & FJ_NUMBERS)) &&
         (right->numerals || (right->seen & FJ_NUMBERS))) {
-      fj_hint_count(&hints->hints[FJ_HINT_TEXT_ORDER], left->numerals + right->numerals, condition,
-                    left->numerals ? left->numeral : left->first,
+      fj_hint_count(&noticed->hints[FJ_HINT_TEXT_ORDER], left->numerals + right->numerals,
+                    condition, left->numerals ? left->numeral : left->first,
                     right->numerals ? right->numeral : right->first);
     }
-    FjHint *nothing = &hints->hints[FJ_HINT_NOTHING_ALIKE];
+    FjHint *nothing = &noticed->hints[FJ_HINT_NOTHING_ALIKE];
     if (statistics->pairs == 0 && join->condition_count == 1 && is_equality(condition) &&
         left->first[0] && right->first[0] && !explained) {
       fj_hint_count(nothing, statistics->rows[FJ_LEFT], condition, left->first, right->first);
@@ -75,7 +75,7 @@ static void hints_conclude(Noticed *hints, const FjStatistics *statistics) {
 
 /* One of the two further joins. It gives each left row its first partner. */
 typedef struct Inquiry {
-  Noticed *hints;
+  FjHint *hints;
   const FjBoundJoin *asked;
   const FjPlan *plan;
   uint8_t *alone; /* a bit for each left row that has no partner as asked */
@@ -144,7 +144,7 @@ static void inquiry_judge(const Inquiry *inquiry, const FjPairs *pairs, uint32_t
     for (FjHintKind kind = 0; kind < FJ_HINT_KINDS; kind++) {
       if (!found[kind] || counted[kind]) continue;
       counted[kind] = true;
-      fj_hint_count_values(&inquiry->hints->hints[kind], condition, a, b);
+      fj_hint_count_values(&inquiry->hints[kind], condition, a, b);
     }
   }
 }
@@ -170,12 +170,12 @@ static void inquiry_run(Inquiry *inquiry, FjCall *call, const FjBoundJoin *join,
   fj_plan_free(plan);
 }
 
-static bool hints_investigate(Noticed *hints, FjCall *call, const FjBoundJoin *join,
+static bool hints_investigate(Noticed *noticed, FjCall *call, const FjBoundJoin *join,
                               const FjStatistics *statistics) {
   FjContext *context = &call->context;
-  const bool misses = hints->text && statistics->matched[FJ_LEFT] < statistics->rows[FJ_LEFT];
-  if (!misses && !(hints->empty[FJ_LEFT] && hints->empty[FJ_RIGHT])) return fj_ok(context);
-  Inquiry inquiry = {.hints = hints, .asked = join, .rows = statistics->rows[FJ_LEFT]};
+  const bool misses = noticed->text && statistics->matched[FJ_LEFT] < statistics->rows[FJ_LEFT];
+  if (!misses && !(noticed->empty[FJ_LEFT] && noticed->empty[FJ_RIGHT])) return fj_ok(context);
+  Inquiry inquiry = {.hints = noticed->hints, .asked = join, .rows = statistics->rows[FJ_LEFT]};
   inquiry.alone = fj_alloc_zeroed(context, inquiry.rows / 8 + 1, 1);
   FjCondition *conditions = fj_alloc(context, join->condition_count, sizeof *conditions);
   FjBoundJoin variant = *join;
@@ -192,7 +192,7 @@ static bool hints_investigate(Noticed *hints, FjCall *call, const FjBoundJoin *j
   static const FjHintKind near_misses[] = {FJ_HINT_CASE,    FJ_HINT_SPACES,   FJ_HINT_TYPE,
                                            FJ_HINT_ACCENTS, FJ_HINT_SPELLING, FJ_HINT_NUMERALS};
   for (size_t i = 0; i < FJ_COUNT(near_misses); i++) {
-    if (hints->hints[near_misses[i]].count > 0) hints->hints[FJ_HINT_NOTHING_ALIKE].count = 0;
+    if (noticed->hints[near_misses[i]].count > 0) noticed->hints[FJ_HINT_NOTHING_ALIKE].count = 0;
   }
   fj_free(context, conditions);
   fj_free(context, inquiry.alone);

@@ -183,10 +183,6 @@ void fj_print_condition(const FjPrinter *printer, const FjCondition *condition) 
   }
 }
 
-static FjAffinity plain_compared_affinity(FjAffinity given) {
-  return given == FJ_AFFINITY_INTEGER || given == FJ_AFFINITY_REAL ? FJ_AFFINITY_NUMERIC : given;
-}
-
 /* Sorting applies no affinity, and takes its collation from the right operand alone. */
 static void plain_sort_key(const FjPrinter *printer, const FjCondition *condition) {
   const FjBoundSource *source = &printer->join->sources[FJ_RIGHT];
@@ -195,7 +191,7 @@ static void plain_sort_key(const FjPrinter *printer, const FjCondition *conditio
                       node->kind == FJ_NODE_COLUMN && node->column.field != FJ_ROWID_FIELD;
   const FjField *field = stored ? &source->fields[node->column.field] : NULL;
   const bool converted = condition->affinity == FJ_AFFINITY_NONE ||
-                         (field && plain_compared_affinity(field->affinity) == condition->affinity);
+                         (field && fj_affinity_class(field->affinity) == condition->affinity);
   const char *key = condition->affinity == FJ_AFFINITY_TEXT
                         ? "iif(typeof($y) = 'blob', $y, CAST($y AS TEXT))"
                         : "iif($y = CAST($y AS NUMERIC), $y + 0, $y)";

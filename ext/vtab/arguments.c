@@ -24,11 +24,10 @@ const FjSignature fj_join_signature = {
         "temp.j USING fjoin(...)"};
 
 bool fj_same_arguments(const FjArguments *a, const FjArguments *b) {
-  uint32_t same = 0;
-  while (same < FJ_ARGUMENT_COUNT && fj_same_text(a->texts[same], b->texts[same])) {
-    same++;
+  for (int i = 0; i < FJ_ARGUMENT_COUNT; i++) {
+    if (!fj_same_text(a->texts[i], b->texts[i])) return false;
   }
-  return same == FJ_ARGUMENT_COUNT;
+  return true;
 }
 
 int fj_arguments_best_index(const FjSignature *signature, sqlite3_vtab *vtab,

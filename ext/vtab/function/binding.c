@@ -35,8 +35,7 @@ bool fj_binding_refuse(FjBinding *binding, const FjBoundCall *bound, const char 
   }
   sqlite3_str_appendf(text, "%s) and select from j",
                       list && strlen(list) <= MOST_QUOTED_BYTES ? list : "...");
-  const char *message = fj_arena_finish(&binding->binder.arena, text);
-  return message && fj_fail(&binding->binder.call->context, FJ_ERROR, "%s", message);
+  return fj_call_fail_built(binding->binder.call, text);
 }
 
 static bool binding_read_arguments(FjBinding *binding, FjBoundCall *bound) {
