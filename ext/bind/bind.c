@@ -1,4 +1,4 @@
-
+/* Runs the stages of binding, and gives the bound join the memory that they used. */
 #include "ext/bind/sites.h"
 #include "ext/bind/stages.h"
 

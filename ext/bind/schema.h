@@ -8,7 +8,8 @@
 
 #include "ext/common/host.h"
 
-/* Calls `work` with the schemas pinned. Returns whether the call is still ok. */
+/* Calls `work` with the schemas pinned, by way of the virtual table in trial.c. Returns whether the
+** call is still ok. */
 bool fj_schema_pin(FjCall *call, void (*work)(void *state), void *state);
 
 /* Whether the copy of this database's schema is out of date, or of any database's if `schema` is

@@ -111,8 +111,8 @@ FjSites fj_sites_find(FjBinder *binder, const char *functions, const char *sql) 
 const FjOutline *fj_view_with_sites(FjBinder *binder, const char *schema, const char *name) {
   SiteSearch search = {binder, .functions = fj_function_forms(binder)};
   sites_search_view(&search, schema, name);
-  /* A call in a view that is not written in still works if the function's own table can serve
-  ** it. */
+  /* If the authorizer hides the view's text, its calls cannot be given private tables. They still
+  ** work if the function's own table can serve them. */
   if (binder->call->context.status == SQLITE_AUTH) {
     fj_call_recover(binder->call);
     return NULL;

@@ -88,8 +88,11 @@ bool fj_names_anonymous_subquery(const char *qualifier);
 ** else any equality. If the order changes, a WHERE term on the hidden column is taken for the
 ** argument, and fj_function_bind refuses it for differing from the text of the call. */
 int fj_argument_constraint(const sqlite3_index_info *info, int column);
-/* SQLite honours `omit` for this many constraints, and tests the later ones again. A NULL argument
-** would fail that test, so among those it is refused. With a lower limit it would give no rows. */
+/* SQLite honours `omit` only for this many constraints, and tests the later ones again on each row.
+** NULL = NULL is not true, so a NULL argument among the later ones is refused. This habit does not
+** fail closed. If SQLite lowered the limit, a call with a NULL argument between the new limit and
+** this one would give no rows and no error. The test of this name passes NULL as the last omittable
+** constraint, and would then count no rows. */
 enum { FJ_OMITTABLE_CONSTRAINTS = 16 };
 
 /* A collation that orders text as BINARY does, though SQLite cannot know that. */

@@ -102,7 +102,8 @@ static void attach_function(sqlite3_context *result, int argument_count, sqlite3
   if (fj_call_report_result(&call, "fst", result) == SQLITE_OK) sqlite3_result_int64(result, count);
 }
 
-/* Both show five columns. The argument is the first hidden one, and one more follows it. */
+/* fst_tables and fst_columns each have five visible columns, and then two hidden ones, of which the
+** first is the argument. */
 enum { LISTING_ARGUMENT = 5, LISTING_WIDTH = 6 /* the values in a row, less the argument */ };
 
 typedef struct ListingKind {

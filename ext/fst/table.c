@@ -68,6 +68,7 @@ static void fst_connect_function(FjCall *call, FjArena *arena, FjFstTable *table
   const FjShape *shape = registration->shape;
   table->registration = registration;
   table->rows = ASSUMED_FILE_ROWS;
+  /* A private table's shape may be replaced, so what the cursors need of it is copied. */
   FjField *fields = fj_arena_alloc(arena, shape->count, sizeof *fields);
   for (uint32_t i = 0; fields && i < shape->count; i++) {
     const FjField *declared = &shape->columns[i].field;

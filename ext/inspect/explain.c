@@ -37,7 +37,8 @@ static void explain_epoch(const FjPrinter *printer) {
   sqlite3_str_appendf(printer->text, "\n    epoch: numbers are %s", numbers[epoch]);
 }
 
-/* Each pass has its own dimensions. One after a choice may no longer have the term at all. */
+/* Tells whether an inequality or a distance is indexed, which each pass decides for itself. Passes
+** that follow a choice of partner may join on that partner alone, and are left out. */
 static void explain_range(const FjPlan *plan, const FjPrinter *printer, const char *noun,
                           const FjTerm *term) {
   const FjJoinPlan *engine = &plan->engine;

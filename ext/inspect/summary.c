@@ -4,7 +4,8 @@
 #include "ext/inspect/hint.h"
 #include "ext/vtab/list_cursor.h"
 
-enum { SUMMARY_ARGUMENTS = 2 }; /* their first column, after the item and the value */
+/* The column of the first argument. Before it come each row's two values. */
+enum { SUMMARY_ARGUMENTS = 2 };
 
 static int summary_connect(sqlite3 *db, void *connection, int count, const char *const *arguments,
                            sqlite3_vtab **vtab, char **error) {

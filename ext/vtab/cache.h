@@ -1,5 +1,5 @@
-/* A whole result kept in memory, for a join that is the inner loop of another. It is indexed by the
-** outer terms' columns, so that each turn of the loop is one lookup. */
+/* A join's whole result, kept for an inner loop or for a statement that writes. If it fits in
+** memory it is indexed by the outer terms' columns, so that each turn of the loop is one lookup. */
 #ifndef FJ_CACHE_H
 #define FJ_CACHE_H
 

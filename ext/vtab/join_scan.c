@@ -75,8 +75,8 @@ static void scan_match_columns(FjJoinScan *scan, uint64_t used) {
   }
 }
 
-/* Makes each term's column count among the scan's values. A term is of no use if the column's
-** affinity is not the one that SQLite compares it under. */
+/* Renumbers each term's column, from the table's columns to the scan's values. A term is of no use,
+** and gets FJ_NO_FIELD, if the value's affinity is not the one that SQLite compares it under. */
 static void scan_match_terms(FjJoinScan *scan) {
   for (uint32_t t = 0; t < scan->strategy.term_count && fj_ok(&scan->call.context); t++) {
     FjOuterTerm *term = &scan->strategy.terms[t];

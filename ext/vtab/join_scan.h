@@ -23,7 +23,7 @@ typedef struct FjJoinScan {
   FjBoundJoin *join;
   uint32_t *declared, *outputs; /* each value's column in the table and in the bound join */
   uint32_t width;
-  FjStrategy strategy; /* whose terms' columns count among those values */
+  FjStrategy strategy; /* whose terms' columns are indexes into those two */
   FjScanState state;
   const FjPlan *plan;
   FjExecution *execution;
