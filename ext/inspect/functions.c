@@ -63,15 +63,16 @@ static void inspect_counters(sqlite3_context *result, int count, sqlite3_value *
   if (json) sqlite3_result_text(result, json, -1, sqlite3_free);
 }
 
-static int inspect_create(FjConnection *connection, const char *name,
+static int inspect_create(FjConnection *connection, const char *name, int count,
                           void (*function)(sqlite3_context *, int, sqlite3_value **)) {
-  return sqlite3_create_function_v2(connection->db, name, -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+  return sqlite3_create_function_v2(connection->db, name, count, SQLITE_UTF8 | SQLITE_DIRECTONLY,
                                     fj_connection_retain(connection), function, NULL, NULL,
                                     fj_connection_release);
 }
 
 int fj_inspect_register(FjConnection *connection) {
-  int code = inspect_create(connection, "fjoin_sql", inspect_sql);
-  if (code == SQLITE_OK) code = inspect_create(connection, "fjoin_counters", inspect_counters);
-  return code == SQLITE_OK ? inspect_create(connection, "fjoin_explain", inspect_explain) : code;
+  int code = inspect_create(connection, "fjoin_sql", -1, inspect_sql);
+  if (code == SQLITE_OK) code = inspect_create(connection, "fjoin_counters", 0, inspect_counters);
+  if (code == SQLITE_OK) code = inspect_create(connection, "fjoin_explain", -1, inspect_explain);
+  return code;
 }
