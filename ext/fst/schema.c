@@ -30,9 +30,8 @@ FjFieldList fj_fst_schema_read(FjArena *arena, const FjFstFile *file) {
   for (uint32_t i = 0; i < schema.count && fj_ok(arena->context); i++) {
     schema.fields[i] = fst_stored_field(arena, fj_fst_field(file, i));
     const char *name = schema.fields[i].name;
-    if (name && *name && !fj_names_have(&schema.names, name)) {
-      fj_names_put(arena, &schema.names, name, i);
-    }
+    if (!name) return (FjFieldList){0};
+    if (*name && !fj_names_have(&schema.names, name)) fj_names_put(arena, &schema.names, name, i);
   }
   for (uint32_t i = 0; i < schema.count && fj_tick(arena->context, 0, 10); i++) {
     if (fj_names_find(&schema.names, schema.fields[i].name) != i) fst_rename(arena, &schema, i);
