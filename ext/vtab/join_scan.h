@@ -23,7 +23,7 @@ typedef struct FjJoinScan {
   FjBoundJoin *join;
   uint32_t *declared, *outputs; /* each value's column in the table and in the bound join */
   uint32_t width;
-  FjStrategy strategy; /* whose terms' columns count among those values */
+  FjStrategy strategy; /* whose terms' columns are indexes into those two */
   FjScanState state;
   const FjPlan *plan;
   FjExecution *execution;
@@ -36,6 +36,7 @@ typedef struct FjJoinScan {
 FjJoinScan *fj_join_scan_new(const FjVtab *vtab, const FjArguments *arguments, FjBoundJoin *join,
                              const char *strategy);
 void fj_join_scan_free(FjJoinScan *scan);
+/* Whether the scan, which may be NULL, can serve another turn with these. */
 bool fj_join_scan_is(const FjJoinScan *scan, const FjArguments *arguments, const char *strategy);
 
 /* Starts a turn, with a value for each of the strategy's terms. */
