@@ -1,6 +1,9 @@
 /* Fuzzes the reader of instants with texts, one to a line. Besides crashes it looks for a batch
 ** that differs from single readings, an order that is not that of the canonical spellings, and an
 ** instant that SQLite reads differently. */
+
+/* This program opens the database, so it calls SQLite directly and not as an extension does. */
+#define SQLITE_CORE 1
 #include <math.h>
 #include <sqlite3.h>
 #include <stdlib.h>
