@@ -173,6 +173,7 @@ struct FjNode {
   uint32_t undecided; /* how many of its columns could still belong to either side */
   bool uses[2];       /* by FjSide, leaving out the undecided */
   bool is_row_value, is_star, has_collate, has_subquery, has_parameter;
+  bool is_in_list;  /* `a IN (b, c)` without NOT, whose children are a and then the list */
   bool is_in_table; /* `a IN table`, whose subquery has no node */
   bool is_merged;   /* COLUMN: the bare name of a key that both sources have */
   /* CALL: its children are the arguments, then any terms of an ORDER BY, then any filter. */
@@ -208,12 +209,17 @@ typedef enum FjConditionKind {
   FJ_CONDITION_CLOSEST, /* likewise */
   FJ_CONDITION_NEAR,
   FJ_CONDITION_NEAREST,
+  FJ_CONDITION_SCORE,  /* smallest or largest */
   FJ_CONDITION_FILTER, /* uses one side, or neither */
   FJ_CONDITION_THETA   /* any other use of both sides */
 } FjConditionKind;
 
 /* BETWEEN, overlaps, within, `*` and row-value equalities have become single comparisons, and a
-** plain `true` has become nothing. A near with two tolerances has become one for each direction. */
+** plain `true` has become nothing. A near with two tolerances has become one for each direction.
+**
+** A near or nearest on spans or places has become a condition for each coordinate. These parts
+** follow one another, and the first stands for them all. A span's first part measures from the left
+** end up to the right start, and its second from the left start down to the right end. */
 typedef struct FjCondition {
   FjConditionKind kind;
   const char *text; /* as the user wrote it, for messages */
@@ -227,25 +233,33 @@ typedef struct FjCondition {
   bool null_matches;     /* IS, or match.na: NULL matches NULL, and nothing else */
   bool has_collate;      /* an operand has COLLATE, so CLOSEST does not look for times in text */
 
+  /* NEAR and NEAREST. */
+  FjMetric metric;
+  uint32_t part, part_count;
+  FjDirection direction; /* from the left value to the right ones whose distance counts */
+
   /* NEAR. A constant tolerance is not negative. */
-  FjDirection direction; /* from the left value to the right ones that the tolerance limits */
-  FjValue tolerance;     /* between numbers; NULL if it came with a unit */
-  FjTime duration;       /* between instants or times of day */
+  FjValue tolerance; /* between numbers or places; NULL if it came with a unit of time */
+  FjTime duration;   /* between instants or times of day */
   const FjNode *varying_tolerance; /* instead of those two, an expression over `side` */
 
   /* For fjoin_sql: the comparison of COMPARE and CLOSEST, or a constant tolerance that is a
   ** number. */
   const FjNode *written;
 
-  const FjNode *predicate; /* FILTER and THETA */
+  /* FILTER and THETA. For SCORE it is the expression, which sorts by `collation`, and `comparison`
+  ** is FJ_LT for smallest and FJ_GT for largest. */
+  const FjNode *predicate;
   FjSide side; /* of a FILTER, where a constant counts as left, or a varying tolerance */
 } FjCondition;
 
 static inline bool fj_condition_has_operands(const FjCondition *condition) {
-  return condition->kind != FJ_CONDITION_FILTER && condition->kind != FJ_CONDITION_THETA;
+  return condition->kind != FJ_CONDITION_SCORE && condition->kind != FJ_CONDITION_FILTER &&
+         condition->kind != FJ_CONDITION_THETA;
 }
 
-/* For CLOSEST: whether the right value is at or below the left one. */
+/* For CLOSEST: whether the right value is at or below the left one. For it and for SCORE, the
+** largest value is then the best. */
 static inline bool fj_condition_looks_back(const FjCondition *condition) {
   return condition->comparison == FJ_GE || condition->comparison == FJ_GT;
 }
@@ -255,6 +269,7 @@ typedef enum FjOutputKind {
   FJ_OUTPUT_INDICATOR, /* .join */
   FJ_OUTPUT_ROWID,     /* .left_rowid or .right_rowid: present even if the source has no rowid */
   FJ_OUTPUT_DISTANCE,
+  FJ_OUTPUT_RANK,
   FJ_OUTPUT_GROUP,     /* one of an aggregation's keys */
   FJ_OUTPUT_AGGREGATE, /* one of its items */
   FJ_OUTPUT_CALL       /* one of its calls; only as a derived value */
@@ -303,8 +318,8 @@ typedef struct FjAggregation {
   const FjGroupKey *keys;
   const FjAggregateItem *items;
   const FjAggregateCall *calls; /* in the order written */
-  /* What an expression can name besides a source's field. For a pair that is .join, .distance, or
-  ** a merged key where right-only rows are kept. For a group it is a key or a call. */
+  /* What an expression can name besides a source's field. For a pair that is .join, .distance,
+  ** .rank, or a merged key where right-only rows are kept. For a group it is a key or a call. */
   const FjOutput *derived;
 } FjAggregation;
 
@@ -333,7 +348,7 @@ struct FjBoundJoin {
   FjBoundSource sources[2];
   uint32_t condition_count;
   const FjCondition *conditions;
-  const FjCondition *as_of;    /* the one CLOSEST or NEAREST, if there is one */
+  const FjCondition *best;     /* the one CLOSEST, NEAREST or SCORE, if there is one */
   const FjCondition *distance; /* the condition that .distance measures, if it is shown */
   FjEpoch epoch;
   FjRules rules;

@@ -4,17 +4,28 @@
 
 #include "ext/bind/suggest.h"
 
+enum { NEVER_YIELDS = UINT8_MAX };
+
 static const struct {
   const char *name;
   uint32_t least, most; /* arguments */
-  const char *arity;    /* the same in words */
+  /* With this many or more, a function of the application's that has the name comes first. Version
+  ** 0.1.0 had no such helper, so its joins may call that function. */
+  uint32_t yields;
+  const char *arity; /* in words */
   const char *usage;
 } check_helpers[FJ_NO_HELPER] = {
-    [FJ_HELPER_OVERLAPS] = {"overlaps", 4, 5, "4 or 5 arguments", "overlaps(s, e, lo, hi)"},
-    [FJ_HELPER_WITHIN] = {"within", 4, 4, "4 arguments", "within(s, e, lo, hi)"},
-    [FJ_HELPER_NEAR] = {"near", 3, 4, "3 or 4 arguments", "near(a, b, tolerance)"},
-    [FJ_HELPER_CLOSEST] = {"closest", 1, 1, "1 argument", "closest(a >= b)"},
-    [FJ_HELPER_NEAREST] = {"nearest", 2, 2, "2 arguments", "nearest(a, b)"}};
+    [FJ_HELPER_OVERLAPS] = {"overlaps", 4, 5, NEVER_YIELDS, "4 or 5 arguments",
+                            "overlaps(s, e, lo, hi)"},
+    [FJ_HELPER_WITHIN] = {"within", 4, 4, NEVER_YIELDS, "4 arguments", "within(s, e, lo, hi)"},
+    [FJ_HELPER_NEAR] = {"near", 3, 4, NEVER_YIELDS, "3 or 4 arguments", "near(a, b, tolerance)"},
+    [FJ_HELPER_CLOSEST] = {"closest", 1, 2, 2, "1 or 2 arguments", "closest(a >= b)"},
+    [FJ_HELPER_NEAREST] = {"nearest", 2, 3, 3, "2 or 3 arguments", "nearest(a, b)"},
+    [FJ_HELPER_SMALLEST] = {"smallest", 1, 2, 1, "1 or 2 arguments", "smallest(value)"},
+    [FJ_HELPER_LARGEST] = {"largest", 1, 2, 1, "1 or 2 arguments", "largest(value)"},
+    [FJ_HELPER_SPAN] = {"span", 2, 2, 2, "2 arguments", "span(start, end)"},
+    [FJ_HELPER_POINT] = {"point", 2, 3, 2, "2 or 3 arguments", "point(x, y)"},
+    [FJ_HELPER_GEO] = {"geo", 2, 2, 2, "2 arguments", "geo(latitude, longitude)"}};
 
 static FjHelperId helper_named(const char *name) {
   FjHelperId id = 0;
@@ -22,12 +33,25 @@ static FjHelperId helper_named(const char *name) {
   return id;
 }
 
-FjHelperId fj_helper_called(const char *name, uint32_t argument_count) {
-  const FjHelperId id = helper_named(name);
-  if (id == FJ_NO_HELPER) return id;
-  return argument_count >= check_helpers[id].least && argument_count <= check_helpers[id].most
-             ? id
-             : FJ_NO_HELPER;
+static bool helper_takes(FjHelperId id, uint32_t argument_count) {
+  return argument_count >= check_helpers[id].least && argument_count <= check_helpers[id].most;
+}
+
+/* Whether SQLite compiles a call like this one after `lead`. */
+static bool check_call_compiles(FjBinder *binder, const char *lead, const FjNode *call) {
+  sqlite3_str *sql = sqlite3_str_new(binder->call->db);
+  sqlite3_str_appendf(sql, "%s \"%w\"(", lead, call->name);
+  for (uint32_t i = 0; i < call->child_count; i++) sqlite3_str_appendall(sql, i ? ", 0" : "0");
+  sqlite3_str_appendall(sql, ")");
+  return fj_compiles(binder, fj_arena_finish(&binder->arena, sql));
+}
+
+FjHelperId fj_helper_called(FjBinder *binder, const FjNode *call) {
+  const FjHelperId id = helper_named(call->name);
+  if (id == FJ_NO_HELPER || !helper_takes(id, call->child_count)) return FJ_NO_HELPER;
+  const bool yields = call->child_count >= check_helpers[id].yields &&
+                      check_call_compiles(binder, "SELECT 1 WHERE", call);
+  return yields ? FJ_NO_HELPER : id;
 }
 
 static void check_write_column(void *state, sqlite3_str *sql, FjReference column) {
@@ -38,8 +62,10 @@ static void check_write_column(void *state, sqlite3_str *sql, FjReference column
 static const char *check_function_advice(FjBinder *binder, const char *name) {
   const FjHelperId named = helper_named(name);
   if (named != FJ_NO_HELPER && !binder->aggregation) {
-    return fj_arena_format(&binder->arena, "; write %s as a condition of its own",
-                           check_helpers[named].usage);
+    const bool operand =
+        named == FJ_HELPER_SPAN || named == FJ_HELPER_POINT || named == FJ_HELPER_GEO;
+    return fj_arena_format(&binder->arena, "; write %s as %s", check_helpers[named].usage,
+                           operand ? "an operand of near or nearest" : "a condition of its own");
   }
   const char *advice = binder->aggregation ? fj_advice_on_aggregate(name) : NULL;
   if (advice) return fj_arena_format(&binder->arena, "; %s", advice);
@@ -70,18 +96,14 @@ static const char *check_advice(FjBinder *binder) {
 }
 
 static bool check_function_is_missing(FjBinder *binder, const FjNode *call) {
-  sqlite3_str *sql = sqlite3_str_new(binder->call->db);
-  sqlite3_str_appendf(sql, "SELECT \"%w\"(", call->name);
-  for (uint32_t i = 0; i < call->child_count; i++) sqlite3_str_appendall(sql, i ? ", 0" : "0");
-  sqlite3_str_appendall(sql, ")");
-  return !fj_compiles(binder, fj_arena_finish(&binder->arena, sql)) &&
+  return !check_call_compiles(binder, "SELECT", call) &&
          (fj_mistake(binder->call, FJ_NO_SUCH_FUNCTION) ||
           fj_mistake(binder->call, FJ_WRONG_ARGUMENT_COUNT));
 }
 
 bool fj_check_helper_arity(FjBinder *binder, const FjNode *call) {
   const FjHelperId id = helper_named(call->name);
-  if (id == fj_helper_called(call->name, call->child_count) ||
+  if (id == FJ_NO_HELPER || helper_takes(id, call->child_count) ||
       !check_function_is_missing(binder, call)) {
     return fj_binder_ok(binder);
   }

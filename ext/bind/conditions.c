@@ -2,7 +2,7 @@
 ** comparisons, and gives each condition its FjConditionKind, affinity and collation. */
 #include "ext/bind/stages.h"
 
-#include "ext/bind/derived.h"
+#include "ext/bind/best.h"
 #include "ext/bind/node_traits.h"
 #include "ext/bind/on_argument.h"
 #include "ext/bind/rewrite.h"
@@ -18,22 +18,10 @@ typedef struct ConditionList {
 /* Sets the affinity and collation with which SQLite would compare these operands, in this order. */
 static bool traits_of_comparison(FjBinder *binder, const FjNode *first, const FjNode *second,
                                  FjCondition *condition) {
-  const FjAffinity a = fj_node_affinity(binder, first), b = fj_node_affinity(binder, second);
-  if (fj_affinity_is_numeric(a) || fj_affinity_is_numeric(b)) {
-    condition->affinity = FJ_AFFINITY_NUMERIC;
-  } else if ((a == FJ_AFFINITY_TEXT && b == FJ_AFFINITY_NONE) ||
-             (a == FJ_AFFINITY_NONE && b == FJ_AFFINITY_TEXT)) {
-    condition->affinity = FJ_AFFINITY_TEXT;
-  } else {
-    condition->affinity = FJ_AFFINITY_NONE;
-  }
+  condition->affinity =
+      fj_comparison_affinity(fj_node_affinity(binder, first), fj_node_affinity(binder, second));
   condition->has_collate = first->has_collate || second->has_collate;
-  const char *collation = NULL;
-  if (first->has_collate || !second->has_collate) {
-    collation = fj_node_collation(binder->join, first);
-  }
-  if (!collation) collation = fj_node_collation(binder->join, second);
-  condition->collation = collation ? collation : "BINARY";
+  condition->collation = fj_comparison_collation(binder->join, first, second);
   return fj_collation_check(binder, condition->collation, condition->text);
 }
 
@@ -51,28 +39,9 @@ static FjCondition conditions_new(const ConditionList *list, FjConditionKind kin
   return (FjCondition){.kind = kind, .text = list->text, .collation = "BINARY"};
 }
 
-/* Sets the operands from the node's first two children, if each is a value from one source. */
-static bool conditions_take_operands(FjCondition *condition, const FjNode *node) {
-  const FjNode *first = node->children[0], *second = node->children[1];
-  const FjSide side = first->uses[FJ_LEFT] ? FJ_LEFT : FJ_RIGHT, other = fj_other_side(side);
-  if (!first->uses[side] || first->uses[other] || !second->uses[other] || second->uses[side] ||
-      first->is_row_value || second->is_row_value) {
-    return false;
-  }
-  condition->operands[side] = first;
-  condition->operands[other] = second;
-  return true;
-}
-
 static bool conditions_append_comparison(ConditionList *list, FjCondition condition,
                                          const FjNode *node) {
-  switch (node->kind) {
-  case FJ_NODE_LT: condition.comparison = FJ_LT; break;
-  case FJ_NODE_LE: condition.comparison = FJ_LE; break;
-  case FJ_NODE_GT: condition.comparison = FJ_GT; break;
-  case FJ_NODE_GE: condition.comparison = FJ_GE; break;
-  default: condition.comparison = FJ_EQ; break;
-  }
+  condition.comparison = fj_node_comparison(node->kind);
   if (node->children[0]->uses[FJ_RIGHT]) condition.comparison = fj_mirrored(condition.comparison);
   condition.written = node;
   const bool strict = condition.comparison == FJ_LT || condition.comparison == FJ_GT;
@@ -91,7 +60,7 @@ static bool conditions_add_term(ConditionList *list, const FjNode *node) {
   if (fj_node_operator(node->kind) &&
       (node->children[0]->kind != FJ_NODE_SUBQUERY ||
        node->children[1]->kind != FJ_NODE_SUBQUERY) &&
-      conditions_take_operands(&condition, node)) {
+      fj_nodes_by_side(node->children[0], node->children[1], condition.operands)) {
     return conditions_append_comparison(list, condition, node);
   }
   const bool spans = node->uses[FJ_LEFT] && node->uses[FJ_RIGHT];
@@ -145,34 +114,28 @@ static bool conditions_add_overlaps(ConditionList *list, FjNode *call) {
          conditions_add_pair(list, arguments[1], strict ? FJ_NODE_GT : FJ_NODE_GE, arguments[2]);
 }
 
-static bool conditions_append_near(ConditionList *list, FjCondition condition,
-                                   FjDirection direction, const FjNode *tolerance) {
-  condition.direction = direction;
-  return fj_tolerance_read(list->binder, tolerance, &condition) &&
-         conditions_append(list, condition);
+static bool conditions_add_distance(ConditionList *list, FjNode *call, FjConditionKind kind) {
+  FjCondition parts[FJ_MOST_AXES];
+  const uint32_t count = fj_distance_read(list->binder, call, conditions_new(list, kind), parts);
+  for (uint32_t p = 0; p < count; p++) conditions_append(list, parts[p]);
+  return fj_binder_ok(list->binder);
 }
 
-/* Adds a near() or a nearest(). A near() with two tolerances gives one condition for each. */
-static bool conditions_add_distance(ConditionList *list, FjNode *call) {
+static bool conditions_add_score(ConditionList *list, FjNode *call, FjComparison comparison) {
   FjBinder *binder = list->binder;
-  const bool bounded = call->child_count > 2;
-  FjCondition condition = conditions_new(list, bounded ? FJ_CONDITION_NEAR : FJ_CONDITION_NEAREST);
-  fj_resolve_comparison(binder, call, 1, 2);
-  if (!fj_check_expression(binder, call->children[0], list->text) ||
-      !fj_check_expression(binder, call->children[1], list->text)) {
-    return false;
+  FjCondition condition = conditions_new(list, FJ_CONDITION_SCORE);
+  const FjNode *node = condition.predicate = call->children[0];
+  if (node->is_star || node->is_row_value) {
+    return fj_refuse(binder,
+                     "%s needs one value to order the partners by, as in smallest(price, 3)",
+                     list->text);
   }
-  if (!conditions_take_operands(&condition, call)) {
-    return fj_refuse(binder, "%s must measure from one source to the other, as in %s", list->text,
-                     bounded ? "near(x.a, y.b, 5)" : "nearest(x.a, y.b)");
-  }
-  if (!bounded) return conditions_append(list, condition);
-  if (call->child_count == 3) {
-    return conditions_append_near(list, condition, FJ_BOTH_WAYS, call->children[2]);
-  }
-  const FjDirection before = call->children[0]->uses[FJ_LEFT] ? FJ_BELOW : FJ_ABOVE;
-  return conditions_append_near(list, condition, before, call->children[2]) &&
-         conditions_append_near(list, condition, fj_reversed(before), call->children[3]);
+  if (!fj_check_expression(binder, node, list->text)) return false;
+  const char *collation = fj_node_collation(binder->join, node);
+  if (collation) condition.collation = collation;
+  condition.comparison = comparison;
+  return fj_collation_check(binder, condition.collation, list->text) &&
+         conditions_append(list, condition);
 }
 
 static bool conditions_add_closest(ConditionList *list, FjNode *call) {
@@ -180,7 +143,7 @@ static bool conditions_add_closest(ConditionList *list, FjNode *call) {
   FjCondition condition = conditions_new(list, FJ_CONDITION_CLOSEST);
   const bool inequality = fj_node_is_inequality(node);
   if (inequality && !fj_check_expression(list->binder, node, list->text)) return false;
-  if (inequality && conditions_take_operands(&condition, node)) {
+  if (inequality && fj_nodes_by_side(node->children[0], node->children[1], condition.operands)) {
     return conditions_append_comparison(list, condition, node);
   }
   return fj_refuse(list->binder,
@@ -189,16 +152,32 @@ static bool conditions_add_closest(ConditionList *list, FjNode *call) {
                    list->text);
 }
 
+/* Reads a best condition's k, if it has an argument at this place. */
+static bool conditions_read_count(const ConditionList *list, const FjNode *call, uint32_t place) {
+  return call->child_count <= place ||
+         fj_best_read_count(list->binder, list->options, call->children[place], list->text);
+}
+
 static bool conditions_add_call(ConditionList *list, FjNode *call) {
-  switch (fj_helper_called(call->name, call->child_count)) {
+  switch (fj_helper_called(list->binder, call)) {
   case FJ_HELPER_OVERLAPS: return conditions_add_overlaps(list, call);
   case FJ_HELPER_WITHIN:
     fj_resolve_comparison(list->binder, call, 2, 4);
     return conditions_add_pair(list, call->children[0], FJ_NODE_GE, call->children[2]) &&
            conditions_add_pair(list, call->children[1], FJ_NODE_LE, call->children[3]);
-  case FJ_HELPER_NEAR:
-  case FJ_HELPER_NEAREST: return conditions_add_distance(list, call);
-  case FJ_HELPER_CLOSEST: return conditions_add_closest(list, call);
+  case FJ_HELPER_NEAR: return conditions_add_distance(list, call, FJ_CONDITION_NEAR);
+  case FJ_HELPER_NEAREST:
+    return conditions_add_distance(list, call, FJ_CONDITION_NEAREST) &&
+           conditions_read_count(list, call, 2);
+  case FJ_HELPER_CLOSEST:
+    return conditions_add_closest(list, call) && conditions_read_count(list, call, 1);
+  case FJ_HELPER_SMALLEST:
+    return conditions_add_score(list, call, FJ_LT) && conditions_read_count(list, call, 1);
+  case FJ_HELPER_LARGEST:
+    return conditions_add_score(list, call, FJ_GT) && conditions_read_count(list, call, 1);
+  case FJ_HELPER_SPAN:
+  case FJ_HELPER_POINT:
+  case FJ_HELPER_GEO:
   case FJ_NO_HELPER: break;
   }
   return conditions_add_term(list, call);
@@ -241,50 +220,10 @@ static bool conditions_add(ConditionList *list, FjNode *node) {
   return fj_binder_ok(binder);
 }
 
-/* Sets what depends on the as-of condition: how its ties are broken, and what .distance
-** measures. */
-static bool conditions_finish(const ConditionList *list) {
-  FjBinder *binder = list->binder;
-  FjBoundJoin *join = binder->join;
-  const FjCondition *as_of = NULL, *first_near = NULL;
-  for (uint32_t i = 0; i < list->count; i++) {
-    const FjCondition *condition = &list->items[i];
-    if (condition->kind == FJ_CONDITION_NEAR && !first_near) first_near = condition;
-    if (condition->kind != FJ_CONDITION_CLOSEST && condition->kind != FJ_CONDITION_NEAREST) {
-      continue;
-    }
-    if (as_of) {
-      return fj_refuse(binder,
-                       "a join takes one closest or nearest, not both %s and %s; make "
-                       "one a plain comparison or a near",
-                       as_of->text, condition->text);
-    }
-    as_of = condition;
-  }
-  join->as_of = as_of;
-  join->conditions = list->items;
-  join->condition_count = list->count;
-  if (as_of && list->options->has_left_mult) {
-    static const FjTies ties[] = {[FJ_MULT_ALL] = FJ_TIES_ALL,
-                                  [FJ_MULT_FIRST] = FJ_TIES_FIRST,
-                                  [FJ_MULT_LAST] = FJ_TIES_LAST};
-    join->rules.ties = ties[join->rules.mult[FJ_LEFT]];
-    join->rules.mult[FJ_LEFT] = FJ_MULT_ALL;
-  }
-  if (as_of && as_of->kind == FJ_CONDITION_CLOSEST && join->rules.ties == FJ_TIES_NATURAL) {
-    join->rules.ties = fj_condition_looks_back(as_of) ? FJ_TIES_LAST : FJ_TIES_FIRST;
-  }
-  binder->subject = "options";
-  if (join->epoch != FJ_NO_EPOCH && !first_near && (!as_of || as_of->has_collate)) {
-    return fj_refuse(binder, "epoch applies only to near, nearest and a closest without COLLATE; "
-                             "elsewhere convert the number, as with datetime(n, 'unixepoch')");
-  }
-  return !list->options->distance || fj_distance_measure(binder);
-}
-
 /* Alone, a.id reads like a key, but it would only test that column's truth and keep every pair. */
 static bool conditions_check_lone_key(const ConditionList *list) {
-  const FjNode *node = list->count == 1 ? list->items->predicate : NULL;
+  const bool lone = list->count == 1 && list->items->kind == FJ_CONDITION_FILTER;
+  const FjNode *node = lone ? list->items->predicate : NULL;
   FjBinder *binder = list->binder;
   if (!node || node->kind != FJ_NODE_COLUMN || binder->arguments->reopened) return true;
   const char *name = fj_referenced_field(binder->join, node->column)->name;
@@ -314,5 +253,7 @@ bool fj_conditions_read(FjBinder *binder, const FjOptions *options) {
     return fj_refuse(binder, "a cross join takes no condition, but has %s; pass '' or use 'inner'",
                      list.items->text);
   }
-  return conditions_check_lone_key(&list) && conditions_finish(&list);
+  binder->join->conditions = list.items;
+  binder->join->condition_count = list.count;
+  return conditions_check_lone_key(&list) && fj_best_finish(binder, options);
 }

@@ -12,12 +12,18 @@ FjReference fj_derived_add(FjBinder *binder, FjOutput value) {
 
 bool fj_distance_measure(FjBinder *binder) {
   FjBoundJoin *join = binder->join;
-  join->distance = join->as_of;
+  join->distance = join->best;
   for (uint32_t i = 0; i < join->condition_count && !join->distance; i++) {
     if (join->conditions[i].kind == FJ_CONDITION_NEAR) join->distance = &join->conditions[i];
   }
   return join->distance ||
          fj_refuse(binder, "distance has nothing to measure; add closest, nearest or near to on");
+}
+
+bool fj_rank_check(FjBinder *binder) {
+  return binder->join->best ||
+         fj_refuse(binder, "rank has nothing to count; add closest, nearest, smallest or largest "
+                           "to on");
 }
 
 /* Each value of a pair is listed once, so that equal columns have equal references. */
@@ -41,17 +47,25 @@ static bool derived_resolve_to_field(FjNode *node, FjSide side, uint32_t field) 
   return true;
 }
 
+static bool derived_check_pairs(FjBinder *binder, const char *name) {
+  return binder->join->rules.yield == FJ_YIELD_PAIRS ||
+         fj_refuse(binder,
+                   "%s needs pairs of rows, which a semi or anti join does not give; use inner or "
+                   "left",
+                   name);
+}
+
 static bool derived_resolve_own(FjBinder *binder, FjNode *node) {
   const FjBoundJoin *join = binder->join;
+  if (fj_same_name(node->name, ".rank") && !fj_sources_have(binder, ".rank")) {
+    return derived_check_pairs(binder, ".rank") && fj_rank_check(binder) &&
+           derived_resolve_to_pair(binder, node, fj_own_output(FJ_OUTPUT_RANK, ".rank"));
+  }
   if (fj_same_name(node->name, ".join")) {
     return derived_resolve_to_pair(binder, node, fj_own_output(FJ_OUTPUT_INDICATOR, ".join"));
   }
   if (fj_same_name(node->name, ".distance")) {
-    if (join->rules.yield != FJ_YIELD_PAIRS) {
-      return fj_refuse(binder, ".distance needs pairs of rows, which a semi or anti join does not "
-                               "give; use inner or left");
-    }
-    return fj_distance_measure(binder) &&
+    return derived_check_pairs(binder, ".distance") && fj_distance_measure(binder) &&
            derived_resolve_to_pair(binder, node, fj_own_output(FJ_OUTPUT_DISTANCE, ".distance"));
   }
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {

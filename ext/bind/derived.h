@@ -11,7 +11,9 @@ FjReference fj_derived_add(FjBinder *binder, FjOutput value);
 ** not. Otherwise it returns false without failing the call. */
 bool fj_derived_resolve(FjBinder *binder, FjNode *node);
 
-/* Has the join measure .distance, by its as-of condition or else by its first near. */
+/* Has the join measure .distance, by its best condition or else by its first near. */
 bool fj_distance_measure(FjBinder *binder);
+/* Refuses a use of .rank in a join that has no best condition. */
+bool fj_rank_check(FjBinder *binder);
 
 #endif

@@ -251,7 +251,7 @@ static FjNode *parse_plain_operand(Parser *parser) {
     return node;
   }
   if (binder->aggregation && fj_token_is(token, ".") &&
-      fj_token_is(token + 1, "join distance left_rowid right_rowid")) {
+      fj_token_is(token + 1, "join distance rank left_rowid right_rowid")) {
     parser->at = fj_skip_dotted_name(token + 1);
     return fj_resolve_name(binder, token);
   }
@@ -389,6 +389,7 @@ static FjNode *parse_in(Parser *parser, const Infix *infix, FjNode *left) {
     return fj_node_pair(parser->binder, infix->kind, left, parse_subquery(parser));
   }
   FjNode *node = fj_node_over(parser->binder, infix->kind, left);
+  if (node) node->is_in_list = fj_token_is(parser->at, "(") && !fj_token_is(parser->at - 2, "NOT");
   if (node && fj_token_can_name(parser->at)) {
     parser->at = fj_skip_dotted_name(parser->at);
     node->is_in_table = node->has_subquery = true;

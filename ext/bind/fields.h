@@ -20,4 +20,9 @@ static inline const char *fj_rowid_output_name(FjSide side) {
   return side == FJ_LEFT ? ".left_rowid" : ".right_rowid";
 }
 
+static inline bool fj_sources_have(const FjBinder *binder, const char *name) {
+  return fj_names_have(&binder->columns[FJ_LEFT].names, name) ||
+         fj_names_have(&binder->columns[FJ_RIGHT].names, name);
+}
+
 #endif

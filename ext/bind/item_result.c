@@ -18,41 +18,6 @@ typedef struct ResultCopier {
   bool has_collated_column, has_uncollated_value;
 } ResultCopier;
 
-static bool result_same_column(FjReference a, FjReference b) {
-  return a.side == b.side && a.field == b.field;
-}
-
-static bool result_same_shape(const FjNode *a, const FjNode *b) {
-  bool same = a->kind == b->kind && a->height == b->height && a->child_count == b->child_count;
-  for (uint32_t i = 0; same && i < a->child_count; i++) {
-    same = result_same_shape(a->children[i], b->children[i]);
-  }
-  return same;
-}
-
-static bool result_same_token(const FjToken *a, const FjToken *b) {
-  if (a->column || b->column) {
-    return a->column && b->column && result_same_column(a->column->column, b->column->column);
-  }
-  if (a->size != b->size) return false;
-  return a->kind == FJ_TOKEN_STRING ? memcmp(a->text, b->text, a->size) == 0
-                                    : sqlite3_strnicmp(a->text, b->text, (int)a->size) == 0;
-}
-
-/* Parentheses show in the tree, and so can be passed over, except for those inside a subquery. */
-static bool result_same_expression(const FjNode *a, const FjNode *b) {
-  if (!result_same_shape(a, b)) return false;
-  const char *passed = a->has_subquery ? "" : "( )";
-  for (const FjToken *x = a->first, *y = b->first;;) {
-    while (x < a->end && fj_token_is(x, passed)) x++;
-    while (y < b->end && fj_token_is(y, passed)) y++;
-    if (x == a->end || y == b->end) return x == a->end && y == b->end;
-    if (!result_same_token(x, y)) return false;
-    x = x->column ? x->column->end : x + 1;
-    y = y->column ? y->column->end : y + 1;
-  }
-}
-
 /* The derived value that replaces the node, or NULL. A constant needs none. */
 static const FjReference *result_find_stand_in(ResultCopier *copier, const FjNode *node) {
   const FjAggregation *aggregation = copier->binder->aggregation;
@@ -64,7 +29,7 @@ static const FjReference *result_find_stand_in(ResultCopier *copier, const FjNod
     return NULL;
   }
   for (uint32_t k = 0; k < aggregation->key_count; k++) {
-    if (result_same_expression(node, aggregation->keys[k].node)) return &copier->stand_ins.keys[k];
+    if (fj_nodes_agree(node, aggregation->keys[k].node)) return &copier->stand_ins.keys[k];
   }
   return NULL;
 }

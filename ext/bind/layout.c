@@ -148,7 +148,8 @@ static void layout_mark_keys(Layout *layout, const FjCondition *condition) {
       left->kind == FJ_NODE_COLUMN && right->kind == FJ_NODE_COLUMN) {
     layout_mark_key(layout, left->column, right->column.field);
     layout_mark_key(layout, right->column, left->column.field);
-  } else if (condition->kind != FJ_CONDITION_FILTER) {
+  } else if (left ||
+             (condition->predicate->uses[FJ_LEFT] && condition->predicate->uses[FJ_RIGHT])) {
     layout_mark_keys_in(layout, left);
     layout_mark_keys_in(layout, right);
     layout_mark_keys_in(layout, condition->varying_tolerance);
@@ -178,8 +179,7 @@ static bool layout_select_item(Layout *layout, FjListItem item, const bool cover
   FjBinder *binder = layout->binder;
   bool searched[2] = {covered[FJ_LEFT], covered[FJ_RIGHT]};
   const char *name = item.name;
-  const bool exact = fj_names_have(&binder->columns[FJ_LEFT].names, name) ||
-                     fj_names_have(&binder->columns[FJ_RIGHT].names, name);
+  const bool exact = fj_sources_have(binder, name);
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && !exact; side++) {
     if (covered[side] && sqlite3_strnicmp(item.name, side == FJ_LEFT ? "x." : "y.", 2) == 0) {
       searched[fj_other_side(side)] = false;
@@ -341,6 +341,20 @@ static void layout_add_fields(Layout *layout) {
   }
 }
 
+/* Nobody has asked for a hidden .rank, so it takes neither another column's name nor the room that
+** a stored join needs. The function form has four more columns, for its arguments. */
+static bool layout_hides_rank(const Layout *layout) {
+  enum { ARGUMENT_COLUMNS = 4 };
+  const FjBinder *binder = layout->binder;
+  const int limit = sqlite3_limit(binder->call->db, SQLITE_LIMIT_COLUMN, -1);
+  bool hides = binder->join->best && fj_returns_pairs(binder->join) &&
+               layout->count + ARGUMENT_COLUMNS + binder->join->value_count < (uint32_t)limit;
+  for (uint32_t o = 0; hides && o < layout->count; o++) {
+    hides = !fj_same_name(layout->outputs[o].field.name, ".rank");
+  }
+  return hides;
+}
+
 bool fj_layout(FjBinder *binder, const FjOptions *options) {
   binder->subject = "options";
   FjBoundJoin *join = binder->join;
@@ -367,6 +381,7 @@ bool fj_layout(FjBinder *binder, const FjOptions *options) {
   if (options->indicate) layout_add_own(&layout, FJ_OUTPUT_INDICATOR, ".join", false);
   layout_add_fields(&layout);
   if (options->distance) layout_add_own(&layout, FJ_OUTPUT_DISTANCE, ".distance", false);
+  if (options->rank) layout_add_own(&layout, FJ_OUTPUT_RANK, ".rank", false);
   for (uint32_t i = 0; i < binder->listed_count; i++) layout_add(&layout, binder->listed[i]);
   if (layout.count == 0) {
     return fj_refuse(binder, "the result has no columns; select at least one");
@@ -379,7 +394,9 @@ bool fj_layout(FjBinder *binder, const FjOptions *options) {
     if (!fj_binder_ok(binder)) return false;
     layout.outputs[layout.count - 1].from[side] = FJ_ROWID_FIELD;
   }
+  if (!namer_name_outputs(binder, options, layout.outputs, layout.count)) return false;
+  if (layout_hides_rank(&layout)) layout_add_own(&layout, FJ_OUTPUT_RANK, ".rank", true);
   join->outputs = layout.outputs;
   join->output_count = layout.count;
-  return namer_name_outputs(binder, options, layout.outputs, layout.count);
+  return fj_binder_ok(binder);
 }

@@ -39,6 +39,52 @@ FjNode *fj_node_pair(FjBinder *binder, FjNodeKind kind, FjNode *left, FjNode *ri
   return fj_node_adopt(binder, node, right) ? node : NULL;
 }
 
+bool fj_nodes_by_side(const FjNode *first, const FjNode *second, const FjNode *operands[2]) {
+  const FjSide side = first->uses[FJ_LEFT] ? FJ_LEFT : FJ_RIGHT, other = fj_other_side(side);
+  if (!first->uses[side] || first->uses[other] || !second->uses[other] || second->uses[side] ||
+      first->is_row_value || second->is_row_value) {
+    return false;
+  }
+  operands[side] = first;
+  operands[other] = second;
+  return true;
+}
+
+static bool node_same_column(FjReference a, FjReference b) {
+  return a.side == b.side && a.field == b.field;
+}
+
+static bool node_same_shape(const FjNode *a, const FjNode *b) {
+  bool same = a->kind == b->kind && a->height == b->height && a->child_count == b->child_count;
+  for (uint32_t i = 0; same && i < a->child_count; i++) {
+    same = node_same_shape(a->children[i], b->children[i]);
+  }
+  return same;
+}
+
+static bool node_same_token(const FjToken *a, const FjToken *b) {
+  if (a->column || b->column) {
+    return a->column && b->column && node_same_column(a->column->column, b->column->column);
+  }
+  if (a->size != b->size) return false;
+  return a->kind == FJ_TOKEN_STRING ? memcmp(a->text, b->text, a->size) == 0
+                                    : sqlite3_strnicmp(a->text, b->text, (int)a->size) == 0;
+}
+
+/* Parentheses show in the tree, and so can be passed over, except for those inside a subquery. */
+bool fj_nodes_agree(const FjNode *a, const FjNode *b) {
+  if (!node_same_shape(a, b)) return false;
+  const char *passed = a->has_subquery ? "" : "( )";
+  for (const FjToken *x = a->first, *y = b->first;;) {
+    while (x < a->end && fj_token_is(x, passed)) x++;
+    while (y < b->end && fj_token_is(y, passed)) y++;
+    if (x == a->end || y == b->end) return x == a->end && y == b->end;
+    if (!node_same_token(x, y)) return false;
+    x = x->column ? x->column->end : x + 1;
+    y = y->column ? y->column->end : y + 1;
+  }
+}
+
 bool fj_node_is_unknown(const FjBinder *binder, const FjNode *node) {
   return node->has_parameter && !binder->join->values;
 }

@@ -17,6 +17,23 @@ static inline bool fj_node_is_inequality(const FjNode *node) {
          node->kind == FJ_NODE_GE;
 }
 
+/* What a comparison asks of its first child. = and IS both give FJ_EQ. */
+static inline FjComparison fj_node_comparison(FjNodeKind kind) {
+  switch (kind) {
+  case FJ_NODE_LT: return FJ_LT;
+  case FJ_NODE_LE: return FJ_LE;
+  case FJ_NODE_GT: return FJ_GT;
+  case FJ_NODE_GE: return FJ_GE;
+  default: return FJ_EQ;
+  }
+}
+
+/* If each of the two is a value from one source, and they differ in which, sets them by FjSide. */
+bool fj_nodes_by_side(const FjNode *first, const FjNode *second, const FjNode *operands[2]);
+
+/* Whether two expressions that were written out are the same, but for spaces and parentheses. */
+bool fj_nodes_agree(const FjNode *a, const FjNode *b);
+
 /* Whether it has a parameter whose value is not yet known. */
 bool fj_node_is_unknown(const FjBinder *binder, const FjNode *node);
 /* The text of a string, or of a parameter whose value is known to be text. Otherwise NULL. */

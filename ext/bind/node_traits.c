@@ -13,15 +13,17 @@ static void traits_write_typed_null(void *join, sqlite3_str *sql, FjReference co
   }
 }
 
+FjAffinity fj_plain_node_affinity(const FjBoundJoin *join, const FjNode *node) {
+  node = fj_node_uncollated(node);
+  assert(node->kind != FJ_NODE_SUBQUERY);
+  if (node->kind == FJ_NODE_COLUMN) return fj_referenced_field(join, node->column)->affinity;
+  if (node->kind != FJ_NODE_CAST) return FJ_AFFINITY_NONE;
+  return *node->name ? fj_type_affinity(node->name) : FJ_AFFINITY_NUMERIC;
+}
+
 FjAffinity fj_node_affinity(FjBinder *binder, const FjNode *node) {
   node = fj_node_uncollated(node);
-  if (node->kind == FJ_NODE_COLUMN) {
-    return fj_referenced_field(binder->join, node->column)->affinity;
-  }
-  if (node->kind == FJ_NODE_CAST) {
-    return *node->name ? fj_type_affinity(node->name) : FJ_AFFINITY_NUMERIC;
-  }
-  if (node->kind != FJ_NODE_SUBQUERY) return FJ_AFFINITY_NONE;
+  if (node->kind != FJ_NODE_SUBQUERY) return fj_plain_node_affinity(binder->join, node);
   sqlite3_str *from = sqlite3_str_new(binder->call->db);
   sqlite3_str_appendall(from, "(SELECT ");
   fj_node_write(node, from, traits_write_typed_null, binder->join);
@@ -41,6 +43,21 @@ const char *fj_node_collation(const FjBoundJoin *join, const FjNode *node) {
     }
   }
   return NULL;
+}
+
+FjAffinity fj_comparison_affinity(FjAffinity first, FjAffinity second) {
+  if (fj_affinity_is_numeric(first) || fj_affinity_is_numeric(second)) return FJ_AFFINITY_NUMERIC;
+  const bool text = (first == FJ_AFFINITY_TEXT && second == FJ_AFFINITY_NONE) ||
+                    (first == FJ_AFFINITY_NONE && second == FJ_AFFINITY_TEXT);
+  return text ? FJ_AFFINITY_TEXT : FJ_AFFINITY_NONE;
+}
+
+const char *fj_comparison_collation(const FjBoundJoin *join, const FjNode *first,
+                                    const FjNode *second) {
+  const char *collation =
+      first->has_collate || !second->has_collate ? fj_node_collation(join, first) : NULL;
+  if (!collation) collation = fj_node_collation(join, second);
+  return collation ? collation : "BINARY";
 }
 
 FjField fj_node_field(FjBinder *binder, const FjNode *node) {

@@ -35,18 +35,29 @@ bool fj_check_item(FjBinder *binder, const FjNode *node, const char *text);
 /* Refuses a helper with the wrong number of arguments, unless it is an application's function. */
 bool fj_check_helper_arity(FjBinder *binder, const FjNode *call);
 
-/* The helpers: conditions that are written like calls of functions. */
+/* The helpers: conditions that are written like calls of functions, and the operands of near and
+** nearest that are. */
 typedef enum FjHelperId {
   FJ_HELPER_OVERLAPS,
   FJ_HELPER_WITHIN,
   FJ_HELPER_NEAR,
   FJ_HELPER_CLOSEST,
   FJ_HELPER_NEAREST,
+  FJ_HELPER_SMALLEST,
+  FJ_HELPER_LARGEST,
+  FJ_HELPER_SPAN,
+  FJ_HELPER_POINT,
+  FJ_HELPER_GEO,
   FJ_NO_HELPER
 } FjHelperId;
 
 /* FJ_NO_HELPER unless the number of arguments suits too. The name may then be the application's. */
-FjHelperId fj_helper_called(const char *name, uint32_t argument_count);
+FjHelperId fj_helper_called(FjBinder *binder, const FjNode *call);
+
+/* distances.c */
+/* Reads a near() or a nearest() into copies of `condition`, and returns how many. 0 on failure. */
+uint32_t fj_distance_read(FjBinder *binder, FjNode *call, FjCondition condition,
+                          FjCondition parts[FJ_MOST_AXES]);
 
 /* tolerance.c */
 /* Sets the constant or varying tolerance of a near(). */

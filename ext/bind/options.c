@@ -44,6 +44,7 @@ typedef enum OptionId {
   OPTION_VALIDATE,
   OPTION_REQUIRE,
   OPTION_DISTANCE,
+  OPTION_RANK,
   OPTION_AGGREGATE,
   OPTION_GROUP,
   OPTION_EPOCH,
@@ -92,6 +93,7 @@ static const Option known_options[OPTION_UNKNOWN] = {
                           "1:m 1:n one_to_many one-to-many", "1:1 one_to_one one-to-one"}},
     [OPTION_REQUIRE] = {"require", TAKES_CHOICE, {"", "left x", "right y", "both"}},
     [OPTION_DISTANCE] = {"distance", .type = TAKES_FLAG},
+    [OPTION_RANK] = {"rank", .type = TAKES_FLAG},
     [OPTION_AGGREGATE] = {"aggregate", .type = TAKES_EXPRESSIONS},
     [OPTION_GROUP] = {"group", .type = TAKES_EXPRESSIONS},
     [OPTION_EPOCH] = {"epoch",
@@ -398,6 +400,7 @@ static bool option_check_beside_aggregation(const OptionReader *reader) {
   static const char *const cures[OPTION_UNKNOWN] = {
       [OPTION_INDICATE] = "name \".join\" in group, or count the partners with count(*)",
       [OPTION_DISTANCE] = "aggregate it instead, as in min(\".distance\")",
+      [OPTION_RANK] = "name \".rank\" in group, or in an aggregate's FILTER",
       [OPTION_ON_FIRST] = one_side,
       [OPTION_BOTH] = one_side,
       [OPTION_PREFIX_Y] = one_side,
@@ -457,6 +460,7 @@ static bool option_finish(const OptionReader *reader, FjOptions *options) {
       .on_first = values[OPTION_ON_FIRST],
       .both = values[OPTION_BOTH],
       .distance = values[OPTION_DISTANCE],
+      .rank = values[OPTION_RANK],
       .select = given[OPTION_SELECT],
       .side_select = {given[OPTION_SELECT_X], given[OPTION_SELECT_Y]},
       .group = given[OPTION_GROUP],
@@ -480,10 +484,10 @@ static bool option_finish(const OptionReader *reader, FjOptions *options) {
   join->epoch = (FjEpoch)values[OPTION_EPOCH];
   join->threads = (uint32_t)values[OPTION_THREADS];
   join->memory = values[OPTION_MEMORY];
-  if (options->distance && join->rules.yield != FJ_YIELD_PAIRS) {
+  if ((options->distance || options->rank) && join->rules.yield != FJ_YIELD_PAIRS) {
     return fj_refuse(reader->binder,
-                     "distance needs pairs of rows, which %s does not give; use inner or left",
-                     reader->kind_text);
+                     "%s needs pairs of rows, which %s does not give; use inner or left",
+                     options->distance ? "distance" : "rank", reader->kind_text);
   }
   return option_exclude(reader, OPTION_SELECT, OPTION_SELECT_X) &&
          option_exclude(reader, OPTION_SELECT, OPTION_SELECT_Y) &&

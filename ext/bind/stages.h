@@ -8,7 +8,7 @@
 typedef struct FjOptions {
   bool cross, lookup;
   bool has_left_mult;
-  bool match_na, indicate, on_first, both, distance;
+  bool match_na, indicate, on_first, both, distance, rank;
   const FjSetting *select, *side_select[2]; /* NULL if not given */
   const FjSetting *group, *aggregate;       /* likewise */
   const char *prefix;

@@ -34,6 +34,9 @@ const char *fj_advice_on_option(const char *name) {
       {"direction strategy roll rollends forward nearest",
        "in the third argument, closest(x.t >= y.t) looks backward, closest(x.t <= y.t) forward and "
        "nearest(x.t, y.t) both ways, and near(x.t, y.t, 5) limits how far"},
+      {"k top limit n.neighbors neighbors neighbours",
+       "give the number of partners in the third argument, as in nearest(x.t, y.t, 3) or "
+       "smallest(price, 3)"},
       {"allow.exact.matches",
        "in the third argument, closest(x.t >= y.t) allows equal values and closest(x.t > y.t) "
        "does not"},

@@ -1,7 +1,8 @@
-/* The tolerance of near(): a number, an expression over one source, or a duration as people write
-** it, such as '5 minutes', '1h30m', 'PT20M' or '00:20:00'. */
+/* The tolerance of near(): a number, an expression over one source, a length such as '50 km', or a
+** duration as people write it, such as '5 minutes', '1h30m', 'PT20M' or '00:20:00'. */
 #include "ext/bind/on_argument.h"
 
+#include "ext/common/spelling.h"
 #include "src/storage/iso8601.h"
 
 typedef enum DurationKind {
@@ -142,6 +143,13 @@ bool fj_is_duration(FjBinder *binder, const char *text) {
 }
 
 static bool tolerance_refuse(FjBinder *binder, const FjCondition *condition) {
+  if (fj_metric_is_place(condition->metric)) {
+    return fj_refuse(binder, "the tolerance in %s must be a number that is not negative, %s",
+                     condition->text,
+                     condition->metric == FJ_METRIC_GEO
+                         ? "in metres, or a length such as '500 m', '50 km' or '3 mi'"
+                         : "in the coordinates' own unit; geo(lat, lon) takes lengths");
+  }
   return fj_refuse(binder,
                    "%s tolerance in %s must be a number that is not negative, or a time such as "
                    "'500us', '90 seconds', '5 minutes', '1h30m' or '1 day'",
@@ -157,7 +165,37 @@ static bool tolerance_from_number(FjBinder *binder, FjValue number, FjCondition 
   return true;
 }
 
+/* The length of a unit in metres, or 0. */
+static double length_unit(const char *word, size_t size) {
+  static const struct {
+    const char *words;
+    double metres;
+  } units[] = {{"m metre metres meter meters", 1},
+               {"km kms kilometre kilometres kilometer kilometers", 1000},
+               {"mi mile miles", 1609.344},
+               {"nmi", 1852},
+               {"ft foot feet", 0.3048},
+               {"yd yard yards", 0.9144}};
+  for (size_t i = 0; i < FJ_COUNT(units); i++) {
+    if (fj_word_listed(units[i].words, word, size)) return units[i].metres;
+  }
+  return 0;
+}
+
+static bool tolerance_from_length(FjBinder *binder, const char *text, FjCondition *condition) {
+  DurationReader reader = {binder, .at = text + strspn(text, " \t+")};
+  FjValue number = duration_take_number(&reader);
+  const FjValue word = fj_trimmed(fj_text(reader.at));
+  if (word.size > 0 && number.type != FJ_NULL) {
+    const double unit = length_unit((const char *)word.bytes, word.size);
+    number = unit > 0 && condition->metric == FJ_METRIC_GEO ? fj_real(fj_as_real(number) * unit)
+                                                            : fj_null();
+  }
+  return tolerance_from_number(binder, number, condition);
+}
+
 static bool tolerance_from_text(FjBinder *binder, const char *text, FjCondition *condition) {
+  if (fj_metric_is_place(condition->metric)) return tolerance_from_length(binder, text, condition);
   const Duration duration = duration_read(binder, text);
   switch (duration.kind) {
   case DURATION_NUMBER:

@@ -13,7 +13,7 @@ typedef struct AsOfSeek {
   bool measures;         /* the closest reads its operands as measure.h says */
   sqlite3_stmt *closest; /* gives a group's rows from the left value outwards */
   sqlite3_stmt *strings; /* gives a row if the group has text or a blob; NULL if that is harmless */
-  FjColumn best;         /* the closest value for the current left row */
+  FjColumn best;         /* the furthest value noted for the current left row */
   uint32_t found;
 } AsOfSeek;
 
@@ -31,8 +31,8 @@ static bool seek_is_tolerance(const FjPlan *plan, uint32_t c, uint32_t closest) 
 static bool seek_match_conditions(AsOfSeek *seek) {
   const FjPlan *plan = seek->source->plan;
   const FjBoundJoin *join = plan->join;
-  const uint32_t closest = (uint32_t)(join->as_of - join->conditions);
-  if (join->as_of->kind != FJ_CONDITION_CLOSEST || join->rules.mult[FJ_RIGHT] != FJ_MULT_ALL) {
+  const uint32_t closest = (uint32_t)(join->best - join->conditions);
+  if (join->best->kind != FJ_CONDITION_CLOSEST || join->rules.mult[FJ_RIGHT] != FJ_MULT_ALL) {
     return false;
   }
   for (uint32_t c = 0; c < join->condition_count; c++) {
@@ -97,7 +97,7 @@ static void seek_write_group(const AsOfSeek *seek, sqlite3_str *sql) {
 /* The statement gives the value, and then the rowid or else the values of the equalities. */
 static sqlite3_stmt *seek_prepare_closest(const AsOfSeek *seek, const char *lead) {
   const FjSource *source = seek->source;
-  const FjCondition *as_of = source->plan->join->as_of;
+  const FjCondition *as_of = source->plan->join->best;
   sqlite3_str *sql = sqlite3_str_new(source->call->db);
   sqlite3_str_appendf(sql, "%sSELECT ", lead);
   fj_table_write_field(source, sql, seek->fields[seek->equalities]);
@@ -185,24 +185,29 @@ static bool seek_note_row(AsOfSeek *seek, bool first) {
   return fj_ok(context) && seek->found <= fj_lookup_budget(seek->source, seek->found);
 }
 
-/* Notes all the rows that have the closest value for one left row. False to give up. */
+/* Makes the value of the statement's row the furthest so far. False to give up. */
+static bool seek_reach(AsOfSeek *seek, uint32_t row) {
+  fj_column_clear(&seek->best);
+  if (!fj_column_append(&seek->source->call->context, &seek->best, seek_result(seek, 0)))
+    return false;
+  return !seek->has_tolerance ||
+         (seek_distance_is_ordered(fj_column_value(&seek->best, 0)) &&
+          seek_distance_is_ordered(fj_column_value(seek_left_column(seek, seek->equalities), row)));
+}
+
+/* Notes the k closest rows for one left row, and all that tie with them. False to give up. */
 static bool seek_row(AsOfSeek *seek, uint32_t row) {
   FjCall *call = seek->source->call;
-  if (!seek_start(seek, seek->closest, row, seek->equalities + 1)) return fj_ok(&call->context);
-  fj_column_clear(&seek->best);
-  if (!fj_column_append(&call->context, &seek->best, seek_result(seek, 0))) return false;
-  const FjValue best = fj_column_value(&seek->best, 0);
-  if (seek->has_tolerance &&
-      !(seek_distance_is_ordered(best) &&
-        seek_distance_is_ordered(fj_column_value(seek_left_column(seek, seek->equalities), row)))) {
-    return false;
+  const uint32_t wanted = FJ_MAX(seek->source->plan->join->rules.best_count, 1);
+  bool more = seek_start(seek, seek->closest, row, seek->equalities + 1);
+  for (uint32_t noted = 0; more; noted++) {
+    const bool tied =
+        noted > 0 && fj_compare(seek_result(seek, 0), fj_column_value(&seek->best, 0)) == 0;
+    if (!tied && noted >= wanted) break;
+    if ((!tied && !seek_reach(seek, row)) || !seek_note_row(seek, !tied)) return false;
+    more = fj_call_step(call, seek->source->bound->label, seek->closest);
   }
-  bool few = seek_note_row(seek, true);
-  while (few && fj_call_step(call, seek->source->bound->label, seek->closest) &&
-         fj_compare(seek_result(seek, 0), best) == 0) {
-    few = seek_note_row(seek, false);
-  }
-  return few;
+  return fj_ok(&call->context);
 }
 
 /* Whether one of the last few left rows is in the same group. */

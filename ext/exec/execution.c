@@ -64,8 +64,8 @@ static void execution_read_and_build(FjExecution *execution) {
   }
   fj_push_down_keys(readers);
   if (!fj_rank_collated_keys(plan, inputs, execution->ranked)) return;
-  execution->engine = fj_join_open(&plan->call->context, &plan->engine, inputs,
-                                   (FjHostTest){fj_theta_test, &execution->theta});
+  execution->engine =
+      fj_join_open(&plan->call->context, &plan->engine, inputs, fj_theta_host(&execution->theta));
   if (!execution->engine || plan->engine.statistics) return;
   FjViolation violation;
   const FjBuildOutcome outcome = fj_join_build(execution->engine, &violation);
@@ -92,6 +92,7 @@ FjExecution *fj_execution_new(const FjPlan *plan, FjObserver observer) {
   call->context.tuning = plan->tuning;
   if (plan->threads > 0) call->context.threads = plan->threads;
   execution->plan = execution->theta.plan = plan;
+  execution->theta.converter = &execution->keys.converter;
   execution->arena = arena;
   execution_share_memory(execution);
   fj_converter_init(&execution->keys.converter, call);
@@ -154,6 +155,10 @@ const FjPairs *fj_execution_next(FjExecution *execution) {
   FjCall *call = execution->plan->call;
   const FjPairs *pairs = fj_call_enter(call) ? fj_join_next(execution->engine) : NULL;
   return fj_call_leave(call) ? pairs : NULL;
+}
+
+bool fj_execution_scores(FjExecution *execution, const FjPairs *pairs, FjColumn *to) {
+  return fj_theta_scores(&execution->theta, pairs, to);
 }
 
 bool fj_execution_folds(const FjExecution *execution) {

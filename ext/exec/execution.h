@@ -21,6 +21,8 @@ void fj_execution_close(FjExecution *execution);
 
 /* As fj_join_next. */
 const FjPairs *fj_execution_next(FjExecution *execution);
+/* As fj_theta_scores. */
+bool fj_execution_scores(FjExecution *execution, const FjPairs *pairs, FjColumn *to);
 /* As fj_join_folds and fj_join_keeps. */
 bool fj_execution_folds(const FjExecution *execution);
 bool fj_execution_keeps(const FjExecution *execution, const FjBatch *batch);

@@ -1,5 +1,7 @@
 #include "ext/exec/projection.h"
 
+#include "src/expr/distance.h"
+
 enum { PROJECTED_ROWS = 64, ROWS_PER_LINE = 16, INDICATOR_LEFT = 1, INDICATOR_RIGHT = 2 };
 
 bool fj_projection_init(FjProjection *projection, const FjPlan *plan, FjExecution *execution) {
@@ -21,6 +23,7 @@ void fj_projection_free(FjProjection *projection) {
   }
   fj_free(context, projection->values);
   fj_pair_buffer_free(context, &projection->passed_rows);
+  fj_pair_buffer_free(context, &projection->passed_ranks);
   *projection = (FjProjection){0};
 }
 
@@ -77,6 +80,25 @@ static FjColumn projection_borrow(const FjProjection *projection, uint32_t c) {
   return values;
 }
 
+/* For a pair that has both rows. A computed score is left to projection_compute. */
+static FjValue projection_distance(const FjProjection *projection, const FjOutputPlan *column,
+                                   uint32_t i) {
+  const FjPlan *plan = projection->plan;
+  const FjPairs *pairs = projection->pairs;
+  const FjCondition *condition = plan->join->distance;
+  const uint32_t c = (uint32_t)(condition - plan->join->conditions);
+  if (condition->kind == FJ_CONDITION_SCORE) {
+    return fj_pairs_value(pairs, FJ_RIGHT, fj_plan_operand_column(plan, c, FJ_RIGHT), i);
+  }
+  const FjValue left = fj_pairs_value(pairs, FJ_LEFT, column->from[FJ_LEFT], i);
+  const FjValue right = fj_pairs_value(pairs, FJ_RIGHT, column->from[FJ_RIGHT], i);
+  if (left.type == FJ_NULL || right.type == FJ_NULL) return fj_null();
+  const FjValue distance = condition->metric == FJ_METRIC_VALUE
+                               ? fj_distance(left, right)
+                               : fj_pair_distance(plan->conditions[c].term, pairs, i);
+  return fj_is(left, FJ_NUMBERS) ? distance : fj_real(fj_duration_seconds(distance));
+}
+
 static FjValue projection_value(const FjProjection *projection, const FjOutputPlan *column,
                                 uint32_t i) {
   const FjPlan *plan = projection->plan;
@@ -88,16 +110,18 @@ static FjValue projection_value(const FjProjection *projection, const FjOutputPl
     return fj_integer((has[FJ_LEFT] || semi ? INDICATOR_LEFT : 0) |
                       (has[FJ_RIGHT] || semi ? INDICATOR_RIGHT : 0));
   }
-  FjValue values[2] = {fj_null(), fj_null()};
+  i += projection->first;
+  if (column->kind == FJ_OUTPUT_DISTANCE || column->kind == FJ_OUTPUT_RANK) {
+    if (!has[FJ_LEFT] || !has[FJ_RIGHT]) return fj_null();
+    return column->kind == FJ_OUTPUT_RANK
+               ? fj_integer(fj_pair_rank(&plan->engine, projection->pairs, i))
+               : projection_distance(projection, column, i);
+  }
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     if (!has[side] || column->from[side] == FJ_NO_COLUMN) continue;
-    values[side] =
-        fj_pairs_value(projection->pairs, side, column->from[side], projection->first + i);
-    if (column->kind != FJ_OUTPUT_DISTANCE) return values[side];
+    return fj_pairs_value(projection->pairs, side, column->from[side], i);
   }
-  if (values[FJ_LEFT].type == FJ_NULL || values[FJ_RIGHT].type == FJ_NULL) return fj_null();
-  const FjValue distance = fj_distance(values[FJ_LEFT], values[FJ_RIGHT]);
-  return fj_is(values[FJ_LEFT], FJ_NUMBERS) ? distance : fj_real(fj_duration_seconds(distance));
+  return fj_null();
 }
 
 /* The one side that all of the batch's values come from, or -1. */
@@ -120,6 +144,7 @@ static void projection_filter(FjProjection *projection, const FjPairFilter *filt
                          fj_holds(filter->comparison, 1)};
   uint32_t *const left = projection->passed_rows.rows[FJ_LEFT];
   uint32_t *const right = projection->passed_rows.rows[FJ_RIGHT];
+  uint32_t *const ranks = pairs.ranks ? projection->passed_ranks.rows[0] : NULL;
   uint32_t count = 0;
   for (uint32_t first = 0; first < pairs.count; first += FJ_BLOCK) {
     const uint32_t rows = FJ_MIN(FJ_BLOCK, pairs.count - first);
@@ -130,6 +155,7 @@ static void projection_filter(FjProjection *projection, const FjPairFilter *filt
       const FjValue value = fj_cell_value(types[i], cells[i], from->bytes);
       left[count] = pairs.rows[FJ_LEFT][first + i];
       right[count] = pairs.rows[FJ_RIGHT][first + i];
+      if (ranks) ranks[count] = pairs.ranks[first + i];
       if (fj_is(value, filter->compared)) {
         const int32_t order = fj_compare(value, bound);
         count += passes[1 + FJ_SIGN_OF_DIFFERENCE(order, 0)];
@@ -139,16 +165,21 @@ static void projection_filter(FjProjection *projection, const FjPairFilter *filt
     }
   }
   projection->passed =
-      (FjPairs){{pairs.batches[FJ_LEFT], pairs.batches[FJ_RIGHT]}, {left, right}, count};
+      (FjPairs){{pairs.batches[FJ_LEFT], pairs.batches[FJ_RIGHT]}, {left, right}, count, ranks};
   projection->pairs = &projection->passed;
 }
 
 static bool projection_apply_filters(FjProjection *projection) {
   const FjPlan *plan = projection->plan;
+  FjContext *context = &plan->call->context;
   for (uint32_t f = 0; f < plan->pair_filter_count; f++) {
     const FjPairFilter *filter = &plan->pair_filters[f];
-    FjPairBuffer *rows = &projection->passed_rows;
-    if (!fj_pair_buffer_reserve(&plan->call->context, rows, projection->pairs->count)) return false;
+    const uint32_t count = projection->pairs->count;
+    if (!fj_pair_buffer_reserve(context, &projection->passed_rows, count) ||
+        (projection->pairs->ranks &&
+         !fj_pair_buffer_reserve(context, &projection->passed_ranks, count))) {
+      return false;
+    }
     const int32_t side = projection_lone_side(projection, &plan->outputs[filter->output]);
     if (side >= 0) projection_filter(projection, filter, (FjSide)side);
   }
@@ -160,12 +191,20 @@ static bool projection_apply_filters(FjProjection *projection) {
 static bool projection_compute(FjProjection *projection, uint32_t c) {
   FjContext *context = &projection->plan->call->context;
   FjColumn *buffer = &projection->buffers[c];
+  projection->selections[c] = (FjSelection){.column = buffer};
+  if (projection->plan->outputs[c].kind == FJ_OUTPUT_DISTANCE &&
+      fj_match_computes_score(&projection->plan->engine.match)) {
+    FjPairs pairs = *projection->pairs;
+    pairs.rows[FJ_LEFT] += projection->first;
+    pairs.rows[FJ_RIGHT] += projection->first;
+    pairs.count = projection->count;
+    return fj_execution_scores(projection->execution, &pairs, buffer);
+  }
   for (uint32_t i = 0; i < projection->count; i++) {
     const FjValue value = projection_value(projection, &projection->plan->outputs[c], i);
     if (!fj_column_append(context, buffer, value)) return false;
     if (buffer->bytes_used > fj_most_batch_bytes(context)) projection->count = i + 1;
   }
-  projection->selections[c] = (FjSelection){.column = buffer};
   return true;
 }
 

@@ -13,7 +13,7 @@ typedef struct FjProjection {
   FjSelection *selections; /* the same values, where they are in the engine's batches */
   const FjPairs *pairs;
   FjPairs passed; /* those of the engine's that pass the pair filters */
-  FjPairBuffer passed_rows;
+  FjPairBuffer passed_rows, passed_ranks;
   uint32_t first, count; /* this batch among the pairs */
   uint64_t pairs_seen;   /* so far, before the filters */
 } FjProjection;

@@ -190,7 +190,7 @@ static bool keys_try_on_table(FjReader *large, FjReader *small) {
   FjSource *source = &large->source;
   const FjBoundJoin *join = source->plan->join;
   const bool may_look_up = source->own->droppable == FJ_DROP_UNMATCHED;
-  const bool as_of = may_look_up && join->as_of && source->side == FJ_RIGHT;
+  const bool as_of = may_look_up && join->best && source->side == FJ_RIGHT;
   bool has_key = false;
   for (uint32_t c = 0; c < join->condition_count; c++) {
     has_key |= fj_plan_key_field(source->plan, c, source->side) != FJ_NO_FIELD;

@@ -4,6 +4,7 @@
 #include "ext/inspect/join_list.h"
 #include "ext/inspect/printer.h"
 #include "ext/plan/aggregation.h"
+#include "src/index/axes.h"
 
 static void explain_kind(const FjPrinter *printer) {
   static const char *const kinds[2][2] = {{"inner", "right"}, {"left", "full"}};
@@ -49,6 +50,10 @@ static void explain_epoch(const FjPrinter *printer) {
   sqlite3_str_appendf(printer->text, "\n    epoch: numbers are %s", numbers[epoch]);
 }
 
+static bool explain_has_axes(const FjProbeSpec *spec, const FjTerm *term) {
+  return term == fj_spec_place(spec) || fj_axes_serve(spec, term);
+}
+
 /* Tells whether an inequality or a distance is indexed, which each pass decides for itself. Passes
 ** that follow a choice of partner may join on that partner alone, and are left out. */
 static void explain_range(const FjPlan *plan, const FjPrinter *printer, const char *noun,
@@ -59,9 +64,12 @@ static void explain_range(const FjPlan *plan, const FjPrinter *printer, const ch
     const FjProbeSpec *spec = &engine->passes[p].spec;
     if (spec->match.terms != engine->match.terms && spec->match.terms != engine->tied_terms) break;
     const FjTerm *own = &spec->match.terms[term - engine->match.terms];
-    const bool has_dimension = fj_spec_dimension(spec, own) < spec->dimension_count;
+    const bool is_place = fj_term_is_place(own);
+    const bool has_dimension =
+        is_place ? explain_has_axes(spec, own)
+                 : own->has_reach || fj_spec_dimension(spec, own) < spec->dimension_count;
     indexed |= has_dimension;
-    tested |= !has_dimension && fj_term_is_range(own);
+    tested |= !has_dimension && (is_place ? own->kind == FJ_TERM_NEAR : fj_term_is_range(own));
   }
   sqlite3_str_appendf(printer->text, "\n    %s: %s", noun,
                       tested    ? "tested on each candidate pair, since the index is full"
@@ -95,6 +103,64 @@ static void explain_comparison(const FjPlan *plan, const FjPrinter *printer,
   }
 }
 
+/* Prints one side's span or place. */
+static void explain_coordinates(const FjPrinter *printer, const FjCondition *first, FjSide side) {
+  static const char *const forms[] = {
+      [FJ_METRIC_SPAN] = "span(", [FJ_METRIC_POINT] = "point(", [FJ_METRIC_GEO] = "geo("};
+  const bool reversed = first->metric == FJ_METRIC_SPAN && side == FJ_LEFT;
+  for (uint32_t p = 0; p < first->part_count; p++) {
+    fj_print(printer, p == 0 ? forms[first->metric] : ", ");
+    fj_print_term(printer, first[reversed ? 1 - p : p].operands[side]);
+  }
+  fj_print(printer, ")");
+}
+
+static void explain_measured(const FjPrinter *printer, const FjCondition *condition) {
+  if (condition->kind == FJ_CONDITION_SCORE) {
+    fj_print_term(printer, condition->predicate);
+  } else if (condition->metric == FJ_METRIC_VALUE) {
+    fj_print_template(printer, condition, "from $x to $y");
+  } else {
+    fj_print(printer, "from ");
+    explain_coordinates(printer, condition, FJ_LEFT);
+    fj_print(printer, " to ");
+    explain_coordinates(printer, condition, FJ_RIGHT);
+  }
+}
+
+/* Whether the condition is explained together with its other parts. A near on spans is not, since
+** each of its parts is a limit of its own. */
+static bool explain_is_whole(const FjCondition *condition) {
+  return fj_metric_is_place(condition->metric) ||
+         (condition->metric == FJ_METRIC_SPAN && condition->kind == FJ_CONDITION_NEAREST);
+}
+
+static void explain_whole_distance(const FjPlan *plan, const FjPrinter *printer,
+                                   const FjCondition *condition) {
+  static const char *const measures[] = {
+      [FJ_METRIC_SPAN] = "as the gap between intervals of numbers, or of dates in seconds",
+      [FJ_METRIC_POINT] = "in a straight line",
+      [FJ_METRIC_GEO] = "in metres along a great circle"};
+  fj_print(printer, "distance ");
+  explain_measured(printer, condition);
+  if (condition->kind == FJ_CONDITION_NEAR) fj_print_template(printer, condition, " at most $t");
+  sqlite3_str_appendf(printer->text, "\n    measured %s", measures[condition->metric]);
+  if (condition->metric == FJ_METRIC_SPAN) explain_epoch(printer);
+  explain_range(plan, printer, "distance",
+                plan->conditions[condition - plan->join->conditions].term);
+}
+
+static void explain_score(const FjPlan *plan, const FjPrinter *printer,
+                          const FjCondition *condition) {
+  fj_print_term(printer, condition->predicate);
+  sqlite3_str_appendf(printer->text, "\n    score: under collation %s, %s", condition->collation,
+                      plan->score.column != FJ_NO_COLUMN
+                          ? "read once for each right row, and the order of the index"
+                      : plan->score.program
+                          ? "computed for each partner, in the engine when the values are numbers"
+                          : "computed for each partner, by SQLite");
+}
+
 static void explain_distance(const FjPlan *plan, const FjPrinter *printer,
                              const FjCondition *condition) {
   static const char *const limits[] = {[FJ_BOTH_WAYS] = "distance from $x to $y at most $t",
@@ -111,25 +177,38 @@ static void explain_distance(const FjPlan *plan, const FjPrinter *printer,
                 plan->conditions[condition - plan->join->conditions].term);
 }
 
-static void explain_as_of(const FjPrinter *printer, const FjCondition *condition) {
+static void explain_best(const FjPrinter *printer, const FjCondition *condition) {
   static const char *const kept[] = {"the last at or below the left value, else the first",
                                      "the first", "the last", "all"};
+  const FjRules *rules = &printer->join->rules;
+  const bool is_score = condition->kind == FJ_CONDITION_SCORE;
+  const bool as_of = !is_score && condition->metric == FJ_METRIC_VALUE;
   const char *choice = condition->kind == FJ_CONDITION_NEAREST ? "nearest"
                        : fj_condition_looks_back(condition)    ? "largest"
                                                                : "smallest";
-  sqlite3_str_appendf(printer->text,
-                      "\n    as-of: each left row keeps the %s right value\n    ties: %s", choice,
-                      kept[printer->join->rules.ties]);
+  sqlite3_str_appendf(printer->text, "\n    %s: each left row keeps the ",
+                      as_of ? "as-of" : "best");
+  if (rules->best_count > 1) sqlite3_str_appendf(printer->text, "%u ", rules->best_count);
+  sqlite3_str_appendf(printer->text, "%s %s%s\n    ties: %s", choice,
+                      is_score ? "score"
+                      : as_of  ? "right value"
+                               : "right row",
+                      rules->best_count > 1 ? "s" : "", kept[rules->ties]);
 }
 
 static void explain_condition(const FjPlan *plan, const FjPrinter *printer,
                               const FjCondition *condition) {
+  if (explain_is_whole(condition) && condition->part > 0) return;
   fj_print(printer, "\n  ");
   switch (condition->kind) {
   case FJ_CONDITION_COMPARE:
   case FJ_CONDITION_CLOSEST: explain_comparison(plan, printer, condition); break;
   case FJ_CONDITION_NEAR:
-  case FJ_CONDITION_NEAREST: explain_distance(plan, printer, condition); break;
+  case FJ_CONDITION_NEAREST:
+    (explain_is_whole(condition) ? explain_whole_distance : explain_distance)(plan, printer,
+                                                                              condition);
+    break;
+  case FJ_CONDITION_SCORE: explain_score(plan, printer, condition); break;
   case FJ_CONDITION_FILTER:
     fj_print_term(printer, condition->predicate);
     sqlite3_str_appendf(printer->text, "\n    filter: tested on each %s row before the index",
@@ -143,7 +222,7 @@ static void explain_condition(const FjPlan *plan, const FjPrinter *printer,
                             : "by SQLite");
     break;
   }
-  if (condition == printer->join->as_of) explain_as_of(printer, condition);
+  if (condition == printer->join->best) explain_best(printer, condition);
 }
 
 static void explain_rules(const FjPrinter *printer) {
@@ -176,14 +255,17 @@ static void explain_pass(const FjPrinter *printer, const FjPassPlan *pass, uint3
                                       [FJ_PROBE_ANY] = "whether it has a partner",
                                       [FJ_PROBE_FIRST] = "its first partner",
                                       [FJ_PROBE_LAST] = "its last partner",
-                                      [FJ_PROBE_ASOF] = "its as-of choice"};
+                                      [FJ_PROBE_BEST] = "its as-of choice"};
   const FjProbeSpec *spec = &pass->spec;
   assert(pass->role != FJ_PASS_COUNT);
   sqlite3_str_appendf(printer->text,
                       "\n  %u. build a %s on %s\n     probe with each %s row, and %s %s", number,
                       spec->index->name, fj_side_alias(fj_other_side(spec->side)),
                       fj_side_alias(spec->side), roles[pass->role],
-                      spec->fold        ? "the aggregates of its partners"
+                      spec->fold ? "the aggregates of its partners"
+                      : spec->mode == FJ_PROBE_BEST &&
+                              (spec->limit > 1 || spec->match.score || spec->axis_count > 0)
+                          ? "its best partners"
                       : spec->limit > 1 ? "how many partners it has"
                                         : modes[spec->mode]);
 }
@@ -210,7 +292,9 @@ static void explain_output(const FjPrinter *printer, const FjOutput *output) {
   } else if (fj_output_is_listed(output)) {
     fj_print_term(printer, fj_output_expression(printer->join, output));
   } else if (output->kind == FJ_OUTPUT_DISTANCE) {
-    fj_print_template(printer, printer->join->distance, "from $x to $y");
+    explain_measured(printer, printer->join->distance);
+  } else if (output->kind == FJ_OUTPUT_RANK) {
+    fj_print(printer, "1 for the best partner, 2 for the next, and so on");
   } else {
     const FjSide side = output->from[FJ_LEFT] != FJ_NO_FIELD ? FJ_LEFT : FJ_RIGHT;
     fj_print_column(printer, (FjReference){side, output->from[side]});

@@ -182,13 +182,14 @@ static bool hints_investigate(Noticed *noticed, FjCall *call, const FjBoundJoin 
   variant.distance = NULL;
   variant.aggregation = NULL;
   variant.rules = (FjRules){.keep_unmatched = {true, false},
-                            .mult = {join->as_of ? FJ_MULT_ALL : FJ_MULT_FIRST, FJ_MULT_ALL}};
+                            .mult = {join->best ? FJ_MULT_ALL : FJ_MULT_FIRST, FJ_MULT_ALL}};
   for (uint32_t c = 0; conditions && c < join->condition_count; c++) {
     conditions[c] = join->conditions[c];
     conditions[c].near_miss = is_equality(&conditions[c]);
   }
   if (conditions) inquiry_run(&inquiry, call, &variant, false);
   variant.conditions = conditions;
+  if (conditions && join->best) variant.best = &conditions[join->best - join->conditions];
   if (conditions && misses) inquiry_run(&inquiry, call, &variant, true);
   static const FjHintKind near_misses[] = {FJ_HINT_CASE,    FJ_HINT_SPACES,   FJ_HINT_TYPE,
                                            FJ_HINT_ACCENTS, FJ_HINT_SPELLING, FJ_HINT_NUMERALS};

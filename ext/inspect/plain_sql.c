@@ -150,7 +150,7 @@ static void plain_apply_mult(FjPlainWriter *writer, FjSide side) {
 
 static void plain_choose_pairs(FjPlainWriter *writer) {
   const FjRules *rules = writer->rules;
-  const FjCondition *as_of = writer->printer.join->as_of;
+  const FjCondition *as_of = writer->printer.join->best;
   if (!as_of && rules->mult[FJ_LEFT] == FJ_MULT_ALL && rules->mult[FJ_RIGHT] == FJ_MULT_ALL) return;
   const FjSide driver = fj_rules_driver(rules);
   plain_list_pairs(writer, as_of);

@@ -404,7 +404,7 @@ FjRequest fj_aggregation_request(FjPlan *plan, const FjRequest *request) {
 /* The engine's aggregates do not depend on the order of the rows, but a choice of partners may. */
 static bool planner_may_turn(const Planner *planner) {
   const FjBoundJoin *join = planner->plan->join;
-  return planner->bound->grouped && planner->own->host_item_count == 0 && !join->as_of &&
+  return planner->bound->grouped && planner->own->host_item_count == 0 && !join->best &&
          join->rules.yield == FJ_YIELD_PAIRS && join->rules.mult[FJ_LEFT] == FJ_MULT_ALL &&
          join->rules.mult[FJ_RIGHT] == FJ_MULT_ALL;
 }

@@ -67,6 +67,23 @@ static bool compile_binary(Compiler *compiler, const FjNode *a, FjNodeKind kind,
          compile_step(compiler, steps[kind]);
 }
 
+/* With one argument, min() and max() are aggregates. */
+static bool compile_call(Compiler *compiler, const FjNode *node) {
+  const bool is_abs = sqlite3_stricmp(node->name, "abs") == 0;
+  const bool is_min = sqlite3_stricmp(node->name, "min") == 0;
+  if (is_abs ? node->child_count != 1
+             : node->child_count < 2 || (!is_min && sqlite3_stricmp(node->name, "max") != 0)) {
+    return false;
+  }
+  bool compiled = !node->filter && !node->is_ordered && compile_node(compiler, node->children[0]);
+  for (uint32_t c = 1; compiled && c < node->child_count; c++) {
+    compiled = compile_node(compiler, node->children[c]) &&
+               compile_operation(compiler, is_min ? FJ_OP_MIN : FJ_OP_MAX);
+  }
+  return compiled && fj_plan_function(compiler->plan, node->name).built_in &&
+         (!is_abs || compile_operation(compiler, FJ_OP_ABS));
+}
+
 static bool compile_node(Compiler *compiler, const FjNode *node) {
   FjNode *const *children = node->children;
   switch (node->kind) {
@@ -78,11 +95,7 @@ static bool compile_node(Compiler *compiler, const FjNode *node) {
   case FJ_NODE_NEGATE:
     return compile_constant(compiler, fj_integer(0)) && compile_node(compiler, children[0]) &&
            compile_operation(compiler, FJ_OP_SUBTRACT);
-  case FJ_NODE_CALL:
-    return node->child_count == 1 && sqlite3_stricmp(node->name, "abs") == 0 &&
-           compile_node(compiler, children[0]) &&
-           fj_plan_function(compiler->plan, "abs").built_in &&
-           compile_operation(compiler, FJ_OP_ABS);
+  case FJ_NODE_CALL: return compile_call(compiler, node);
   case FJ_NODE_BETWEEN:
     return compile_binary(compiler, children[0], FJ_NODE_GE, children[1]) &&
            compile_binary(compiler, children[0], FJ_NODE_LE, children[2]) &&
@@ -123,4 +136,8 @@ const FjProgram *fj_plan_compile_stage(FjPlan *plan, const FjStage *stage, const
   if (!compiler.program || !compile_node(&compiler, node)) return NULL;
   compiler.program->step_count = compiler.step_count;
   return compiler.program;
+}
+
+const FjProgram *fj_plan_compile_pairs(FjPlan *plan, const FjNode *node) {
+  return fj_plan_compile_stage(plan, NULL, node);
 }

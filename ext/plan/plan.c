@@ -47,15 +47,15 @@ uint32_t fj_plan_operand(FjPlan *plan, FjSide side, const FjNode *node) {
 }
 
 static bool plan_keys_agree(const FjKey *a, const FjKey *b) {
-  if (a->kind != b->kind || a->raw != b->raw) return false;
-  if (a->kind != FJ_KEY_COMPARED) return a->kind != FJ_KEY_TOLERANCE;
+  if (a->kind != b->kind || a->raw != b->raw || a->quantity != b->quantity) return false;
+  if (a->kind != FJ_KEY_COMPARED) return a->kind != FJ_KEY_TOLERANCE && a->kind != FJ_KEY_BOUND;
   return a->conversion.affinity == b->conversion.affinity &&
          a->conversion.collation == b->conversion.collation &&
          a->conversion.collation != FJ_COLLATE_CUSTOM;
 }
 
-/* Returns the key's index, and shares an earlier key if that is the same. Ranks and tolerances
-** depend on their condition, so they are never shared. */
+/* Returns the key's index, and shares an earlier key if that is the same. Ranks, tolerances and
+** bounds depend on their condition, so they are never shared. */
 static uint32_t plan_key(FjPlan *plan, FjSide side, FjKey key) {
   FjSidePlan *own = &plan->sides[side];
   for (uint32_t k = 0; k < own->key_count; k++) {
@@ -84,7 +84,10 @@ uint32_t fj_plan_output(FjPlan *plan, const FjOutput *output) {
   const FjBoundJoin *join = plan->join;
   FjOutputPlan planned = {output->kind, {FJ_NO_COLUMN, FJ_NO_COLUMN}};
   if (!plan_ok(plan)) return 0;
-  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && output->kind != FJ_OUTPUT_INDICATOR; side++) {
+  const bool unread =
+      output->kind == FJ_OUTPUT_INDICATOR || output->kind == FJ_OUTPUT_RANK ||
+      (output->kind == FJ_OUTPUT_DISTANCE && join->distance->kind == FJ_CONDITION_SCORE);
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && !unread; side++) {
     /* A merged key needs its right value only for right-only rows. */
     const bool spare = side == FJ_RIGHT && output->from[FJ_LEFT] != FJ_NO_FIELD &&
                        !join->rules.keep_unmatched[FJ_RIGHT];
@@ -124,15 +127,19 @@ bool fj_plan_has_affinity(const FjPlan *plan, FjSide side, uint32_t raw, FjAffin
           plan_field_has_affinity(&plan->join->sources[side], field, affinity));
 }
 
-static uint32_t plan_compared_column(FjPlan *plan, FjSide side, uint32_t c) {
-  const FjConditionPlan *planned = &plan->conditions[c];
-  const uint32_t raw = planned->operands[side];
-  if (plan_ok(plan) && planned->conversion.collation == FJ_COLLATE_BINARY &&
-      fj_plan_has_affinity(plan, side, raw, planned->conversion.affinity)) {
+uint32_t fj_plan_compared(FjPlan *plan, FjSide side, uint32_t raw, FjConversion conversion,
+                          uint32_t condition) {
+  if (plan_ok(plan) && conversion.collation == FJ_COLLATE_BINARY &&
+      fj_plan_has_affinity(plan, side, raw, conversion.affinity)) {
     return fj_plan_keep(plan, side, raw);
   }
-  const FjKey key = {FJ_KEY_COMPARED, planned->conversion, raw, .condition = c};
-  return fj_plan_key(plan, side, key);
+  return fj_plan_key(plan, side, (FjKey){FJ_KEY_COMPARED, conversion, raw, .condition = condition});
+}
+
+static FjQuantity plan_quantity(const FjCondition *condition) {
+  if (condition->metric == FJ_METRIC_GEO)
+    return condition->part == 0 ? FJ_LATITUDES : FJ_LONGITUDES;
+  return condition->metric == FJ_METRIC_POINT ? FJ_COORDINATES : FJ_NUMBERS_OR_TIMES;
 }
 
 static bool plan_reads_values(const FjCondition *condition, FjCollation collation) {
@@ -160,6 +167,10 @@ static void plan_term(FjPlan *plan, uint32_t c, FjTerm *term) {
   planned->term = term;
   *term = (FjTerm){.kind = kinds[condition->kind], .comparison = condition->comparison};
   term->null_matches = condition->null_matches;
+  term->metric = condition->metric;
+  term->part = condition->part;
+  term->part_count = condition->part_count;
+  term->direction = condition->direction;
   if (condition->near_miss) {
     planned->conversion = (FjConversion){FJ_AFFINITY_NUMERIC, FJ_COLLATE_NEAR_MISS};
   } else if (compares) {
@@ -174,15 +185,15 @@ static void plan_term(FjPlan *plan, uint32_t c, FjTerm *term) {
     const uint32_t raw = planned->operands[side] =
         fj_plan_operand(plan, side, condition->operands[side]);
     if (reads || distant) {
-      planned->measured[side] = plan_key(plan, side,
-                                         (FjKey){FJ_KEY_MEASURED, planned->conversion, raw,
-                                                 .condition = c, .takes_strings = !distant});
+      planned->measured[side] =
+          plan_key(plan, side,
+                   (FjKey){FJ_KEY_MEASURED, planned->conversion, raw, .condition = c,
+                           .takes_strings = !distant, .quantity = plan_quantity(condition)});
     }
     term->columns[side] = reads ? plan_key_column(plan, side, planned->measured[side])
-                                : plan_compared_column(plan, side, c);
+                                : fj_plan_compared(plan, side, raw, planned->conversion, c);
   }
   if (condition->kind != FJ_CONDITION_NEAR) return;
-  term->direction = condition->direction;
   if (!condition->varying_tolerance) {
     term->tolerance = condition->tolerance;
     term->duration = fj_duration(condition->duration);
@@ -190,6 +201,10 @@ static void plan_term(FjPlan *plan, uint32_t c, FjTerm *term) {
   }
   term->tolerance_kind = FJ_TOLERANCE_COLUMN;
   const FjSide side = term->tolerance_side = condition->side;
+  if (fj_term_is_place(term) && term->part > 0) {
+    term->tolerance_column = term[-1].tolerance_column;
+    return;
+  }
   const uint32_t raw = fj_plan_operand(plan, side, condition->varying_tolerance);
   const FjKey key = {.kind = FJ_KEY_TOLERANCE, .raw = raw, .condition = c};
   term->tolerance_column = fj_plan_key(plan, side, key);
@@ -198,9 +213,10 @@ static void plan_term(FjPlan *plan, uint32_t c, FjTerm *term) {
 void fj_plan_conditions(FjPlan *plan) {
   const FjBoundJoin *join = plan->join;
   FjMatch *match = &plan->engine.match;
-  FjTerm *terms = fj_arena_alloc(&plan->arena, join->condition_count, sizeof *terms);
+  FjTerm *terms =
+      fj_arena_alloc(&plan->arena, join->condition_count + FJ_MOST_IMPLIED_TERMS, sizeof *terms);
   plan->conditions = fj_arena_alloc(&plan->arena, join->condition_count, sizeof *plan->conditions);
-  *match = fj_match_of(terms, 0);
+  *match = fj_match_of(plan->terms = terms, 0);
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     plan->sides[side].filter = FJ_NO_COLUMN;
     plan->sides[side].raws_of_fields =

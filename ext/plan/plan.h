@@ -54,9 +54,31 @@ typedef enum FjKeyKind {
   FJ_KEY_COMPARED, /* under an affinity and a collation, as SQLite compares */
   FJ_KEY_MEASURED, /* as a number or a time, as measure.h reads it */
   FJ_KEY_TOLERANCE,
+  FJ_KEY_BOUND,   /* from other columns, as `bound` says */
   FJ_KEY_SUMMAND, /* as sum() reads it */
   FJ_KEY_COUNTED  /* 1 for any value but NULL, which is the count of that row alone */
 } FjKeyKind;
+
+/* What a MEASURED key may hold. */
+typedef enum FjQuantity {
+  FJ_NUMBERS_OR_TIMES,
+  FJ_COORDINATES,
+  FJ_LATITUDES,
+  FJ_LONGITUDES
+} FjQuantity;
+
+enum { FJ_MOST_ADDENDS = 6 };
+
+/* A value that is surely not below a weighted sum of columns, or surely not above it, however the
+** user's own expression rounds. Where there is no telling, it is beyond every value. */
+typedef struct FjBound {
+  bool upper;
+  uint32_t count, columns[FJ_MOST_ADDENDS];
+  double weights[FJ_MOST_ADDENDS];
+  double constant;
+  double error, relative_error; /* the second is a share of the addends' magnitudes */
+  bool reaches; /* the columns are a MEASURED key and its tolerance, so they may be times */
+} FjBound;
 
 typedef struct FjKey {
   FjKeyKind kind;
@@ -64,12 +86,14 @@ typedef struct FjKey {
   uint32_t raw, column;
   uint32_t condition; /* one that uses it */
   bool takes_strings; /* MEASURED: no distance is needed, so other text goes by `conversion` */
+  FjQuantity quantity;
+  const FjBound *bound;
 } FjKey;
 
 /* Which rows of a source may be left unread on the strength of the other side's keys. */
 typedef enum FjDroppable { FJ_DROP_NONE, FJ_DROP_UNMATCHED, FJ_DROP_MATCHED } FjDroppable;
 
-enum { FJ_MOST_QUOTED = 6 };
+enum { FJ_MOST_QUOTED = 6, FJ_MOST_IMPLIED_TERMS = 32 };
 
 typedef struct FjSidePlan {
   FjRaw *raws;
@@ -93,6 +117,7 @@ typedef struct FjSidePlan {
   uint32_t quoted[FJ_MOST_QUOTED]; /* the raw values that a violation's message shows */
   uint32_t quoted_count;
   bool *theta_columns; /* flags the columns that theta conditions read */
+  bool *score_columns; /* and those that a computed score does */
 } FjSidePlan;
 
 typedef struct FjConditionPlan {
@@ -102,6 +127,10 @@ typedef struct FjConditionPlan {
   FjConversion conversion;
   bool reads_values; /* the term compares the MEASURED keys */
   bool compiled;     /* a theta condition is part of the engine's program */
+  /* For a theta condition: what the index does for it. If it is replaced, the terms and the arms say
+  ** all that it does, and it is not tested. */
+  uint32_t implied_count;
+  bool has_arms, replaced;
 } FjConditionPlan;
 
 /* One column of the result. */
@@ -129,10 +158,13 @@ typedef struct FjPlan {
   bool nested, cautious; /* as in the request */
   FjSidePlan sides[2];
   FjConditionPlan *conditions;
+  FjTerm *terms; /* the match's, with room for the implied ones */
   FjJoinPlan engine;
   FjTheta theta; /* the match refers to this if there are theta conditions */
   FjProgram *program;
   bool theta_has_subquery;
+  FjScore score; /* likewise */
+  FjCollation score_collation;
   /* `validate` or `require` must see every row, so scan filters wait for FJ_BUILD_PROVEN. */
   bool scan_filters_wait;
   /* If this is set it makes the result, and the outputs are only what it needs of each pair. */
@@ -194,6 +226,9 @@ uint32_t fj_plan_operand(FjPlan *plan, FjSide side, const FjNode *node);
 uint32_t fj_plan_key(FjPlan *plan, FjSide side, FjKey key);
 /* Adds one of the plan's outputs, and returns its number. */
 uint32_t fj_plan_output(FjPlan *plan, const FjOutput *output);
+/* Returns the column of a raw value in the form in which it is compared. */
+uint32_t fj_plan_compared(FjPlan *plan, FjSide side, uint32_t raw, FjConversion conversion,
+                          uint32_t condition);
 /* Plans the conditions' terms and filters, and the values that they need. */
 void fj_plan_conditions(FjPlan *plan);
 
@@ -205,6 +240,8 @@ static inline FjFunctionTraits fj_plan_function(FjPlan *plan, const char *name) 
 bool fj_plan_compile(FjPlan *plan, const FjNode *predicate);
 /* A program for an expression over a stage's variables, or NULL if it must be left to SQLite. */
 const FjProgram *fj_plan_compile_stage(FjPlan *plan, const FjStage *stage, const FjNode *node);
+/* The same for an expression over pairs. */
+const FjProgram *fj_plan_compile_pairs(FjPlan *plan, const FjNode *node);
 /* Whether there would be one. */
 bool fj_plan_can_compile(FjPlan *plan, const FjNode *node);
 

@@ -1,6 +1,7 @@
 /* Makes a plan. It decides the columns, and then the theta program, the passes and the pushdown. */
 #include "ext/common/writer.h"
 #include "ext/plan/aggregation.h"
+#include "ext/plan/node_purity.h"
 #include "src/base/machine.h"
 
 typedef void (*ColumnVisitor)(FjPlan *plan, FjReference column);
@@ -32,10 +33,32 @@ static void planner_quote(FjPlan *plan, FjReference column) {
   fj_plan_keep(plan, column.side, raw);
 }
 
+/* A score that the right row alone decides is read with that row, and orders the index. */
+static void planner_add_score_columns(FjPlan *plan, uint32_t c) {
+  const FjCondition *condition = &plan->join->conditions[c];
+  const FjCollation collation = fj_collation_named(plan->call, condition->collation, FJ_LT);
+  const FjNodePurity purity = fj_node_purity(plan, condition->predicate);
+  plan->score_collation = collation;
+  plan->score = (FjScore){fj_condition_looks_back(condition), FJ_NO_COLUMN,
+                          .host_compares = collation == FJ_COLLATE_CUSTOM};
+  plan->engine.match.score = &plan->score;
+  if (purity.uses[FJ_LEFT] || !purity.deterministic || plan->score.host_compares) {
+    planner_visit_columns(plan, condition->predicate, planner_keep);
+    return;
+  }
+  const uint32_t raw = plan->conditions[c].operands[FJ_RIGHT] =
+      fj_plan_operand(plan, FJ_RIGHT, condition->predicate);
+  plan->score.column =
+      fj_plan_compared(plan, FJ_RIGHT, raw, (FjConversion){FJ_AFFINITY_NONE, collation}, c);
+  if (plan->join->distance) fj_plan_keep(plan, FJ_RIGHT, raw);
+}
+
 /* Adds the columns that a condition needs besides the keys of its term. */
 static void planner_add_condition_columns(FjPlan *plan, const FjRequest *request, uint32_t c) {
   const FjCondition *condition = &plan->join->conditions[c];
-  if (condition->kind == FJ_CONDITION_THETA) {
+  if (condition->kind == FJ_CONDITION_SCORE) {
+    planner_add_score_columns(plan, c);
+  } else if (condition->kind == FJ_CONDITION_THETA) {
     planner_visit_columns(plan, condition->predicate, planner_keep);
     planner_visit_columns(plan, condition->predicate, planner_quote);
   } else if (condition->kind == FJ_CONDITION_FILTER &&
@@ -82,9 +105,13 @@ static bool planner_prefers_one_thread(const FjPlan *plan) {
   const FjBoundSource *sources = plan->join->sources;
   uint32_t searches = 0;
   for (uint32_t t = 0; t < match->term_count; t++) searches += !fj_term_is_key(&match->terms[t]);
+  for (uint32_t t = 0; t < match->term_count; t++) {
+    if (match->terms[t].metric != FJ_METRIC_VALUE) return false;
+  }
   return plan->output_count >= WIDE_RESULT && searches <= FEW_SEARCHES && !match->theta &&
-         plan->tuning.threads != FJ_ALWAYS && sources[FJ_LEFT].kind != FJ_SOURCE_FST &&
-         sources[FJ_RIGHT].kind != FJ_SOURCE_FST && fj_machine_threads_slow_locks();
+         !match->score && match->arm_count == 0 && plan->tuning.threads != FJ_ALWAYS &&
+         sources[FJ_LEFT].kind != FJ_SOURCE_FST && sources[FJ_RIGHT].kind != FJ_SOURCE_FST &&
+         fj_machine_threads_slow_locks();
 }
 
 /* Decides what each side reads. Nothing adds a raw value or a key afterwards. `whole` is the caller's
@@ -102,6 +129,8 @@ static bool planner_add_columns(FjPlan *plan, const FjRequest *request, const Fj
     fj_plan_output(plan, &join->outputs[request->outputs[o]]);
   }
   if (whole && !fj_plan_aggregation(plan, whole)) return false;
+  plan->engine.list_column =
+      join->rules.best_count > 1 ? plan->sides[FJ_LEFT].width++ : FJ_NO_COLUMN;
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     planner_order_raws(plan, side);
     plan->engine.widths[side] = plan->sides[side].width;
@@ -137,6 +166,23 @@ static bool planner_add_theta(FjPlan *plan) {
   return fj_ok(&plan->call->context);
 }
 
+static void planner_flag_score_column(FjPlan *plan, FjReference column) {
+  plan->sides[column.side].score_columns[fj_plan_column(plan, column)] = true;
+}
+
+static bool planner_add_score(FjPlan *plan) {
+  if (!fj_match_computes_score(&plan->engine.match)) return true;
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    plan->score.columns[side] = plan->sides[side].score_columns =
+        fj_arena_alloc(&plan->arena, plan->sides[side].width, sizeof(bool));
+  }
+  if (!fj_ok(&plan->call->context)) return false;
+  const FjNode *expression = plan->join->best->predicate;
+  planner_visit_columns(plan, expression, planner_flag_score_column);
+  plan->score.program = fj_plan_compile_pairs(plan, expression);
+  return fj_ok(&plan->call->context);
+}
+
 static void planner_turn(FjPlan *plan) {
   FjBoundJoin *turned = fj_arena_alloc(&plan->arena, 1, sizeof *turned);
   if (!turned) return;
@@ -163,7 +209,8 @@ const FjPlan *fj_plan_join(FjCall *call, const FjBoundJoin *join, const FjReques
   const bool aggregates = join->aggregation && !request->statistics && !request->keeps_operands;
   const FjRequest own = aggregates ? fj_aggregation_request(plan, request) : *request;
   if (planner_add_columns(plan, &own, aggregates ? request : NULL) && planner_add_theta(plan) &&
-      fj_plan_passes(&call->context, &plan->engine) && fj_plan_pushdown(plan, &own)) {
+      planner_add_score(plan) && fj_plan_passes(&call->context, &plan->engine) &&
+      fj_plan_pushdown(plan, &own)) {
     const bool to_host = !request->nested && !request->sorted && !aggregates;
     plan->threads =
         join->threads == 0 && to_host && planner_prefers_one_thread(plan) ? 1 : join->threads;

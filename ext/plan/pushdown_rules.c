@@ -23,7 +23,7 @@ static bool rules_may_filter_scan(const FjPlan *plan, FjSide side) {
   const FjRules *rules = &plan->join->rules;
   /* Dropping a row must not change which of this side's rows the other side chooses. */
   const bool chosen_from =
-      rules->mult[fj_other_side(side)] != FJ_MULT_ALL || (side == FJ_RIGHT && plan->join->as_of);
+      rules->mult[fj_other_side(side)] != FJ_MULT_ALL || (side == FJ_RIGHT && plan->join->best);
   return !chosen_from &&
          (!plan->scan_filters_wait || (plan->engine.may_prove_unique && side == rules->order));
 }

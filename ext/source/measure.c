@@ -122,6 +122,32 @@ static FjDomain measure_string(Measurer *measurer, uint32_t row, FjValue *value,
   return FJ_DOMAIN_STRINGS;
 }
 
+static bool measure_is_in_range(FjQuantity quantity, double number) {
+  return quantity == FJ_LATITUDES ? fabs(number) <= 90
+                                  : quantity != FJ_LONGITUDES || isfinite(number);
+}
+
+static FjDomain measure_coordinate(const Measurer *measurer, uint32_t row, FjValue value) {
+  const FjQuantity quantity = measurer->key->quantity;
+  if (!fj_is(value, FJ_NUMBERS)) {
+    measure_refuse(measurer, row, FJ_MISREAD_COORDINATE, FJ_SORTS_AS_TEXT);
+  } else if (!measure_is_in_range(quantity, fj_as_real(value))) {
+    measure_refuse(measurer, row,
+                   quantity == FJ_LATITUDES ? FJ_MISREAD_LATITUDE : FJ_MISREAD_LONGITUDE,
+                   FJ_SORTS_AS_TEXT);
+  }
+  return FJ_DOMAIN_NUMBERS;
+}
+
+/* Whether a batch of numbers and NULLs can serve as it is. */
+static bool measure_all_in_range(FjQuantity quantity, const FjColumn *values) {
+  bool in_range = true;
+  for (uint32_t row = 0; quantity >= FJ_LATITUDES && row < values->rows; row++) {
+    in_range &= measure_is_in_range(quantity, fj_as_real(fj_column_value(values, row)));
+  }
+  return in_range;
+}
+
 static bool measure_note_domain(const Measurer *measurer, uint32_t row, FjDomain domain) {
   if (domain == measurer->first->domain) return true;
   FjSample sample = measure_sample(measurer, row);
@@ -143,8 +169,10 @@ static bool measure_row(Measurer *measurer, uint32_t row, FjColumn *to) {
     /* Any key will do but NULL, which fjoin_summary would count. */
     value = fj_integer(0);
   } else if (value.type != FJ_NULL) {
-    const FjDomain domain = fj_is(value, FJ_NUMBERS) ? measure_number(measurer, row, &value, &room)
-                                                     : measure_string(measurer, row, &value, &room);
+    const FjDomain domain =
+        measurer->key->quantity != FJ_NUMBERS_OR_TIMES ? measure_coordinate(measurer, row, value)
+        : fj_is(value, FJ_NUMBERS) ? measure_number(measurer, row, &value, &room)
+                                   : measure_string(measurer, row, &value, &room);
     if (fj_ok(measurer->context)) measure_note_domain(measurer, row, domain);
   }
   return fj_ok(measurer->context) && fj_column_set(measurer->context, to, first + row, value);
@@ -181,7 +209,8 @@ static bool measure_collate(const Measurer *measurer, FjColumn *to, FjColumn bef
 static bool measure_operands(Measurer *measurer, FjColumn *to) {
   const FjColumn *values = &measurer->values;
   const FjColumn before = *to;
-  if (measurer->first->domain == FJ_DOMAIN_NUMBERS && !(values->seen & FJ_STRINGS)) {
+  if (measurer->first->domain == FJ_DOMAIN_NUMBERS && !(values->seen & FJ_STRINGS) &&
+      measure_all_in_range(measurer->key->quantity, values)) {
     return fj_column_gather(measurer->context, to, values, NULL, values->rows);
   }
   const FjColumn keys = fj_column_open_rows(measurer->context, to, values->rows);
@@ -229,6 +258,21 @@ bool fj_measure(FjKeyState *state, FjSide side, const FjKey *key, FjColumn value
   return (key->kind == FJ_KEY_TOLERANCE ? measure_tolerances : measure_operands)(&measurer, to);
 }
 
+/* The second part of a span must measure in the same unit as the first. */
+static bool measure_check_span(const FjKeyState *state, uint32_t second) {
+  const FjConditionPlan *parts = &state->sources[FJ_LEFT]->plan->conditions[second - 1];
+  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
+    const FjSample *const ends[] = {&state->samples[side][parts[0].measured[side]],
+                                    &state->samples[side][parts[1].measured[side]]};
+    if (ends[0]->domain != ends[1]->domain && ends[0]->domain != FJ_DOMAIN_UNKNOWN &&
+        ends[1]->domain != FJ_DOMAIN_UNKNOWN) {
+      FjSource *source = state->sources[side];
+      return fj_misread_mixture((FjSource *const[]){source, source}, second, ends);
+    }
+  }
+  return true;
+}
+
 bool fj_measure_check_sides(const FjKeyState *state) {
   const FjPlan *plan = state->sources[FJ_LEFT]->plan;
   for (uint32_t c = 0; c < plan->join->condition_count && fj_ok(&plan->call->context); c++) {
@@ -241,6 +285,10 @@ bool fj_measure_check_sides(const FjKeyState *state) {
     const FjDomain domain = samples[known]->domain;
     if (samples[FJ_RIGHT]->domain != FJ_DOMAIN_UNKNOWN && samples[FJ_RIGHT]->domain != domain) {
       return fj_misread_mixture(state->sources, c, samples);
+    }
+    if (condition->metric == FJ_METRIC_SPAN && condition->part == 1 &&
+        !measure_check_span(state, c)) {
+      return false;
     }
     if (condition->kind == FJ_CONDITION_NEAR && !condition->varying_tolerance &&
         condition->tolerance.type == FJ_NULL && domain == FJ_DOMAIN_NUMBERS) {

@@ -64,8 +64,23 @@ bool fj_misread_value(FjSource *source, uint32_t condition, const FjSample *samp
                                 "its unit with the option epoch=s, ms, us, ns or julian, or give "
                                 "the tolerance as a plain number");
     break;
+  case FJ_MISREAD_COORDINATE:
+    sqlite3_str_appendall(text, " is a coordinate but not a number such as -73.78; ");
+    misread_write_cure(text, sample, FJ_SORTS_AS_TEXT);
+    break;
+  case FJ_MISREAD_LATITUDE:
+    sqlite3_str_appendall(text, " is a latitude but not between -90 and 90; geo takes the latitude "
+                                "first and then the longitude, in degrees");
+    break;
+  case FJ_MISREAD_LONGITUDE:
+    sqlite3_str_appendall(text, " is a longitude but is infinite; ");
+    misread_write_cure(text, sample, FJ_SORTS_AS_TEXT);
+    break;
   case FJ_MISREAD_TOLERANCE:
-    sqlite3_str_appendall(text, " is a tolerance but not a number; give seconds for dates");
+    sqlite3_str_appendf(text, " is a tolerance but not a number; give %s",
+                        source->plan->join->conditions[condition].metric == FJ_METRIC_GEO
+                            ? "metres"
+                            : "seconds for dates");
     break;
   }
   return fj_call_fail_built(source->call, text);

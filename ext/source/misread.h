@@ -24,10 +24,13 @@ typedef struct FjSample {
 } FjSample;
 
 typedef enum FjMisreading {
-  FJ_MISREAD_UNKNOWN,  /* it has no distance from anything */
-  FJ_MISREAD_ORDER,    /* its order as text would mislead closest */
-  FJ_MISREAD_RANGE,    /* a number that the epoch puts outside the calendar */
-  FJ_MISREAD_UNIT,     /* a number, where the tolerance is a duration */
+  FJ_MISREAD_UNKNOWN,    /* it has no distance from anything */
+  FJ_MISREAD_ORDER,      /* its order as text would mislead closest */
+  FJ_MISREAD_RANGE,      /* a number that the epoch puts outside the calendar */
+  FJ_MISREAD_UNIT,       /* a number, where the tolerance is a duration */
+  FJ_MISREAD_COORDINATE, /* a part of a place is not a number */
+  FJ_MISREAD_LATITUDE,
+  FJ_MISREAD_LONGITUDE,
   FJ_MISREAD_TOLERANCE /* a row's own tolerance is not a number */
 } FjMisreading;
 

@@ -156,6 +156,7 @@ static bool reader_read(void *state, FjBatch *batch, uint32_t rows) {
   if (reader->served == ahead->rows) return reader_fetch(reader, batch, rows);
   rows = FJ_MIN(rows, ahead->rows - reader->served);
   for (uint32_t c = 0; c < reader->source.own->width; c++) {
+    if (ahead->columns[c].rows == 0) continue;
     const FjColumn rest = fj_column_slice(&ahead->columns[c], reader->served, rows);
     fj_column_gather(context, &batch->columns[c], &rest, NULL, rows);
   }

@@ -267,12 +267,13 @@ static bool scan_cache(FjJoinScan *scan, uint64_t most_rows, bool required) {
   return fj_ok(&scan->call.context);
 }
 
-/* A theta condition or an aggregate runs SQL between rows, which could see what the statement has written so far,
+/* A theta condition, a score or an aggregate runs SQL between rows, which could see what the statement has written so far,
 ** or fail when it is too late for SQLite to undo that. So such a result is made whole first. */
 static bool scan_must_finish_first(const FjJoinScan *scan) {
   bool runs_sql = scan->join->aggregation != NULL;
   for (uint32_t c = 0; c < scan->join->condition_count; c++) {
-    runs_sql |= scan->join->conditions[c].kind == FJ_CONDITION_THETA;
+    runs_sql |= scan->join->conditions[c].kind == FJ_CONDITION_THETA ||
+                scan->join->conditions[c].kind == FJ_CONDITION_SCORE;
   }
   return runs_sql && fj_statement_may_write_source(scan->call.db);
 }

@@ -3,6 +3,7 @@
 #define FJ_RULES_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef enum FjSide { FJ_LEFT, FJ_RIGHT } FjSide;
 
@@ -35,9 +36,19 @@ static inline FjDirection fj_reversed(FjDirection direction) {
   return direction == FJ_BOTH_WAYS ? direction : direction == FJ_BELOW ? FJ_ABOVE : FJ_BELOW;
 }
 
+/* What a distance is between. A value has one coordinate, and the others have two or three. */
+typedef enum FjMetric { FJ_METRIC_VALUE, FJ_METRIC_SPAN, FJ_METRIC_POINT, FJ_METRIC_GEO } FjMetric;
+
+enum { FJ_MOST_AXES = 3 };
+
+/* Whether it is a place, whose coordinates mean nothing apart from each other. */
+static inline bool fj_metric_is_place(FjMetric metric) {
+  return metric == FJ_METRIC_POINT || metric == FJ_METRIC_GEO;
+}
+
 typedef enum FjMult { FJ_MULT_ALL, FJ_MULT_FIRST, FJ_MULT_LAST } FjMult;
 
-/* Which right rows an as-of condition keeps among those with the closest value. */
+/* Which right rows a best condition keeps among those that are equally good. */
 typedef enum FjTies { FJ_TIES_NATURAL, FJ_TIES_FIRST, FJ_TIES_LAST, FJ_TIES_ALL } FjTies;
 
 typedef enum FjYield { FJ_YIELD_PAIRS, FJ_YIELD_SEMI, FJ_YIELD_ANTI } FjYield;
@@ -47,8 +58,9 @@ typedef struct FjRules {
   FjYield yield;
   FjSide order;           /* whose order the result keeps; for semi and anti, the side returned */
   bool keep_unmatched[2]; /* an outer join's padded rows */
-  FjMult mult[2];         /* in an as-of join mult.x is `ties`, and mult[FJ_LEFT] is ALL */
+  FjMult mult[2];         /* beside a best condition mult.x is `ties`, and mult[FJ_LEFT] is ALL */
   FjTies ties;
+  uint32_t best_count;  /* how many partners a best condition keeps; 0 counts as 1 */
   bool at_most_one[2];  /* validate: no row of this side has two partners */
   bool at_least_one[2]; /* require: every row of this side has a partner */
 } FjRules;

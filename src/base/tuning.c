@@ -19,7 +19,8 @@ FjTuning fj_tuning(uint32_t switches) {
                      .hash_mask = UINT64_MAX,
                      .many_pairs = tiny ? 4 : 1 << 20,
                      .many_pairs_per_row = tiny ? 1 : 32,
-                     .turning_rows = tiny ? 4 : 10000};
+                     .turning_rows = tiny ? 4 : 10000,
+                     .small_group = tiny ? 0 : 8};
   if (switches >> HASH & 1) {
     /* With all of their bits, the tags in a hash table almost never collide. */
     tuning.hash_mask = ~UINT64_C(0x7fffffff);
@@ -72,4 +73,12 @@ const char *const fj_path_names[FJ_PATHS] = {"pass",
                                              "group_table",
                                              "group_flush",
                                              "turn",
-                                             "restart"};
+                                             "restart",
+                                             "distance_tree",
+                                             "ordered_groups",
+                                             "native_score",
+                                             "host_score",
+                                             "partner_lists",
+                                             "union_index",
+                                             "implied_terms",
+                                             "reach_dimensions"};

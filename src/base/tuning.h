@@ -23,6 +23,7 @@ typedef struct FjTuning {
   uint32_t many_pairs, many_pairs_per_row;
   uint32_t
       turning_rows; /* a grouped join streams a build side of this many rows, if it is the larger */
+  uint32_t small_group; /* testing this many candidates is quicker than an index for each arm */
   FjVectors vectors;
   FjPolicy threads, spill, direct_arrays, dictionaries, tiling, native_theta, pushdown, semijoin;
 } FjTuning;
@@ -68,6 +69,14 @@ typedef enum FjPath {
   FJ_PATH_GROUP_FLUSH,
   FJ_PATH_TURN,
   FJ_PATH_RESTART,
+  FJ_PATH_DISTANCE_TREE,
+  FJ_PATH_ORDERED_GROUPS,
+  FJ_PATH_NATIVE_SCORE,
+  FJ_PATH_HOST_SCORE,
+  FJ_PATH_PARTNER_LISTS,
+  FJ_PATH_UNION_INDEX,
+  FJ_PATH_IMPLIED_TERMS,
+  FJ_PATH_REACH_DIMENSIONS,
   FJ_PATHS
 } FjPath;
 

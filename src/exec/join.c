@@ -10,6 +10,8 @@
 
 #include "src/base/parallel.h"
 #include "src/exec/pass.h"
+#include "src/expr/distance.h"
+#include "src/index/partner_lists.h"
 
 enum { BITS_PER_WORD = 64, FORCED_SPILL_BYTES = 64 };
 
@@ -82,7 +84,40 @@ static bool join_open_pass(FjJoin *join, const FjPassPlan *pass) {
   return join->pass != NULL;
 }
 
-/* Copies the probe side, noting beside each row the position of its partner, or the value. */
+/* Notes what the ties of each row's choice have in common. */
+static void join_note_best(FjJoin *join, const FjMatch *match, const FjPairs *pairs,
+                           FjColumn *notes) {
+  FjContext *context = join->context;
+  const FjTerm *asof = fj_match_asof(match);
+  if (fj_match_computes_score(match)) {
+    const FjColumn *scores = join->host_test.score(join->host_test.state, pairs);
+    if (scores) fj_column_gather(context, notes, scores, NULL, pairs->count);
+  } else if (!asof || asof->metric == FJ_METRIC_VALUE) {
+    const uint32_t column = asof ? asof->columns[FJ_RIGHT] : match->score->column;
+    const FjColumn *values = &pairs->batches[FJ_RIGHT]->columns[column];
+    join->tied_types |= values->seen;
+    fj_column_gather(context, notes, values, pairs->rows[FJ_RIGHT], pairs->count);
+  } else {
+    for (uint32_t i = 0; i < pairs->count; i++) {
+      FjValue distance =
+          pairs->rows[FJ_RIGHT][i] == FJ_NO_ROW ? fj_null() : fj_pair_distance(asof, pairs, i);
+      /* A column drops the nanoseconds of such a duration. */
+      if (distance.type == FJ_LONG_DURATION) distance.integer += distance.size > 0;
+      fj_column_append(context, notes, distance);
+    }
+  }
+}
+
+static bool join_reserve_rows(FjJoin *join, uint32_t most) {
+  if (most <= join->capacity) return true;
+  fj_resize(join->context, &join->rows, most, sizeof *join->rows);
+  if (!fj_resize(join->context, &join->padding, most, sizeof *join->padding)) return false;
+  memset(join->padding, UINT8_MAX, most * sizeof *join->padding);
+  join->capacity = most;
+  return true;
+}
+
+/* Copies the probe side, with what each row has chosen beside it. */
 static bool join_choose(FjJoin *join, const FjPassPlan *pass) {
   FjContext *context = join->context;
   const FjSide side = pass->spec.side, other = fj_other_side(side);
@@ -93,17 +128,19 @@ static bool join_choose(FjJoin *join, const FjPassPlan *pass) {
   join_open_pass(join, pass);
   for (const FjChunk *chunk = NULL; fj_ok(context) && (chunk = fj_pass_next(join->pass));) {
     const FjPairs *pairs = &chunk->pairs;
-    const FjBatch *partners = pairs->batches[other];
+    const uint32_t *rows = pairs->rows[side];
+    uint32_t count = pairs->count;
     FjColumn *notes = &noted.tail.columns[fj_note_column(&noted.tail)];
     if (fj_choice_keeps_ties(&pass->spec)) {
-      const FjColumn *values = &partners->columns[fj_match_asof(&pass->spec.match)->columns[other]];
-      join->tied_types |= values->seen;
-      fj_column_gather(context, notes, values, pairs->rows[other], pairs->count);
-    } else {
-      fj_batch_positions(context, notes, partners, pairs->rows[other], pairs->count);
+      join_note_best(join, &pass->spec.match, pairs, notes);
+    } else if (!fj_choice_lists(&pass->spec)) {
+      fj_batch_positions(context, notes, pairs->batches[other], pairs->rows[other], count);
+    } else if (join_reserve_rows(join, count)) {
+      FjColumn *lists = &noted.tail.columns[join->plan->list_column];
+      count = fj_partner_lists_append(context, lists, pairs, join->rows);
+      rows = join->rows;
     }
-    fj_batch_gather(context, &noted.tail, pairs->batches[side], pairs->rows[side], pairs->count,
-                    NULL);
+    fj_batch_gather(context, &noted.tail, pairs->batches[side], rows, count, NULL);
     fj_row_store_spill_if_full(&noted);
   }
   join_close_pass(join);
@@ -206,12 +243,7 @@ static void join_start_probing(FjJoin *join) {
 
 /* Starts a batch with up to `most` rows of one side alone, to be put in join->rows. */
 static bool join_begin_lone_rows(FjJoin *join, FjSide side, const FjBatch *batch, uint32_t most) {
-  if (most > join->capacity) {
-    fj_resize(join->context, &join->rows, most, sizeof *join->rows);
-    if (!fj_resize(join->context, &join->padding, most, sizeof *join->padding)) return false;
-    memset(join->padding, UINT8_MAX, most * sizeof *join->padding);
-    join->capacity = most;
-  }
+  if (!join_reserve_rows(join, most)) return false;
   join->pairs = fj_pairs_of(side, batch, join->rows, NULL, join->padding);
   return true;
 }
@@ -286,7 +318,8 @@ static uint64_t join_count_null_keys(FjJoin *join, FjSide side) {
     for (uint32_t row = 0; (seen & FJ_NULL) && row < batch->rows; row++) {
       FjTypeSet types = 0;
       for (uint32_t t = 0; t < match->term_count; t++) {
-        types |= batch->columns[match->terms[t].columns[side]].types[row];
+        const FjTerm *term = &match->terms[t];
+        if (!term->implied) types |= batch->columns[term->columns[side]].types[row];
       }
       count += (types & FJ_NULL) != 0;
     }

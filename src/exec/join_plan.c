@@ -1,5 +1,7 @@
 #include "src/exec/join_plan.h"
 
+#include "src/index/partner_lists.h"
+
 typedef struct PassPlanner {
   FjJoinPlan *plan;
   FjMatch match; /* what the join has come to, after the choices so far */
@@ -18,9 +20,11 @@ static void passes_add(PassPlanner *planner, FjPassRole role, FjProbeSpec spec) 
 static uint32_t passes_list_choices(const FjJoinPlan *plan, FjProbeSpec choices[FJ_MOST_CHOICES]) {
   const FjRules *rules = &plan->rules;
   uint32_t count = 0;
-  if (fj_match_asof(&plan->match)) {
-    choices[count++] =
-        (FjProbeSpec){.side = FJ_LEFT, .mode = FJ_PROBE_ASOF, .limit = 1, .ties = rules->ties};
+  if (fj_match_asof(&plan->match) || plan->match.score) {
+    choices[count++] = (FjProbeSpec){.side = FJ_LEFT,
+                                     .mode = FJ_PROBE_BEST,
+                                     .limit = FJ_MAX(rules->best_count, 1),
+                                     .ties = rules->ties};
   }
   FjSide side = fj_rules_driver(rules);
   for (uint32_t turn = 0; turn < 2; turn++, side = fj_other_side(side)) {
@@ -31,11 +35,45 @@ static uint32_t passes_list_choices(const FjJoinPlan *plan, FjProbeSpec choices[
   return count;
 }
 
-/* A row's note is its partner's position, which then replaces every condition. If ties are kept
-** the note is the partner's value, and replaces only the as-of term. */
+/* After a choice that keeps ties, the note is the best value, distance or score. The other conditions
+** stay, and the best one becomes a test against the note. `equality` has its left column. */
+static bool passes_keep_ties(FjContext *context, PassPlanner *planner, FjTerm equality) {
+  FjMatch *match = &planner->match;
+  const FjTerm *asof = fj_match_asof(match);
+  const uint32_t note = equality.columns[FJ_LEFT];
+  FjTerm *terms = fj_alloc(context, match->term_count + 1, sizeof *terms);
+  if (!terms) return false;
+  memcpy(terms, match->terms, match->term_count * sizeof *terms);
+  FjTerm *tied = asof ? &terms[asof - match->terms] : &terms[match->term_count];
+  match->terms = planner->plan->tied_terms = terms;
+  if (fj_match_computes_score(match)) {
+    match->score_is_noted = true;
+  } else if (!asof) {
+    equality.columns[FJ_RIGHT] = match->score->column;
+    *tied = equality;
+    match->term_count++;
+  } else if (asof->metric == FJ_METRIC_VALUE) {
+    equality.columns[FJ_RIGHT] = asof->columns[FJ_RIGHT];
+    *tied = equality;
+    terms[match->term_count] = (FjTerm){FJ_TERM_NEAR,
+                                        {asof->columns[FJ_LEFT], asof->columns[FJ_RIGHT]},
+                                        .tolerance_kind = FJ_TOLERANCE_RIVAL,
+                                        .tolerance_column = note};
+    planner->has_tie_guard = asof->kind == FJ_TERM_NEAREST;
+  } else {
+    for (uint32_t p = 0; p < asof->part_count; p++) {
+      tied[p].kind = FJ_TERM_NEAR;
+      tied[p].tolerance_kind = FJ_TOLERANCE_COLUMN;
+      tied[p].tolerance_side = FJ_LEFT;
+      tied[p].tolerance_column = note;
+    }
+  }
+  return true;
+}
+
+/* A row's note is its partner's position, which then replaces every condition. */
 static bool passes_add_choice(FjContext *context, PassPlanner *planner, FjProbeSpec choice) {
   FjJoinPlan *plan = planner->plan;
-  FjMatch *match = &planner->match;
   const FjSide other = fj_other_side(choice.side);
   const FjBatch own = {.width = plan->widths[choice.side] + FJ_ENGINE_COLUMNS};
   const FjBatch partners = {.width = plan->widths[other] + FJ_ENGINE_COLUMNS};
@@ -46,22 +84,12 @@ static bool passes_add_choice(FjContext *context, PassPlanner *planner, FjProbeS
   choice.padded = true;
   passes_add(planner, FJ_PASS_CHOOSE, choice);
   planner->has_tie_guard = false;
-  if (!fj_choice_keeps_ties(&choice)) {
-    *match = fj_match_of(equality, 1);
-    return true;
+  if (fj_choice_keeps_ties(&choice)) return passes_keep_ties(context, planner, *equality);
+  if (fj_choice_lists(&choice)) {
+    equality->kind = FJ_TERM_LISTED;
+    equality->columns[FJ_LEFT] = plan->list_column;
   }
-  const FjTerm *asof = fj_match_asof(match);
-  FjTerm *terms = plan->tied_terms = fj_alloc(context, match->term_count + 1, sizeof *terms);
-  if (!terms) return false;
-  equality->columns[other] = asof->columns[other];
-  memcpy(terms, match->terms, match->term_count * sizeof *terms);
-  terms[asof - match->terms] = *equality;
-  terms[match->term_count] = (FjTerm){FJ_TERM_NEAR,
-                                      {asof->columns[FJ_LEFT], asof->columns[FJ_RIGHT]},
-                                      .tolerance_kind = FJ_TOLERANCE_RIVAL,
-                                      .tolerance_column = equality->columns[FJ_LEFT]};
-  match->terms = terms;
-  planner->has_tie_guard = asof->kind == FJ_TERM_NEAREST;
+  planner->match = fj_match_of(equality, 1);
   return true;
 }
 
@@ -71,8 +99,11 @@ static void passes_add_counts(PassPlanner *planner) {
   static const FjFold count = {0};
   const FjProbeSpec two = {.side = FJ_RIGHT, .mode = FJ_PROBE_FIRST, .limit = 2};
   passes_add(planner, FJ_PASS_COUNT, (FjProbeSpec){.side = FJ_LEFT, .fold = &count});
+  const FjMatch *match = &planner->match;
   passes_add(planner, FJ_PASS_COUNT,
-             planner->match.theta ? two : (FjProbeSpec){.side = FJ_RIGHT, .fold = &count});
+             match->theta || match->score || match->arm_count > 0
+                 ? two
+                 : (FjProbeSpec){.side = FJ_RIGHT, .fold = &count});
 }
 
 static void passes_add_checks(PassPlanner *planner, const FjRules *rules) {
@@ -96,13 +127,14 @@ bool fj_plan_passes(FjContext *context, FjJoinPlan *plan) {
   uint32_t count = passes_list_choices(plan, choices);
   /* A side that chooses one partner needs no `validate`. */
   for (uint32_t c = 0; c < count; c++) {
-    if (!fj_choice_keeps_ties(&choices[c])) rules.at_most_one[choices[c].side] = false;
+    if (!fj_choice_keeps_ties(&choices[c]) && choices[c].limit == 1)
+      rules.at_most_one[choices[c].side] = false;
   }
   /* The last pass can make the last choice itself, unless a check needs to see the outcome. */
   FjProbeSpec last = {.side = probe};
   if (count > 0 && choices[count - 1].side == probe && !plan->statistics &&
-      !fj_rules_check(&rules, build) &&
-      !(fj_choice_keeps_ties(&choices[count - 1]) && (pairs || rules.at_most_one[probe]))) {
+      !fj_rules_check(&rules, build) && !rules.at_most_one[probe] &&
+      !(fj_choice_keeps_ties(&choices[count - 1]) && pairs)) {
     last = choices[--count];
   }
   if (!pairs) last = (FjProbeSpec){.side = probe, .mode = FJ_PROBE_ANY, .limit = 1};
@@ -126,4 +158,12 @@ bool fj_plan_passes(FjContext *context, FjJoinPlan *plan) {
     passes_add(&planner, FJ_PASS_YIELD, last);
   }
   return true;
+}
+
+uint32_t fj_pair_rank(const FjJoinPlan *plan, const FjPairs *pairs, uint32_t i) {
+  if (pairs->ranks) return pairs->ranks[i];
+  if (plan->passes->role != FJ_PASS_CHOOSE || !fj_choice_lists(&plan->passes->spec)) return 1;
+  return fj_partner_list_rank(
+      fj_pairs_value(pairs, FJ_LEFT, plan->list_column, i),
+      fj_batch_position(pairs->batches[FJ_RIGHT], pairs->rows[FJ_RIGHT][i]));
 }

@@ -4,8 +4,9 @@
 ** Most joins are one pass, whose probe side is the one that gives the result its order. Before that
 ** pass there may be others:
 **
-**   - A choice, for an as-of condition or `mult`, notes beside each row the partner that it keeps.
-**     For later passes the join is then an equality on that note.
+**   - A choice, for a best condition or `mult`, notes beside each row the partner that it keeps.
+**     For later passes the join is then an equality on that note. If a row keeps several, it gets a
+**     partner list instead.
 **   - A check, for `validate` or `require`, looks for a row with two partners or with none.
 **   - Marking finds which of the build side's rows have partners, if the last pass folds them. */
 #ifndef FJ_JOIN_PLAN_H
@@ -36,9 +37,10 @@ typedef struct FjJoinPlan {
   /* The caller sets these. What the match points to must outlive the plan. */
   FjMatch match;
   FjRules rules;
-  uint32_t widths[2]; /* of the inputs */
-  bool read_ahead;    /* read both inputs to the end before the first row */
-  bool statistics;    /* count instead of yielding rows, and check nothing */
+  uint32_t widths[2];   /* of the inputs */
+  uint32_t list_column; /* if a left row may choose several: a column that its input leaves empty */
+  bool read_ahead;      /* read both inputs to the end before the first row */
+  bool statistics;      /* count instead of yielding rows, and check nothing */
   /* Offered to the last pass, which takes it if a row may have many partners. */
   const FjFold *fold;
 
@@ -62,7 +64,15 @@ static inline bool fj_rules_check(const FjRules *rules, FjSide side) {
 
 /* Whether a choice keeps every partner with the chosen value, as opposed to one row. */
 static inline bool fj_choice_keeps_ties(const FjProbeSpec *choice) {
-  return choice->mode == FJ_PROBE_ASOF && choice->ties == FJ_TIES_ALL;
+  return choice->mode == FJ_PROBE_BEST && choice->ties == FJ_TIES_ALL;
 }
+
+/* Whether it gives each row a partner list. */
+static inline bool fj_choice_lists(const FjProbeSpec *choice) {
+  return choice->mode == FJ_PROBE_BEST && choice->limit > 1;
+}
+
+/* The rank of pair i, which has both rows, among the partners that a best condition has kept. */
+uint32_t fj_pair_rank(const FjJoinPlan *plan, const FjPairs *pairs, uint32_t i);
 
 #endif

@@ -46,6 +46,9 @@ FjParallelProbe *fj_parallel_probe_open(FjContext *context, const FjProbeSpec *s
     return NULL;
   }
   if (spec->match.theta && spec->match.theta->program) fj_count_path(context, FJ_PATH_NATIVE_THETA);
+  if (fj_match_computes_score(&spec->match) && spec->match.score->program) {
+    fj_count_path(context, FJ_PATH_NATIVE_SCORE);
+  }
   parallel->context = context;
   parallel->index = index;
   const FjFold *fold = index->spec.fold;
@@ -95,11 +98,11 @@ void fj_parallel_probe_start(FjParallelProbe *parallel, const FjBatch *probe, ui
 
 static uint32_t parallel_workers(const FjParallelProbe *parallel) {
   const FjProbeSpec *spec = &parallel->index->spec;
-  if (parallel->by_host || (spec->match.theta && spec->match.theta->needs_host)) return 1;
+  if (parallel->by_host || fj_match_needs_host(&spec->match)) return 1;
   const uint32_t largest = parallel->index->groups.largest;
-  const bool searches = spec->dimension_count > 0;
+  const bool searches = spec->dimension_count > 0 || spec->match.arm_count > 0;
   const bool lists = (spec->mode == FJ_PROBE_ALL && !fj_index_folds(parallel->index)) ||
-                     fj_index_filters(parallel->index);
+                     fj_index_filters(parallel->index) || fj_spec_scores_pairs(spec);
   const uint64_t work = searches || parallel->index->trees
                             ? SEARCH_WORK
                             : (uint64_t)LOOKUP_WORK + (lists ? largest : 0);
@@ -186,6 +189,7 @@ bool fj_parallel_probe_next(FjParallelProbe *parallel, FjChunk *chunk, bool earl
   *chunk = (FjChunk){fj_pairs_of(parallel->index->spec.side, task->finder.cursor->probe,
                                  task->probe_rows, build, task->build_rows),
                      task->row};
+  chunk->pairs.ranks = task->ranks;
   round->pairs += chunk->pairs.count = task->count;
   task->count = 0;
   if (task->row == task->end) round->turn++;

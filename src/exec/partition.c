@@ -17,6 +17,7 @@ typedef struct Router {
   FjSide probe, build;
   const FjTerm *cut_term; /* NULL if there are only equalities */
   bool lone_asof;         /* no other condition can reject the closest value */
+  uint32_t limit;         /* how many values it chooses */
   FjTypeSet cut_types;    /* of its build values */
   FjColumn sample;
   uint64_t sample_odds; /* of a row being drawn, out of 2^32 */
@@ -49,13 +50,21 @@ FJ_INLINE uint32_t router_visit(Router *router, FjSide side, const FjBatch *batc
 }
 
 /* Groups are cut by the term of an as-of choice, or else by the first inequality. */
-static void router_choose_term(Router *router, FjProbeMode mode) {
+static void router_choose_term(Router *router, const FjProbeSpec *spec) {
   const FjMatch *match = router->match;
-  const FjTerm *asof = mode == FJ_PROBE_ASOF ? fj_match_asof(match) : NULL;
+  const FjTerm *asof = fj_spec_asof(spec);
+  if (asof && asof->metric != FJ_METRIC_VALUE) asof = NULL;
   router->cut_term = asof;
-  router->lone_asof = asof && !match->theta;
+  router->lone_asof = asof && !match->theta && match->arm_count == 0;
+  router->limit = spec->limit;
   for (const FjTerm *term = match->terms; term < match->terms + match->term_count; term++) {
     if (fj_term_is_key(term) || term == asof) continue;
+    router->lone_asof &= term->metric == FJ_METRIC_VALUE;
+    /* Other terms would rule no part out. */
+    if (!fj_term_is_range(term) || (term->has_reach && fj_term_varies_on(term, router->build))) {
+      router->lone_asof = false;
+      continue;
+    }
     if (!router->cut_term) router->cut_term = term;
     router->lone_asof &= asof && term->kind == FJ_TERM_NEAR &&
                          term->tolerance_kind == FJ_TOLERANCE_CONSTANT &&
@@ -209,7 +218,8 @@ static bool router_may_match(const Router *router, uint32_t part, const FjBatch 
       const FjComparison comparison = fj_term_comparison(term, router->build);
       const FjValue best = fj_column_value(&extent[!fj_is_upper_bound(comparison)], 0);
       if (!fj_holds(comparison, fj_compare(best, value))) return false;
-    } else if (term->kind == FJ_TERM_NEAR && !fj_term_varies_on(term, router->build)) {
+    } else if (term->kind == FJ_TERM_NEAR && !fj_term_is_place(term) &&
+               !fj_term_varies_on(term, router->build)) {
       const bool under = fj_compare(value, fj_column_value(&extent[0], 0)) < 0;
       const FjValue edge = fj_column_value(&extent[!under], 0);
       const FjValue tolerance = fj_generous(fj_term_tolerance(term, probe, batch, row));
@@ -231,6 +241,16 @@ static bool router_may_tie_below(const Router *router, uint32_t part, FjValue va
          fj_near(value, fj_column_value(&below[1], 0), fj_distance(value, fj_column_value(own, 0)));
 }
 
+/* From a row's own part towards `end`, the part by which there are surely enough rows to choose. */
+static uint32_t router_enough_at(const Router *router, uint32_t home, uint32_t end) {
+  uint32_t part = home;
+  for (uint64_t rows = 0; part != end && rows < router->limit;) {
+    part = end < home ? part - 1 : part + 1;
+    rows += fj_row_store_rows(&router->partition->parts[part].sides[router->build]);
+  }
+  return part;
+}
+
 static void router_route_probe(Router *router, const FjBatch *batch, uint32_t row, int64_t hash) {
   const uint32_t home = router_home(router, router->probe, batch, row, hash);
   if (home >= router->cut_count) {
@@ -242,20 +262,22 @@ static void router_route_probe(Router *router, const FjBatch *batch, uint32_t ro
   while (first > 0 && router->cuts[first - 1].hash == hash) first--;
   while (last + 1 < router->cut_count && router->cuts[last + 1].hash == hash) last++;
   /* The closest value is in the row's own part, or in the next one if the row's value is at an end
-  ** of that part's values. */
+  ** of that part's values. The k closest may lie in the parts on both sides. */
   const FjColumn *extent = router_extent(router, home, router->cut_term);
   if (router->lone_asof && extent->rows > 0) {
     const FjValue value = router_value(router->cut_term, router->probe, batch, row);
     const FjValue least = fj_column_value(&extent[0], 0);
-    const bool lowest = fj_compare(value, least) <= 0;
-    const bool highest = fj_compare(value, fj_column_value(&extent[1], 0)) >= 0;
-    const bool orderly = router->cut_term->kind != FJ_TERM_NEAREST ||
-                         (router->cut_types & FJ_NUMBERS) != FJ_NUMBERS ||
-                         fj_distances_follow_order(value, fj_distance(value, least));
-    uint32_t from = home - (lowest && home > first);
+    const bool lowest = router->limit > 1 || fj_compare(value, least) <= 0;
+    const bool highest =
+        router->limit > 1 || fj_compare(value, fj_column_value(&extent[1], 0)) >= 0;
+    const bool orderly =
+        router->cut_term->kind != FJ_TERM_NEAREST ||
+        (router->cut_types & FJ_NUMBERS) != FJ_NUMBERS ||
+        (router->limit == 1 && fj_distances_follow_order(value, fj_distance(value, least)));
+    uint32_t from = lowest ? router_enough_at(router, home, first) : home;
     while (from > first && router_may_tie_below(router, from, value)) from--;
     first = orderly ? from : first;
-    last = orderly ? FJ_MIN(last, home + highest) : last;
+    if (orderly) last = highest ? router_enough_at(router, home, last) : home;
   }
   for (uint32_t part = first; part <= last; part++) {
     if (router_may_match(router, part, batch, row)) router_send(router, part, row);
@@ -308,7 +330,7 @@ bool fj_partition(FjContext *context, FjPartition *partition, const FjProbeSpec 
                   FjRelation *probe, FjRelation *build, const bool *columns, uint32_t wanted) {
   const FjMatch *match = &spec->match;
   Router router = {context, partition, match, spec->side, .build = fj_other_side(spec->side)};
-  router_choose_term(&router, spec->mode);
+  router_choose_term(&router, spec);
   router_choose_cuts(&router, build, wanted);
   const uint32_t count = router.cut_count + router.hashed_count;
   partition->parts = fj_alloc_zeroed(context, count, sizeof *partition->parts);

@@ -18,10 +18,41 @@ static uint32_t compact_pairs(uint32_t *a, uint32_t *b, const uint8_t *keep, uin
   return kept;
 }
 
-uint32_t fj_partners_filter(FjPartnerFinder *finder, uint32_t *probe_rows, uint32_t *build_rows,
-                            uint32_t count) {
-  assert(count <= FJ_VECTOR);
-  if (count == 0 || finder->needs_host) return 0;
+const FjColumn *fj_partners_score(FjPartnerFinder *finder, const FjPairs *pairs) {
+  const FjIndex *index = finder->cursor->index;
+  const FjProgram *program = index->spec.match.score->program;
+  if (!program || finder->by_host) {
+    assert(finder->worker == 0);
+    return index->spec.host_test.score(index->spec.host_test.state, pairs);
+  }
+  finder->scores.seen = fj_program_evaluate_pairs(index->context, program, finder->score_stack,
+                                                  pairs, &finder->scores);
+  finder->needs_host |= finder->scores.seen == 0;
+  return finder->needs_host ? NULL : &finder->scores;
+}
+
+/* Keeps the pairs whose score is not NULL, or is the one that their left row has chosen. */
+static uint32_t partners_test_scores(FjPartnerFinder *finder, uint32_t *probe_rows,
+                                     uint32_t *build_rows, uint32_t count) {
+  const FjProbeSpec *spec = &finder->cursor->index->spec;
+  FjPairs pairs = fj_pairs_of(spec->side, finder->cursor->probe, probe_rows,
+                              finder->cursor->index->batch, build_rows);
+  pairs.count = count;
+  const FjColumn *scores = fj_partners_score(finder, &pairs);
+  if (!scores) return 0;
+  const uint32_t notes = fj_note_column(pairs.batches[FJ_LEFT]);
+  uint8_t keep[FJ_VECTOR];
+  for (uint32_t i = 0; i < count; i++) {
+    const FjValue score = fj_column_value(scores, i);
+    keep[i] = score.type != FJ_NULL &&
+              (!spec->match.score_is_noted ||
+               fj_compare_scores(spec, score, fj_pairs_value(&pairs, FJ_LEFT, notes, i)) == 0);
+  }
+  return compact_pairs(probe_rows, build_rows, keep, count);
+}
+
+static uint32_t partners_test_conditions(FjPartnerFinder *finder, uint32_t *probe_rows,
+                                         uint32_t *build_rows, uint32_t count) {
   const FjIndex *index = finder->cursor->index;
   const FjTheta *theta = index->spec.match.theta;
   FjPairs pairs =
@@ -44,6 +75,16 @@ uint32_t fj_partners_filter(FjPartnerFinder *finder, uint32_t *probe_rows, uint3
   return compact_pairs(probe_rows, build_rows, keep, pairs.count);
 }
 
+uint32_t fj_partners_filter(FjPartnerFinder *finder, uint32_t *probe_rows, uint32_t *build_rows,
+                            uint32_t count) {
+  assert(count <= FJ_VECTOR);
+  if (count == 0 || finder->needs_host) return 0;
+  const FjProbeSpec *spec = &finder->cursor->index->spec;
+  count = partners_test_conditions(finder, probe_rows, build_rows, count);
+  const bool scores = fj_match_computes_score(&spec->match) && spec->mode != FJ_PROBE_BEST;
+  return scores && count > 0 ? partners_test_scores(finder, probe_rows, build_rows, count) : count;
+}
+
 /* Candidates that are waiting to be tested together. */
 typedef struct Pending {
   uint32_t count;
@@ -58,7 +99,7 @@ static bool pick_test_pending(FjPartnerFinder *finder, Pending *pending, FjPicks
     const uint32_t partner = pending->build_rows[k];
     if (picks->counts[i] < picks->limit &&
         (!picks->admits || picks->admits(picks->state, i, partner))) {
-      picks->rows[i * picks->limit + picks->counts[i]++] = partner;
+      picks->rows[(size_t)i * picks->limit + picks->counts[i]++] = partner;
     }
   }
   pending->count = 0;

@@ -4,13 +4,17 @@
 
 #include "src/index/index.h"
 
+typedef struct FjSelector FjSelector;
+
 typedef struct FjPartnerFinder {
   FjIndexCursor *cursor;
-  FjStack *stack; /* for the theta program */
+  FjStack *stack, *score_stack; /* for the theta program and the score's */
+  FjColumn scores;              /* room for FJ_VECTOR of those */
+  FjSelector *selector;         /* unless the mode is ALL */
   uint32_t worker;
   const atomic_bool *abandoned; /* nobody wants the partners any more */
-  bool by_host;                 /* the host evaluates the theta program too */
-  /* The program has met a value that only the host can evaluate. What has been found is void, and
+  bool by_host;                 /* the host evaluates the programs too */
+  /* A program has met a value that only the host can evaluate. What has been found is void, and
   ** must be found again on the context's thread with `by_host`. */
   bool needs_host;
 } FjPartnerFinder;
@@ -25,6 +29,14 @@ FJ_INLINE bool fj_partners_tick(const FjPartnerFinder *finder, uint64_t work) {
 uint32_t fj_partners_filter(FjPartnerFinder *finder, uint32_t *probe_rows, uint32_t *build_rows,
                             uint32_t count);
 
+/* The computed scores of up to FJ_VECTOR pairs, until the next call. NULL if the work must stop. */
+const FjColumn *fj_partners_score(FjPartnerFinder *finder, const FjPairs *pairs);
+
+FJ_INLINE int32_t fj_compare_scores(const FjProbeSpec *spec, FjValue a, FjValue b) {
+  const bool by_host = a.type == FJ_TEXT && b.type == FJ_TEXT && spec->match.score->host_compares;
+  return by_host ? spec->host_test.compare(spec->host_test.state, a, b) : fj_compare(a, b);
+}
+
 /* A search for the best few partners of each row in the cursor's block. */
 typedef struct FjPicks {
   uint32_t limit;
@@ -37,8 +49,5 @@ typedef struct FjPicks {
 
 /* Fills `rows` and `counts`, in the order of the index's `rank` method. */
 void fj_partners_pick(FjPartnerFinder *finder, bool descending, FjPicks *picks);
-
-/* The same for FJ_PROBE_ASOF, where the limit is 1. It is in probe_asof.c. */
-void fj_partners_pick_asof(FjPartnerFinder *finder, FjPicks *picks);
 
 #endif

@@ -13,7 +13,7 @@ struct FjPass {
   bool pads; /* the spec asks for padding, and the probe tasks do not do it */
   FjChunk chunk;
   uint32_t unseen; /* the first row of the probe batch that has not been yielded */
-  FjPairBuffer padded;
+  FjPairBuffer padded, padded_ranks;
 };
 
 static bool pass_fits(FjContext *context, const FjProbeSpec *spec, const FjRowStore *build) {
@@ -50,6 +50,7 @@ void fj_pass_close(FjPass *pass) {
   fj_parallel_probe_close(pass->parallel);
   fj_spill_close(pass->spill);
   fj_pair_buffer_free(pass->context, &pass->padded);
+  fj_pair_buffer_free(pass->context, &pass->padded_ranks);
   fj_free(pass->context, pass);
 }
 
@@ -100,6 +101,14 @@ static bool pass_pad(FjPass *pass) {
     const uint32_t padding = -(uint32_t)(build_rows[i] == FJ_NO_ROW);
     probe_rows[i] = (next & padding) | (probe_rows[i] & ~padding);
     next = probe_rows[i] + 1;
+  }
+  if (pairs->ranks) {
+    if (!fj_pair_buffer_reserve(pass->context, &pass->padded_ranks, most + 1)) return false;
+    uint32_t *ranks = pass->padded_ranks.rows[0];
+    for (uint32_t i = 0, from = 0; i < count; i++) {
+      ranks[i] = build_rows[i] == FJ_NO_ROW ? 0 : pairs->ranks[from++];
+    }
+    pairs->ranks = ranks;
   }
   pass->unseen = pass->chunk.done == batch_rows ? 0 : FJ_MAX(pass->chunk.done, unseen);
   pairs->rows[probe] = probe_rows;

@@ -1,11 +1,13 @@
-/* The as-of choice, for a block of probe rows. The range index's first dimension is the as-of
-** column, and the index ranks a box's rows by that value and then by position.
+/* The range index's first dimension is the as-of column, and the index ranks a box's rows by that
+** value and then by position.
 **
 ** For `closest` the term itself bounds the box, so one search from its near end finds the choice.
-** For `nearest` there is a search on each side of the probe value, and the nearer result wins. Then
-** a last search, of the chosen value alone, moves the choice to the end of its ties that the option
-** `ties` asks for. Each search starts again from the boxes that the other terms made. */
-#include "src/exec/partners.h"
+** For `nearest` there is a search on each side of the probe value, and the nearer results win. If
+** one row is chosen, a last search, of its value alone, moves the choice to the end of its ties that
+** the option `ties` asks for. Each search starts again from the boxes that the other terms made. */
+#include "src/exec/probe_asof.h"
+
+#include "src/exec/selector.h"
 #include "src/index/range_cursor.h"
 
 typedef struct Asof {
@@ -46,9 +48,8 @@ static bool asof_is_in_reach(const void *state, uint32_t i, uint32_t build_row) 
                   fj_compare(asof_distance(asof, i, build_row), asof->reach[i]));
 }
 
-/* Finds each box's lowest or highest partner. `found->rows` must be set. */
+/* Finds each box's lowest or highest partners. The limit and the room for them must be set. */
 static void asof_search(Asof *asof, bool descending, FjPicks *found) {
-  found->limit = 1;
   found->admits = asof->disorderly ? asof_is_in_reach : NULL;
   found->state = asof;
   fj_range_index_narrow(asof->ranges, asof->boxes);
@@ -86,7 +87,7 @@ static bool asof_search_reach(Asof *asof, bool strictly_nearer) {
   }
   if (!any) return false;
   uint32_t rows[FJ_BLOCK];
-  FjPicks found = {.rows = rows};
+  FjPicks found = {1, .rows = rows};
   asof->strictly_nearer = strictly_nearer;
   asof_search(asof, false, &found);
   any = false;
@@ -104,7 +105,7 @@ static bool asof_search_reach(Asof *asof, bool strictly_nearer) {
 static void asof_nearest(Asof *asof) {
   FjPicks *picks = asof->picks;
   uint32_t rows[FJ_BLOCK];
-  FjPicks above = {.rows = rows};
+  FjPicks above = {1, .rows = rows};
   asof_search_side(asof, FJ_LE, picks);
   asof_search_side(asof, FJ_GT, &above);
   for (uint32_t i = 0; i < asof->values.rows; i++) {
@@ -126,6 +127,70 @@ static void asof_nearest(Asof *asof) {
   asof_search_reach(asof, false);
 }
 
+/* Notes in `backward` the rows whose picks from below are not in the order that `nearest` wants,
+** because rounding has put two values at one distance, or a smaller value that is not among them. */
+static void asof_doubt_below(Asof *asof) {
+  const FjPicks *below = asof->picks;
+  const FjColumn *column = asof->dimension->column;
+  bool any = false;
+  for (uint32_t i = 0; i < asof->values.rows; i++) {
+    const uint32_t *rows = below->rows + (size_t)i * below->limit, count = below->counts[i];
+    const bool rounded = asof->values.types[i] == FJ_REAL || (column->seen & FJ_REAL);
+    asof->backward[i] = false;
+    for (uint32_t k = 1; rounded && k < count; k++) {
+      asof->backward[i] |=
+          fj_compare(asof_distance(asof, i, rows[k - 1]), asof_distance(asof, i, rows[k])) == 0 &&
+          fj_compare(fj_column_value(column, rows[k - 1]), fj_column_value(column, rows[k])) != 0;
+    }
+    const int64_t code =
+        count > 0 ? fj_dimension_code(asof->dimension, rows[count - 1]) : INT64_MIN;
+    const bool searched = rounded && count == below->limit && code > INT64_MIN;
+    asof_restore(asof, i, searched);
+    if (!searched) continue;
+    fj_dimension_near(asof->dimension, fj_column_value(&asof->values, i),
+                      asof_distance(asof, i, rows[count - 1]), FJ_BELOW, asof->bounds, i);
+    asof->bounds.high[i] = FJ_MIN(asof->bounds.high[i], code - 1);
+    any |= asof->bounds.low[i] < code;
+  }
+  if (!any) return;
+  uint32_t rows[FJ_BLOCK];
+  FjPicks smaller = {1, .rows = rows};
+  asof_search(asof, true, &smaller);
+  for (uint32_t i = 0; i < asof->values.rows; i++) asof->backward[i] |= smaller.counts[i] > 0;
+}
+
+/* Merges the k nearest on each side. Where rounding leaves that in doubt, it compares every partner
+** that is as near as those. */
+static void asof_several_nearest(Asof *asof) {
+  FjPicks *picks = asof->picks;
+  FjPicks above = {picks->limit,
+                   .rows = fj_selector_spare(asof->finder->selector, FJ_SPARE_FOR_SIDE)};
+  asof_search_side(asof, FJ_LE, picks);
+  asof_doubt_below(asof);
+  asof_search_side(asof, FJ_GT, &above);
+  fj_selector_merge(asof->finder, picks, &above);
+  const bool mixed = fj_dimension_is_mixed(asof->dimension);
+  bool any = false;
+  for (uint32_t i = 0; i < asof->values.rows; i++) {
+    const FjValue centre = fj_column_value(&asof->values, i);
+    FjValue reach = fj_null();
+    for (uint32_t k = 0; (mixed || asof->backward[i]) && k < picks->counts[i]; k++) {
+      const FjValue distance = asof_distance(asof, i, picks->rows[(size_t)i * picks->limit + k]);
+      if (fj_compare(distance, reach) > 0) reach = distance;
+    }
+    const bool disorderly =
+        mixed && reach.type != FJ_NULL && !fj_distances_follow_order(centre, reach);
+    asof_restore(asof, i, asof->backward[i] || disorderly);
+    if (!asof->backward[i] && !disorderly) continue;
+    fj_dimension_near(asof->dimension, centre, disorderly ? fj_generous(reach) : reach,
+                      FJ_BOTH_WAYS, asof->bounds, i);
+    any = true;
+  }
+  if (!any) return;
+  fj_range_index_narrow(asof->ranges, asof->boxes);
+  fj_selector_select(asof->finder, picks);
+}
+
 /* Moves the choices that belong at the last row with their value, or those that belong at the
 ** first, unless they are there already. */
 static void asof_break_ties(Asof *asof, bool last) {
@@ -144,7 +209,7 @@ static void asof_break_ties(Asof *asof, bool last) {
     asof->bounds.low[i] = asof->bounds.high[i] = fj_dimension_code(asof->dimension, picks->rows[i]);
   }
   uint32_t rows[FJ_BLOCK];
-  FjPicks tied = {.rows = rows};
+  FjPicks tied = {1, .rows = rows};
   asof_search(asof, last, &tied);
   for (uint32_t i = 0; i < asof->values.rows; i++) {
     if (tied.counts[i] > 0) picks->rows[i] = rows[i];
@@ -155,7 +220,7 @@ void fj_partners_pick_asof(FjPartnerFinder *finder, FjPicks *picks) {
   FjRangeCursor *cursor = (FjRangeCursor *)finder->cursor;
   const FjBoxIndex *index = (const FjBoxIndex *)cursor->base.index;
   const FjProbeSpec *spec = &index->base.spec;
-  assert(spec->index == &fj_range_methods && picks->limit == 1);
+  assert(spec->index == &fj_range_methods);
   const FjTerm *term = fj_match_asof(&spec->match);
   const uint32_t count = cursor->base.count;
   if (index->ranges.count == 0) {
@@ -178,12 +243,13 @@ void fj_partners_pick_asof(FjPartnerFinder *finder, FjPicks *picks) {
   memcpy(asof.low, asof.bounds.low, count * sizeof *asof.low);
   memcpy(asof.high, asof.bounds.high, count * sizeof *asof.high);
   if (term->kind == FJ_TERM_NEAREST) {
-    asof_nearest(&asof);
+    (picks->limit > 1 ? asof_several_nearest : asof_nearest)(&asof);
   } else {
     const bool backward = fj_is_upper_bound(fj_term_comparison(term, index->base.side));
     asof_search(&asof, backward, picks);
     for (uint32_t i = 0; i < count; i++) asof.backward[i] = asof.last[i] = backward;
   }
+  if (picks->limit > 1) return;
   asof_break_ties(&asof, true);
   asof_break_ties(&asof, false);
 }

@@ -14,7 +14,9 @@ typedef struct FjProbeTask {
   uint32_t *probe_rows, *build_rows;
   FjFolder *folder; /* if the probe folds */
   uint32_t count, capacity;
-  uint32_t *picked; /* a block's best partners, unless the mode is ALL */
+  uint32_t block_rows; /* fewer than FJ_BLOCK if each row may have very many picks */
+  uint32_t *picked;    /* a block's best partners, unless the mode is ALL */
+  uint32_t *ranks;     /* of the entries, if a row may choose several by a best condition */
 } FjProbeTask;
 
 FjProbeTask *fj_probe_task_new(const FjIndex *index, const atomic_bool *abandoned);

@@ -5,9 +5,6 @@
 
 enum { MOST_PARTS = 2048, FORCED_PARTS = 5, SMALLEST_RUN_BLOCK = 2048 };
 
-/* The columns of the picker's two batches. */
-enum { OFFER_POSITION, OFFER_VALUE, OFFER_WIDTH = 2 + FJ_ENGINE_COLUMNS };
-
 struct FjSpill {
   FjContext *context;
   FjProbeSpec spec;
@@ -29,8 +26,7 @@ struct FjSpill {
 
   FjParallelProbe *picker;
   FjColumn positions; /* of the batch */
-  FjColumn offer_columns[2][OFFER_WIDTH];
-  FjBatch offers[2];
+  FjBatch numbered;   /* borrows the batch's columns, and has those positions */
 };
 
 FjSpill *fj_spill_open(FjContext *context, const FjProbeSpec *spec, FjRelation *probe,
@@ -46,6 +42,7 @@ FjSpill *fj_spill_open(FjContext *context, const FjProbeSpec *spec, FjRelation *
   spill->probe = probe;
   spill->columns = fj_alloc_zeroed(context, width, sizeof *spill->columns);
   fj_batch_init(context, &spill->slice, width);
+  fj_batch_init(context, &spill->numbered, fj_relation_shape(probe)->width);
   fj_batch_init(context, &spill->window,
                 spec->fold ? fj_fold_width(spec->fold) + FJ_ENGINE_COLUMNS : width);
   if (!fj_row_store_spill(&build->store) || !fj_row_store_spill(&probe->store) ||
@@ -85,6 +82,7 @@ void fj_spill_close(FjSpill *spill) {
   fj_batch_free(context, &spill->slice);
   fj_batch_free(context, &spill->window);
   fj_column_free(context, &spill->positions);
+  fj_free(context, spill->numbered.columns);
   fj_pair_buffer_free(context, &spill->buffer);
   fj_free(context, spill->columns);
   fj_free(context, spill);
@@ -212,28 +210,21 @@ static bool spill_yield_window(FjSpill *spill, FjChunk *chunk) {
 
 /* Joins the batch's rows from `first` to the offers in the window, by position. */
 static void spill_start_picker(FjSpill *spill, uint32_t first) {
-  const FjSide probe = spill->spec.side;
-  const FjTerm *asof = spill->spec.mode == FJ_PROBE_ASOF ? fj_match_asof(&spill->spec.match) : NULL;
-  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
-    const FjBatch *batch = side == probe ? spill->batch : &spill->window;
-    FjColumn *columns = spill->offer_columns[side];
-    columns[OFFER_POSITION] =
-        side == probe ? spill->positions : batch->columns[fj_note_column(batch)];
-    if (asof) columns[OFFER_VALUE] = batch->columns[asof->columns[side]];
-    spill->offers[side] = (FjBatch){.columns = columns, .width = OFFER_WIDTH, .rows = batch->rows};
-  }
-  FjTerm terms[2] = {{.columns = {OFFER_POSITION, OFFER_POSITION}, .comparison = FJ_EQ}};
-  if (asof) {
-    terms[1] = *asof;
-    terms[1].columns[FJ_LEFT] = terms[1].columns[FJ_RIGHT] = OFFER_VALUE;
-  }
   FjProbeSpec spec = spill->spec;
-  spec.match = fj_match_of(terms, asof ? 2 : 1);
+  FjBatch *numbered = &spill->numbered;
+  fj_batch_slice(numbered, spill->batch, 0, spill->batch->rows);
+  numbered->columns[fj_position_column(numbered)] = spill->positions;
+  FjTerm terms[1 + FJ_MOST_AXES] = {{.comparison = FJ_EQ}};
+  terms->columns[spec.side] = fj_position_column(numbered);
+  terms->columns[fj_other_side(spec.side)] = fj_note_column(&spill->window);
+  const FjTerm *asof = fj_spec_asof(&spec);
+  const uint32_t parts = asof ? FJ_MAX(asof->part_count, 1) : 0;
+  for (uint32_t p = 0; p < parts; p++) terms[1 + p] = asof[p];
+  spec.match = fj_match_of(terms, 1 + parts);
+  if (spec.mode == FJ_PROBE_BEST) spec.match.score = spill->spec.match.score;
   fj_choose_index(&spec);
-  spill->picker =
-      fj_parallel_probe_open(spill->context, &spec, &spill->offers[fj_other_side(probe)]);
-  if (!spill->picker) return;
-  fj_parallel_probe_start(spill->picker, &spill->offers[probe], first, spill->done);
+  spill->picker = fj_parallel_probe_open(spill->context, &spec, &spill->window);
+  if (spill->picker) fj_parallel_probe_start(spill->picker, numbered, first, spill->done);
 }
 
 bool fj_spill_next(FjSpill *spill, FjChunk *chunk) {
@@ -255,6 +246,5 @@ bool fj_spill_next(FjSpill *spill, FjChunk *chunk) {
     spill_start_picker(spill, first);
   }
   chunk->pairs.batches[probe] = spill->batch;
-  chunk->pairs.batches[fj_other_side(probe)] = &spill->window;
   return true;
 }

@@ -37,11 +37,10 @@ typedef struct ProgramRun {
   const FjProgram *program;
   FjStack *stack;
   uint32_t count;
-  /* Either these two are set, or the next three. */
-  const FjPairs *pairs;
-  uint8_t *keep;
+  const FjPairs *pairs; /* the input is these, or else the selections */
   const FjSelection *selections;
   uint32_t first;
+  uint8_t *keep; /* the output goes here, or else to the column */
   const FjColumn *to;
   FjTypeSet seen; /* among the values, or 0 until it has finished */
 } ProgramRun;
@@ -100,6 +99,9 @@ static FjValue scalar_arithmetic(FjOperation operation, FjValue a, FjValue b) {
   const double y = fj_as_real(b);
   int64_t exact = 0;
   switch (operation) {
+  /* Of an integer and the real that equals it, SQLite's min() gives the later, and max() the first. */
+  case FJ_OP_MIN: return fj_compare(a, b) < 0 ? a : b;
+  case FJ_OP_MAX: return fj_compare(a, b) < 0 ? b : a;
   case FJ_OP_ADD:
     if (integers && !__builtin_add_overflow(a.integer, b.integer, &exact)) break;
     return fj_real(x + y);
@@ -279,7 +281,9 @@ FJ_INLINE void map_integers(const FjStep *step, Extent extent, const FjCell *res
   case FJ_OP_ADD: VECTOR_MAP(int64_t, integer, integer, x + y) break;
   case FJ_OP_SUBTRACT: VECTOR_MAP(int64_t, integer, integer, x - y) break;
   case FJ_OP_MULTIPLY: VECTOR_MAP(int64_t, integer, integer, x * y) break;
+  case FJ_OP_MIN:
   case FJ_OP_AND: VECTOR_MAP(int64_t, integer, integer, FJ_MIN(x, y)) break;
+  case FJ_OP_MAX:
   case FJ_OP_OR: VECTOR_MAP(int64_t, integer, integer, FJ_MAX(x, y)) break;
   default: VECTOR_COMPARE(int64_t, integer, 0)
   }
@@ -293,6 +297,8 @@ FJ_INLINE void map_reals(const FjStep *step, Extent extent, const FjCell *restri
   case FJ_OP_SUBTRACT: VECTOR_MAP(double, real, real, x - y) break;
   case FJ_OP_MULTIPLY: VECTOR_MAP(double, real, real, x *y) break;
   case FJ_OP_DIVIDE: VECTOR_MAP(double, real, real, x / (y == 0 ? NAN : y)) break;
+  case FJ_OP_MIN: VECTOR_MAP(double, real, real, (x < y) | (x != x) ? x : y) break;
+  case FJ_OP_MAX: VECTOR_MAP(double, real, real, (x < y) | (y != y) ? y : x) break;
   default: VECTOR_COMPARE(double, real, (int64_t)isunordered(x, y))
   }
 }
@@ -307,9 +313,15 @@ FJ_INLINE void vector_to_truths(FjStack *stack, Vector *vector) {
   vector_adopt(stack, vector, vector, FORM_TRUTHS);
 }
 
-/* Arithmetic converts an integer opposite a real, but a comparison must stay exact. */
+FJ_INLINE bool operation_picks(FjOperation operation) {
+  return operation == FJ_OP_MIN || operation == FJ_OP_MAX;
+}
+
+/* Arithmetic converts an integer opposite a real, but a comparison must stay exact, and min() and
+** max() give an operand as it is. */
 FJ_INLINE bool vector_to_reals(FjStack *stack, Vector *vector, FjOperation operation) {
   if (vector->form != FORM_INTEGERS) return vector->form == FORM_REALS;
+  if (operation_picks(operation)) return false;
   if (operation == FJ_OP_COMPARE && vector_bits(vector) > EXACT_BITS) return false;
   const FjCell *integers = vector->cells;
   FjCell *reals = stack->spare;
@@ -324,7 +336,7 @@ FJ_INLINE bool vectors_stay_integers(FjOperation operation, const Vector *a, con
   if (a->form != FORM_INTEGERS || b->form != FORM_INTEGERS || operation == FJ_OP_DIVIDE) {
     return false;
   }
-  if (operation == FJ_OP_COMPARE) return true;
+  if (operation == FJ_OP_COMPARE || operation_picks(operation)) return true;
   const int32_t a_bits = vector_bits(a);
   const int32_t b_bits = vector_bits(b);
   return (operation == FJ_OP_MULTIPLY ? a_bits + b_bits : FJ_MAX(a_bits, b_bits)) <= SAFE_BITS;
@@ -381,6 +393,9 @@ FJ_INLINE void program_write_values(ProgramRun *run) {
       cells[i].integer = null ? 0 : reals[i].integer;
       seen |= types[i] = null ? FJ_NULL : FJ_REAL;
     }
+  } else if (vector->form == FORM_INTEGERS && vector->count >= count) {
+    memcpy(cells, vector->cells, count * sizeof *cells);
+    memset(types, seen = FJ_INTEGER, count);
   } else {
     for (uint32_t i = 0; i < count; i++) {
       const FjValue value = vector_get(vector, i);
@@ -417,7 +432,7 @@ FJ_INLINE void program_run_body(ProgramRun *run) {
       if (!vector_apply(stack, step, unused - 1, last)) return;
     }
   }
-  if (pairs) {
+  if (run->keep) {
     program_write_truths(run);
   } else {
     program_write_values(run);
@@ -432,6 +447,14 @@ bool fj_program_run(const FjContext *context, const FjProgram *program, FjStack 
   ProgramRun run = {program, stack, pairs->count, pairs, .keep = keep};
   program_run_vectorised(context, &run);
   return run.seen != 0;
+}
+
+FjTypeSet fj_program_evaluate_pairs(const FjContext *context, const FjProgram *program,
+                                    FjStack *stack, const FjPairs *pairs, const FjColumn *to) {
+  assert(pairs->count > 0 && pairs->count <= FJ_VECTOR && pairs->count <= to->capacity);
+  ProgramRun run = {program, stack, pairs->count, pairs, .to = to};
+  program_run_vectorised(context, &run);
+  return run.seen;
 }
 
 FjTypeSet fj_program_evaluate(const FjContext *context, const FjProgram *program, FjStack *stack,

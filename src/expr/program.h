@@ -19,6 +19,8 @@ typedef enum FjOperation {
   FJ_OP_MULTIPLY,
   FJ_OP_DIVIDE,
   FJ_OP_REMAINDER,
+  FJ_OP_MIN,
+  FJ_OP_MAX,
   FJ_OP_COMPARE,
   FJ_OP_IS,
   FJ_OP_AND,
@@ -49,7 +51,11 @@ FjStack *fj_program_stack(FjContext *context, const FjProgram *program);
 ** where only SQLite can tell: on text and blobs, and on an overflow in abs(). */
 bool fj_program_run(const FjContext *context, const FjProgram *program, FjStack *stack,
                     const FjPairs *pairs, uint8_t *keep);
-/* The same for the program's values on `count` selected rows from the `first`, which it writes to
+/* The same for the program's values, which it writes to the first rows of `to`. Returns the set of
+** their types, or 0. */
+FjTypeSet fj_program_evaluate_pairs(const FjContext *context, const FjProgram *program,
+                                    FjStack *stack, const FjPairs *pairs, const FjColumn *to);
+/* The same for its values on `count` selected rows from the `first`, which it writes to
 ** those rows of `to`. A step's column is a selection. Returns the set of their types, or 0. */
 FjTypeSet fj_program_evaluate(const FjContext *context, const FjProgram *program, FjStack *stack,
                               const FjSelection *selections, uint32_t first, uint32_t count,

@@ -26,6 +26,7 @@ typedef struct FjDimension {
   FjDictionary dictionary;
   uint32_t early_outliers; /* how many of the dictionary's values precede every FJ_INSTANT */
   bool has_low, has_high;  /* which bounds the terms set */
+  bool is_axis;            /* of places, so its values are reals on the same scale as the others */
   bool measured;           /* a term takes distances, so any text is an instant */
 } FjDimension;
 

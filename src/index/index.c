@@ -1,15 +1,32 @@
 #include "src/index/index.h"
 
-uint32_t fj_index_bytes_per_row(const FjProbeSpec *spec) {
-  enum { FOR_KEYS = 36, FOR_LISTS = 12, FOR_SORTING = 28, FOR_A_DIMENSION = 9 };
+#include "src/expr/distance.h"
+#include "src/index/ordered_groups.h"
+#include "src/index/union_index.h"
+
+/* For one index over the spec's terms and those of an arm. */
+static uint32_t index_bytes_per_row(const FjProbeSpec *spec, const FjMatch *arm) {
+  enum { FOR_KEYS = 36, FOR_LISTS = 12, FOR_SORTING = 28, FOR_A_DIMENSION = 9, FOR_AN_AXIS = 28 };
   const FjMatch *match = &spec->match;
   uint32_t keys = 0;
   for (uint32_t t = 0; t < match->term_count; t++) keys += fj_term_is_key(&match->terms[t]);
-  const uint32_t ranges = FJ_MIN(match->term_count - keys, FJ_MAX_DIMENSIONS);
+  for (uint32_t t = 0; t < arm->term_count; t++) keys += fj_term_is_key(&arm->terms[t]);
+  const uint32_t ranges = FJ_MIN(match->term_count + arm->term_count - keys, FJ_MAX_DIMENSIONS);
   const uint32_t positions = spec->mode == FJ_PROBE_FIRST || spec->mode == FJ_PROBE_LAST;
   const uint32_t trees = spec->fold ? spec->fold->count : 0;
+  const FjTerm *asof = fj_spec_asof(spec);
+  const uint32_t axes = spec->axis_count + (asof && asof->metric == FJ_METRIC_SPAN);
   return (keys ? FOR_KEYS : FOR_LISTS) + trees * FJ_SEGMENT_TREE_BYTES_PER_ROW +
-         (ranges ? FOR_SORTING + (ranges + positions) * FOR_A_DIMENSION : 0);
+         (ranges ? FOR_SORTING + (ranges + positions) * FOR_A_DIMENSION : 0) + axes * FOR_AN_AXIS +
+         (fj_spec_orders_groups(spec) ? FOR_SORTING : 0);
+}
+
+uint32_t fj_index_bytes_per_row(const FjProbeSpec *spec) {
+  uint32_t bytes = index_bytes_per_row(spec, &(FjMatch){0});
+  for (uint32_t a = 0; a < spec->match.arm_count; a++) {
+    bytes += index_bytes_per_row(spec, &spec->match.arms[a]);
+  }
+  return bytes;
 }
 
 /* Under an inequality NULL may match NULL and nothing else, which is one more equality. If the
@@ -51,24 +68,52 @@ static bool index_prepare_fold(FjIndex *index) {
   return fj_ok(context);
 }
 
-FjIndex *fj_index_new(FjContext *context, const FjProbeSpec *spec, const FjBatch *batch) {
-  assert(spec->index && batch->rows <= FJ_MOST_INDEXED_ROWS);
-  FjIndex *index = fj_alloc_zeroed(context, 1, spec->index->size);
+static bool index_build(FjIndex *index, bool listed) {
+  FjContext *context = index->context;
+  FjProbeSpec *spec = &index->spec;
+  const FjMatch *match = &spec->match;
+  listed |= spec->dimension_count > 0 || spec->index->build || fj_spec_scores_pairs(spec);
+  if (!index_copy_terms(index) ||
+      !fj_hash_index_build(context, &index->groups, match, index->side, index->batch, listed)) {
+    return false;
+  }
+  index->picks_several = spec->limit > 1;
+  spec->limit = FJ_MIN(spec->limit, FJ_MAX(index->groups.largest, 1));
+  for (uint32_t t = 0; t < match->term_count; t++) {
+    const FjTerm *term = &match->terms[t];
+    index->rechecks |= index->rechecked[t] =
+        fj_term_is_place(term) && term->kind == FJ_TERM_NEAR && term->part == 0;
+  }
+  index->rechecks |= index->rechecks_arms =
+      match->arm_count > 0 && !match->arms_are_implied && spec->index != &fj_union_methods;
+  return (!fj_spec_orders_groups(spec) || fj_order_groups(index)) &&
+         (!spec->index->build || spec->index->build(index)) && index_prepare_fold(index);
+}
+
+static FjIndex *index_new(FjContext *context, FjProbeSpec spec, const FjBatch *batch, bool listed) {
+  assert(spec.index && batch->rows <= FJ_MOST_INDEXED_ROWS);
+  if (spec.index == &fj_union_methods && !fj_union_pays(context, &spec, batch)) {
+    fj_choose_single_index(&spec);
+  }
+  FjIndex *index = fj_alloc_zeroed(context, 1, spec.index->size);
   if (!index) return NULL;
   *index = (FjIndex){context,
-                     *spec,
-                     fj_other_side(spec->side),
+                     spec,
+                     fj_other_side(spec.side),
                      batch,
                      .groups.context = context,
                      .has_stretches = true};
-  if (index_copy_terms(index) &&
-      fj_hash_index_build(context, &index->groups, &index->spec.match, index->side, batch,
-                          spec->dimension_count > 0) &&
-      (!spec->index->build || spec->index->build(index)) && index_prepare_fold(index)) {
-    return index;
-  }
+  if (index_build(index, listed)) return index;
   fj_index_free(index);
   return NULL;
+}
+
+FjIndex *fj_index_new(FjContext *context, const FjProbeSpec *spec, const FjBatch *batch) {
+  return index_new(context, *spec, batch, false);
+}
+
+FjIndex *fj_index_new_listed(FjContext *context, const FjProbeSpec *spec, const FjBatch *batch) {
+  return index_new(context, *spec, batch, true);
 }
 
 void fj_index_free(FjIndex *index) {
@@ -107,10 +152,13 @@ void fj_index_recheck(const FjIndex *index, const FjPairs *pairs, uint8_t *keep)
       if (term->kind == FJ_TERM_NEAR) {
         const FjValue tolerance =
             fj_term_tolerance(term, side, pairs->batches[side], pairs->rows[side][i]);
-        keep[i] &= fj_near_towards(a, b, tolerance, term->direction);
+        keep[i] &= fj_term_is_place(term)
+                       ? keep[i] && fj_compare(fj_pair_distance(term, pairs, i), tolerance) <= 0
+                       : fj_near_towards(a, b, tolerance, term->direction);
       } else {
         keep[i] &= fj_holds(term->comparison, fj_compare(a, b));
       }
     }
   }
+  if (index->rechecks_arms) fj_match_test_arms(&index->spec.match, pairs, keep);
 }

@@ -20,7 +20,7 @@ typedef enum FjProbeMode {
   FJ_PROBE_ANY, /* this and the next two stop at a limit */
   FJ_PROBE_FIRST,
   FJ_PROBE_LAST,
-  FJ_PROBE_ASOF /* the as-of term's choice. In other modes that term only compares */
+  FJ_PROBE_BEST /* by the as-of term or the score, which in other modes only rule pairs out */
 } FjProbeMode;
 
 /* A probe that folds pairs each row with a partial of its partners, in place of those. The partials
@@ -43,11 +43,17 @@ static inline FjAggregate fj_fold_partial(const FjFold *fold, uint32_t a) {
   return (FjAggregate){own.kind, 1 + 2 * a, 1 + 2 * a + (own.key != own.column)};
 }
 
-/* Has the host evaluate theta conditions, on the context's own thread. It sets keep[i] for the
-** pairs that pass those outside the program, or with `everything` all of them. */
+/* What the host evaluates for the engine, on the context's own thread. */
 typedef struct FjHostTest {
+  /* Sets keep[i] for the pairs that pass the theta conditions outside the program, or with
+  ** `everything` all of them. */
   bool (*run)(void *state, const FjPairs *pairs, bool everything, uint8_t *keep);
   void *state;
+  /* The pairs' scores, in the form that their collation compares, until the next call. A padded
+  ** pair's is NULL. It returns NULL on failure. */
+  const FjColumn *(*score)(void *state, const FjPairs *pairs);
+  /* As fj_compare, for two scores that are text, if FjScore says that the host compares them. */
+  int32_t (*compare)(void *state, FjValue a, FjValue b);
 } FjHostTest;
 
 typedef struct FjIndexMethods FjIndexMethods;
@@ -57,8 +63,8 @@ typedef struct FjProbeSpec {
   FjMatch match;
   FjSide side; /* the probe side */
   FjProbeMode mode;
-  uint32_t limit;     /* the most partners for a row, unless the mode is ALL; 1 for ASOF */
-  FjTies ties;        /* for ASOF; ALL is taken as NATURAL */
+  uint32_t limit;     /* the most partners for a row, unless the mode is ALL */
+  FjTies ties;        /* for BEST; ALL is taken as NATURAL */
   const FjFold *fold; /* or NULL; only if the mode is ALL */
   bool always_folds;  /* even where keys are unique, and there is nothing to gain */
   bool padded;        /* a row without a partner is paired with FJ_NO_ROW */
@@ -66,6 +72,7 @@ typedef struct FjProbeSpec {
   /* Set by fj_choose_index. Each dimension is a build column that the index orders rows by. */
   const FjIndexMethods *index;
   uint32_t dimensions[FJ_MAX_DIMENSIONS], dimension_count;
+  uint32_t first_axis, axis_count; /* these dimensions are no column's; see axes.h */
 
   FjHostTest host_test; /* unset in a plan; whoever runs it sets this in a copy */
 } FjProbeSpec;
@@ -78,6 +85,19 @@ static inline uint32_t fj_spec_dimension(const FjProbeSpec *spec, const FjTerm *
   return d;
 }
 
+/* The first term of the distance whose places the index has axes for, if there is room; or NULL. */
+const FjTerm *fj_spec_place(const FjProbeSpec *spec);
+
+/* The term that the probe chooses by, or NULL. */
+static inline const FjTerm *fj_spec_asof(const FjProbeSpec *spec) {
+  return spec->mode == FJ_PROBE_BEST ? fj_match_asof(&spec->match) : NULL;
+}
+
+/* Whether the probe chooses by a score that only computing it for every partner can tell. */
+static inline bool fj_spec_scores_pairs(const FjProbeSpec *spec) {
+  return spec->mode == FJ_PROBE_BEST && fj_match_computes_score(&spec->match);
+}
+
 /* The start of each kind's own struct. It is constant once built, and shared by all threads. */
 typedef struct FjIndex {
   FjContext *context;
@@ -87,7 +107,9 @@ typedef struct FjIndex {
   const FjBatch *batch;
   FjTerm *terms;
   bool *rechecked; /* for each term: whether a candidate may still fail it */
-  bool rechecks;   /* some term is rechecked */
+  bool rechecks_arms;
+  bool rechecks;      /* some term is rechecked, or the arms are */
+  bool picks_several; /* the limit was above 1 before it was cut to the size of the largest group */
   FjHashIndex groups;
   bool has_stretches;   /* each row's candidates stand together among the groups' members */
   FjSegmentTree *trees; /* over those members, for each of the fold's aggregates; or NULL */
@@ -133,11 +155,11 @@ struct FjIndexMethods {
   /* Prepares the next four methods for the block that the cursor names. */
   void (*seek)(FjIndexCursor *cursor);
   void (*list)(const FjContext *context, FjListing *listing);
-  /* The first is for an index that has stretches, and the second for any other. */
+  /* The first is for an index that has stretches. The second is for any other, and may be NULL. */
   void (*stretch)(const FjIndexCursor *cursor, uint32_t *begins, uint32_t *ends);
   void (*count)(const FjIndexCursor *cursor, uint32_t *counts);
   /* Sets found[i] to the best `most` candidates of each of the block's rows from `from`, in the
-  ** order of the spec's mode, where `descending` serves LAST. They are valid until the next call,
+  ** order of the spec's mode, where `descending` puts later rows first. They are valid until the next call,
   ** so it may stop before `to`. Returns where it stopped, which is past `from`. */
   uint32_t (*rank)(FjIndexCursor *cursor, uint32_t from, uint32_t to, bool descending,
                    uint32_t most, FjCandidates *found);
@@ -145,9 +167,13 @@ struct FjIndexMethods {
 
 /* Picks the kind of index from the spec's conditions alone, and sets `index` and the dimensions. */
 void fj_choose_index(FjProbeSpec *spec);
+/* The same, for one index that leaves the arms to be tested on each candidate. */
+void fj_choose_single_index(FjProbeSpec *spec);
 
 /* `batch` must stay as it is until the index is freed. */
 FjIndex *fj_index_new(FjContext *context, const FjProbeSpec *spec, const FjBatch *batch);
+/* The same for an index that is used through a cursor even if its keys are unique. */
+FjIndex *fj_index_new_listed(FjContext *context, const FjProbeSpec *spec, const FjBatch *batch);
 void fj_index_free(FjIndex *index);
 
 /* About the most memory that building takes for each row. */
@@ -155,7 +181,9 @@ uint32_t fj_index_bytes_per_row(const FjProbeSpec *spec);
 
 /* Whether candidates must be tested before they count as partners. */
 static inline bool fj_index_filters(const FjIndex *index) {
-  return index->rechecks || index->spec.match.theta;
+  const FjProbeSpec *spec = &index->spec;
+  return index->rechecks || spec->match.theta ||
+         (fj_match_computes_score(&spec->match) && spec->mode != FJ_PROBE_BEST);
 }
 
 /* With unique keys and no dimensions, a row's group is its candidate and no cursor is needed. */
@@ -166,7 +194,7 @@ static inline bool fj_index_is_direct(const FjIndex *index) {
 /* Whether the index can fold a row's partners without listing them. */
 static inline bool fj_index_folds(const FjIndex *index) {
   return index->spec.fold && !fj_index_is_direct(index) && !fj_index_filters(index) &&
-         (index->has_stretches || index->spec.fold->count == 0);
+         (index->has_stretches || (index->spec.fold->count == 0 && index->spec.index->count));
 }
 
 /* Clears keep[i] for the pairs that fail a term to be rechecked. Safe on any thread. */

@@ -1,6 +1,8 @@
 /* Picks the kind of index for a probe, and implements the kind that needs only the groups. */
 #include "src/base/machine.h"
+#include "src/index/partner_lists.h"
 #include "src/index/range_cursor.h"
+#include "src/index/union_index.h"
 
 /* The simplest kind, for equalities alone: a row's candidates are the members of its group. */
 typedef struct GroupCursor {
@@ -66,15 +68,50 @@ static void choice_add_dimension(FjProbeSpec *spec, const FjTerm *term) {
   spec->dimensions[spec->dimension_count++] = term->columns[fj_other_side(spec->side)];
 }
 
-void fj_choose_index(FjProbeSpec *spec) {
+const FjTerm *fj_spec_place(const FjProbeSpec *spec) {
+  const FjTerm *asof = fj_spec_asof(spec);
+  if (asof && fj_term_is_place(asof)) return asof;
+  for (uint32_t t = 0; t < spec->match.term_count; t++) {
+    const FjTerm *term = &spec->match.terms[t];
+    if (term->kind == FJ_TERM_NEAR && fj_term_is_place(term)) return term;
+  }
+  return NULL;
+}
+
+/* Build rows with tolerances of their own are boxes, with two dimensions for each axis. */
+static void choice_add_axes(FjProbeSpec *spec, const FjTerm *place) {
+  const uint32_t axes = fj_axes_of(place);
+  const bool reaches = place->kind == FJ_TERM_NEAR &&
+                       fj_term_varies_on(place, fj_other_side(spec->side)) &&
+                       spec->dimension_count + 2 * axes <= FJ_MAX_DIMENSIONS;
+  spec->first_axis = spec->dimension_count;
+  spec->axis_count = reaches ? 2 * axes : axes;
+  for (uint32_t a = 0; a < spec->axis_count; a++) {
+    spec->dimensions[spec->dimension_count++] = FJ_NO_COLUMN;
+  }
+}
+
+void fj_choose_single_index(FjProbeSpec *spec) {
   const FjMatch *match = &spec->match;
   assert(spec->mode == FJ_PROBE_ALL || spec->limit > 0);
   assert(!spec->fold || spec->mode == FJ_PROBE_ALL);
-  spec->dimension_count = 0;
-  /* An as-of choice searches the first dimension. */
-  if (spec->mode == FJ_PROBE_ASOF) choice_add_dimension(spec, fj_match_asof(match));
-  for (uint32_t t = 0; t < match->term_count; t++) {
-    if (fj_term_is_range(&match->terms[t])) choice_add_dimension(spec, &match->terms[t]);
+  spec->dimension_count = spec->first_axis = spec->axis_count = 0;
+  /* An as-of choice searches the first dimensions. */
+  const FjTerm *asof = fj_spec_asof(spec), *place = fj_spec_place(spec);
+  if (asof && asof != place) choice_add_dimension(spec, asof);
+  if (asof && asof->metric == FJ_METRIC_SPAN) choice_add_dimension(spec, asof + 1);
+  if (place) choice_add_axes(spec, place);
+  for (const FjTerm *term = match->terms; term < match->terms + match->term_count; term++) {
+    const bool replaced = term->has_reach && fj_term_varies_on(term, fj_other_side(spec->side));
+    if (fj_term_is_range(term) && !replaced) choice_add_dimension(spec, term);
   }
-  spec->index = spec->dimension_count > 0 ? &fj_range_methods : &group_methods;
+  const bool listed = match->term_count == 1 && match->terms->kind == FJ_TERM_LISTED;
+  spec->index = listed                      ? &fj_partner_list_methods
+                : spec->dimension_count > 0 ? &fj_range_methods
+                                            : &group_methods;
+}
+
+void fj_choose_index(FjProbeSpec *spec) {
+  fj_choose_single_index(spec);
+  if (spec->match.arm_count > 0) spec->index = &fj_union_methods;
 }

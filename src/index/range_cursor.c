@@ -1,29 +1,34 @@
 #include "src/index/range_cursor.h"
 
 #include "src/base/machine.h"
+#include "src/index/ordered_groups.h"
 
-static FjSearch box_search(const FjProbeSpec *spec) {
-  switch (spec->mode) {
-  case FJ_PROBE_ALL: return spec->fold && spec->fold->count == 0 ? FJ_SEARCH_COUNT : FJ_SEARCH_LIST;
-  case FJ_PROBE_ANY: return FJ_SEARCH_LIST;
-  case FJ_PROBE_ASOF: return FJ_SEARCH_BY_VALUE;
-  default: return FJ_SEARCH_BY_POSITION;
-  }
+static FjSearch box_search(const FjIndex *index) {
+  const FjProbeSpec *spec = &index->spec;
+  const FjTerm *asof = fj_spec_asof(spec);
+  if (asof) return asof->metric == FJ_METRIC_VALUE ? FJ_SEARCH_BY_VALUE : FJ_SEARCH_BY_DISTANCE;
+  if (fj_spec_orders_groups(spec)) return FJ_SEARCH_BY_ORDER;
+  if (spec->mode == FJ_PROBE_FIRST || spec->mode == FJ_PROBE_LAST) return FJ_SEARCH_BY_POSITION;
+  const bool counts = spec->fold && spec->fold->count == 0 && !fj_index_filters(index);
+  return counts ? FJ_SEARCH_COUNT : FJ_SEARCH_LIST;
 }
 
 /* Notes which bounds the terms put on each dimension, and so which order suits them best. */
 static void box_arrange_dimensions(FjBoxIndex *index) {
   const FjProbeSpec *spec = &index->base.spec;
   for (uint32_t d = 0; d < spec->dimension_count; d++) {
-    index->dimensions[d].column = &index->base.batch->columns[spec->dimensions[d]];
-  }
-  if (spec->mode == FJ_PROBE_ASOF) {
-    index->dimensions[0].measured = fj_match_asof(&spec->match)->kind == FJ_TERM_NEAREST;
+    FjDimension *dimension = &index->dimensions[d];
+    dimension->is_axis = dimension->has_low = dimension->has_high =
+        spec->dimensions[d] == FJ_NO_COLUMN;
+    dimension->column = dimension->is_axis ? &index->axes[d - spec->first_axis]
+                                           : &index->base.batch->columns[spec->dimensions[d]];
   }
   for (uint32_t t = 0; t < spec->match.term_count; t++) {
     const FjTerm *term = &spec->match.terms[t];
     const uint32_t d = fj_spec_dimension(spec, term);
-    if (!fj_term_is_range(term) || d == spec->dimension_count) continue;
+    if (d == spec->dimension_count || fj_term_is_place(term)) continue;
+    index->dimensions[d].measured |= term->kind == FJ_TERM_NEAREST && spec->mode == FJ_PROBE_BEST;
+    if (!fj_term_is_range(term)) continue;
     const bool is_near = term->kind == FJ_TERM_NEAR;
     const FjDirection direction = fj_term_direction(term, spec->side);
     const bool upper = fj_is_upper_bound(fj_term_comparison(term, index->base.side));
@@ -31,7 +36,7 @@ static void box_arrange_dimensions(FjBoxIndex *index) {
     index->dimensions[d].has_low |= is_near ? direction != FJ_ABOVE : !upper;
     index->dimensions[d].has_high |= is_near ? direction != FJ_BELOW : upper;
   }
-  fj_range_index_arrange(index->dimensions, spec->dimension_count, box_search(spec));
+  fj_range_index_arrange(index->dimensions, spec->dimension_count, box_search(&index->base));
 }
 
 /* Gives a term its dimension. It is rechecked if it has none, or its bounds may be too wide. */
@@ -48,11 +53,15 @@ static void box_place_term(FjBoxIndex *index, uint32_t t) {
   base->rechecks |= base->rechecked[t] =
       !own->dimension || varies ||
       (term->kind == FJ_TERM_NEAR && !fj_dimension_near_is_exact(own->dimension, constant));
-  own->widest = fj_null();
-  for (uint32_t row = 0; varies && row < base->batch->rows; row++) {
-    const FjValue tolerance = fj_term_tolerance(term, base->side, base->batch, row);
-    if (fj_compare(tolerance, own->widest) > 0) own->widest = tolerance;
+}
+
+static FjValue box_widest(const FjIndex *index, const FjTerm *term) {
+  FjValue widest = fj_null();
+  for (uint32_t row = 0; fj_term_varies_on(term, index->side) && row < index->batch->rows; row++) {
+    const FjValue tolerance = fj_term_tolerance(term, index->side, index->batch, row);
+    if (fj_compare(tolerance, widest) > 0) widest = tolerance;
   }
+  return widest;
 }
 
 static bool box_build(FjIndex *base) {
@@ -60,20 +69,27 @@ static bool box_build(FjIndex *base) {
   FjContext *context = base->context;
   const FjProbeSpec *spec = &base->spec;
   index->terms = fj_alloc_zeroed(context, spec->match.term_count, sizeof *index->terms);
-  if (!index->terms) return false;
+  if (!index->terms || (spec->axis_count > 0 && !fj_axes_build(base, index->axes))) return false;
   box_arrange_dimensions(index);
   for (uint32_t d = 0; d < spec->dimension_count; d++) {
     fj_dimension_build(context, &index->dimensions[d], base->groups.members,
                        fj_hash_index_listed(&base->groups));
   }
   for (uint32_t t = 0; t < spec->match.term_count; t++) {
-    if (fj_term_is_range(&base->terms[t])) box_place_term(index, t);
+    const FjTerm *term = &base->terms[t];
+    if (fj_term_is_range(term)) box_place_term(index, t);
+    index->terms[t].bounds_axes = fj_axes_serve(spec, term);
+    index->terms[t].widest = box_widest(base, term);
+    if (term->has_reach && fj_term_varies_on(term, base->side)) {
+      fj_count_path(context, FJ_PATH_REACH_DIMENSIONS);
+    }
   }
   if (!fj_ok(context)) return false;
   fj_range_index_build(context, &index->ranges, &base->groups, index->dimensions,
-                       spec->dimension_count, box_search(spec));
+                       spec->dimension_count, box_search(&index->base));
   base->has_stretches = index->ranges.sorted == index->ranges.dimension_count;
-  return fj_ok(context);
+  if (index->ranges.search != FJ_SEARCH_BY_DISTANCE || !fj_ok(context)) return fj_ok(context);
+  return fj_distance_tree_build(&index->distances, base, &index->ranges, index->axes);
 }
 
 static void box_free(FjIndex *base) {
@@ -81,8 +97,17 @@ static void box_free(FjIndex *base) {
   if (index->ranges.context) fj_range_index_free(&index->ranges);
   for (uint32_t d = 0; d < base->spec.dimension_count; d++) {
     fj_dimension_free(base->context, &index->dimensions[d]);
+    fj_column_free(base->context, &index->axes[d]);
   }
+  fj_distance_tree_free(base->context, &index->distances);
   fj_free(base->context, index->terms);
+}
+
+/* Where rounding is in doubt, a choice of the k nearest values lists the rows around them. */
+static bool box_may_list_nearest(const FjBoxIndex *index) {
+  const FjTerm *asof = fj_spec_asof(&index->base.spec);
+  return asof && asof->kind == FJ_TERM_NEAREST && asof->metric == FJ_METRIC_VALUE &&
+         index->base.picks_several;
 }
 
 /* Room for any one search's rows, with some spare. The scratch space has a list of that many rows,
@@ -90,15 +115,16 @@ static void box_free(FjIndex *base) {
 static size_t box_list_size(const FjBoxIndex *index) {
   const FjProbeSpec *spec = &index->base.spec;
   const bool whole_groups =
-      fj_index_filters(&index->base) ||
+      fj_index_filters(&index->base) || fj_spec_scores_pairs(spec) || box_may_list_nearest(index) ||
       (spec->mode == FJ_PROBE_ALL && !fj_index_folds(&index->base)) ||
-      (spec->mode == FJ_PROBE_ASOF && fj_dimension_is_mixed(index->dimensions));
+      (index->ranges.search == FJ_SEARCH_BY_VALUE && fj_dimension_is_mixed(index->dimensions));
   return (size_t)(whole_groups ? index->base.groups.largest : spec->limit) + FJ_BLOCK;
 }
 
 static size_t box_cursor_size(const FjIndex *base) {
   const FjBoxIndex *index = (const FjBoxIndex *)base;
-  const size_t rows = fj_range_index_in_order(&index->ranges) ? 0 : box_list_size(index);
+  const bool in_place = fj_range_index_in_order(&index->ranges) && !box_may_list_nearest(index);
+  const size_t rows = in_place ? 0 : box_list_size(index);
   const size_t second =
       fj_search_is_ranked(index->ranges.search) ? sizeof(FjItem) : sizeof(uint32_t);
   return sizeof(FjRangeCursor) + rows * (sizeof(uint32_t) + second);
@@ -146,8 +172,10 @@ static void box_seek(FjIndexCursor *base) {
   }
   for (uint32_t t = 0; t < spec->match.term_count && index->ranges.count > 0; t++) {
     if (index->terms[t].dimension) box_apply_term(cursor, index, t);
+    if (!index->terms[t].bounds_axes) continue;
+    fj_axes_bound(base, &index->base.terms[t], index->terms[t].widest, index->dimensions, boxes);
   }
-  if (spec->mode != FJ_PROBE_ASOF) fj_range_index_narrow(&index->ranges, boxes);
+  if (index->ranges.search != FJ_SEARCH_BY_VALUE) fj_range_index_narrow(&index->ranges, boxes);
 }
 
 /* A row's candidates are found and sorted once, though listing them may take several requests. */
@@ -221,7 +249,10 @@ static uint32_t box_rank(FjIndexCursor *base, uint32_t from, uint32_t to, bool d
     uint32_t count = FJ_MIN(most, boxes->end[i] - boxes->begin[i]);
     if (used + count + FJ_SEARCH_SLACK > size) break;
     if (count > 0 && fj_search_is_ranked(ranges->search)) {
-      count = fj_range_index_best(ranges, boxes, i, descending, count, best);
+      count =
+          ranges->search == FJ_SEARCH_BY_DISTANCE
+              ? fj_distance_tree_nearest(&index->distances, base, boxes, i, descending, count, best)
+              : fj_range_index_best(ranges, boxes, i, descending, count, best);
       for (uint32_t k = 0; k < count; k++) rows[k] = best[k].row;
     } else if (count > 0) {
       count = fj_range_index_list(ranges, boxes, i, count, rows);

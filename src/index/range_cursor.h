@@ -3,11 +3,12 @@
 #ifndef FJ_RANGE_CURSOR_H
 #define FJ_RANGE_CURSOR_H
 
-#include "src/index/index.h"
+#include "src/index/distance_tree.h"
 
 /* How one term bounds the boxes. */
 typedef struct FjRangeTerm {
   const FjDimension *dimension; /* NULL if it bounds none */
+  bool bounds_axes;             /* instead */
   FjValue widest;               /* the largest tolerance, if each build row has its own */
 } FjRangeTerm;
 
@@ -15,10 +16,12 @@ typedef struct FjBoxIndex {
   FjIndex base;
   FjRangeTerm *terms;
   FjDimension dimensions[FJ_MAX_DIMENSIONS];
+  FjColumn axes[FJ_MAX_DIMENSIONS];
   FjRangeIndex ranges;
+  FjDistanceTree distances;
 } FjBoxIndex;
 
-/* For an as-of probe, seeking leaves the boxes as the terms made them. That probe changes their
+/* For a search by value, seeking leaves the boxes as the terms made them. That probe changes their
 ** first dimension for each of its searches, and calls fj_range_index_narrow itself. */
 typedef struct FjRangeCursor {
   FjIndexCursor base;

@@ -11,7 +11,8 @@ static_assert((int)FJ_FANOUT <= FJ_CODE_PADDING, "the last node's children are l
 typedef struct RangeBuild {
   FjRangeIndex *index;
   const FjHashIndex *groups;
-  const FjDimension *dimension;
+  const FjDimension *dimensions, *dimension;
+  uint32_t *positions; /* of each row, unless they are the rows' own numbers */
   FjItem *items;
   uint32_t level, which;
   uint32_t *starts; /* of the segments to sort */
@@ -23,20 +24,42 @@ static bool dimension_is_band(const FjDimension *dimension) {
 }
 
 void fj_range_index_arrange(FjDimension *dimensions, uint32_t dimension_count, FjSearch search) {
-  if (dimension_count != 2 || search == FJ_SEARCH_BY_VALUE) return;
+  if (dimension_count != 2 || search == FJ_SEARCH_BY_VALUE || search == FJ_SEARCH_BY_DISTANCE)
+    return;
   if (dimension_is_band(&dimensions[0]) || !dimensions[1].has_high) return;
   const FjDimension first = dimensions[1];
   dimensions[1] = dimensions[0];
   dimensions[0] = first;
 }
 
-static bool range_should_tile(const FjRangeIndex *index, const FjDimension *dimensions) {
+/* Whether many spans, which are sorted by their starts, reach past hundreds of other starts. */
+static bool range_spans_pile_up(const RangeBuild *build) {
+  enum { DEPTH = 256, STEP = 61, RARE = 64 };
+  const FjRangeIndex *index = build->index;
+  const FjColumn *starts = build->dimensions[0].column, *ends = build->dimensions[1].column;
+  uint64_t deep = 0;
+  for (uint32_t s = 0; s < build->segments; s++) {
+    for (uint32_t i = build->starts[s]; i + DEPTH < build->starts[s + 1]; i += STEP) {
+      deep += fj_compare(fj_column_value(ends, index->rows[i]),
+                         fj_column_value(starts, index->rows[i + DEPTH])) >= 0;
+    }
+  }
+  return deep * STEP * RARE > index->count;
+}
+
+static bool range_should_tile(const RangeBuild *build) {
+  const FjRangeIndex *index = build->index;
+  const FjDimension *dimensions = build->dimensions;
   const FjPolicy tiling = index->context->tuning.tiling;
   if (index->dimension_count == 1 || tiling == FJ_NEVER) return false;
   const uint32_t unsorted = index->dimension_count - index->sorted;
   if (tiling == FJ_ALWAYS || unsorted > 1) return true;
   if (unsorted == 0 || index->search == FJ_SEARCH_COUNT) return false;
-  return index->search == FJ_SEARCH_BY_POSITION || dimension_is_band(&dimensions[index->sorted]);
+  if (index->search == FJ_SEARCH_BY_DISTANCE) {
+    return dimensions->is_axis || index->dimension_count > 2 || range_spans_pile_up(build);
+  }
+  return index->search == FJ_SEARCH_BY_POSITION || index->search == FJ_SEARCH_BY_ORDER ||
+         dimension_is_band(&dimensions[index->sorted]);
 }
 
 /* The code of rows[i], while the next rows up to `end` are prefetched. */
@@ -53,6 +76,35 @@ static void range_key_task(void *job, uint32_t first, uint32_t end) {
   const uint32_t *rows = build->index->rows;
   for (uint32_t i = first; i < end; i++) {
     build->items[i] = (FjItem){range_code(&dimension, rows, i, end), rows[i]};
+  }
+}
+
+static const FjDimension *range_widest_axis(const RangeBuild *build, uint32_t begin, uint32_t end) {
+  const FjDimension *widest = build->dimension;
+  double width = 0;
+  for (uint32_t d = 0; d < build->index->dimension_count; d++) {
+    if (!build->dimensions[d].is_axis) continue;
+    const FjCell *cells = build->dimensions[d].column->cells;
+    double least = INFINITY, most = -INFINITY;
+    for (uint32_t i = begin; i < end; i++) {
+      least = FJ_MIN(least, cells[build->index->rows[i]].real);
+      most = FJ_MAX(most, cells[build->index->rows[i]].real);
+    }
+    if (most - least > width) {
+      width = most - least;
+      widest = &build->dimensions[d];
+    }
+  }
+  return widest;
+}
+
+/* Each segment of places is split where it is widest, so that tiles stay round whatever the shape of
+** the data. */
+static void range_axis_key_task(void *job, uint32_t first, uint32_t end) {
+  RangeBuild build = *(const RangeBuild *)job;
+  for (uint32_t s = first; s < end; s++) {
+    build.dimension = range_widest_axis(&build, build.starts[s], build.starts[s + 1]);
+    range_key_task(&build, build.starts[s], build.starts[s + 1]);
   }
 }
 
@@ -74,16 +126,22 @@ static void range_segment_task(void *job, uint32_t first, uint32_t end) {
   }
 }
 
-static void range_sort_round(RangeBuild *build, const FjDimension *dimension, uint32_t tile) {
+/* With `any_axis`, the dimension is an axis, for which each segment may take another. */
+static void range_sort_round(RangeBuild *build, const FjDimension *dimension, uint32_t tile,
+                             bool any_axis) {
   FjRangeIndex *index = build->index;
   FjContext *context = index->context;
   build->dimension = dimension;
   build->tile = tile;
   build->segments = 0;
-  fj_parallel_rows(context, index->count, 2, range_key_task, build);
   const uint32_t groups = build->groups->group_limit;
   if (!fj_parallel_rows(context, groups, FJ_IN_ORDER, range_segment_task, build)) return;
   build->starts[build->segments] = index->count;
+  if (any_axis) {
+    fj_parallel_rows(context, build->segments, FJ_FANOUT * TILE_SPLIT, range_axis_key_task, build);
+  } else {
+    fj_parallel_rows(context, index->count, 2, range_key_task, build);
+  }
   fj_sort_segments(context, build->items, build->starts, build->segments);
   fj_parallel_rows(context, index->count, 1, range_reorder_task, build);
 }
@@ -93,7 +151,9 @@ static void range_codes_task(void *job, uint32_t first, uint32_t end) {
   int64_t *codes = build->index->least[0][build->which];
   const uint32_t *rows = build->index->rows;
   for (uint32_t i = first; i < end; i++) {
-    codes[i] = build->dimension ? range_code(build->dimension, rows, i, end) : rows[i];
+    codes[i] = build->dimension   ? range_code(build->dimension, rows, i, end)
+               : build->positions ? build->positions[rows[i]]
+                                  : rows[i];
   }
 }
 
@@ -126,17 +186,18 @@ static void range_order(RangeBuild *build, const FjDimension *dimensions) {
   build->items = fj_alloc(context, index->count, sizeof *build->items);
   build->starts = fj_alloc(context, (size_t)index->count + 1, sizeof *build->starts);
   index->least[0][0] = index->most[0][0] = fj_alloc_codes(context, index->count);
-  range_sort_round(build, &dimensions[0], UINT32_MAX);
+  range_sort_round(build, &dimensions[0], UINT32_MAX, false);
   index->sorted = 1;
   for (uint32_t d = 1; d < count && range_fill_codes(build, d, &dimensions[d]); d++) {
     if (index->sorted == d && range_dimension_rises(build, d)) index->sorted++;
   }
-  if (range_should_tile(index, dimensions)) {
+  if (range_should_tile(build)) {
     fj_count_path(context, FJ_PATH_TILING);
     uint32_t tile = FJ_FANOUT;
     while ((uint64_t)tile * TILE_SPLIT < build->groups->largest) tile *= TILE_SPLIT;
+    if (dimensions->is_axis) range_sort_round(build, dimensions, UINT32_MAX, true);
     for (uint32_t round = 1; tile > FJ_FANOUT; round++, tile /= TILE_SPLIT) {
-      range_sort_round(build, &dimensions[round % count], tile);
+      range_sort_round(build, &dimensions[round % count], tile, dimensions[round % count].is_axis);
     }
     for (uint32_t d = 0; d < count; d++) range_fill_codes(build, d, &dimensions[d]);
     index->sorted = 0;
@@ -145,14 +206,10 @@ static void range_order(RangeBuild *build, const FjDimension *dimensions) {
   fj_free(context, build->starts);
 }
 
-static uint32_t range_nodes(const FjRangeIndex *index, uint32_t level) {
-  return (uint32_t)(((uint64_t)(index->count - 1) >> (level * FJ_FANOUT_BITS)) + 1);
-}
-
 static void range_boxes_task(void *job, uint32_t first, uint32_t end) {
   const RangeBuild *build = job;
   const FjRangeIndex *index = build->index;
-  const uint32_t children = range_nodes(index, build->level - 1);
+  const uint32_t children = fj_range_index_nodes(index, build->level - 1);
   const int64_t *child_least = index->least[build->level - 1][build->which];
   const int64_t *child_most = index->most[build->level - 1][build->which];
   for (uint32_t node = first; node < end; node++) {
@@ -171,8 +228,9 @@ static void range_build_boxes(RangeBuild *build, uint32_t which) {
   FjRangeIndex *index = build->index;
   FjContext *context = index->context;
   build->which = which;
-  for (build->level = 1; range_nodes(index, build->level - 1) > FJ_FANOUT; build->level++) {
-    const uint32_t nodes = range_nodes(index, build->level);
+  for (build->level = 1; fj_range_index_nodes(index, build->level - 1) > FJ_FANOUT;
+       build->level++) {
+    const uint32_t nodes = fj_range_index_nodes(index, build->level);
     index->least[build->level][which] = fj_alloc_codes(context, nodes);
     index->most[build->level][which] = fj_alloc_codes(context, nodes);
     fj_parallel_rows(context, nodes, FJ_FANOUT, range_boxes_task, build);
@@ -191,6 +249,19 @@ static void range_reach_task(void *job, uint32_t first, uint32_t end) {
   }
 }
 
+/* Fills in the positions, after the last dimension. */
+static void range_fill_positions(RangeBuild *build) {
+  const FjRangeIndex *index = build->index;
+  if (index->listed) {
+    build->positions = fj_alloc(index->context, build->groups->keys.batch->rows, sizeof(uint32_t));
+  }
+  for (uint32_t i = 0; build->positions && i < index->count; i++) {
+    build->positions[index->listed[i]] = i;
+  }
+  range_fill_codes(build, index->dimension_count, NULL);
+  fj_free(index->context, build->positions);
+}
+
 bool fj_range_index_build(FjContext *context, FjRangeIndex *index, const FjHashIndex *groups,
                           const FjDimension *dimensions, uint32_t dimension_count,
                           FjSearch search) {
@@ -200,14 +271,19 @@ bool fj_range_index_build(FjContext *context, FjRangeIndex *index, const FjHashI
   fj_count_path(context, FJ_PATH_RANGE_INDEX);
   assert(dimension_count > 0 && dimension_count <= FJ_MAX_DIMENSIONS);
   index->dimension_count = dimension_count;
-  RangeBuild build = {.index = index, .groups = groups};
+  RangeBuild build = {.index = index, .groups = groups, .dimensions = dimensions};
+  if (search == FJ_SEARCH_BY_ORDER) {
+    index->listed = fj_alloc(context, index->count, sizeof *index->listed);
+    if (!index->listed) return false;
+    memcpy(index->listed, index->rows, index->count * sizeof *index->listed);
+  }
   range_order(&build, dimensions);
   const uint32_t sorted = index->sorted;
   for (uint32_t d = 0; d < sorted; d++) {
     fj_search_tree_build(context, &index->trees[d], index->least[0][d], index->count);
   }
   if (fj_range_index_in_order(index)) return fj_ok(context);
-  if (fj_search_is_ranked(search)) range_fill_codes(&build, dimension_count, NULL);
+  if (fj_search_is_ranked(search)) range_fill_positions(&build);
   for (uint32_t d = 0; d <= dimension_count && index->least[0][d]; d++) {
     if (d >= sorted || (d == 0 && search == FJ_SEARCH_BY_VALUE)) range_build_boxes(&build, d);
   }
@@ -230,6 +306,7 @@ void fj_range_index_free(FjRangeIndex *index) {
     }
   }
   for (uint32_t d = 0; d < index->dimension_count; d++) fj_search_tree_free(&index->trees[d]);
+  fj_free(index->context, index->listed);
   fj_free(index->context, index->reach);
   fj_wavelet_free(index->context, &index->wavelet);
 }

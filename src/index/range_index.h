@@ -31,11 +31,13 @@ typedef enum FjSearch {
   FJ_SEARCH_LIST,
   FJ_SEARCH_COUNT,
   FJ_SEARCH_BY_POSITION, /* the best rows, by position */
-  FJ_SEARCH_BY_VALUE     /* the best rows, by the first dimension and then by position */
+  FJ_SEARCH_BY_VALUE,    /* the best rows, by the first dimension and then by position */
+  FJ_SEARCH_BY_ORDER,    /* the best rows, in the order in which the groups listed them */
+  FJ_SEARCH_BY_DISTANCE  /* the best rows, through a distance tree */
 } FjSearch;
 
 static inline bool fj_search_is_ranked(FjSearch search) {
-  return search == FJ_SEARCH_BY_POSITION || search == FJ_SEARCH_BY_VALUE;
+  return search != FJ_SEARCH_LIST && search != FJ_SEARCH_COUNT;
 }
 
 /* A search for each of a block of probe rows. */
@@ -56,6 +58,7 @@ typedef struct FjRangeIndex {
   uint32_t sorted; /* how many leading dimensions are sorted, so that narrowing deals with them */
   uint32_t *rows;  /* the groups' members, reordered */
   uint32_t count;
+  uint32_t *listed; /* BY_ORDER: the members as they were, whose places here serve as positions */
   /* By level and dimension. Level 0 has the rows' codes. A ranked search adds one for positions. */
   int64_t *least[FJ_BOX_LEVELS][FJ_MAX_DIMENSIONS + 1], *most[FJ_BOX_LEVELS][FJ_MAX_DIMENSIONS + 1];
   int64_t *reach; /* the running maximum, in each group, of the first unsorted dimension */
@@ -63,7 +66,7 @@ typedef struct FjRangeIndex {
   FjWavelet wavelet;
 } FjRangeIndex;
 
-/* Of two dimensions, puts first the better one to sort by. A search by value keeps its order. */
+/* Of two dimensions, puts first the better one to sort by. An as-of search keeps its order. */
 void fj_range_index_arrange(FjDimension *dimensions, uint32_t dimension_count, FjSearch search);
 
 /* Reorders the members of the groups, which must be listed. An empty index has no dimensions. */
@@ -79,6 +82,32 @@ void fj_range_index_narrow(const FjRangeIndex *index, FjBoxes *boxes);
 static inline bool fj_range_index_in_order(const FjRangeIndex *index) {
   return index->dimension_count == 0 ||
          (index->dimension_count == index->sorted && index->search == FJ_SEARCH_BY_VALUE);
+}
+
+/* How many nodes a level has. The index must not be empty. */
+static inline uint32_t fj_range_index_nodes(const FjRangeIndex *index, uint32_t level) {
+  return (uint32_t)(((uint64_t)(index->count - 1) >> (level * FJ_FANOUT_BITS)) + 1);
+}
+
+/* The lowest level at which 16 sibling nodes, from `*first`, cover the rows of box i. */
+FJ_INLINE uint32_t fj_range_index_top(const FjBoxes *boxes, uint32_t i, uint32_t *first) {
+  const uint32_t differing = boxes->begin[i] ^ (boxes->end[i] - 1);
+  const uint32_t level = (uint32_t)(31 - __builtin_clz(differing | 1)) / FJ_FANOUT_BITS;
+  *first = boxes->begin[i] >> (level * FJ_FANOUT_BITS) & ~(uint32_t)(FJ_FANOUT - 1);
+  return level;
+}
+
+/* A bit for each of the 16 nodes from `first` that has rows between the begin and the end of box i,
+** or with `inside` has no others. */
+FJ_INLINE uint32_t fj_range_index_siblings(const FjBoxes *boxes, uint32_t i, uint32_t level,
+                                           uint32_t first, bool inside) {
+  const uint32_t shift = level * FJ_FANOUT_BITS;
+  const uint32_t partial = (1U << shift) - 1;
+  const uint32_t begin = (boxes->begin[i] + (inside ? partial : 0)) >> shift;
+  const uint32_t end = (boxes->end[i] + (inside ? 0 : partial)) >> shift;
+  const uint32_t skipped = FJ_MIN(FJ_MAX(begin, first) - first, FJ_FANOUT);
+  const uint32_t taken = FJ_MIN(FJ_MAX(end, first) - first, FJ_FANOUT);
+  return ((1U << taken) - 1) & ~((1U << skipped) - 1);
 }
 
 /* A bit for each of the 16 nodes from `first` that meets box i, or with `inside` lies within it. */

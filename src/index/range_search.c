@@ -52,29 +52,9 @@ void fj_range_index_narrow(const FjRangeIndex *index, FjBoxes *boxes) {
   }
 }
 
-/* Which of the 16 nodes from `first` are numbered from `begin` up to `end`. */
-FJ_INLINE Children children_between(uint32_t first, uint32_t begin, uint32_t end) {
-  const uint32_t skipped = FJ_MIN(FJ_MAX(begin, first) - first, FJ_FANOUT);
-  const uint32_t taken = FJ_MIN(FJ_MAX(end, first) - first, FJ_FANOUT);
-  return ((1U << taken) - 1) & ~((1U << skipped) - 1);
-}
-
 FJ_INLINE Children walk_children(const Walk *walk, uint32_t level, uint32_t first, bool inside) {
-  const uint32_t shift = level * FJ_FANOUT_BITS;
-  const uint32_t partial = (1U << shift) - 1;
-  const uint32_t begin = (walk->boxes->begin[walk->box] + (inside ? partial : 0)) >> shift;
-  const uint32_t end = (walk->boxes->end[walk->box] + (inside ? 0 : partial)) >> shift;
   return fj_range_index_test(walk->index, walk->boxes, walk->box, level, first, inside) &
-         children_between(first, begin, end);
-}
-
-/* The lowest level at which 16 sibling nodes cover the range. */
-FJ_INLINE uint32_t walk_top(const Walk *walk, uint32_t *first) {
-  const uint32_t begin = walk->boxes->begin[walk->box];
-  const uint32_t differing = begin ^ (walk->boxes->end[walk->box] - 1);
-  const uint32_t level = (uint32_t)(31 - __builtin_clz(differing | 1)) / FJ_FANOUT_BITS;
-  *first = begin >> (level * FJ_FANOUT_BITS) & ~(uint32_t)(FJ_FANOUT - 1);
-  return level;
+         fj_range_index_siblings(walk->boxes, walk->box, level, first, inside);
 }
 
 FJ_INLINE void walk_take(Walk *walk, uint32_t first, Children matches) {
@@ -99,7 +79,7 @@ FJ_INLINE void walk_all_body(Walk *shared) {
   uint32_t firsts[FJ_BOX_LEVELS];
   Children pending[FJ_BOX_LEVELS];
   uint32_t first = 0;
-  const uint32_t top = walk_top(walk, &first);
+  const uint32_t top = fj_range_index_top(walk->boxes, walk->box, &first);
   for (uint32_t level = top; walk->found < walk->wanted;) {
     firsts[level] = first;
     pending[level] = walk_children(walk, level, first, false);
@@ -176,7 +156,7 @@ FJ_INLINE void walk_best_body(Walk *walk) {
   uint32_t firsts[FJ_BOX_LEVELS];
   Children pending[FJ_BOX_LEVELS];
   uint32_t first = 0;
-  const uint32_t top = walk_top(walk, &first);
+  const uint32_t top = fj_range_index_top(walk->boxes, walk->box, &first);
   firsts[top] = first;
   pending[top] = walk_children(walk, top, first, false);
   for (uint32_t level = top; level <= top;) {
@@ -216,7 +196,8 @@ uint32_t fj_range_index_best(const FjRangeIndex *index, const FjBoxes *boxes, ui
   walk_best(index->context, &walk);
   for (uint32_t left = walk.found; left > 0; left--) {
     fj_heap_pop(best, left, item_before, NULL);
-    best[left - 1].row ^= (uint32_t)walk.mirror;
+    const uint32_t position = best[left - 1].row ^ (uint32_t)walk.mirror;
+    best[left - 1].row = index->listed ? index->listed[position] : position;
   }
   return walk.found;
 }

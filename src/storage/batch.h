@@ -30,13 +30,14 @@ typedef struct FjPairs {
   const FjBatch *batches[2]; /* NULL for a side that is all padding */
   const uint32_t *rows[2];
   uint32_t count;
+  const uint32_t *ranks; /* from 1, if they are the choices of a best condition with a k; or NULL */
 } FjPairs;
 
 /* Pairs with `batch` on `side` and `other` opposite it. The caller sets their count. */
 static inline FjPairs fj_pairs_of(FjSide side, const FjBatch *batch, const uint32_t *rows,
                                   const FjBatch *other, const uint32_t *other_rows) {
-  return side == FJ_LEFT ? (FjPairs){{batch, other}, {rows, other_rows}, 0}
-                         : (FjPairs){{other, batch}, {other_rows, rows}, 0};
+  return side == FJ_LEFT ? (FjPairs){{batch, other}, {rows, other_rows}, .count = 0}
+                         : (FjPairs){{other, batch}, {other_rows, rows}, .count = 0};
 }
 
 /* Pair i must have a row on this side. */

@@ -140,7 +140,7 @@ static FjField guess_field(FjBinding *binding, const FjBoundJoin *sources,
                  .field = {name, "", FJ_AFFINITY_BLOB, "BINARY"}};
   if (!binding->function->has_sources) return guess.field;
   const uint32_t at = fj_names_find(&listed->names, name);
-  if (fj_name_listed(".join .left_rowid .right_rowid", name)) {
+  if (fj_name_listed(".join .rank .left_rowid .right_rowid", name)) {
     guess_consider(&guess, "INTEGER", "BINARY");
   } else if (at != FJ_NO_NAME) {
     guess_from_list(&guess, sources, &listed->items[at]);
