@@ -3,6 +3,7 @@
 #include "ext/bind/binder.h"
 #include "ext/inspect/join_list.h"
 #include "ext/inspect/printer.h"
+#include "ext/inspect/rewrites.h"
 #include "ext/plan/aggregation.h"
 #include "src/index/axes.h"
 
@@ -177,6 +178,46 @@ static void explain_distance(const FjPlan *plan, const FjPrinter *printer,
                 plan->conditions[condition - plan->join->conditions].term);
 }
 
+static void explain_theta(const FjPlan *plan, const FjPrinter *printer,
+                          const FjCondition *condition) {
+  const FjConditionPlan *planned = &plan->conditions[condition - plan->join->conditions];
+  fj_print_term(printer, condition->predicate);
+  if (planned->has_arms) {
+    fj_print(printer, "\n    alternatives: an index for each arm, unless the groups are small");
+  } else if (planned->implied_count > 0) {
+    fj_print(printer, planned->replaced ? "\n    rewritten: indexed as the comparison that it means"
+                                        : "\n    bounds: an index on what it implies");
+  }
+  if (planned->replaced) return;
+  sqlite3_str_appendf(printer->text, "\n    theta: tested on each candidate pair, %s",
+                      planned->compiled ? "in the engine when the values are numbers"
+                                        : "by SQLite");
+}
+
+/* Warns if no condition narrows the candidates, so that the time grows with the product of the sizes. */
+static void explain_every_pair(const FjPlan *plan, const FjPrinter *printer) {
+  const FjMatch *match = &plan->engine.match;
+  const bool scores = fj_match_computes_score(match);
+  bool narrowed = match->arm_count > 0;
+  for (uint32_t t = 0; t < match->term_count; t++)
+    narrowed |= match->terms[t].kind != FJ_TERM_NEAREST;
+  if (narrowed || !(match->theta || scores)) return;
+  const bool stops = !scores && plan->engine.passes->spec.mode != FJ_PROBE_ALL;
+  sqlite3_str_appendf(printer->text,
+                      "\nslow: no index serves these conditions, so every pair is tested%s",
+                      stops ? " until a row has its partners" : "");
+  for (uint32_t c = 0; c < plan->join->condition_count; c++) {
+    const FjCondition *condition = &plan->join->conditions[c];
+    const bool tested =
+        condition->kind == FJ_CONDITION_THETA || condition->kind == FJ_CONDITION_SCORE;
+    const char *advice = tested ? fj_suggest_rewrite(condition) : NULL;
+    if (!advice) continue;
+    fj_print(printer, "\n  ");
+    fj_print_term(printer, condition->predicate);
+    sqlite3_str_appendf(printer->text, "\n    rewrite: %s", advice);
+  }
+}
+
 static void explain_best(const FjPrinter *printer, const FjCondition *condition) {
   static const char *const kept[] = {"the last at or below the left value, else the first",
                                      "the first", "the last", "all"};
@@ -214,13 +255,7 @@ static void explain_condition(const FjPlan *plan, const FjPrinter *printer,
     sqlite3_str_appendf(printer->text, "\n    filter: tested on each %s row before the index",
                         fj_side_name(condition->side));
     break;
-  case FJ_CONDITION_THETA:
-    fj_print_term(printer, condition->predicate);
-    sqlite3_str_appendf(printer->text, "\n    theta: tested on each candidate pair, %s",
-                        plan->conditions[condition - plan->join->conditions].compiled
-                            ? "in the engine when the values are numbers"
-                            : "by SQLite");
-    break;
+  case FJ_CONDITION_THETA: explain_theta(plan, printer, condition); break;
   }
   if (condition == printer->join->best) explain_best(printer, condition);
 }
@@ -353,6 +388,7 @@ static void explain_join(FjCall *call, const FjJoinList *list, const FjBoundJoin
   for (uint32_t i = 0; i < join->condition_count; i++) {
     explain_condition(plan, &printer, &join->conditions[i]);
   }
+  explain_every_pair(plan, &printer);
   explain_rules(&printer);
   explain_passes(&printer, &plan->engine);
   if (plan->aggregation) explain_aggregation(&printer, plan);

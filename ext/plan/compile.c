@@ -1,5 +1,6 @@
 /* Compiles expressions that are plain arithmetic and logic into programs for the engine. The rest are
 ** left to SQLite. */
+#include "ext/bind/node_traits.h"
 #include "ext/plan/stage.h"
 
 typedef struct Compiler {
@@ -84,8 +85,25 @@ static bool compile_call(Compiler *compiler, const FjNode *node) {
          (!is_abs || compile_operation(compiler, FJ_OP_ABS));
 }
 
+/* The column in which a theta condition finds this part of itself, if the index has needed it too. */
+static bool compile_find_operand(const Compiler *compiler, const FjNode *node, FjStep *step) {
+  const FjSide side = node->uses[FJ_LEFT] ? FJ_LEFT : FJ_RIGHT;
+  const FjSidePlan *own = &compiler->plan->sides[side];
+  if (!compiler->program || compiler->program != compiler->plan->program || node->has_subquery)
+    return false;
+  for (const FjRaw *raw = own->raws; raw < own->raws + own->raw_count; raw++) {
+    if (raw->expression != node || raw->column == FJ_NO_COLUMN) continue;
+    own->theta_columns[raw->column] = true;
+    *step = (FjStep){FJ_OP_COLUMN, .side = side, .column = raw->column};
+    return fj_plain_node_affinity(compiler->plan->join, node) != FJ_AFFINITY_TEXT;
+  }
+  return false;
+}
+
 static bool compile_node(Compiler *compiler, const FjNode *node) {
   FjNode *const *children = node->children;
+  FjStep step;
+  if (compile_find_operand(compiler, node, &step)) return compile_step(compiler, step);
   switch (node->kind) {
   case FJ_NODE_COLUMN: return compile_column(compiler, node->column);
   case FJ_NODE_LITERAL: return compile_literal(compiler, node);

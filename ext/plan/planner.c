@@ -1,6 +1,7 @@
 /* Makes a plan. It decides the columns, and then the theta program, the passes and the pushdown. */
 #include "ext/common/writer.h"
 #include "ext/plan/aggregation.h"
+#include "ext/plan/implied.h"
 #include "ext/plan/node_purity.h"
 #include "src/base/machine.h"
 
@@ -59,7 +60,8 @@ static void planner_add_condition_columns(FjPlan *plan, const FjRequest *request
   if (condition->kind == FJ_CONDITION_SCORE) {
     planner_add_score_columns(plan, c);
   } else if (condition->kind == FJ_CONDITION_THETA) {
-    planner_visit_columns(plan, condition->predicate, planner_keep);
+    if (!plan->conditions[c].replaced)
+      planner_visit_columns(plan, condition->predicate, planner_keep);
     planner_visit_columns(plan, condition->predicate, planner_quote);
   } else if (condition->kind == FJ_CONDITION_FILTER &&
              !fj_plan_scans_table(plan, condition->side)) {
@@ -120,6 +122,7 @@ static bool planner_add_columns(FjPlan *plan, const FjRequest *request, const Fj
   const FjBoundJoin *join = plan->join;
   const FjContext *context = &plan->call->context;
   fj_plan_conditions(plan);
+  if (fj_ok(context)) fj_plan_implied(plan);
   if (!fj_ok(context)) return false;
   for (uint32_t c = 0; c < join->condition_count; c++) {
     planner_add_condition_columns(plan, request, c);
@@ -155,7 +158,7 @@ static bool planner_begin_theta(FjPlan *plan) {
 static bool planner_add_theta(FjPlan *plan) {
   for (uint32_t c = 0; c < plan->join->condition_count; c++) {
     const FjCondition *condition = &plan->join->conditions[c];
-    if (condition->kind != FJ_CONDITION_THETA) continue;
+    if (condition->kind != FJ_CONDITION_THETA || plan->conditions[c].replaced) continue;
     if (!plan->program && !planner_begin_theta(plan)) return false;
     planner_visit_columns(plan, condition->predicate, planner_flag_theta_column);
     plan->conditions[c].compiled = fj_plan_compile(plan, condition->predicate);

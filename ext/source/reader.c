@@ -1,5 +1,6 @@
 #include "ext/source/reader.h"
 
+#include "ext/source/bounds.h"
 #include "ext/source/table_sql.h"
 
 enum { FIRST_PEEK_ROWS = 1024 };
@@ -96,6 +97,9 @@ static bool reader_derive(FjReader *reader, FjBatch *batch, const FjKey *key, ui
   FjColumn values = reader_latest(reader, batch, key->raw, rows);
   FjColumn *to = &batch->columns[key->column];
   FjConverter *converter = &reader->shared->converter;
+  if (key->kind == FJ_KEY_BOUND) {
+    return fj_derive_bounds(&source->call->context, key->bound, batch->columns, rows, to);
+  }
   if (key->kind == FJ_KEY_COUNTED) return reader_count(&source->call->context, &values, to);
   if (key->kind == FJ_KEY_SUMMAND) return fj_convert_summands(converter, values, to);
   if (key->kind != FJ_KEY_COMPARED) {

@@ -81,6 +81,7 @@ static bool index_build(FjIndex *index, bool listed) {
   spec->limit = FJ_MIN(spec->limit, FJ_MAX(index->groups.largest, 1));
   for (uint32_t t = 0; t < match->term_count; t++) {
     const FjTerm *term = &match->terms[t];
+    if (term->implied) fj_count_path(context, FJ_PATH_IMPLIED_TERMS);
     index->rechecks |= index->rechecked[t] =
         fj_term_is_place(term) && term->kind == FJ_TERM_NEAR && term->part == 0;
   }

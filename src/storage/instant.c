@@ -21,7 +21,7 @@ int32_t fj_instant_compare_with_text(int64_t instant, FjValue text) {
   return order != 0 ? order : FJ_SIGN_OF_DIFFERENCE(FJ_SPELT_IN_FULL, text.size);
 }
 
-static FjTime instant_time(FjValue instant) {
+FjTime fj_instant_time(FjValue instant) {
   assert(instant.type == FJ_INSTANT || instant.type == FJ_TEXT);
   return instant.type == FJ_INSTANT ? fj_time(0, instant.integer)
                                     : fj_calendar_decode(instant.bytes, instant.size);
@@ -32,7 +32,7 @@ static FjTime instant_time_negated(FjTime time) {
 }
 
 FjValue fj_instants_apart(FjValue a, FjValue b) {
-  const FjTime x = instant_time(a), y = instant_time(b);
+  const FjTime x = fj_instant_time(a), y = fj_instant_time(b);
   const FjTime gap = fj_time(x.seconds - y.seconds, x.nanoseconds - y.nanoseconds);
   return fj_duration(gap.seconds < 0 ? instant_time_negated(gap) : gap);
 }

@@ -38,6 +38,9 @@ FJ_INLINE FjValue fj_narrow_instant(FjTime time) {
 /* The time as an FJ_INSTANT if it is narrow enough, and otherwise as text that lies in `room`. */
 FjValue fj_instant(FjTime time, FjSpelt *room);
 
+/* The reverse of that. */
+FjTime fj_instant_time(FjValue value);
+
 /* An FJ_INSTANT as text. Any other value is returned as it is. */
 FJ_INLINE FjValue fj_instant_spelt(FjValue value, FjSpelt *room) {
   if (value.type != FJ_INSTANT) return value;
