@@ -123,13 +123,15 @@ static void grouping_write_column(void *state, sqlite3_str *sql, FjReference col
 static void grouping_list_column(const Grouping *grouping, FjReference column, ColumnUse use) {
   const FjPlainWriter *writer = grouping->writer;
   const FjField *field = fj_referenced_field(grouping->join, column);
-  FjOutput own = {FJ_OUTPUT_FIELD, .from = {FJ_NO_FIELD, FJ_NO_FIELD}};
-  own.from[column.side] = column.field;
   const FjOutput *derived = fj_derived_value(grouping->join, column);
   const bool computed = grouping_is_computed(grouping->join, column);
   const bool typed = computed && use == COLUMN_OPERAND && field->affinity != FJ_AFFINITY_NONE;
   if (typed) fj_print(&writer->printer, FJ_BEGIN_TRAITS);
-  fj_plain_output(writer, derived ? derived : &own);
+  if (derived) {
+    fj_plain_output(writer, derived);
+  } else {
+    fj_plain_column(writer, column);
+  }
   if (computed) (typed ? fj_plain_end_traits : fj_plain_collate)(writer, field);
   fj_print(&writer->printer, " AS ");
   grouping_write_name(grouping, column);

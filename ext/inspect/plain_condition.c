@@ -2,8 +2,7 @@
 
 #include "ext/common/collation.h"
 #include "ext/common/names.h"
-
-#define READING_BLANKS "char(32, 9, 10, 11, 12, 13, 160, 65279)"
+#include "ext/inspect/plain_place.h"
 
 /* A value equals its cast only if it is a number, or text that is wholly one. Each LIMIT keeps
 ** SQLite from copying a step's expressions into the next. */
@@ -65,10 +64,15 @@ static void reading_print_epoch(const FjPrinter *printer) {
           : "t + 0 AS n, typeof(t) = 'text' AND t GLOB '*.*' AND t NOT GLOB '*[^0-9.]*'");
 }
 
-void fj_print_reading(const FjPrinter *printer, const FjNode *operand) {
+void fj_print_reading(const FjPrinter *printer, const FjCondition *condition, FjSide side) {
+  const FjNode *operand = condition->operands[side];
+  if (fj_metric_is_place(condition->metric)) {
+    fj_print_coordinate(printer, operand);
+    return;
+  }
   fj_print(printer, "(\n    WITH fjoin_value(v, blanks) AS (SELECT +");
   fj_print_operand(printer, operand);
-  fj_print(printer, ", " READING_BLANKS "),\n");
+  fj_print(printer, ", " FJ_READING_BLANKS "),\n");
   fj_print(printer, reading_steps);
   fj_print(printer, "    SELECT CASE WHEN is_number THEN ");
   if (printer->join->epoch == FJ_NO_EPOCH) {
@@ -96,7 +100,8 @@ static const char plain_from_gap[] =
     "            substr(hi, 14) - substr(lo, 14) AS n\n"
     "          FROM (SELECT max($X, $Y) AS hi, min($X, $Y) AS lo) WHERE hi NOTNULL)))";
 
-void fj_print_distance(const FjPrinter *printer, const FjCondition *condition) {
+/* As a number, which for times is in seconds and may be rounded. */
+static void plain_shown_gap(const FjPrinter *printer, const FjCondition *condition) {
   sqlite3_str_appendf(
       printer->text,
       "(SELECT CASE WHEN NOT timed THEN gap WHEN gap >= %lld THEN 9e999\n"
@@ -105,6 +110,32 @@ void fj_print_distance(const FjPrinter *printer, const FjCondition *condition) {
   fj_print_template(printer, condition, plain_from_gap);
 }
 
+/* max() gives the first of two equal values, so the first part decides the type of a zero. */
+static void plain_span_gap(const FjPrinter *printer, const FjCondition *parts) {
+  fj_print_template(
+      printer, &parts[0],
+      "max(iif($Y <= $X, iif(typeof($X) || typeof($Y) = 'integerinteger', 0, 0.0),\n      ");
+  plain_shown_gap(printer, &parts[0]);
+  fj_print_template(printer, &parts[1], "),\n    iif($X <= $Y, 0,\n      ");
+  plain_shown_gap(printer, &parts[1]);
+  fj_print(printer, "))");
+}
+
+void fj_print_distance(const FjPrinter *printer, const FjCondition *condition) {
+  switch (condition->metric) {
+  case FJ_METRIC_VALUE: plain_shown_gap(printer, condition); break;
+  case FJ_METRIC_SPAN: plain_span_gap(printer, condition); break;
+  case FJ_METRIC_POINT:
+  case FJ_METRIC_GEO: fj_print_place_distance(printer, condition); break;
+  }
+}
+
+static void plain_near_place(const FjPrinter *printer, const FjCondition *parts) {
+  fj_print_place_distance(printer, parts);
+  fj_print_template(printer, parts, parts->varying_tolerance ? " <= 0 + nullif($t, '')" : " <= $t");
+}
+
+/* For a single value, or for one part of a span. */
 static void plain_near(const FjPrinter *printer, const FjCondition *condition) {
   const bool one_way = condition->direction != FJ_BOTH_WAYS;
   if (one_way) {
@@ -174,12 +205,15 @@ void fj_print_condition(const FjPrinter *printer, const FjCondition *condition) 
   case FJ_CONDITION_CLOSEST:
     (printer->reads_closest ? plain_closest : plain_comparison)(printer, condition);
     break;
-  case FJ_CONDITION_NEAR: plain_near(printer, condition); break;
+  case FJ_CONDITION_NEAR:
+    (fj_metric_is_place(condition->metric) ? plain_near_place : plain_near)(printer, condition);
+    break;
   case FJ_CONDITION_NEAREST:
     fj_print_template(printer, condition, "$X NOTNULL AND $Y NOTNULL");
     break;
   case FJ_CONDITION_FILTER:
   case FJ_CONDITION_THETA: fj_print_term(printer, condition->predicate); break;
+  case FJ_CONDITION_SCORE: assert(false); break;
   }
 }
 
@@ -202,19 +236,37 @@ static void plain_sort_key(const FjPrinter *printer, const FjCondition *conditio
   }
 }
 
+/* Single values sort by their exact distance, and the other forms by the one that is shown. */
+static void plain_nearest_keys(const FjPrinter *printer, const FjCondition *condition) {
+  if (condition->metric != FJ_METRIC_VALUE) {
+    fj_print_distance(printer, condition);
+    return;
+  }
+  fj_print(printer, "(SELECT iif(timed, printf('%013d%09d', gap, nanos), gap)");
+  fj_print_template(printer, condition, plain_from_gap);
+  /* Integers too far below to subtract can round to one distance, and the larger is closer. */
+  fj_print_template(printer, condition,
+                    ",\n      iif(typeof($X) || typeof($Y) || typeof($X - $Y) = "
+                    "'integerintegerreal' AND $Y < 0, ~$Y, NULL), $Y");
+}
+
+static void plain_score_key(const FjPrinter *printer, const FjCondition *condition) {
+  fj_print(printer, "score");
+  if (!fj_same_name(condition->collation, "BINARY")) plain_collate(printer, condition);
+}
+
 void fj_print_closeness(const FjPrinter *printer, const FjCondition *condition,
                         const char *position) {
   const FjTies ties = printer->join->rules.ties;
-  if (condition->kind == FJ_CONDITION_CLOSEST) {
-    (printer->reads_closest ? plain_read_key : plain_sort_key)(printer, condition);
-    if (fj_condition_looks_back(condition)) fj_print(printer, " DESC");
+  if (condition->kind == FJ_CONDITION_NEAREST) {
+    plain_nearest_keys(printer, condition);
   } else {
-    fj_print(printer, "(SELECT iif(timed, printf('%013d%09d', gap, nanos), gap)");
-    fj_print_template(printer, condition, plain_from_gap);
-    /* Integers too far below to subtract can round to one distance, and the larger is closer. */
-    fj_print_template(printer, condition,
-                      ",\n      iif(typeof($X) || typeof($Y) || typeof($X - $Y) = "
-                      "'integerintegerreal' AND $Y < 0, ~$Y, NULL), $Y");
+    if (condition->kind == FJ_CONDITION_SCORE) {
+      plain_score_key(printer, condition);
+    } else {
+      (printer->reads_closest ? plain_read_key : plain_sort_key)(printer, condition);
+    }
+    if (fj_condition_looks_back(condition)) fj_print(printer, " DESC");
   }
   if (ties == FJ_TIES_NATURAL) {
     fj_print_template(printer, condition, ",\n      iif($Y <= $X");

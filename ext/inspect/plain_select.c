@@ -57,8 +57,10 @@ void fj_plain_source(const FjPlainWriter *writer, const char *lead, FjSide side)
 void fj_plain_conditions(const FjPlainWriter *writer, const char *lead) {
   const FjBoundJoin *join = writer->printer.join;
   for (uint32_t i = 0; i < join->condition_count; i++) {
-    fj_print(&writer->printer, i == 0 ? lead : "\n    AND ");
+    if (!fj_condition_is_tested(&join->conditions[i])) continue;
+    fj_print(&writer->printer, lead);
     fj_print_condition(&writer->printer, &join->conditions[i]);
+    lead = "\n    AND ";
   }
 }
 
@@ -87,21 +89,23 @@ static void plain_twin_name(const FjPlainWriter *writer, const FjBoundSource *so
   fj_print(&writer->printer, name);
 }
 
-/* Writes a field's value, and returns the name that SQLite would give it, if that is certain. */
-static const char *plain_value(const FjPlainWriter *writer, const FjOutput *output, FjSide side) {
+const char *fj_plain_column(const FjPlainWriter *writer, FjReference column) {
   const FjPrinter *printer = &writer->printer;
-  const FjBoundSource *source = &printer->join->sources[side];
-  const uint32_t field = output->from[side];
-  if (!fj_plain_reads_twin(printer->join, (FjReference){side, field})) {
-    fj_print_column(printer, (FjReference){side, field});
-    return field == FJ_ROWID_FIELD ? NULL : source->fields[field].name;
+  const FjBoundSource *source = &printer->join->sources[column.side];
+  if (!fj_plain_reads_twin(printer->join, column)) {
+    fj_print_column(printer, column);
+    return column.field == FJ_ROWID_FIELD ? NULL : source->fields[column.field].name;
   }
-  sqlite3_str_appendf(printer->text, "%s.", fj_side_alias(side));
-  plain_twin_name(writer, source, field);
+  sqlite3_str_appendf(printer->text, "%s.", fj_side_alias(column.side));
+  plain_twin_name(writer, source, column.field);
   return NULL;
 }
 
-/* This returns as plain_value does. */
+static const char *plain_value(const FjPlainWriter *writer, const FjOutput *output, FjSide side) {
+  return fj_plain_column(writer, (FjReference){side, output->from[side]});
+}
+
+/* This returns as fj_plain_output does. */
 static const char *plain_field(const FjPlainWriter *writer, const FjOutput *output) {
   const FjPrinter *printer = &writer->printer;
   const FjSide side = output->from[FJ_LEFT] != FJ_NO_FIELD ? FJ_LEFT : FJ_RIGHT;
@@ -121,6 +125,10 @@ const char *fj_plain_output(const FjPlainWriter *writer, const FjOutput *output)
   if (output->kind == FJ_OUTPUT_FIELD) return plain_field(writer, output);
   if (output->kind == FJ_OUTPUT_INDICATOR) {
     plain_indicator(writer);
+  } else if (output->kind == FJ_OUTPUT_RANK) {
+    fj_print(&writer->printer, "pair.place");
+  } else if (fj_plain_shows_score(writer->printer.join)) {
+    fj_print(&writer->printer, "pair.score");
   } else {
     fj_print_distance(&writer->printer, writer->printer.join->distance);
   }

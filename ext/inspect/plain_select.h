@@ -24,6 +24,11 @@ typedef struct FjPlainWriter {
   int line_start; /* in the text, of the select list's last line */
 } FjPlainWriter;
 
+/* Whether .distance is used, and is the value of smallest or largest. */
+static inline bool fj_plain_shows_score(const FjBoundJoin *join) {
+  return join->distance && join->distance->kind == FJ_CONDITION_SCORE;
+}
+
 const char *fj_plain_cte_name(const FjPlainWriter *writer, const char *part);
 bool fj_plain_name_is_taken(const FjBoundSource *source, const char *name);
 /* The stem, with a number if one of the source's columns has that name. */
@@ -39,6 +44,8 @@ void fj_plain_comma(FjPlainWriter *writer);
 
 /* Writes a value of a pair, and returns the name that SQLite would give it, if that is certain. */
 const char *fj_plain_output(const FjPlainWriter *writer, const FjOutput *output);
+/* Writes a field's value as the source has it, whatever its affinity. This returns likewise. */
+const char *fj_plain_column(const FjPlainWriter *writer, FjReference column);
 /* An expression between these two has the field's affinity and collation. */
 #define FJ_BEGIN_TRAITS "(SELECT "
 void fj_plain_end_traits(const FjPlainWriter *writer, const FjField *field);

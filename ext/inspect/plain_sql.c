@@ -10,6 +10,7 @@
 #include "ext/inspect/plain_aggregation.h"
 #include "ext/inspect/plain_condition.h"
 #include "ext/inspect/plain_nesting.h"
+#include "ext/inspect/plain_pairs.h"
 #include "ext/plan/plan.h"
 
 static const char *plain_join_name(const FjPlainWriter *writer, const FjBoundJoin *join) {
@@ -30,7 +31,11 @@ static uint32_t plain_number_reading(FjPlainWriter *writer, uint32_t c, FjSide s
   for (uint32_t earlier = 0; earlier < c; earlier++) {
     const uint32_t number = writer->printer.readings[earlier][side];
     const FjNode *operand = conditions[earlier].operands[side];
-    if (number > 0 && plain_same_operand(operand, conditions[c].operands[side])) return number;
+    const bool alike =
+        fj_metric_is_place(conditions[earlier].metric) == fj_metric_is_place(conditions[c].metric);
+    if (number > 0 && alike && plain_same_operand(operand, conditions[c].operands[side])) {
+      return number;
+    }
   }
   char name[FJ_PLAIN_NAME_SIZE];
   do {
@@ -44,7 +49,9 @@ static void plain_number_readings(FjPlainWriter *writer, FjCall *call) {
   const FjBoundJoin *join = printer->join;
   for (uint32_t c = 0; c < join->condition_count; c++) {
     const FjCondition *condition = &join->conditions[c];
-    const bool reads = fj_condition_reads_values(call, condition);
+    if (!fj_condition_has_operands(condition)) continue;
+    const bool reads =
+        fj_metric_is_place(condition->metric) || fj_condition_reads_values(call, condition);
     printer->reads_closest |= reads && condition->kind == FJ_CONDITION_CLOSEST;
     if (!reads && condition != join->distance) continue;
     printer->readings[c][FJ_LEFT] = plain_number_reading(writer, c, FJ_LEFT);
@@ -106,56 +113,12 @@ static void plain_give_readings(FjPlainWriter *writer, FjSide side) {
     if (printer->readings[c][side] <= written) continue;
     written = printer->readings[c][side];
     fj_print(printer, ", ");
-    fj_print_reading(printer, printer->join->conditions[c].operands[side]);
+    fj_print_reading(printer, &printer->join->conditions[c], side);
     sqlite3_str_appendf(printer->text, " AS " FJ_READING_NAME, written);
   }
   fj_plain_source(writer, "\n  FROM ", side);
   fj_print(printer, "\n)");
   writer->relations[side] = relation;
-}
-
-static void plain_list_pairs(FjPlainWriter *writer, const FjCondition *as_of) {
-  const FjPrinter *printer = &writer->printer;
-  fj_plain_begin_cte(writer);
-  const char *all = writer->pairs = fj_plain_cte_name(writer, "pairs");
-  sqlite3_str_appendf(printer->text, "%s AS (\n  SELECT %s AS x_row, %s AS y_row", all,
-                      writer->positions[FJ_LEFT], writer->positions[FJ_RIGHT]);
-  if (as_of) {
-    sqlite3_str_appendf(printer->text, ",\n    rank() OVER (PARTITION BY %s ORDER BY ",
-                        writer->positions[FJ_LEFT]);
-    fj_print_closeness(printer, as_of, writer->positions[FJ_RIGHT]);
-    fj_print(printer, ") AS place");
-  }
-  fj_plain_source(writer, "\n  FROM ", FJ_LEFT);
-  fj_plain_source(writer, "\n  JOIN ", FJ_RIGHT);
-  fj_plain_conditions(writer, " ON ");
-  fj_print(printer, "\n)");
-  if (!as_of) return;
-  writer->pairs = fj_plain_cte_name(writer, "closest");
-  sqlite3_str_appendf(printer->text, ", %s AS (\n  SELECT x_row, y_row FROM %s WHERE place = 1\n)",
-                      writer->pairs, all);
-}
-
-static void plain_apply_mult(FjPlainWriter *writer, FjSide side) {
-  const FjMult mult = writer->rules->mult[side];
-  if (mult == FJ_MULT_ALL) return;
-  const char *name = fj_plain_cte_name(writer, side == FJ_LEFT ? "mult_x" : "mult_y");
-  const char *own = fj_side_alias(side), *other = fj_side_alias(fj_other_side(side));
-  sqlite3_str_appendf(writer->printer.text,
-                      ", %s AS (\n  SELECT %s_row, %s(%s_row) AS %s_row FROM %s GROUP BY %s_row\n)",
-                      name, own, mult == FJ_MULT_FIRST ? "min" : "max", other, other, writer->pairs,
-                      own);
-  writer->pairs = name;
-}
-
-static void plain_choose_pairs(FjPlainWriter *writer) {
-  const FjRules *rules = writer->rules;
-  const FjCondition *as_of = writer->printer.join->best;
-  if (!as_of && rules->mult[FJ_LEFT] == FJ_MULT_ALL && rules->mult[FJ_RIGHT] == FJ_MULT_ALL) return;
-  const FjSide driver = fj_rules_driver(rules);
-  plain_list_pairs(writer, as_of);
-  plain_apply_mult(writer, driver);
-  plain_apply_mult(writer, fj_other_side(driver));
 }
 
 static void plain_join(FjCall *call, FjPlainWriter *writer) {
@@ -164,7 +127,7 @@ static void plain_join(FjCall *call, FjPlainWriter *writer) {
     plain_give_positions(writer, side);
     plain_give_readings(writer, side);
   }
-  plain_choose_pairs(writer);
+  fj_plain_choose_pairs(writer);
   (writer->printer.join->aggregation ? fj_plain_aggregation : fj_plain_select)(writer);
 }
 
@@ -193,12 +156,13 @@ void fj_write_plain_sql(FjCall *call, const FjBoundJoin *join, sqlite3_str *text
   for (uint32_t i = 0; i < list.count && fj_ok(&call->context); i++) {
     uint32_t readings[FJ_MAX_CONDITIONS][2] = {{0}};
     const FjBoundJoin *each = list.joins[i];
-    FjPlainWriter writer = {.printer = {each, sqlite3_str_new(call->db), .readings = readings},
-                            .arena = &arena,
-                            .list = &list,
-                            .nested = each != join,
-                            .rules = &each->rules,
-                            .has_with = i > 0};
+    FjPlainWriter writer = {
+        .printer = {each, sqlite3_str_new(call->db), .readings = readings, .call = call},
+        .arena = &arena,
+        .list = &list,
+        .nested = each != join,
+        .rules = &each->rules,
+        .has_with = i > 0};
     writer.name = plain_join_name(&writer, each);
     plain_join(call, &writer);
     const char *sql = fj_arena_finish(&arena, writer.printer.text);

@@ -2,6 +2,7 @@
 
 #include <float.h>
 
+#include "ext/bind/literal.h"
 #include "ext/bind/node.h"
 
 void fj_print(const FjPrinter *printer, const char *text) {
@@ -62,6 +63,8 @@ static void printer_write_tolerance(const FjPrinter *printer, const FjCondition 
     fj_print_operand(printer, node);
   } else if (condition->tolerance.type == FJ_NULL) {
     printer_write_duration(printer, condition->duration);
+  } else if (printer->call) {
+    fj_write_literal(printer->call, printer->text, condition->tolerance);
   } else if (condition->tolerance.type == FJ_INTEGER) {
     sqlite3_str_appendf(printer->text, "%lld", (sqlite3_int64)condition->tolerance.integer);
   } else if (condition->tolerance.real > DBL_MAX) {

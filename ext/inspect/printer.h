@@ -13,9 +13,12 @@ typedef struct FjPrinter {
   ** operand's reading (see fj_print_reading), or 0. */
   uint32_t (*readings)[2];
   bool reads_closest; /* see fj_condition_reads_values */
+  FjCall *call;       /* if set, a tolerance is written to the last bit, and not to 15 digits */
 } FjPrinter;
 
 #define FJ_READING_NAME "read%u"
+/* The characters that a reading ignores round a value. */
+#define FJ_READING_BLANKS "char(32, 9, 10, 11, 12, 13, 160, 65279)"
 
 void fj_print(const FjPrinter *printer, const char *text);
 /* In quotes only if it needs them. */
