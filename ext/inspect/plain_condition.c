@@ -100,6 +100,9 @@ static const char plain_from_gap[] =
     "            substr(hi, 14) - substr(lo, 14) AS n\n"
     "          FROM (SELECT max($X, $Y) AS hi, min($X, $Y) AS lo) WHERE hi NOTNULL)))";
 
+/* One of the two ways, which follow, to write the gap between a condition's readings. */
+typedef void GapPrinter(const FjPrinter *printer, const FjCondition *condition);
+
 /* As a number, which for times is in seconds and may be rounded. */
 static void plain_shown_gap(const FjPrinter *printer, const FjCondition *condition) {
   sqlite3_str_appendf(
@@ -110,24 +113,34 @@ static void plain_shown_gap(const FjPrinter *printer, const FjCondition *conditi
   fj_print_template(printer, condition, plain_from_gap);
 }
 
+/* As a value that is only for sorting, and for times is exact. */
+static void plain_sortable_gap(const FjPrinter *printer, const FjCondition *condition) {
+  fj_print(printer, "(SELECT iif(timed, printf('%013d%09d', gap, nanos), gap)");
+  fj_print_template(printer, condition, plain_from_gap);
+}
+
 /* max() gives the first of two equal values, so the first part decides the type of a zero. */
-static void plain_span_gap(const FjPrinter *printer, const FjCondition *parts) {
+static void plain_span_gap(const FjPrinter *printer, const FjCondition *parts, GapPrinter *gap) {
   fj_print_template(
       printer, &parts[0],
       "max(iif($Y <= $X, iif(typeof($X) || typeof($Y) = 'integerinteger', 0, 0.0),\n      ");
-  plain_shown_gap(printer, &parts[0]);
+  gap(printer, &parts[0]);
   fj_print_template(printer, &parts[1], "),\n    iif($X <= $Y, 0,\n      ");
-  plain_shown_gap(printer, &parts[1]);
+  gap(printer, &parts[1]);
   fj_print(printer, "))");
 }
 
-void fj_print_distance(const FjPrinter *printer, const FjCondition *condition) {
+static void plain_measure(const FjPrinter *printer, const FjCondition *condition, GapPrinter *gap) {
   switch (condition->metric) {
-  case FJ_METRIC_VALUE: plain_shown_gap(printer, condition); break;
-  case FJ_METRIC_SPAN: plain_span_gap(printer, condition); break;
+  case FJ_METRIC_VALUE: gap(printer, condition); break;
+  case FJ_METRIC_SPAN: plain_span_gap(printer, condition, gap); break;
   case FJ_METRIC_POINT:
   case FJ_METRIC_GEO: fj_print_place_distance(printer, condition); break;
   }
+}
+
+void fj_print_distance(const FjPrinter *printer, const FjCondition *condition) {
+  plain_measure(printer, condition, plain_shown_gap);
 }
 
 static void plain_near_place(const FjPrinter *printer, const FjCondition *parts) {
@@ -236,14 +249,9 @@ static void plain_sort_key(const FjPrinter *printer, const FjCondition *conditio
   }
 }
 
-/* Single values sort by their exact distance, and the other forms by the one that is shown. */
 static void plain_nearest_keys(const FjPrinter *printer, const FjCondition *condition) {
-  if (condition->metric != FJ_METRIC_VALUE) {
-    fj_print_distance(printer, condition);
-    return;
-  }
-  fj_print(printer, "(SELECT iif(timed, printf('%013d%09d', gap, nanos), gap)");
-  fj_print_template(printer, condition, plain_from_gap);
+  plain_measure(printer, condition, plain_sortable_gap);
+  if (condition->metric != FJ_METRIC_VALUE) return;
   /* Integers too far below to subtract can round to one distance, and the larger is closer. */
   fj_print_template(printer, condition,
                     ",\n      iif(typeof($X) || typeof($Y) || typeof($X - $Y) = "
