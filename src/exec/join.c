@@ -99,11 +99,10 @@ static void join_note_best(FjJoin *join, const FjMatch *match, const FjPairs *pa
     fj_column_gather(context, notes, values, pairs->rows[FJ_RIGHT], pairs->count);
   } else {
     for (uint32_t i = 0; i < pairs->count; i++) {
-      FjValue distance =
+      const FjValue distance =
           pairs->rows[FJ_RIGHT][i] == FJ_NO_ROW ? fj_null() : fj_pair_distance(asof, pairs, i);
-      /* A column drops the nanoseconds of such a duration. */
-      if (distance.type == FJ_LONG_DURATION) distance.integer += distance.size > 0;
-      fj_column_append(context, notes, distance);
+      const FjValue whole = {FJ_BLOB, sizeof distance, .bytes = (const uint8_t *)&distance};
+      fj_column_append(context, notes, distance.type == FJ_LONG_DURATION ? whole : distance);
     }
   }
 }

@@ -20,7 +20,7 @@ typedef enum FjTermKind {
 
 typedef enum FjToleranceKind {
   FJ_TOLERANCE_CONSTANT,
-  FJ_TOLERANCE_COLUMN,
+  FJ_TOLERANCE_COLUMN, /* where a long duration must keep its nanoseconds, it is its FjValue as a blob */
   /* The column holds a third value, and the tolerance is the distance from the row's own operand to
   ** that value. This finds the rows that tie with one that `nearest` has chosen. */
   FJ_TOLERANCE_RIVAL
@@ -123,7 +123,8 @@ FJ_INLINE FjValue fj_term_tolerance(const FjTerm *term, FjSide side, const FjBat
   if (term->tolerance_kind == FJ_TOLERANCE_CONSTANT) {
     return operands->types[row] & FJ_NUMBERS ? term->tolerance : term->duration;
   }
-  const FjValue given = fj_column_value(&batch->columns[term->tolerance_column], row);
+  FjValue given = fj_column_value(&batch->columns[term->tolerance_column], row);
+  if (given.type == FJ_BLOB) memcpy(&given, given.bytes, sizeof given);
   if (term->tolerance_kind == FJ_TOLERANCE_COLUMN || given.type == FJ_NULL) return given;
   return fj_distance(given, fj_column_value(operands, row));
 }

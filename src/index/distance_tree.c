@@ -80,18 +80,71 @@ static void tree_rows_task(void *job, uint32_t first, uint32_t end) {
   }
 }
 
+/* The parts in which two rows agree. */
+static uint32_t tree_agreement(const FjDistanceTree *tree, const FjCoordinates *first,
+                               const FjCoordinates *second) {
+  uint32_t parts = 0;
+  for (uint32_t p = 0; p < tree->term->part_count; p++) {
+    const FjValue a = first->parts[p], b = second->parts[p];
+    parts |= (uint32_t)(a.type == b.type && fj_compare(a, b) == 0) << p;
+  }
+  return parts;
+}
+
+static uint32_t tree_all_parts(const FjDistanceTree *tree) {
+  return (1U << tree->term->part_count) - 1;
+}
+
+/* Whether the row at this place is a duplicate of the one before it, and later. */
+static bool tree_repeats(const FjDistanceTree *tree, uint32_t i) {
+  const uint32_t *rows = tree->ranges->rows;
+  if (*tree_side(tree, tree->axes, 0, i, 0, false) !=
+      *tree_side(tree, tree->axes, 0, i - 1, 0, false)) {
+    return false;
+  }
+  const FjCoordinates earlier = tree_coordinates(tree, rows[i - 1]),
+                      own = tree_coordinates(tree, rows[i]);
+  return rows[i - 1] < rows[i] && tree_agreement(tree, &earlier, &own) == tree_all_parts(tree);
+}
+
+/* If no other condition can reject a row, only the first k of its duplicates can be chosen, or the
+** last k. The sorts have left most duplicates together and in order. */
+static void tree_duplicates_task(void *job, uint32_t first, uint32_t end) {
+  const FjDistanceTree *tree = ((const TreeLevel *)job)->tree;
+  const uint32_t *starts = tree->index->groups.starts, limit = tree->index->spec.limit;
+  const uint32_t behind = tree->index->spec.ties == FJ_TIES_LAST ? limit : 0;
+  for (uint32_t g = first; g < end; g++) {
+    for (uint32_t i = starts[g] + 1, earlier = 0; i < starts[g + 1]; i++) {
+      earlier = tree_repeats(tree, i) ? earlier + 1 : 0;
+      if (earlier < limit) continue;
+      tree->live[0][(i - behind) / FJ_FANOUT] &= (uint16_t) ~(1U << (i - behind) % FJ_FANOUT);
+    }
+  }
+}
+
+static void tree_mark_live(TreeLevel *build, uint32_t nodes) {
+  const FjDistanceTree *tree = build->tree;
+  const FjIndex *index = tree->index;
+  uint16_t *live = tree->live[build->level];
+  memset(live, build->level > 0 ? 0 : UINT8_MAX, (nodes / FJ_FANOUT + 1) * sizeof *live);
+  for (uint32_t node = 0; build->level > 0 && node < nodes; node++) {
+    live[node / FJ_FANOUT] |=
+        (uint16_t)((tree->live[build->level - 1][node] != 0) << node % FJ_FANOUT);
+  }
+  if (build->level > 0 || tree->bounded || fj_index_filters(index)) return;
+  fj_parallel_rows(index->context, index->groups.group_limit, FJ_IN_ORDER, tree_duplicates_task,
+                   build);
+}
+
 /* The parts in which the rows under some nodes all agree. */
 static uint8_t tree_shared_parts(const FjDistanceTree *tree, uint32_t level, uint32_t begin,
                                  uint32_t end) {
   const FjCoordinates first = tree_first_coordinates(tree, level, begin);
-  uint32_t shared = (1U << tree->term->part_count) - 1;
+  uint32_t shared = tree_all_parts(tree);
   for (uint32_t node = begin; node < end && shared; node++) {
     const FjCoordinates own = tree_first_coordinates(tree, level, node);
     if (level > 0) shared &= tree->shared[level][node];
-    for (uint32_t p = 0; p < tree->term->part_count; p++) {
-      const FjValue a = first.parts[p], b = own.parts[p];
-      if (a.type != b.type || fj_compare(a, b) != 0) shared &= ~(1U << p);
-    }
+    shared &= tree_agreement(tree, &first, &own);
   }
   return (uint8_t)shared;
 }
@@ -136,8 +189,11 @@ bool fj_distance_tree_build(FjDistanceTree *tree, const FjIndex *index, const Fj
     tree->boxes[level] = fj_parallel_alloc_zeroed(context, (nodes / FJ_FANOUT + 1) * sides,
                                                   FJ_FANOUT * sizeof(double));
     if (level > 0) tree->shared[level] = fj_alloc(context, nodes, 1);
-    fj_parallel_rows(context, nodes, level > 0 ? 4 * FJ_FANOUT : 4,
-                     level > 0 ? tree_boxes_task : tree_rows_task, &build);
+    tree->live[level] = fj_alloc(context, nodes / FJ_FANOUT + 1, sizeof(uint16_t));
+    if (fj_parallel_rows(context, nodes, level > 0 ? 4 * FJ_FANOUT : 4,
+                         level > 0 ? tree_boxes_task : tree_rows_task, &build)) {
+      tree_mark_live(&build, nodes);
+    }
     nodes = nodes > FJ_FANOUT ? fj_range_index_nodes(ranges, level + 1) : 0;
   }
   return fj_ok(context);
@@ -147,6 +203,7 @@ void fj_distance_tree_free(const FjContext *context, FjDistanceTree *tree) {
   for (uint32_t level = 0; level < FJ_BOX_LEVELS; level++) {
     fj_free(context, tree->boxes[level]);
     fj_free(context, tree->shared[level]);
+    fj_free(context, tree->live[level]);
   }
 }
 
@@ -195,7 +252,7 @@ static FjValue search_true_bound(const NearestSearch *search, uint32_t level, ui
   const uint32_t shared = tree->shared[level][node];
   if (shared == 0) return fj_integer(0);
   const FjCoordinates first = tree_first_coordinates(tree, level, node);
-  if (shared == (1U << tree->term->part_count) - 1) {
+  if (shared == tree_all_parts(tree)) {
     return fj_coordinates_distance(tree->term, &search->probe, &first);
   }
   const uint32_t part = shared >> 1;
@@ -247,6 +304,7 @@ FJ_INLINE void search_estimate(const NearestSearch *search, uint32_t axes, uint3
                                uint32_t first, int64_t *restrict visits) {
   const FjDistanceTree *tree = search->tree;
   const uint64_t open = fj_range_index_siblings(search->boxes, search->box, level, first, false) &
+                        tree->live[level][first / FJ_FANOUT] &
                         (tree->bounded ? fj_range_index_test(tree->ranges, search->boxes,
                                                              search->box, level, first, false)
                                        : UINT32_MAX);

@@ -20,6 +20,8 @@ typedef struct FjDistanceTree {
   ** own box, so level 0 of those has each value once. */
   double *boxes[FJ_BOX_LEVELS];
   uint8_t *shared[FJ_BOX_LEVELS]; /* a bit for each part in which all of a node's rows agree */
+  uint16_t *
+      live[FJ_BOX_LEVELS]; /* for each 16 siblings, a bit for those with a row that can be chosen */
 } FjDistanceTree;
 
 /* `axes` are the columns from fj_axes_build. Start the tree zeroed, and free it in any case. */

@@ -126,7 +126,7 @@ static void check_program(FjContext *context, const FjBatch *batch) {
   const uint32_t count = unit_one_in(20) ? FJ_VECTOR : unit_one_in(4) ? 64 : 1 + unit_size(150);
   pick_rows(rows[FJ_LEFT], count);
   pick_rows(rows[FJ_RIGHT], count);
-  const FjPairs pairs = {{batch, batch}, {rows[FJ_LEFT], rows[FJ_RIGHT]}, count};
+  const FjPairs pairs = {{batch, batch}, {rows[FJ_LEFT], rows[FJ_RIGHT]}, .count = count};
   program.step_count = 0;
   add_expression(&program, 1 + unit_below(DEEPEST));
   /* Only a truth comes out, so comparing with one pair's value shows more of the values. */
