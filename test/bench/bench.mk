@@ -49,11 +49,11 @@ bench bench-all:
 	@$(BENCH_SQLITE) tclsh test/bench/main.tcl OUT=$(BENCH) BUILD=$(BUILD) \
 	  $(foreach name,$(BENCH_SETTINGS),'$(name)=$(value $(name))')
 
-## bench-peers: installs DuckDB, Polars and data.table in PEERS, for the benchmark
+## bench-peers: installs DuckDB, Polars, SciPy and data.table in PEERS, for the benchmark
 bench-peers:
 	micromamba $(if $(wildcard $(PEERS)/conda-meta),install,create) $(FROM_CONDA_FORGE) \
 	  -p $(abspath $(PEERS)) python-duckdb polars pyarrow adbc-driver-sqlite importlib_resources \
-	  r-data.table r-fst r-rsqlite
+	  scipy r-data.table r-fst r-rsqlite
 
 ## bench-chart: redraws docs/speed.svg from the last run's workloads
 bench-chart:

@@ -47,6 +47,11 @@ proc foreign_key {keys} {
   return "(draw(i, 2) % $keys)"
 }
 
+# An expression for a real from 0 to 1, which depends on the expression `of`.
+proc fraction {seed {of i}} {
+  return "(draw($of, $seed) / 9223372036854775808.0)"
+}
+
 # An expression that gives the word whose place in the list is the expression `number`.
 proc word_at {words number} {
   set place -1
@@ -83,6 +88,11 @@ proc database_from {original name args} {
     }
   }
   return $path
+}
+
+# A database of two_tables, in whose arguments N stands for the size.
+proc sized_database {tables n} {
+  database shape-$n [two_tables {*}[regsub -all {\mN\M} $tables $n]]
 }
 
 # The path of an fst file with the rows of a table of numbers.

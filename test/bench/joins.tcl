@@ -128,6 +128,23 @@ proc reads {columns} {
   dict map {table names} $columns {string cat "SELECT [join $names ,] FROM $table"}
 }
 
+# Times SQLite on a join's `plain` and `index`. Returns the seconds with the index already built,
+# and those with building it.
+proc measure_indexed {db join} {
+  set found [measure "SQLite, indexed" sqlite $db [totals [dict get $join plain]] \
+    -index [dict get $join index]]
+  if {![dict exists $found indexing]} return
+  set building [expr {[seconds $found] + [dict get $found indexing]}]
+  figure "SQLite, index + query" [duration $building]
+  list [seconds $found] $building
+}
+
+# Times the engine alone, on one of the shapes in engine.c.
+proc measure_engine {db columns shape {kind inner}} {
+  measure engine run $::setting(BUILD)/bench-engine $db {*}[dict values [reads $columns]] $shape \
+    $kind $::setting(RUNS)
+}
+
 # Times the named peers, and returns the best time with the data loaded and the best from the file.
 proc measure_peers {names db reads question} {
   set loaded {}
@@ -146,8 +163,7 @@ proc measure_peers {names db reads question} {
 proc race_peers {db join seconds} {
   dict with join {}
   lassign [dict values [reads $columns]] x y
-  set engine [measure engine run $::setting(BUILD)/bench-engine $db $x $y $shape $kind \
-    $::setting(RUNS)]
+  set engine [measure_engine $db $columns $shape $kind]
   set names [peers]
   # data.table has no join on an arbitrary expression.
   if {$shape eq "theta"} {set names [lsearch -all -inline -not -exact $names data.table]}

@@ -9,7 +9,7 @@ foreach argument $argv {
   set setting($name) $value
 }
 set extension $setting(BUILD)/fjoin.so
-foreach part {data measure row report joins queries running} {
+foreach part {data measure row report joins queries running best conditions} {
   source -encoding utf-8 $here/$part.tcl
 }
 fconfigure stdout -encoding utf-8
@@ -17,7 +17,7 @@ fconfigure stdout -encoding utf-8
 file mkdir $setting(OUT)/data
 write_file $setting(OUT)/commands.sh ""
 foreach section {
-  queries aggregates sorts flights tpch workloads times memory
+  queries aggregates sorts flights tpch workloads times best conditions memory
   large shapes small awkward spill interrupts calls
 } {
   source -encoding utf-8 $here/sections/$section.tcl

@@ -80,6 +80,12 @@ proc peers {} {
     [expr {[file exists $bin/Rscript] ? "data.table" : ""}]
 }
 
+# The same for the peers that only find nearest places.
+proc place_peers {} {
+  set found [glob -nocomplain -directory $::setting(PEERS) lib/python*/site-packages/scipy]
+  expr {[llength $found] ? "SciPy" : ""}
+}
+
 # A peer's process stays up between rows. A request is a line of fields separated by tabs: the
 # peer, the database, the runs, the four parts of the question, and each table's name and the query
 # that reads it. A question is the `name` of a shape with its `kind` and `key`, or the `name` of a

@@ -1,8 +1,9 @@
-"""DuckDB and Polars as peers. measure.tcl describes the requests and replies."""
+"""DuckDB, Polars and SciPy as peers. measure.tcl describes the requests and replies."""
 
 import sys
 from collections.abc import Callable
 from functools import lru_cache, partial
+from importlib import import_module
 from typing import NamedTuple, Union
 
 import adbc_driver_sqlite.dbapi as adbc
@@ -149,16 +150,26 @@ def time_polars(request: Request, tables: dict[str, pa.Table]) -> Timing:
     return loading + loaded, loaded, frame
 
 
-PEERS: dict[str, tuple[str, Callable[[Request, dict[str, pa.Table]], Timing]]] = {
-    "DuckDB": (duckdb.__version__, time_duckdb),
-    "Polars": (pl.__version__, time_polars),
+def time_scipy(request: Request, tables: dict[str, pa.Table]) -> Timing:
+    # Not at the top, so that the other peers work where SciPy is not installed.
+    import places
+
+    loading, ways = best_of(0, partial(places.QUESTIONS[request.name], tables))
+    loaded, result, _ = fastest(request.runs, ways)
+    return loading + loaded, loaded, result
+
+
+PEERS: dict[str, Callable[[Request, dict[str, pa.Table]], Timing]] = {
+    "DuckDB": time_duckdb,
+    "Polars": time_polars,
+    "SciPy": time_scipy,
 }
 
 
 def reply(line: str) -> str:
     peer, database, runs, name, kind, key, sql, *reads = line.split("\t")
     request = Request(int(runs), name, kind, key, sql)
-    version, time_peer = PEERS[peer]
+    version, time_peer = import_module(peer.lower()).__version__, PEERS[peer]
     readings, tables = zip(
         *(read(database, query, request.runs) for query in reads[1::2]), strict=True
     )

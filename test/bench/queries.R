@@ -72,6 +72,72 @@ rolling_extremes <- function(x, y, width) {
   data.table(both$t[ours], roll(frollmin), roll(frollmax))
 }
 
+pair_totals <- function(pairs) pairs[, .(.N, sum(as.numeric(v)), sum(as.numeric(w)))]
+
+# Rolls to the last row as of each time, and steps back from it within the key.
+last_3 <- function(x, y) {
+  y <- setkey(copy(y), k, ts)
+  last <- y[x, on = c("k", ts = "t"), roll = TRUE, which = TRUE]
+  depth <- rowid(y$k)[last]
+  rbindlist(lapply(0:2, function(back) {
+    kept <- which(depth > back)
+    list(v = x$v[kept], w = y$w[last[kept] - back])
+  }))
+}
+
+# Each of these gives the rowids i and j of the intervals that overlap.
+overlaps_by_join <- function(x, y) {
+  y <- setkey(copy(y), lo, hi)
+  foverlaps(x, y, by.x = c("s", "e"), nomatch = NULL, which = TRUE)[, .(i = xid, j = y$j[yid])]
+}
+
+# In the order of their starts, no interval overlaps until one has reached far enough.
+overlaps_by_search <- function(x, y) {
+  x <- setorder(copy(x), s)
+  y <- setorder(copy(y), lo)
+  before <- findInterval(x$s, cummax(y$hi), left.open = TRUE)
+  sizes <- pmax(findInterval(x$e, y$lo) - before, 0L)
+  left <- rep.int(seq_along(sizes), sizes)
+  right <- sequence(sizes, before + 1L)
+  met <- which(y$hi[right] >= x$s[left])
+  setDT(list(i = x$i[left[met]], j = y$j[right[met]]))
+}
+
+nearest_interval <- function(x, y, overlaps) {
+  met <- overlaps(x, y)[, .(j = min(j)), by = i]
+  apart <- setorder(x[!met$i], s)
+  ends <- y[, .(j = min(j)), keyby = hi]
+  starts <- y[, .(j = min(j)), keyby = lo]
+  before <- findInterval(apart$s, ends$hi) + 1L
+  after <- findInterval(apart$e, starts$lo) + 1L
+  # A gap and a rowid share one number, so that the least is the nearest row and then the earliest.
+  size <- nrow(y) + 1
+  score <- pmin((apart$s - c(-Inf, ends$hi)[before]) * size + c(0L, ends$j)[before],
+    (c(starts$lo, Inf)[after] - apart$e) * size + c(starts$j, 0L)[after])
+  pair_totals(setDT(list(v = c(x$v[met$i], apart$v), w = y$w[c(met$j, score %% size)])))
+}
+
+largest_overlap <- function(x, y, overlaps) {
+  size <- nrow(y) + 1
+  pairs <- overlaps(x, y)[, score := (pmax(x$s[i], y$lo[j]) - pmin(x$e[i], y$hi[j])) * size + j]
+  pair_totals(pairs[, .(score = min(score)), by = i][, .(v = x$v[i], w = y$w[score %% size])])
+}
+
+# Tries every pair, by the product of their unit vectors.
+nearest_airports <- function(airports) {
+  places <- with(airports, cbind(
+    cospi(lat / 180) * cospi(lon / 180), cospi(lat / 180) * sinpi(lon / 180), sinpi(lat / 180)))
+  closeness <- tcrossprod(places)
+  rows <- seq_len(nrow(places))
+  found <- list(rows)
+  for (rank in 1:3) {
+    closeness[cbind(rows, found[[rank]])] <- -Inf
+    found[[rank + 1L]] <- max.col(closeness, "first")
+  }
+  data.table(i = rep(rows, 3L), j = unlist(found[-1L]))[, .(airports$faa[i], airports$name[j],
+    12742017.6 * asin(sqrt(rowSums((places[i, ] - places[j, ])^2)) / 2))]
+}
+
 whole_queries <- alist(
   "queries/group-by-25" = inner(sales, customers, "cust")[, .(.N, sum(amount)), keyby = country],
   "queries/group-by-100K" = inner(sales, customers, "cust")[, .(.N, sum(amount)), keyby = name],
@@ -115,6 +181,19 @@ whole_queries <- alist(
   "flights/late-arrivals" = planes[inner(flights[arr_delay > 60], airlines, "carrier"),
     .(arr_delay, name, flight, model), on = "tailnum"][order(-arr_delay)],
   "flights/unknown-planes" = flights[!planes, on = "tailnum"][, .N, keyby = carrier],
+  "flights/best/nearest-airports" = nearest_airports(airports),
+  "flights/best/last-3-reports" = last_3(
+    with_times(flights)[, .(k = origin, t = time_hour, v = flight)],
+    with_times(weather)[, .(k = origin, ts = time_hour, w = temp)]),
+  "flights/conditions/either-airport" = rbind(
+    flights[, .(faa = origin, arr_delay)], flights[dest != origin, .(faa = dest, arr_delay)]) |>
+    inner(airports, "faa") |> _[, .(.N, mean(arr_delay, na.rm = TRUE)), keyby = name],
+
+  "best/last-3" = pair_totals(last_3(x, y)),
+  "best/nearest-interval" = either(
+    nearest_interval(x, y, overlaps_by_join), nearest_interval(x, y, overlaps_by_search)),
+  "best/largest-overlap" = either(
+    largest_overlap(x, y, overlaps_by_join), largest_overlap(x, y, overlaps_by_search)),
 
   "tpch/q3" = order_lines(customer[c_mktsegment == "BUILDING"], orders[o_orderdate < "1995-03-15"],
     lineitem[l_shipdate > "1995-03-15"]) |>

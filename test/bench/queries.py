@@ -15,6 +15,7 @@ Way = Union[str, Callable[..., pl.LazyFrame]]
 # The widths in sections/aggregates.tcl, and three hours in seconds.
 NARROW, USUAL, WIDE = 20_000, 200_000, 20_000_000
 THREE_HOURS = 10_800
+EARTH_DIAMETER = 12_742_017.6
 
 col = pl.col
 
@@ -150,6 +151,178 @@ def polars_carrier_and_maker(
     )
 
 
+# The best partners. A score and a rowid share one integer, so that the least is the best row and
+# then the earliest. That is quicker than sorting the pairs.
+ROWID = 2**32
+
+TOTALS = "SELECT count(*), sum(v), sum(w)"
+LONGEST = "(SELECT max(hi - lo) + 1 FROM y)"
+# An interval's stretches are as long as the longest right one, and reach one further back.
+DUCKDB_OVERLAPS = [
+    "x JOIN y ON s <= hi AND e >= lo",
+    f"""(SELECT *, unnest(range(s // {LONGEST} - 1, e // {LONGEST} + 1)) AS stretch FROM x)
+        JOIN (SELECT *, lo // {LONGEST} AS stretch FROM y) USING (stretch)
+        WHERE s <= hi AND e >= lo""",
+]
+
+
+def duckdb_last_3(x: str = "x", y: str = "y") -> list[str]:
+    """Find the last row as of each time, and then its two forerunners by number or as columns."""
+    by_key = "OVER (PARTITION BY k ORDER BY ts)"
+    return [
+        f"""(WITH numbered AS (SELECT *, row_number() {by_key} AS n FROM {y})
+        SELECT v, w FROM (SELECT k, v, n - unnest([0, 1, 2]) AS n
+            FROM {x} ASOF JOIN (SELECT k, ts AS t, n FROM numbered) USING (k, t))
+        JOIN numbered USING (k, n))""",
+        f"""(SELECT v, unnest([w, w1, w2][:n]) AS w FROM {x} ASOF JOIN
+            (SELECT k, ts AS t, w, lag(w) {by_key} AS w1, lag(w, 2) {by_key} AS w2,
+                row_number() {by_key} AS n FROM {y}) USING (k, t))""",
+    ]
+
+
+def duckdb_nearest_interval(overlaps: str) -> str:
+    return f"""{TOTALS} FROM (
+        SELECT v, least(met, (s - hi) * {ROWID} + before, (lo - e) * {ROWID} + after) % {ROWID} AS j
+        FROM x LEFT JOIN (SELECT i, min(j) AS met FROM {overlaps} GROUP BY i) USING (i)
+        ASOF LEFT JOIN (SELECT hi, min(j) AS before FROM y GROUP BY hi) ON s > hi
+        ASOF LEFT JOIN (SELECT lo, min(j) AS after FROM y GROUP BY lo) ON e < lo
+        ) JOIN y USING (j)"""
+
+
+def duckdb_largest_overlap(overlaps: str) -> str:
+    score = f"(greatest(s, lo) - least(e, hi)) * {ROWID} + j"
+    return f"""{TOTALS} FROM
+        (SELECT any_value(v) AS v, min_by(w, {score}) AS w FROM {overlaps} GROUP BY i)"""
+
+
+def polars_totals(pairs: pl.LazyFrame) -> pl.LazyFrame:
+    return pairs.select(pl.len(), pl.sum("v"), pl.sum("w"))
+
+
+def polars_last_3_by_search(x: pl.LazyFrame, y: pl.LazyFrame) -> pl.LazyFrame:
+    left, right = pl.collect_all(
+        frame.select("k", value, place=col("k") * 2**40 + col(time)).sort("place")
+        for frame, time, value in ((x, "t", "v"), (y, "ts", "w"))
+    )
+    end = right["place"].search_sorted(left["place"], side="right")
+    found = left.with_columns(end=end).lazy()
+    return pl.concat(
+        found.filter(col("end") >= back)
+        .filter(pl.lit(right["k"]).gather(col("end") - back) == col("k"))
+        .select("v", w=pl.lit(right["w"]).gather(col("end") - back))
+        for back in (1, 2, 3)
+    )
+
+
+def polars_last_3_by_shift(x: pl.LazyFrame, y: pl.LazyFrame) -> pl.LazyFrame:
+    shifted = y.sort("k", "ts").with_columns(
+        *(col("w").shift(back).alias(f"w{back}") for back in range(3)),
+        *((col("k").shift(back) == col("k")).alias(f"has{back}") for back in range(3)),
+    )
+    found = x.sort("t").join_asof(
+        shifted, left_on="t", right_on="ts", by="k", check_sortedness=False
+    )
+    found = found.collect().lazy()
+    return pl.concat(found.filter(f"has{back}").select("v", w=f"w{back}") for back in range(3))
+
+
+POLARS_LAST_3 = [polars_last_3_by_search, polars_last_3_by_shift]
+
+
+def polars_last_3_totals(
+    last_3: Callable[..., pl.LazyFrame], x: pl.LazyFrame, y: pl.LazyFrame
+) -> pl.LazyFrame:
+    return polars_totals(last_3(x, y))
+
+
+def polars_last_3_reports(
+    last_3: Callable[..., pl.LazyFrame], flights: pl.LazyFrame, weather: pl.LazyFrame
+) -> pl.LazyFrame:
+    key = col("origin").cast(pl.Categorical).to_physical().cast(pl.Int64)
+    time = col("time_hour").str.to_datetime().dt.epoch("s")
+    return last_3(
+        flights.select(k=key, t=time, v="flight"), weather.select(k=key, ts=time, w="temp")
+    )
+
+
+def polars_overlaps_by_join(x: pl.LazyFrame, y: pl.LazyFrame) -> pl.LazyFrame:
+    return x.join_where(y, col("s") <= col("hi"), col("e") >= col("lo"))
+
+
+def polars_overlaps_by_search(x: pl.LazyFrame, y: pl.LazyFrame) -> pl.LazyFrame:
+    """In the order of their starts, no interval overlaps until one has reached far enough."""
+    left, right = pl.collect_all([x.sort("s"), y.sort("lo")])
+    start = right["hi"].cum_max().search_sorted(left["s"], side="left")
+    end = right["lo"].search_sorted(left["e"], side="right")
+    return (
+        left.with_columns(start=start, end=end)
+        .lazy()
+        .filter(col("start") < col("end"))
+        .with_columns(partner=pl.int_ranges("start", "end", dtype=pl.UInt32))
+        .explode("partner")
+        .with_columns(pl.lit(column).gather("partner") for column in right)
+        .filter(col("s") <= col("hi"))
+    )
+
+
+POLARS_OVERLAPS = [polars_overlaps_by_join, polars_overlaps_by_search]
+
+
+def polars_chosen_totals(chosen: pl.LazyFrame, y: pl.LazyFrame) -> pl.LazyFrame:
+    values = pl.lit(y.select("w").collect()["w"])
+    return polars_totals(chosen.select("v", w=values.gather(col("score") % ROWID - 1)))
+
+
+def polars_nearest_interval(
+    overlaps: Callable[..., pl.LazyFrame], x: pl.LazyFrame, y: pl.LazyFrame
+) -> pl.LazyFrame:
+    x = x.sort("s").collect().lazy()
+    met = overlaps(x, y).group_by("i").agg(met=pl.min("j"))
+    ends = y.group_by("hi").agg(before=pl.min("j")).sort("hi")
+    starts = y.group_by("lo").agg(after=pl.min("j")).sort("lo")
+    # A row that overlaps nothing has no right start between its own start and end.
+    sides = (
+        x.join_asof(ends, left_on="s", right_on="hi", allow_exact_matches=False)
+        .join_asof(starts, left_on="s", right_on="lo", strategy="forward")
+        .join(met, on="i", how="left")
+    )
+    beside = pl.min_horizontal(
+        (col("s") - col("hi")) * ROWID + col("before"),
+        (col("lo") - col("e")) * ROWID + col("after"),
+    )
+    return polars_chosen_totals(sides.select("v", score=pl.coalesce("met", beside)), y)
+
+
+def polars_largest_overlap(
+    overlaps: Callable[..., pl.LazyFrame], x: pl.LazyFrame, y: pl.LazyFrame
+) -> pl.LazyFrame:
+    score = (pl.max_horizontal("s", "lo") - pl.min_horizontal("e", "hi")) * ROWID + col("j")
+    pairs = overlaps(x, y).select("i", "v", score=score)
+    return polars_chosen_totals(pairs.group_by("i").agg(pl.first("v"), pl.min("score")), y)
+
+
+def polars_nearest_airports(airports: pl.LazyFrame) -> pl.LazyFrame:
+    lat, lon = col("lat").radians(), col("lon").radians()
+    places = airports.with_row_index("i").select(
+        "i", a=lat.cos() * lon.cos(), b=lat.cos() * lon.sin(), c=lat.sin()
+    )
+    square = sum((col(axis) - col(f"{axis}_right")) ** 2 for axis in "abc")
+    names = airports.collect()
+    return (
+        places.join(places, how="cross")
+        .filter(col("i") != col("i_right"))
+        .select("i", "i_right", square=square)
+        .group_by("i")
+        .agg(col("i_right", "square").bottom_k_by("square", 3))
+        .explode("i_right", "square")
+        .select(
+            pl.lit(names["faa"]).gather("i"),
+            pl.lit(names["name"]).gather("i_right"),
+            EARTH_DIAMETER * (col("square").sqrt() / 2).arcsin(),
+        )
+    )
+
+
 GROUPED = {
     "aggregates/group-25": [totals_first("country")],
     "aggregates/group-100K": [totals_first("name")],
@@ -178,6 +351,23 @@ DUCKDB: dict[str, list[str]] = {
         y="""(SELECT origin AS k, epoch(time_hour::TIMESTAMP)::BIGINT AS ts, wind_speed AS w
             FROM weather)""",
     ),
+    "best/last-3": [f"{TOTALS} FROM {pairs}" for pairs in duckdb_last_3()],
+    "best/nearest-interval": [duckdb_nearest_interval(way) for way in DUCKDB_OVERLAPS],
+    "best/largest-overlap": [duckdb_largest_overlap(way) for way in DUCKDB_OVERLAPS],
+    "flights/best/last-3-reports": duckdb_last_3(
+        x="(SELECT origin AS k, time_hour::TIMESTAMP AS t, flight AS v FROM flights)",
+        y="(SELECT origin AS k, time_hour::TIMESTAMP AS ts, temp AS w FROM weather)",
+    ),
+    "flights/best/nearest-airports": [
+        f"""WITH places AS MATERIALIZED (SELECT faa, name, row_number() OVER () AS i,
+            cos(radians(lat)) * cos(radians(lon)) AS a, cos(radians(lat)) * sin(radians(lon)) AS b,
+            sin(radians(lat)) AS c FROM airports),
+        chosen AS (SELECT x.i, unnest(max_by(y.i, x.a * y.a + x.b * y.b + x.c * y.c, 3)) AS j
+            FROM places x, places y WHERE x.i <> y.i GROUP BY x.i)
+        SELECT x.faa, y.name, {EARTH_DIAMETER}
+            * asin(sqrt((x.a - y.a) ** 2 + (x.b - y.b) ** 2 + (x.c - y.c) ** 2) / 2) AS metres
+        FROM chosen JOIN places x USING (i) JOIN places y ON y.i = j"""
+    ],
 }
 
 POLARS: dict[str, Sequence[Way]] = {
@@ -190,4 +380,9 @@ POLARS: dict[str, Sequence[Way]] = {
     "flights/airborne": [polars_airborne],
     "flights/wind-before": [partial(polars_wind_before, way) for way in polars_means(THREE_HOURS)],
     "flights/carrier-and-maker": [polars_carrier_and_maker],
+    "best/last-3": [partial(polars_last_3_totals, way) for way in POLARS_LAST_3],
+    "best/nearest-interval": [partial(polars_nearest_interval, way) for way in POLARS_OVERLAPS],
+    "best/largest-overlap": [partial(polars_largest_overlap, way) for way in POLARS_OVERLAPS],
+    "flights/best/last-3-reports": [partial(polars_last_3_reports, way) for way in POLARS_LAST_3],
+    "flights/best/nearest-airports": [polars_nearest_airports],
 }

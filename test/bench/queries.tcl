@@ -58,6 +58,7 @@ proc into_table {command db query args} {
 #   standard     the join in the SQL of DuckDB and Polars, if it is not `plain`. It is empty if they
 #                have only the ways in queries.py
 #   columns      those that the peers read, for each table
+#   more_peers   any to time beside the usual three
 #   ordered      how many of the first columns must come in the same order from fjoin and SQLite
 #   through      into_table, if the rows are not to be fetched
 #   goal         the target over SQLite, if there is one
@@ -65,7 +66,8 @@ proc into_table {command db query args} {
 #
 # Returns fjoin's seconds.
 proc race_query {db args} {
-  set description [dict merge {query @ index "" through "" goal "" peers_goal "" ordered 0} $args]
+  set description [dict merge {query @ index "" through "" goal "" peers_goal "" ordered 0
+    more_peers ""} $args]
   set standard [dict get $description plain]
   dict with description {}
   set ours [measure fjoin {*}$through fjoin $db [with_from $query $ours] -ordered $ordered]
@@ -79,7 +81,7 @@ proc race_query {db args} {
     ratio "over SQLite indexed" [seconds $native] [seconds $ours]
   }
   ratio "over SQLite" $whole [seconds $ours] {*}$goal
-  lassign [measure_peers [peers] $db [reads $columns] \
+  lassign [measure_peers [concat [peers] $more_peers] $db [reads $columns] \
     [list name $::row(name) sql [with_from $query $standard]]] loaded from_file
   ratio "over peers from file" $from_file [seconds $ours] {*}$peers_goal
   ratio "over peers loaded" $loaded [seconds $ours]

@@ -1,8 +1,9 @@
 section flights "Flights" {
   Real data that nothing is tuned to, so there are no targets: the 336,776 flights of the R package
   nycflights13 (CC0). The other tables have unique indexes on their keys, and SQLite has statistics.
-  The method is that of the whole queries, and for the last two rows that of the aggregates. Those
-  use `departures`, which has the Unix times of the 327,346 flights whose air time is known.
+  The method is that of the whole queries, and for `airborne` and `wind-before` that of the
+  aggregates. Those use `departures`, which has the Unix times of the 327,346 flights whose air time
+  is known.
 }
 
 # Like `row`, for a query that race_query describes.
@@ -85,3 +86,33 @@ flights_row wind-before ordered 2 standard "" \
     AND time_hour BETWEEN datetime(departs - 3 * 3600, 'unixepoch')
     AND datetime(departs, 'unixepoch')) FROM departures" \
   columns {departures {origin departs} weather {origin time_hour wind_speed}}
+
+# Each airport's three nearest. SQLite tries every pair, by the product of their unit vectors.
+flights_row best/nearest-airports ordered 2 standard "" more_peers [place_peers] \
+  ours "SELECT faa, \"R.name\", \".distance\" FROM [function_form airports airports \
+    "x.faa <> y.faa, nearest(geo(x.lat, x.lon), geo(y.lat, y.lon), 3)" distance]" \
+  index [table_from vectors {"id INTEGER PRIMARY KEY" rowid c sin(radians(lat))
+    a "cos(radians(lat)) * cos(radians(lon))" b "cos(radians(lat)) * sin(radians(lon))"} airports] \
+  plain "SELECT x.faa, y.name, [great_circle x.lat x.lon y.lat y.lon]
+    FROM airports x CROSS JOIN vectors p ON p.id = x.rowid CROSS JOIN airports y ON y.rowid IN
+      (SELECT id FROM (SELECT id, a * p.a + b * p.b + c * p.c AS closeness FROM vectors
+        WHERE id <> p.id ORDER BY closeness DESC LIMIT 3))" \
+  columns {airports {faa name lat lon}}
+
+# Each flight's last three weather reports.
+flights_row best/last-3-reports ordered 2 standard "" \
+  ours "SELECT flight, temp
+    FROM [function_form flights weather "origin, closest(time_hour >= time_hour, 3)"]" \
+  plain "SELECT flight, temp FROM flights f CROSS JOIN weather ON weather.rowid IN (SELECT rowid
+    FROM weather WHERE origin = f.origin AND time_hour <= f.time_hour
+    ORDER BY time_hour DESC LIMIT 3)" \
+  columns {flights {origin time_hour flight} weather {origin time_hour temp}}
+
+# The traffic at each airport. The peers would try every pair, so they have a join for each end.
+flights_row conditions/either-airport ordered 3 \
+  query "SELECT name, count(*) AS n, avg(arr_delay) AS delay FROM @ GROUP BY name" \
+  {*}[join_in_turn flights airports "faa = origin OR faa = dest"] \
+  standard "(SELECT origin AS faa, arr_delay FROM flights UNION ALL
+    SELECT dest AS faa, arr_delay FROM flights WHERE dest <> origin) AS ends
+    JOIN airports USING (faa)" \
+  columns {flights {origin dest arr_delay} airports {faa name}}

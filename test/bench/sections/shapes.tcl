@@ -9,8 +9,7 @@ section shapes "Shapes that must not collapse" {
 proc shape {name tables query index plain} {
   row $name {
     foreach size {1× 10×} n [list [scaled 1e5] [expr {10 * [scaled 1e5]}]] {
-      lassign [regsub -all {\mN\M} $tables $n] x_rows x y_rows y
-      set db [database shape-$n [two_tables $x_rows $x $y_rows $y]]
+      set db [sized_database $tables $n]
       expect $db $plain $index
       set found($size) [measure "fjoin $size" fjoin $db $query -setup ""]
       figure "memory $size" [megabytes [field $found($size) growth]]
@@ -141,3 +140,70 @@ foreach {name key} {few-groups v many-groups x.k text-keys "printf('group %d', x
 }
 aggregate_shape group/dense $dense k "group=(v), $count_and_sum" "" \
   "(SELECT sum(n) AS n, sum(a) AS a FROM x, $y_totals GROUP BY v)"
+
+# The best partners
+
+proc join_shape {name join} {
+  dict with join {}
+  shape $name $tables [totals [function_form x y $on]] $index [totals $plain]
+}
+
+dict for {name join} $best_joins {join_shape best/$name $join}
+
+# The right times are ten apart, so the nearest three are the nearest one and its neighbours.
+join_shape best/dense-nearest-3 [list tables $dense on "k, nearest(t, ts, 3)" \
+  index "CREATE INDEX best ON y(ts, w)" \
+  plain "(SELECT v, max(low + 10, min(high - 10, low + (t - low + 4) / 10 * 10)) AS middle
+    FROM (SELECT min(ts) AS low, max(ts) AS high FROM y) CROSS JOIN x)
+    CROSS JOIN y ON ts BETWEEN middle - 10 AND middle + 10"]
+join_shape best/dense-smallest-3 [list tables $dense on "k, smallest(w, 3)" index "" \
+  plain "(SELECT w FROM y ORDER BY w, rowid LIMIT 3) CROSS JOIN x"]
+join_shape best/dense-largest [list tables $dense on "t > ts, largest(w)" index $running \
+  plain "(SELECT v, [so_far running most < t] AS w FROM x WHERE t > (SELECT min(ts) FROM y))"]
+# Every right interval holds the middle of the range, so a left row ties with half of them.
+join_shape best/nested-intervals [list \
+  tables {N {"t INT" "draw(i, 1) % (N / 4) - N / 8"}
+    "N / 10" {"lo INT" "-shuffle(i, N / 10, 1)" "hi INT" "shuffle(i, N / 10, 1)"}} \
+  on "nearest(t, span(lo, hi))" \
+  index "CREATE TABLE earliest(hi INTEGER PRIMARY KEY, id);
+    INSERT INTO earliest SELECT hi, min(rowid) OVER (ORDER BY hi DESC) FROM y" \
+  plain "x CROSS JOIN earliest ON earliest.hi = min(abs(t), (SELECT max(hi) FROM earliest))
+    CROSS JOIN y ON y.rowid = id"]
+
+# SQLite cannot search for places, so the right ones are the nodes of a grid, and each left one is
+# made within 0.3 of a step from the node that it records. `place` gives two coordinates from the
+# steps ACROSS and UP, and `left_place` does so for the left rows if they differ.
+proc grid_shape {name on columns rows place {left_place ""}} {
+  if {$left_place eq ""} {set left_place $place}
+  set nodes "(($columns) * ($rows))"
+  set x_node "(draw(i, 1) % $nodes)"
+  set y_node "(shuffle(i, max(N / 10, $nodes), 2) % $nodes)"
+  lassign [filled_in [list ACROSS "($x_node % ($columns) + 0.6 * [fraction 3] - 0.3)" \
+    UP "($x_node / ($columns) + 0.6 * [fraction 4] - 0.3)"] $left_place] a b
+  lassign [filled_in [list ACROSS "($y_node % ($columns))" UP "($y_node / ($columns))"] $place] c d
+  join_shape best/$name [list on $on \
+    tables [list N [list "a REAL" $a "b REAL" $b "node INT" $x_node] \
+      "max(N / 10, $nodes)" [list "c REAL" $c "d REAL" $d "node INT" $y_node]] \
+    index "CREATE TABLE nodes(node INTEGER PRIMARY KEY, w, id);
+      INSERT INTO nodes SELECT node, w, min(rowid) FROM y GROUP BY node" \
+    plain "x CROSS JOIN nodes USING (node)"]
+}
+
+set side "CAST(sqrt(N / 10) AS INT)"
+set points "point(a, b), point(c, d)"
+set places "geo(a, b), geo(c, d)"
+grid_shape points nearest($points) $side $side {ACROSS UP}
+grid_shape clustered-points nearest($points) $side $side \
+  {"ACROSS + 1e6 * floor((ACROSS + 0.5) / 30)" "UP + 1e6 * floor((UP + 0.5) / 30)"}
+grid_shape duplicate-points nearest($points) 3 3 {ACROSS UP}
+# The right places are on a line, and the left ones as far from it as it is long.
+grid_shape far-points nearest($points) "N / 10" 1 {ACROSS 0} {ACROSS "UP * N / 3"}
+grid_shape globe nearest($places) $side $side \
+  [list "160.0 * (UP + 0.5) / $side - 80" "360.0 * ACROSS / $side - 180"]
+grid_shape near-points "near($points, 0.45)" $side $side {ACROSS UP}
+# The nodes are 1.1 km apart, on both sides of the date line.
+grid_shape near-places "near($places, '500 m')" $side $side {"UP / 100.0" "179.9 + ACROSS / 100.0"}
+
+# Conditions as people type them
+
+dict for {name join} $typed_conditions {join_shape conditions/$name $join}
