@@ -3,7 +3,8 @@
 **
 **   engine DATABASE LEFT-QUERY RIGHT-QUERY SHAPE KIND RUNS
 **
-** The shapes are those of joins.tcl. Each query gives its keys and then the column to add up. */
+** The shapes are those of joins.tcl and best.tcl, and the metrics of nearest places. Each query
+** gives its keys and then the column to add up. */
 #define SQLITE_CORE 1
 
 #include <inttypes.h>
@@ -21,9 +22,10 @@ enum { MAX_WIDTH = 3, MAX_TERMS = 2 };
 
 typedef struct Shape {
   const char *name;
-  uint32_t term_count;
+  uint32_t term_count, best_count;
   FjTerm terms[MAX_TERMS];
   const FjTheta *theta;
+  const FjScore *score;
 } Shape;
 
 typedef struct Totals {
@@ -48,18 +50,47 @@ static const FjProgram circle = {
      {FJ_OP_COMPARE, .comparison = FJ_LT}},
 };
 
-static const bool first_column[MAX_WIDTH] = {true};
+/* min(e, hi) - max(s, lo) */
+static const FjProgram shared_length = {
+    7,
+    {{FJ_OP_COLUMN, .side = FJ_LEFT, .column = 1},
+     {FJ_OP_COLUMN, .side = FJ_RIGHT, .column = 1},
+     {.operation = FJ_OP_MIN},
+     {FJ_OP_COLUMN, .side = FJ_LEFT},
+     {FJ_OP_COLUMN, .side = FJ_RIGHT},
+     {.operation = FJ_OP_MAX},
+     {.operation = FJ_OP_SUBTRACT}},
+};
+
+static const bool first_column[MAX_WIDTH] = {true}, both_ends[MAX_WIDTH] = {true, true};
 static const FjTheta on_circle = {&circle, .columns = {first_column, first_column}};
+static const FjScore largest_overlap = {.largest = true,
+                                        .column = FJ_NO_COLUMN,
+                                        .program = &shared_length,
+                                        .columns = {both_ends, both_ends}};
 
 #define TERM(term_kind, left, how, right)                                                          \
   { .kind = FJ_TERM_##term_kind, .columns = {left, right}, .comparison = FJ_##how }
 
+/* One of the two parts of `nearest`. They are in the order of the right side's columns. */
+#define PART(form, left, right, way)                                                               \
+  {                                                                                                \
+    .kind = FJ_TERM_NEAREST, .columns = {left, right}, .metric = FJ_METRIC_##form,                 \
+    .part = (right), .part_count = 2, .direction = FJ_##way                                        \
+  }
+
 static const Shape shapes[] = {
-    {"equal", 1, {TERM(COMPARE, 0, EQ, 0)}, NULL},
-    {"asof", 2, {TERM(COMPARE, 0, EQ, 0), TERM(CLOSEST, 1, GE, 1)}, NULL},
-    {"range", 2, {TERM(COMPARE, 0, GE, 0), TERM(COMPARE, 0, LE, 1)}, NULL},
-    {"overlap", 2, {TERM(COMPARE, 0, LE, 1), TERM(COMPARE, 1, GE, 0)}, NULL},
-    {.name = "theta", .theta = &on_circle},
+    {"equal", 1, .terms = {TERM(COMPARE, 0, EQ, 0)}},
+    {"asof", 2, .terms = {TERM(COMPARE, 0, EQ, 0), TERM(CLOSEST, 1, GE, 1)}},
+    {"range", 2, .terms = {TERM(COMPARE, 0, GE, 0), TERM(COMPARE, 0, LE, 1)}},
+    {"overlap", 2, .terms = {TERM(COMPARE, 0, LE, 1), TERM(COMPARE, 1, GE, 0)}},
+    {"theta", .theta = &on_circle},
+    {"last-3", 2, .best_count = 3, .terms = {TERM(COMPARE, 0, EQ, 0), TERM(CLOSEST, 1, GE, 1)}},
+    {"nearest-interval", 2, .terms = {PART(SPAN, 1, 0, ABOVE), PART(SPAN, 0, 1, BELOW)}},
+    {"largest-overlap", 2, .terms = {TERM(COMPARE, 0, LE, 1), TERM(COMPARE, 1, GE, 0)},
+     .score = &largest_overlap},
+    {"point", 2, .terms = {PART(POINT, 0, 0, BOTH_WAYS), PART(POINT, 1, 1, BOTH_WAYS)}},
+    {"geo", 2, .terms = {PART(GEO, 0, 0, BOTH_WAYS), PART(GEO, 1, 1, BOTH_WAYS)}},
 };
 
 static _Noreturn void fail(const char *message) {
@@ -93,6 +124,11 @@ static bool refuse_test(void *state, const FjPairs *pairs, bool everything, uint
   fail("the engine left the theta condition to its host");
 }
 
+static const FjColumn *refuse_score(void *state, const FjPairs *pairs) {
+  (void)state, (void)pairs;
+  fail("the engine left the score to its host");
+}
+
 static int64_t sum_side(const FjPairs *pairs, FjSide side, uint32_t column) {
   if (!pairs->batches[side]) return 0;
   const FjCell *cells = pairs->batches[side]->columns[column].cells;
@@ -110,7 +146,8 @@ static Totals run(FjConnection *connection, FjJoinPlan plan, const FjInput input
   Totals totals = {0};
   FjViolation violation;
   fj_plan_passes(&call.context, &plan);
-  FjJoin *join = fj_join_open(&call.context, &plan, inputs, (FjHostTest){refuse_test, NULL});
+  const FjHostTest host = {.run = refuse_test, .score = refuse_score};
+  FjJoin *join = fj_join_open(&call.context, &plan, inputs, host);
   if (join) fj_join_build(join, &violation);
   for (const FjPairs *pairs; join && (pairs = fj_join_next(join));) {
     totals.pairs += pairs->count;
@@ -123,20 +160,25 @@ static Totals run(FjConnection *connection, FjJoinPlan plan, const FjInput input
   return totals;
 }
 
-static FjMatch match_of(const char *name) {
+static const Shape *shape_named(const char *name) {
   for (const Shape *shape = shapes; shape < shapes + FJ_COUNT(shapes); shape++) {
-    if (strcmp(shape->name, name) != 0) continue;
-    FjMatch match = fj_match_of(shape->terms, shape->term_count);
-    match.theta = shape->theta;
-    return match;
+    if (strcmp(shape->name, name) == 0) return shape;
   }
   fail("no such shape");
 }
 
-static FjRules rules_of(const char *kind) {
+static FjMatch match_of(const Shape *shape) {
+  FjMatch match = fj_match_of(shape->terms, shape->term_count);
+  match.theta = shape->theta;
+  match.score = shape->score;
+  return match;
+}
+
+static FjRules rules_of(const Shape *shape, const char *kind) {
   const bool full = strcmp(kind, "full") == 0;
   return (FjRules){
-      .keep_unmatched = {full || strcmp(kind, "left") == 0, full || strcmp(kind, "right") == 0}};
+      .keep_unmatched = {full || strcmp(kind, "left") == 0, full || strcmp(kind, "right") == 0},
+      .best_count = shape->best_count};
 }
 
 int main(int count, char **arguments) {
@@ -149,8 +191,10 @@ int main(int count, char **arguments) {
   if (sqlite3_open(arguments[DATABASE], &connection.db) != SQLITE_OK) fail("cannot open");
   const FjInput inputs[] = {load(&connection, arguments[LEFT_QUERY], columns[FJ_LEFT]),
                             load(&connection, arguments[RIGHT_QUERY], columns[FJ_RIGHT])};
-  const FjJoinPlan plan = {.match = match_of(arguments[SHAPE]),
-                           .rules = rules_of(arguments[KIND]),
+  const Shape *shape = shape_named(arguments[SHAPE]);
+  const FjJoinPlan plan = {.match = match_of(shape),
+                           .rules = rules_of(shape, arguments[KIND]),
+                           .list_column = FJ_NO_COLUMN,
                            .widths = {inputs[FJ_LEFT].width, inputs[FJ_RIGHT].width}};
   Stopwatch watch = {0};
   Totals totals;
