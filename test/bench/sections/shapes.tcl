@@ -181,11 +181,13 @@ proc grid_shape {name on columns rows place {left_place ""}} {
   lassign [filled_in [list ACROSS "($x_node % ($columns) + 0.6 * [fraction 3] - 0.3)" \
     UP "($x_node / ($columns) + 0.6 * [fraction 4] - 0.3)"] $left_place] a b
   lassign [filled_in [list ACROSS "($y_node % ($columns))" UP "($y_node / ($columns))"] $place] c d
+  # Of the rows that share a node, `near` keeps all and `nearest` the first.
+  set partners "SELECT node, w FROM y"
+  if {[string match nearest* $on]} {set partners "SELECT node, w, min(rowid) FROM y GROUP BY node"}
   join_shape best/$name [list on $on \
     tables [list N [list "a REAL" $a "b REAL" $b "node INT" $x_node] \
       "max(N / 10, $nodes)" [list "c REAL" $c "d REAL" $d "node INT" $y_node]] \
-    index "CREATE TABLE nodes(node INTEGER PRIMARY KEY, w, id);
-      INSERT INTO nodes SELECT node, w, min(rowid) FROM y GROUP BY node" \
+    index "CREATE TABLE nodes AS $partners; CREATE INDEX best ON nodes(node, w)" \
     plain "x CROSS JOIN nodes USING (node)"]
 }
 
