@@ -25,10 +25,7 @@ static Coordinates distance_coordinates(FjBinder *binder, const FjNode *operand,
   assert(own.count <= FJ_MOST_AXES);
   for (uint32_t i = 0; i < own.count; i++) {
     if (own.metric != FJ_METRIC_VALUE) own.nodes[i] = operand->children[i];
-    if (fj_check_expression(binder, own.nodes[i], text) && own.count > 1 &&
-        own.nodes[i]->is_row_value) {
-      fj_refuse(binder, "a coordinate in %s is several values; list each on its own", text);
-    }
+    fj_check_expression(binder, own.nodes[i], text);
   }
   return own;
 }

@@ -161,9 +161,12 @@ static void plain_near(const FjPrinter *printer, const FjCondition *condition) {
   if (condition->varying_tolerance) {
     fj_print(printer, "(SELECT iif(timed, gap * 1000000000 + nanos, gap)");
     fj_print_template(printer, condition, plain_from_gap);
-    fj_print_template(
-        printer, condition,
-        "\n      <= iif(typeof($X) = 'text', round(nullif($t, '') * 1e9), 0 + nullif($t, ''))");
+    /* A finite tolerance stops short of the distance to an infinite instant. */
+    fj_print_template(printer, condition,
+                      "\n      <= iif(typeof($X) = 'text', round(min(0 + nullif($t, ''), "
+                      "iif(0 + $t = 9e999, 9e999, ");
+    sqlite3_str_appendf(printer->text, "%lld)) * 1e9), ", (sqlite3_int64)FJ_LONGEST_TIME);
+    fj_print_template(printer, condition, "0 + nullif($t, ''))");
   } else {
     sqlite3_str_appendf(printer->text, "(SELECT iif(timed, (gap, nanos) <= (%lld, %d), ",
                         (sqlite3_int64)condition->duration.seconds,

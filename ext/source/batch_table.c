@@ -1,5 +1,6 @@
 #include "ext/source/batch_table.h"
 
+#include "ext/common/collation.h"
 #include "ext/common/eponymous.h"
 
 /* Each slot is offered under each affinity that makes a difference to a comparison. */
@@ -240,6 +241,16 @@ bool fj_batch_table_prepare(FjBatchTable *table, const FjBoundJoin *join, const 
 /* A parameter gets its affinity from a CAST, which must leave the value as it is. An untyped column
 ** differs from no affinity only in that a comparison with it turns no number into text: neither its
 ** own, nor one that a view or a virtual table has in a TEXT column. */
+/* Where a blob is read as text or a number, a column's is taken to be in the database's encoding, and
+** a parameter's in UTF-8. */
+static bool batch_table_binds_blobs(FjBatchTable *table) {
+  if (!table->knows_encoding) {
+    table->is_utf8 = fj_collation_named(table->call, "BINARY", FJ_LT) == FJ_COLLATE_BINARY;
+  }
+  table->knows_encoding = true;
+  return table->is_utf8;
+}
+
 bool fj_batch_table_bind(FjBatchTable *table, const FjBoundJoin *join) {
   static const FjTypeSet unchanged[SLOT_CLASSES] = {FJ_STRINGS, FJ_TEXT, FJ_NUMBERS};
   for (uint32_t s = 0; s < table->width; s++) {
@@ -254,6 +265,7 @@ bool fj_batch_table_bind(FjBatchTable *table, const FjBoundJoin *join) {
         !fj_is(value, unchanged[slot_class(field)] | FJ_NULL)) {
       return false;
     }
+    if (value.type == FJ_BLOB && !batch_table_binds_blobs(table)) return false;
     const int code = fj_bind_parameter(table->statement, slot_parameter(join, s), value);
     if (code != SQLITE_OK) return fj_call_fail(table->call, code, "on");
   }

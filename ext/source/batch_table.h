@@ -36,7 +36,8 @@ struct FjBatchTable {
   /* This side's columns are parameters, for batches that have only one of its rows. That spares
   ** SQLite fetching them, and it evaluates what depends on them alone once. */
   bool binds[2];
-  bool (*more)(void *state); /* if set, loads the next batch; false at the end */
+  bool knows_encoding, is_utf8; /* of the database */
+  bool (*more)(void *state);    /* if set, loads the next batch; false at the end */
   void *state;
   /* If set, a number for each row that never falls. SQLite then groups by `fjoin.mark` without a sort. */
   const FjCell *marks;

@@ -97,8 +97,7 @@ static bool pick_test_pending(FjPartnerFinder *finder, Pending *pending, FjPicks
   for (uint32_t k = 0; k < kept; k++) {
     const uint32_t i = pending->probe_rows[k] - finder->cursor->first;
     const uint32_t partner = pending->build_rows[k];
-    if (picks->counts[i] < picks->limit &&
-        (!picks->admits || picks->admits(picks->state, i, partner))) {
+    if (picks->counts[i] < picks->limit) {
       picks->rows[(size_t)i * picks->limit + picks->counts[i]++] = partner;
     }
   }
@@ -138,7 +137,7 @@ static void pick_in_rounds(FjPartnerFinder *finder, bool descending, FjPicks *pi
 
 void fj_partners_pick(FjPartnerFinder *finder, bool descending, FjPicks *picks) {
   FjIndexCursor *cursor = finder->cursor;
-  if (picks->admits || fj_index_filters(cursor->index)) {
+  if (fj_index_filters(cursor->index)) {
     pick_in_rounds(finder, descending, picks);
     return;
   }

@@ -41,9 +41,6 @@ FJ_INLINE int32_t fj_compare_scores(const FjProbeSpec *spec, FjValue a, FjValue 
 typedef struct FjPicks {
   uint32_t limit;
   uint32_t *rows; /* `limit` places for each probe row */
-  /* If set, a further test of a partner of the block's row i. */
-  bool (*admits)(const void *state, uint32_t i, uint32_t build_row);
-  const void *state;
   uint32_t counts[FJ_BLOCK];
 } FjPicks;
 

@@ -18,12 +18,9 @@ typedef struct Asof {
   FjBounds bounds; /* of the boxes' first dimension */
   FjColumn values; /* of the probe rows */
   FjPicks *picks;
-  /* Among huge integers mixed with reals, rounding can make distance disagree with order. A
-  ** candidate must then be tested against the row's `reach`, the least distance found so far. */
-  bool disorderly, strictly_nearer;
-  FjValue reach[FJ_BLOCK];
   bool backward[FJ_BLOCK]; /* the choice is at or below the probe value */
   bool last[FJ_BLOCK];     /* it is the last row with its value, as opposed to the first */
+  bool doubtful[FJ_BLOCK]; /* the searches cannot be trusted to have found the nearest */
   /* The boxes as the other terms made them. */
   uint32_t begin[FJ_BLOCK], end[FJ_BLOCK];
   int64_t low[FJ_BLOCK], high[FJ_BLOCK];
@@ -42,16 +39,14 @@ static FjValue asof_distance(const Asof *asof, uint32_t i, uint32_t build_row) {
                      fj_column_value(asof->dimension->column, build_row));
 }
 
-static bool asof_is_in_reach(const void *state, uint32_t i, uint32_t build_row) {
-  const Asof *asof = state;
-  return fj_holds(asof->strictly_nearer ? FJ_LT : FJ_LE,
-                  fj_compare(asof_distance(asof, i, build_row), asof->reach[i]));
+/* Whether row i's distances may be rounded. Integers that are too far apart have a real for a
+** distance too, but that makes no ties. */
+static bool asof_rounds(const Asof *asof, uint32_t i) {
+  return asof->values.types[i] == FJ_REAL || (asof->dimension->column->seen & FJ_REAL);
 }
 
 /* Finds each box's lowest or highest partners. The limit and the room for them must be set. */
 static void asof_search(Asof *asof, bool descending, FjPicks *found) {
-  found->admits = asof->disorderly ? asof_is_in_reach : NULL;
-  found->state = asof;
   fj_range_index_narrow(asof->ranges, asof->boxes);
   fj_partners_pick(asof->finder, descending, found);
 }
@@ -63,43 +58,27 @@ static void asof_search_side(Asof *asof, FjComparison comparison, FjPicks *found
 }
 
 /* Rounding can put smaller values at the same distance as the choice, and they win the tie. So
-** this searches upwards from that distance below each probe value, and adopts what it finds.
-** Returns whether it found anything. */
-static bool asof_search_reach(Asof *asof, bool strictly_nearer) {
+** this searches upwards from that distance below each probe value, and adopts what it finds. */
+static void asof_search_reach(Asof *asof) {
   FjPicks *picks = asof->picks;
-  const FjColumn *column = asof->dimension->column;
   bool any = false;
   for (uint32_t i = 0; i < asof->values.rows; i++) {
-    const FjValue distance = asof->reach[i] =
-        picks->counts[i] > 0 ? asof_distance(asof, i, picks->rows[i]) : fj_null();
-    /* Integers that are too far apart have a real for a distance, but still no ties. */
-    const bool rounded =
-        distance.type == FJ_REAL && (asof->values.types[i] == FJ_REAL || (column->seen & FJ_REAL));
-    const bool doubtful =
-        asof->disorderly ? distance.type != FJ_NULL : rounded && asof->backward[i];
+    const bool doubtful = picks->counts[i] > 0 && asof->backward[i] && asof_rounds(asof, i);
     asof_restore(asof, i, doubtful);
     if (!doubtful) continue;
     fj_dimension_near(asof->dimension, fj_column_value(&asof->values, i),
-                      asof->disorderly ? fj_generous(distance) : distance, FJ_BOTH_WAYS,
-                      asof->bounds, i);
-    any |= asof->disorderly ||
-           asof->bounds.low[i] < fj_dimension_code(asof->dimension, picks->rows[i]);
+                      asof_distance(asof, i, picks->rows[i]), FJ_BOTH_WAYS, asof->bounds, i);
+    any |= asof->bounds.low[i] < fj_dimension_code(asof->dimension, picks->rows[i]);
   }
-  if (!any) return false;
+  if (!any) return;
   uint32_t rows[FJ_BLOCK];
   FjPicks found = {1, .rows = rows};
-  asof->strictly_nearer = strictly_nearer;
   asof_search(asof, false, &found);
-  any = false;
   for (uint32_t i = 0; i < asof->values.rows; i++) {
-    if (found.counts[i] == 0 || (rows[i] == picks->rows[i] && !asof->disorderly)) continue;
+    if (found.counts[i] == 0 || rows[i] == picks->rows[i]) continue;
     picks->rows[i] = rows[i];
-    asof->backward[i] =
-        fj_compare(fj_column_value(column, rows[i]), fj_column_value(&asof->values, i)) <= 0;
     asof->last[i] = false;
-    any = true;
   }
-  return any;
 }
 
 static void asof_nearest(Asof *asof) {
@@ -118,16 +97,10 @@ static void asof_nearest(Asof *asof) {
     picks->counts[i] = 1;
     picks->rows[i] = rows[i];
   }
-  for (uint32_t i = 0; fj_dimension_is_mixed(asof->dimension) && i < asof->values.rows; i++) {
-    asof->disorderly |=
-        picks->counts[i] > 0 && !fj_distances_follow_order(fj_column_value(&asof->values, i),
-                                                           asof_distance(asof, i, picks->rows[i]));
-  }
-  while (asof->disorderly && asof_search_reach(asof, true)) continue;
-  asof_search_reach(asof, false);
+  asof_search_reach(asof);
 }
 
-/* Notes in `backward` the rows whose picks from below are not in the order that `nearest` wants,
+/* Notes as doubtful the rows whose picks from below are not in the order that `nearest` wants,
 ** because rounding has put two values at one distance, or a smaller value that is not among them. */
 static void asof_doubt_below(Asof *asof) {
   const FjPicks *below = asof->picks;
@@ -135,10 +108,9 @@ static void asof_doubt_below(Asof *asof) {
   bool any = false;
   for (uint32_t i = 0; i < asof->values.rows; i++) {
     const uint32_t *rows = below->rows + (size_t)i * below->limit, count = below->counts[i];
-    const bool rounded = asof->values.types[i] == FJ_REAL || (column->seen & FJ_REAL);
-    asof->backward[i] = false;
+    const bool rounded = asof_rounds(asof, i);
     for (uint32_t k = 1; rounded && k < count; k++) {
-      asof->backward[i] |=
+      asof->doubtful[i] |=
           fj_compare(asof_distance(asof, i, rows[k - 1]), asof_distance(asof, i, rows[k])) == 0 &&
           fj_compare(fj_column_value(column, rows[k - 1]), fj_column_value(column, rows[k])) != 0;
     }
@@ -156,11 +128,10 @@ static void asof_doubt_below(Asof *asof) {
   uint32_t rows[FJ_BLOCK];
   FjPicks smaller = {1, .rows = rows};
   asof_search(asof, true, &smaller);
-  for (uint32_t i = 0; i < asof->values.rows; i++) asof->backward[i] |= smaller.counts[i] > 0;
+  for (uint32_t i = 0; i < asof->values.rows; i++) asof->doubtful[i] |= smaller.counts[i] > 0;
 }
 
-/* Merges the k nearest on each side. Where rounding leaves that in doubt, it compares every partner
-** that is as near as those. */
+/* Merges the k nearest on each side. */
 static void asof_several_nearest(Asof *asof) {
   FjPicks *picks = asof->picks;
   FjPicks above = {picks->limit,
@@ -169,19 +140,26 @@ static void asof_several_nearest(Asof *asof) {
   asof_doubt_below(asof);
   asof_search_side(asof, FJ_GT, &above);
   fj_selector_merge(asof->finder, picks, &above);
+}
+
+/* For the doubtful rows, compares every partner that is as near as their picks. So it does among huge
+** integers mixed with reals, where rounding can make distance disagree with order. */
+static void asof_settle_doubts(Asof *asof) {
+  FjPicks *picks = asof->picks;
   const bool mixed = fj_dimension_is_mixed(asof->dimension);
+  if (!mixed && picks->limit == 1) return;
   bool any = false;
   for (uint32_t i = 0; i < asof->values.rows; i++) {
     const FjValue centre = fj_column_value(&asof->values, i);
     FjValue reach = fj_null();
-    for (uint32_t k = 0; (mixed || asof->backward[i]) && k < picks->counts[i]; k++) {
+    for (uint32_t k = 0; (mixed || asof->doubtful[i]) && k < picks->counts[i]; k++) {
       const FjValue distance = asof_distance(asof, i, picks->rows[(size_t)i * picks->limit + k]);
       if (fj_compare(distance, reach) > 0) reach = distance;
     }
     const bool disorderly =
         mixed && reach.type != FJ_NULL && !fj_distances_follow_order(centre, reach);
-    asof_restore(asof, i, asof->backward[i] || disorderly);
-    if (!asof->backward[i] && !disorderly) continue;
+    asof_restore(asof, i, asof->doubtful[i] || disorderly);
+    if (!asof->doubtful[i] && !disorderly) continue;
     fj_dimension_near(asof->dimension, centre, disorderly ? fj_generous(reach) : reach,
                       FJ_BOTH_WAYS, asof->bounds, i);
     any = true;
@@ -237,7 +215,7 @@ void fj_partners_pick_asof(FjPartnerFinder *finder, FjPicks *picks) {
   asof.values = fj_column_slice(&cursor->base.probe->columns[term->columns[spec->side]],
                                 cursor->base.first, count);
   asof.picks = picks;
-  asof.disorderly = false;
+  memset(asof.doubtful, 0, sizeof asof.doubtful);
   memcpy(asof.begin, asof.boxes->begin, count * sizeof *asof.begin);
   memcpy(asof.end, asof.boxes->end, count * sizeof *asof.end);
   memcpy(asof.low, asof.bounds.low, count * sizeof *asof.low);
@@ -249,7 +227,9 @@ void fj_partners_pick_asof(FjPartnerFinder *finder, FjPicks *picks) {
     asof_search(&asof, backward, picks);
     for (uint32_t i = 0; i < count; i++) asof.backward[i] = asof.last[i] = backward;
   }
-  if (picks->limit > 1) return;
-  asof_break_ties(&asof, true);
-  asof_break_ties(&asof, false);
+  if (picks->limit == 1) {
+    asof_break_ties(&asof, true);
+    asof_break_ties(&asof, false);
+  }
+  if (term->kind == FJ_TERM_NEAREST) asof_settle_doubts(&asof);
 }

@@ -82,8 +82,14 @@ FJ_INLINE Contender selector_contender(const FjSelector *selector, uint32_t row)
   return (Contender){fj_pair_distance(asof, &pair, 0), row};
 }
 
-/* Of two values at one distance the smaller wins. But integers can tie on one side only because their
-** distance has been rounded, and then the one that is truly nearer wins. */
+/* Of two values at one distance the smaller wins. The exception is a negative integer too far below
+** for an exact distance, which comes after the others, and after those of its kind that are nearer. */
+static bool selector_overflows(FjValue centre, FjValue value) {
+  int64_t gap = 0;
+  return (centre.type | value.type) == FJ_INTEGER && value.integer < 0 &&
+         __builtin_sub_overflow(centre.integer, value.integer, &gap);
+}
+
 static bool selector_tie_before(const FjSelector *selector, uint32_t a, uint32_t b) {
   const FjTerm *asof = selector->asof;
   bool later = selector->spec->mode == FJ_PROBE_LAST || selector->spec->ties == FJ_TIES_LAST;
@@ -92,9 +98,10 @@ static bool selector_tie_before(const FjSelector *selector, uint32_t a, uint32_t
     const FjValue first = selector_operand(selector, FJ_RIGHT, a);
     const FjValue second = selector_operand(selector, FJ_RIGHT, b);
     const int32_t order = fj_compare(first, second);
-    const bool rounded = (centre.type | first.type | second.type) == FJ_INTEGER &&
-                         FJ_MAX(first.integer, second.integer) < centre.integer;
-    if (order != 0) return rounded ? order > 0 : order < 0;
+    const bool overflows[] = {selector_overflows(centre, first),
+                              selector_overflows(centre, second)};
+    if (overflows[0] != overflows[1]) return overflows[1];
+    if (order != 0) return overflows[0] ? order > 0 : order < 0;
     later |= selector->spec->ties != FJ_TIES_FIRST && fj_compare(first, centre) <= 0;
   }
   return later ? a > b : a < b;

@@ -103,21 +103,20 @@ static void box_free(FjIndex *base) {
   fj_free(base->context, index->terms);
 }
 
-/* Where rounding is in doubt, a choice of the k nearest values lists the rows around them. */
+/* Where rounding is in doubt, a choice of the nearest values lists the rows around them. */
 static bool box_may_list_nearest(const FjBoxIndex *index) {
   const FjTerm *asof = fj_spec_asof(&index->base.spec);
   return asof && asof->kind == FJ_TERM_NEAREST && asof->metric == FJ_METRIC_VALUE &&
-         index->base.picks_several;
+         (index->base.picks_several || fj_dimension_is_mixed(index->dimensions));
 }
 
 /* Room for any one search's rows, with some spare. The scratch space has a list of that many rows,
 ** and then either a second list to sort them into or as many items to rank them in. */
 static size_t box_list_size(const FjBoxIndex *index) {
   const FjProbeSpec *spec = &index->base.spec;
-  const bool whole_groups =
-      fj_index_filters(&index->base) || fj_spec_scores_pairs(spec) || box_may_list_nearest(index) ||
-      (spec->mode == FJ_PROBE_ALL && !fj_index_folds(&index->base)) ||
-      (index->ranges.search == FJ_SEARCH_BY_VALUE && fj_dimension_is_mixed(index->dimensions));
+  const bool whole_groups = fj_index_filters(&index->base) || fj_spec_scores_pairs(spec) ||
+                            box_may_list_nearest(index) ||
+                            (spec->mode == FJ_PROBE_ALL && !fj_index_folds(&index->base));
   return (size_t)(whole_groups ? index->base.groups.largest : spec->limit) + FJ_BLOCK;
 }
 
