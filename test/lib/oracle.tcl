@@ -4,6 +4,8 @@
 # A pair is a list of two positions, left and right, and a row of the result is a pair in which
 # either may be "". The procedures share the join and its sources as variables of the namespace.
 
+source [file dirname [info script]]/shape_oracle.tcl
+
 namespace eval oracle {
   # Joins with more candidate pairs take Tcl too long.
   variable most_pairs 12000
@@ -78,7 +80,9 @@ proc oracle::reads_values {condition} {
 proc oracle::predicates {} {
   set predicates [lmap condition [conditions plain closest] {
     if {[reads_values $condition]} continue
-    regsub {^closest} [dict get $condition text] ""
+    set text [dict get $condition text]
+    if {[dict exists $condition count]} {regsub {, \d+\)$} $text ) text}
+    regsub {^closest} $text ""
   }]
   foreach condition [conditions compare] {
     foreach comparison [dict get $condition comparisons] {
@@ -160,6 +164,12 @@ proc oracle::comparable {number} {
   expr {abs($number) > 1e18 && abs($number) < Inf ? entier($number) : $number}
 }
 
+# A distance as .distance has it.
+proc oracle::reported {kind distance} {
+  if {$kind ne "number"} {return [times::seconds $distance]}
+  expr {$distance >= 2 ** 63 ? double($distance) : $distance}
+}
+
 # Each of the condition's limits is {direction side tolerance}, where the direction is 1 if it limits
 # only right values above the left, -1 only those below, and 0 both.
 proc oracle::keep_near {condition pairs} {
@@ -168,7 +178,7 @@ proc oracle::keep_near {condition pairs} {
     set tolerances [by_position $side $sql]
     set pairs [lmap {pair kind a b} [measured_pairs $condition $pairs] {
       set tolerance [string map {9e999 Inf} [dict get $tolerances [lindex $pair [expr {$side eq "y"}]]]]
-      if {$tolerance eq "NULL" || $kind eq "string"} continue
+      if {$tolerance eq "NULL" || $tolerance < 0 || $kind eq "string"} continue
       if {$kind ne "number" && $tolerance < Inf} {
         set tolerance [expr {round(min($tolerance, 1e12) * 1e9)}]
       }
@@ -180,7 +190,7 @@ proc oracle::keep_near {condition pairs} {
   return $pairs
 }
 
-# As-of
+# The best partners
 
 # The affinity and the collation of a comparison, by sections 4.2 and 7.1 of SQLite's "Datatypes".
 proc oracle::comparison_type {operands} {
@@ -211,7 +221,8 @@ proc oracle::ranks {condition} {
   }
 }
 
-# These two give each pair a score, of which the least wins, and the tie that is kept by default.
+# Each score_KIND gives {pair score tie} for the pairs that qualify. A score is a list of numbers,
+# of which the least wins, and `tie` says whether the first or the last of equals comes first.
 proc oracle::score_closest {condition pairs} {
   lassign [ranks $condition] left_ranks right_ranks
   set operator [dict get $condition operator]
@@ -228,37 +239,81 @@ proc oracle::score_closest {condition pairs} {
     }
     set b [comparable $b]
     if {$reads && ![tcl::mathop::$operator [comparable $a] $b]} continue
-    expr {[string match >* $operator] ? [list $pair 0 [expr {-$b}] last] : [list $pair 0 $b first]}
+    expr {[string match >* $operator] ? [list $pair [expr {-$b}] last] : [list $pair $b first]}
   }
 }
 
+# Integers too far below to subtract can round to one distance, and then the larger is nearer.
 proc oracle::score_nearest {condition pairs} {
   lmap {pair kind a b} [measured_pairs $condition $pairs] {
     if {$kind eq "string"} continue
-    list $pair [comparable [distance $a $b]] [comparable $b] \
+    set distance [distance $a $b]
+    set overflow 0
+    if {$kind eq "number"} {
+      if {[string is entier $distance] && $distance >= 2 ** 63 && $b < 0} {set overflow [expr {-$b}]}
+      set distance [reported $kind $distance]
+    }
+    list $pair [list [comparable $distance] $overflow [comparable $b]] \
       [expr {[comparable $b] <= [comparable $a] ? "last" : "first"}]
   }
 }
 
-proc oracle::keep_asof {condition pairs} {
-  set best {}
-  foreach scored [score_[dict get $condition kind] $condition [in_order $pairs 0]] {
-    lassign $scored pair major minor tie
-    set left [lindex $pair 0]
-    if {[dict exists $best $left]} {
-      lassign [dict get $best $left] best_major best_minor - winners
-      if {$major > $best_major || $major == $best_major && $minor > $best_minor} continue
-      if {$major == $best_major && $minor == $best_minor} {
-        dict set best $left [list $major $minor $tie [lappend winners $pair]]
-        continue
-      }
-    }
-    dict set best $left [list $major $minor $tie [list $pair]]
-  }
-  concat {*}[lmap entry [dict values $best] {
-    choose [lindex $entry 3] [option mult.x [lindex $entry 2]]
+# The value of an expression for every pair of rows, as a literal.
+proc oracle::by_pair {expression} {
+  variable db; variable position
+  set rows [exact_query $db "SELECT [id x], [id y], $expression FROM [from x] CROSS JOIN [from y]"]
+  concat {*}[lmap row [lrange $rows 1 end] {
+    lassign $row left right value
+    list [list [dict get $position(x) $left] [dict get $position(y) $right]] $value
   }]
 }
+
+proc oracle::score_expression {condition pairs} {
+  dict with condition {}
+  set places [by_pair "iif(($expression) NOTNULL, dense_rank() OVER (ORDER BY $expression $direction), NULL)"]
+  lmap pair $pairs {
+    if {[dict get $places $pair] eq "NULL"} continue
+    list $pair [dict get $places $pair] first
+  }
+}
+
+proc oracle::compare_scored {one other} {
+  foreach a [lindex $one 1] b [lindex $other 1] {
+    if {$a != $b} {return [expr {$a < $b ? -1 : 1}]}
+  }
+  return 0
+}
+
+# Sets `places` to the .rank of each pair that is kept.
+proc oracle::keep_best {condition pairs} {
+  variable places {}
+  set groups {}
+  foreach scored [score_[dict get $condition kind] $condition [in_order $pairs 0]] {
+    dict lappend groups [lindex $scored 0 0] $scored
+  }
+  set count [expr {[dict exists $condition count] ? [dict get $condition count] : 1}]
+  foreach group [dict values $groups] {
+    set ties {}
+    foreach scored [lsort -command compare_scored $group] {
+      if {$ties eq "" || [compare_scored $scored [lindex $ties end 0]]} {lappend ties {}}
+      lset ties end end+1 $scored
+    }
+    if {[option mult.x] eq "all"} {
+      foreach scored [lindex $ties 0] {dict set places [lindex $scored 0] 1}
+      continue
+    }
+    set ranked [concat {*}[lmap tie $ties {
+      expr {[option mult.x [lindex $tie 0 2]] eq "last" ? [lreverse $tie] : $tie}
+    }]]
+    set place 0
+    foreach scored [lrange $ranked 0 [expr {min($count, [llength $ranked]) - 1}]] {
+      dict set places [lindex $scored 0] [incr place]
+    }
+  }
+  dict keys $places
+}
+
+proc oracle::best_conditions {} {conditions closest nearest expression nearest_shape}
 
 # Rows. A side is 0 or 1 here.
 
@@ -298,7 +353,8 @@ proc oracle::driver {} {
 proc oracle::pairs {} {
   set pairs [candidates]
   foreach condition [conditions near] {set pairs [keep_near $condition $pairs]}
-  foreach condition [conditions closest nearest] {set pairs [keep_asof $condition $pairs]}
+  foreach condition [conditions near_shape] {set pairs [keep_near_shape $condition $pairs]}
+  foreach condition [best_conditions] {set pairs [keep_best $condition $pairs]}
   apply_mult [apply_mult $pairs [driver]] [expr {![driver]}]
 }
 
@@ -355,7 +411,7 @@ proc oracle::breaks_a_promise {summary} {
 proc oracle::merged_keys {} {
   set uses {}
   set equalities {}
-  foreach condition [conditions compare plain near closest nearest] {
+  foreach condition [concat [conditions compare plain near near_shape] [best_conditions]] {
     set parts [list [dict get $condition text]]
     if {[dict exists $condition comparisons]} {set parts [dict get $condition comparisons]}
     foreach part $parts {
@@ -396,13 +452,19 @@ proc oracle::layout {} {
 
 # The .distance of each pair that has one, as a literal.
 proc oracle::distances {condition pairs} {
+  switch [dict get $condition kind] {
+    expression {return [by_pair [dict get $condition expression]]}
+    near_shape - nearest_shape {return [string map {Inf 9e999} [shape_distances $condition $pairs]]}
+  }
   concat {*}[lmap {pair kind a b} [measured_pairs $condition $pairs] {
     if {$kind eq "string"} continue
-    set distance [distance $a $b]
-    if {$kind ne "number"} {set distance [times::seconds $distance]}
-    if {$distance >= 2 ** 63} {set distance [expr {double($distance)}]}
-    list $pair [string map {Inf 9e999} $distance]
+    list $pair [string map {Inf 9e999} [reported $kind [distance $a $b]]]
   }]
+}
+
+proc oracle::place {pair} {
+  variable places
+  expr {"" in $pair ? "NULL" : [dict get $places $pair]}
 }
 
 proc oracle::table {result pairs} {
@@ -414,9 +476,10 @@ proc oracle::table {result pairs} {
   if {$indicate} {set names [linsert $names 0 .join]}
   if {$distance} {
     lappend names .distance
-    set distances [distances [lindex [concat [conditions closest nearest] [conditions near]] 0] \
-      $pairs]
+    set distances [distances [lindex [concat [best_conditions] [conditions near near_shape]] 0] $pairs]
   }
+  set rank [option rank false]
+  if {$rank} {lappend names .rank}
   list $names {*}[lmap pair $result {
     lassign $pair left right
     set row {}
@@ -435,6 +498,7 @@ proc oracle::table {result pairs} {
       if {![dict exists $distances $pair]} {dict set distances $pair NULL}
       lappend row [dict get $distances $pair]
     }
+    if {$rank} {lappend row [place $pair]}
     set row
   }]
 }
@@ -456,6 +520,7 @@ proc oracle::rowids {result} {
 #   table     as table_form gives it
 #   result    the same rows, as pairs of positions
 #   rowids    see above
+#   ranks     the .rank of each row, if the join has that column
 #   summary   the counts of fjoin_summary
 #   invalid   whether `validate` or `require` must fail
 #   excuses   words of errors that the data permits, since a join need not look at every value
@@ -473,6 +538,10 @@ proc oracle::solve {connection join} {
   }
   set result [result_pairs $pairs]
   set summary [dict replace [summary $pairs] result_rows [llength $result]]
-  dict create table [table $result $pairs] result $result rowids [rowids $result] \
-    summary $summary invalid [breaks_a_promise $summary] excuses [lsort -unique $excuses]
+  set answer [dict create table [table $result $pairs] result $result rowids [rowids $result] \
+    summary $summary invalid [breaks_a_promise $summary] excuses [lsort -unique $excuses]]
+  if {[best_conditions] ne "" && [returned_side] eq ""} {
+    dict set answer ranks [lmap pair $result {place $pair}]
+  }
+  return $answer
 }

@@ -76,7 +76,8 @@ proc draw_instant {spread origins} {
     - [below 2] * 3600000000000}
 }
 
-# An SQL expression for one value. `spread` is roughly how many different ones there are.
+# An SQL expression for one value. `spread` is roughly how many different ones there are. A domain
+# that another file adds has a procedure draw_DOMAIN.
 proc draw_value {domain spread} {
   switch $domain {
     dense {expr {[below $spread] - 2}}
@@ -122,6 +123,7 @@ proc draw_value {domain spread} {
         9 {draw_value [pick {numbers numbers numerals edge_words blobs}] $spread}
       }
     }
+    default {draw_$domain $spread}
   }
 }
 
