@@ -38,6 +38,9 @@ set sample_joins {
   collated    {l r {x.day < CASE WHEN serial % 3 THEN y.day ELSE 'NA' END COLLATE ISO8601} semi}
   theta       {l r {abs(t - lo) < 0.6} left}
   sql_theta   {l r {lower(x.name) = y.name, instr(x.day, y.serial)} anti}
+  score       {l r {name, largest(y.day || x.id, 2)} {rank, distance}}
+  place       {l r {nearest(geo(t, x.id * 20), geo(lo, y.id * 20), 2)} {left, rank}}
+  alternative {l r {x.id IN (y.id, serial)} left}
   nested      {{SELECT id, t FROM pairs} v id {}}
 }
 
