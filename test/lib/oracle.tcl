@@ -454,7 +454,11 @@ proc oracle::layout {} {
 proc oracle::distances {condition pairs} {
   switch [dict get $condition kind] {
     expression {return [by_pair [dict get $condition expression]]}
-    near_shape - nearest_shape {return [string map {Inf 9e999} [shape_distances $condition $pairs]]}
+    near_shape - nearest_shape {
+      return [concat {*}[lmap {pair kind distance} [shape_distances $condition $pairs] {
+        list $pair [string map {Inf 9e999} [reported $kind $distance]]
+      }]]
+    }
   }
   concat {*}[lmap {pair kind a b} [measured_pairs $condition $pairs] {
     if {$kind eq "string"} continue

@@ -26,10 +26,12 @@ proc oracle::shapes {condition} {
   }]
 }
 
-# How far `high` is above `low`, or 0.
+# How far `high` is above `low`, or 0. Between times it is in nanoseconds.
 proc oracle::excess {kind low high} {
-  if {[comparable $high] > [comparable $low]} {return [reported $kind [distance $low $high]]}
-  expr {$kind eq "number" && [string is entier $low] && [string is entier $high] ? 0 : 0.0}
+  if {[comparable $high] > [comparable $low]} {
+    return [expr {$kind eq "number" ? [reported $kind [distance $low $high]] : $high - $low}]
+  }
+  expr {[string is entier $low] && [string is entier $high] ? 0 : 0.0}
 }
 
 proc oracle::span_distance {kind left right} {
@@ -62,23 +64,24 @@ proc oracle::geo_distance {kind left right} {
   expr {12742017.6 * asin(sqrt(min(1.0, $a * $a + $cosines * ($b * $b))))}
 }
 
-# The distance of each pair that has one.
+# For each pair that has a distance: the pair, the kind and the distance.
 proc oracle::shape_distances {condition pairs} {
   lassign [shapes $condition] kind lefts rights
   concat {*}[lmap pair $pairs {
     lassign $pair left right
     if {![dict exists $lefts $left] || ![dict exists $rights $right]} continue
-    list $pair [[dict get $condition shape]_distance $kind [dict get $lefts $left] [dict get $rights $right]]
+    set distance [[dict get $condition shape]_distance $kind [dict get $lefts $left] [dict get $rights $right]]
+    list $pair $kind $distance
   }]
 }
 
 proc oracle::score_nearest_shape {condition pairs} {
-  lmap {pair distance} [shape_distances $condition $pairs] {list $pair [comparable $distance] first}
+  lmap {pair kind distance} [shape_distances $condition $pairs] {list $pair [comparable $distance] first}
 }
 
 # The limits are as for keep_near. Between spans each is a limit on one pair of ends.
 proc oracle::keep_near_shape {condition pairs} {
-  set distances [shape_distances $condition $pairs]
+  set distances [concat {*}[lmap {pair kind distance} [shape_distances $condition $pairs] {list $pair $distance}]]
   set pairs [dict keys $distances]
   foreach limit [dict get $condition limits] {
     lassign $limit direction side sql
