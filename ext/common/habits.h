@@ -20,6 +20,8 @@
 **   exec/host_aggregates.c
 **                      Groups come out in the order in which a virtual table gives them
 **                      (aggregates.test). If they do not, the join fails.
+**   plan/compile.c     Of an integer and the real that equals it, min() gives the later and max() the
+**                      earlier.
 **   plan/offer.c       SQLite reads no column that the text neither names nor covers with a star
 **                      (wide_tables.test). If it does, the cursor fails.
 **   plan/offer.c       An IN is offered to xBestIndex as an equality, a part of a row value as a

@@ -52,6 +52,8 @@ static FjValue apply(const FjStep *step, FjValue a, FjValue b) {
   switch (step->operation) {
   case FJ_OP_AND: return truth(true);
   case FJ_OP_OR: return truth(false);
+  case FJ_OP_MIN: return fj_compare(a, b) >= 0 ? b : a;
+  case FJ_OP_MAX: return fj_compare(b, a) > 0 ? b : a;
   case FJ_OP_NOT: return truth(is_false(a));
   case FJ_OP_COMPARE: return truth(fj_holds(step->comparison, fj_compare(a, b)));
   case FJ_OP_ABS:
@@ -98,7 +100,7 @@ static void add_expression(FjProgram *program, uint32_t depth) {
   static const FjOperation operations[] = {
       FJ_OP_ABS,      FJ_OP_NOT,      FJ_OP_ADD,    FJ_OP_ADD,       FJ_OP_SUBTRACT,
       FJ_OP_MULTIPLY, FJ_OP_MULTIPLY, FJ_OP_DIVIDE, FJ_OP_REMAINDER, FJ_OP_COMPARE,
-      FJ_OP_IS,       FJ_OP_AND,      FJ_OP_OR};
+      FJ_OP_IS,       FJ_OP_AND,      FJ_OP_OR,     FJ_OP_MIN,       FJ_OP_MAX};
   if (depth > 0) {
     const FjOperation operation = UNIT_PICK(operations);
     add_expression(program, depth - 1);
