@@ -39,7 +39,7 @@ set sample_joins {
   theta       {l r {abs(t - lo) < 0.6} left}
   sql_theta   {l r {lower(x.name) = y.name, instr(x.day, y.serial)} anti}
   score       {l r {name, largest(y.day || x.id, 2)} {rank, distance}}
-  place       {l r {nearest(geo(t, x.id * 20), geo(lo, y.id * 20), 2)} {left, rank}}
+  place       {l r {nearest(geo(t % 90, x.id * 20), geo(lo % 90, y.id * 20), 2)} {left, rank}}
   alternative {l r {x.id IN (y.id, serial)} left}
   nested      {{SELECT id, t FROM pairs} v id {}}
 }
