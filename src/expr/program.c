@@ -297,8 +297,8 @@ FJ_INLINE void map_reals(const FjStep *step, Extent extent, const FjCell *restri
   case FJ_OP_SUBTRACT: VECTOR_MAP(double, real, real, x - y) break;
   case FJ_OP_MULTIPLY: VECTOR_MAP(double, real, real, x *y) break;
   case FJ_OP_DIVIDE: VECTOR_MAP(double, real, real, x / (y == 0 ? NAN : y)) break;
-  case FJ_OP_MIN: VECTOR_MAP(double, real, real, (x < y) | (x != x) ? x : y) break;
-  case FJ_OP_MAX: VECTOR_MAP(double, real, real, (x < y) | (y != y) ? y : x) break;
+  case FJ_OP_MIN: VECTOR_MAP(double, real, real, ((x < y) | isnan(x)) ? x : y) break;
+  case FJ_OP_MAX: VECTOR_MAP(double, real, real, ((x < y) | isnan(y)) ? y : x) break;
   default: VECTOR_COMPARE(double, real, (int64_t)isunordered(x, y))
   }
 }
