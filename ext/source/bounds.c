@@ -36,6 +36,7 @@ static FjValue bound_of_instant(bool upper, FjValue centre, FjValue duration, Fj
 
 bool fj_derive_bounds(FjContext *context, const FjBound *bound, const FjColumn *columns,
                       uint32_t rows, FjColumn *to) {
+  assert(!bound->reaches || bound->count == 2);
   FjColumn addends[FJ_MOST_ADDENDS] = {0};
   for (uint32_t a = 0; a < bound->count; a++) {
     const FjColumn *column = &columns[bound->columns[a]];

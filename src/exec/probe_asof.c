@@ -220,14 +220,15 @@ void fj_partners_pick_asof(FjPartnerFinder *finder, FjPicks *picks) {
   memcpy(asof.end, asof.boxes->end, count * sizeof *asof.end);
   memcpy(asof.low, asof.bounds.low, count * sizeof *asof.low);
   memcpy(asof.high, asof.bounds.high, count * sizeof *asof.high);
+  const bool several = picks->limit > 1;
   if (term->kind == FJ_TERM_NEAREST) {
-    (picks->limit > 1 ? asof_several_nearest : asof_nearest)(&asof);
+    (several ? asof_several_nearest : asof_nearest)(&asof);
   } else {
     const bool backward = fj_is_upper_bound(fj_term_comparison(term, index->base.side));
     asof_search(&asof, backward, picks);
     for (uint32_t i = 0; i < count; i++) asof.backward[i] = asof.last[i] = backward;
   }
-  if (picks->limit == 1) {
+  if (!several) {
     asof_break_ties(&asof, true);
     asof_break_ties(&asof, false);
   }

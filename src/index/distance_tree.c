@@ -27,7 +27,7 @@ typedef struct TreeLevel {
 typedef struct NearestSearch {
   const FjDistanceTree *tree;
   const FjBoxes *boxes;
-  uint32_t box;
+  uint32_t box, origin;
   FjCoordinates probe;
   double low[FJ_MOST_AXES], high[FJ_MOST_AXES];
   double slack;
@@ -170,6 +170,18 @@ static void tree_boxes_task(void *job, uint32_t first, uint32_t end) {
   }
 }
 
+static void tree_reach_task(void *job, uint32_t first, uint32_t end) {
+  const FjDistanceTree *tree = job;
+  const uint32_t *starts = tree->index->groups.starts;
+  for (uint32_t g = first; g < end; g++) {
+    double most = -INFINITY;
+    for (uint32_t i = starts[g]; i < starts[g + 1]; i++) {
+      if (i % FJ_FANOUT == 0) tree->reach[i / FJ_FANOUT] = most;
+      most = FJ_MAX(most, *tree_side(tree, 1, 0, i, 0, true));
+    }
+  }
+}
+
 bool fj_distance_tree_build(FjDistanceTree *tree, const FjIndex *index, const FjRangeIndex *ranges,
                             const FjColumn *axes) {
   FjContext *context = index->context;
@@ -196,7 +208,10 @@ bool fj_distance_tree_build(FjDistanceTree *tree, const FjIndex *index, const Fj
     }
     nodes = nodes > FJ_FANOUT ? fj_range_index_nodes(ranges, level + 1) : 0;
   }
-  return fj_ok(context);
+  if (tree->axes > 1 || ranges->sorted == 0) return fj_ok(context);
+  fj_count_path(context, FJ_PATH_SORTED_SPANS);
+  tree->reach = fj_alloc(context, fj_range_index_nodes(ranges, 1), sizeof *tree->reach);
+  return fj_parallel_rows(context, index->groups.group_limit, 1, tree_reach_task, tree);
 }
 
 void fj_distance_tree_free(const FjContext *context, FjDistanceTree *tree) {
@@ -205,6 +220,7 @@ void fj_distance_tree_free(const FjContext *context, FjDistanceTree *tree) {
     fj_free(context, tree->shared[level]);
     fj_free(context, tree->live[level]);
   }
+  fj_free(context, tree->reach);
 }
 
 static FjValue search_distance(const NearestSearch *search, uint32_t mirrored_row) {
@@ -275,7 +291,17 @@ FJ_INLINE int64_t search_visit_at(uint32_t axes, double estimate) {
   return (FjCell){.real = axes > 1 ? estimate * estimate : estimate}.integer;
 }
 
-FJ_INLINE void search_offer(NearestSearch *search, uint32_t axes, int64_t visit, uint32_t row) {
+/* Whether the span at this place overlaps the probe's by more than any rounding. */
+FJ_INLINE bool search_surely_meets(const NearestSearch *search, uint32_t node) {
+  return *tree_side(search->tree, 1, 0, node, 0,
+                    false)<search->high[0] -
+                           search->slack && * tree_side(search->tree, 1, 0, node, 0, true)>
+              search->low[0] +
+         search->slack;
+}
+
+FJ_INLINE void search_offer(NearestSearch *search, uint32_t axes, int64_t visit, uint32_t node) {
+  const uint32_t row = search->tree->ranges->rows[node];
   const double bound = visit < POSITION_VISITS ? 0 : (FjCell){visit & ~SIBLING}.real;
   const double estimate = axes > 1 ? sqrt(bound) : bound;
   const FjItem item = {(FjCell){.real = FJ_MIN(estimate, LARGEST_ESTIMATE)}.integer,
@@ -293,21 +319,22 @@ FJ_INLINE void search_offer(NearestSearch *search, uint32_t axes, int64_t visit,
   search->furthest = search_visit_at(axes, margin < LARGEST_ESTIMATE ? margin : INFINITY) | SIBLING;
   search->doubtful = surely_nearer > 0 ? search_visit_at(axes, surely_nearer) : 0;
   if (axes == 1 && worst == 0 &&
-      fj_compare(search_distance(search, search->best->row), fj_integer(0)) == 0) {
+      ((search->best->row == item.row && search_surely_meets(search, node)) ||
+       fj_compare(search_distance(search, search->best->row), fj_integer(0)) == 0)) {
     search->furthest = (int64_t)search->best->row << FJ_FANOUT_BITS;
   }
 }
 
 /* Sets the visits of the 16 siblings from `first`. A gap between equal infinities is NaN, which the
 ** comparisons turn into 0. */
-FJ_INLINE void search_estimate(const NearestSearch *search, uint32_t axes, uint32_t level,
-                               uint32_t first, int64_t *restrict visits) {
+FJ_INLINE void search_estimate(const NearestSearch *search, uint32_t axes, FjStretch stretch,
+                               uint32_t level, uint32_t first, int64_t *restrict visits) {
   const FjDistanceTree *tree = search->tree;
-  const uint64_t open = fj_range_index_siblings(search->boxes, search->box, level, first, false) &
-                        tree->live[level][first / FJ_FANOUT] &
-                        (tree->bounded ? fj_range_index_test(tree->ranges, search->boxes,
-                                                             search->box, level, first, false)
-                                       : UINT32_MAX);
+  const uint64_t open =
+      fj_range_index_siblings(stretch, level, first, false) & tree->live[level][first / FJ_FANOUT] &
+      (tree->bounded
+           ? fj_range_index_test(tree->ranges, search->boxes, search->box, level, first, false)
+           : UINT32_MAX);
   const double *lows = tree_side(tree, axes, level, first, 0, false);
   const double *highs = tree_side(tree, axes, level, first, 0, true);
   const size_t stride = (size_t)(tree_side(tree, axes, level, first, 1, false) - lows);
@@ -338,14 +365,14 @@ FJ_INLINE uint64_t search_next_visit(const int64_t *visits, uint64_t from) {
   return least + from;
 }
 
-FJ_INLINE void search_walk(NearestSearch *search, uint32_t axes) {
+FJ_INLINE void search_walk(NearestSearch *search, uint32_t axes, FjStretch stretch) {
   int64_t visits[FJ_BOX_LEVELS][FJ_FANOUT];
   uint64_t next[FJ_BOX_LEVELS];
   uint32_t firsts[FJ_BOX_LEVELS];
   uint32_t first = 0;
-  const uint32_t top = fj_range_index_top(search->boxes, search->box, &first);
+  const uint32_t top = fj_range_index_top(stretch, &first);
   for (uint32_t level = top; level <= top; level--) {
-    search_estimate(search, axes, level, firsts[level] = first, visits[level]);
+    search_estimate(search, axes, stretch, level, firsts[level] = first, visits[level]);
     next[level] = 0;
     while (true) {
       const int64_t visit = (int64_t)search_next_visit(visits[level], next[level]);
@@ -356,7 +383,7 @@ FJ_INLINE void search_walk(NearestSearch *search, uint32_t axes) {
       next[level] = (uint64_t)visit + 1;
       const uint32_t node = firsts[level] + (((uint32_t)visit ^ search->mirror) & SIBLING);
       if (level == 0) {
-        search_offer(search, axes, visit, search->tree->ranges->rows[node]);
+        search_offer(search, axes, visit, node);
       } else if (visit < search->doubtful || !search_cannot_improve(search, level, node)) {
         first = node * FJ_FANOUT;
         break;
@@ -365,11 +392,34 @@ FJ_INLINE void search_walk(NearestSearch *search, uint32_t axes) {
   }
 }
 
+/* Walks the 16 rows round the origin, and then those before and after them that may be as near. */
+FJ_INLINE void search_walk_spans(NearestSearch *search, FjStretch all) {
+  const FjDistanceTree *tree = search->tree;
+  FjStretch stretches[3] = {all, {0, 0}, {0, 0}};
+  double gaps[3] = {0};
+  if (tree->reach) {
+    const uint32_t first = search->origin & ~(uint32_t)(FJ_FANOUT - 1), next = first + FJ_FANOUT;
+    stretches[0] = (FjStretch){FJ_MAX(all.begin, first), FJ_MIN(all.end, next)};
+    stretches[1] = (FjStretch){all.begin, first};
+    stretches[2] = (FjStretch){next, all.end};
+    gaps[1] = search->low[0] - tree->reach[first / FJ_FANOUT];
+    if (next < all.end) gaps[2] = *tree_side(tree, 1, 0, next, 0, false) - search->high[0];
+  }
+#pragma GCC unroll 1
+  for (uint32_t s = 0; s < 3; s++) {
+    const int64_t visit = gaps[s] > 0 ? search_visit_at(1, gaps[s]) & ~SIBLING : 0;
+    if (stretches[s].begin < stretches[s].end && visit <= search->furthest) {
+      search_walk(search, 1, stretches[s]);
+    }
+  }
+}
+
 FJ_INLINE void search_nearest_body(NearestSearch *search) {
+  const FjStretch all = fj_boxes_stretch(search->boxes, search->box);
   switch (search->tree->axes) {
-  case 1: search_walk(search, 1); break;
-  case 2: search_walk(search, 2); break;
-  default: search_walk(search, FJ_MOST_AXES);
+  case 1: search_walk_spans(search, all); break;
+  case 2: search_walk(search, 2, all); break;
+  default: search_walk(search, FJ_MOST_AXES, all);
   }
 }
 
@@ -390,13 +440,28 @@ static void search_locate(NearestSearch *search) {
   }
 }
 
+void fj_distance_tree_seek(const FjDistanceTree *tree, const FjIndexCursor *cursor,
+                           const FjDimension *starts, const FjBoxes *boxes, uint32_t *origins) {
+  const uint32_t count = boxes->count;
+  memcpy(origins, boxes->begin, count * sizeof *origins);
+  if (!tree->reach) return;
+  int64_t low[FJ_BLOCK] = {0}, high[FJ_BLOCK];
+  for (uint32_t i = 0; i < FJ_BLOCK; i++) high[i] = INT64_MAX;
+  const FjColumn ends =
+      fj_column_slice(&cursor->probe->columns[tree->term->columns[FJ_LEFT]], cursor->first, count);
+  fj_dimension_compare(starts, FJ_LE, &ends, (FjBounds){low, high});
+  fj_search_tree_search(tree->ranges->trees, boxes->begin, boxes->end, high, true, count, origins);
+  for (uint32_t i = 0; i < count; i++) origins[i] -= origins[i] > boxes->begin[i];
+}
+
 uint32_t fj_distance_tree_nearest(const FjDistanceTree *tree, const FjIndexCursor *cursor,
-                                  const FjBoxes *boxes, uint32_t i, bool descending,
-                                  uint32_t wanted, FjItem *best) {
-  assert(boxes->begin[i] < boxes->end[i] && wanted > 0);
+                                  const FjBoxes *boxes, uint32_t i, uint32_t origin,
+                                  bool descending, uint32_t wanted, FjItem *best) {
+  assert(boxes->begin[i] <= origin && origin < boxes->end[i] && wanted > 0);
   NearestSearch search = {tree,
                           boxes,
                           i,
+                          origin,
                           fj_coordinates(tree->term, FJ_LEFT, cursor->probe, cursor->first + i),
                           .mirror = descending ? UINT32_MAX : 0,
                           .wanted = wanted,

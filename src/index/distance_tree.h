@@ -4,7 +4,10 @@
 ** first, and passes over those that are further than the worst of the rows that it has.
 **
 ** An estimate decides only where it is clear of its rounding. Closer calls, which every tie is, go
-** by the true distances and then by position. */
+** by the true distances and then by position.
+**
+** Where spans are sorted by their starts, a search begins among the 16 rows where the probe's end
+** would stand. Those mostly rule out all the others, so that it never climbs the tree. */
 #ifndef FJ_DISTANCE_TREE_H
 #define FJ_DISTANCE_TREE_H
 
@@ -20,8 +23,11 @@ typedef struct FjDistanceTree {
   ** own box, so level 0 of those has each value once. */
   double *boxes[FJ_BOX_LEVELS];
   uint8_t *shared[FJ_BOX_LEVELS]; /* a bit for each part in which all of a node's rows agree */
-  uint16_t *
-      live[FJ_BOX_LEVELS]; /* for each 16 siblings, a bit for those with a row that can be chosen */
+  /* For each 16 siblings, a bit for those with a row that can be chosen. */
+  uint16_t *live[FJ_BOX_LEVELS];
+  /* If the spans are sorted: for each 16 rows, the greatest end among the earlier rows of the group
+  ** that the first of them is in. Otherwise NULL. */
+  double *reach;
 } FjDistanceTree;
 
 /* `axes` are the columns from fj_axes_build. Start the tree zeroed, and free it in any case. */
@@ -29,9 +35,14 @@ bool fj_distance_tree_build(FjDistanceTree *tree, const FjIndex *index, const Fj
                             const FjColumn *axes);
 void fj_distance_tree_free(const FjContext *context, FjDistanceTree *tree);
 
-/* As fj_range_index_best, for row i of the cursor's block. Safe on any thread. */
+/* Sets origins[i] to the place in the array of rows where the search of box i is to begin. `starts`
+** is the first dimension. This and the next are safe on any thread. */
+void fj_distance_tree_seek(const FjDistanceTree *tree, const FjIndexCursor *cursor,
+                           const FjDimension *starts, const FjBoxes *boxes, uint32_t *origins);
+
+/* As fj_range_index_best, for row i of the cursor's block. */
 uint32_t fj_distance_tree_nearest(const FjDistanceTree *tree, const FjIndexCursor *cursor,
-                                  const FjBoxes *boxes, uint32_t i, bool descending,
-                                  uint32_t wanted, FjItem *best);
+                                  const FjBoxes *boxes, uint32_t i, uint32_t origin,
+                                  bool descending, uint32_t wanted, FjItem *best);
 
 #endif

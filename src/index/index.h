@@ -101,8 +101,8 @@ static inline bool fj_spec_scores_pairs(const FjProbeSpec *spec) {
 /* The start of each kind's own struct. It is constant once built, and shared by all threads. */
 typedef struct FjIndex {
   FjContext *context;
-  FjProbeSpec
-      spec;    /* a copy, whose match points to `terms`, and which has a fold only if it is used */
+  /* A copy, whose match points to `terms`, and which has a fold only if it is used. */
+  FjProbeSpec spec;
   FjSide side; /* the build side */
   const FjBatch *batch;
   FjTerm *terms;
@@ -163,17 +163,14 @@ struct FjIndexMethods {
   ** so it may stop before `to`. Returns where it stopped, which is past `from`. */
   uint32_t (*rank)(FjIndexCursor *cursor, uint32_t from, uint32_t to, bool descending,
                    uint32_t most, FjCandidates *found);
+  bool serves_arms;
 };
 
 /* Picks the kind of index from the spec's conditions alone, and sets `index` and the dimensions. */
 void fj_choose_index(FjProbeSpec *spec);
-/* The same, for one index that leaves the arms to be tested on each candidate. */
-void fj_choose_single_index(FjProbeSpec *spec);
 
 /* `batch` must stay as it is until the index is freed. */
 FjIndex *fj_index_new(FjContext *context, const FjProbeSpec *spec, const FjBatch *batch);
-/* The same for an index that is used through a cursor even if its keys are unique. */
-FjIndex *fj_index_new_listed(FjContext *context, const FjProbeSpec *spec, const FjBatch *batch);
 void fj_index_free(FjIndex *index);
 
 /* About the most memory that building takes for each row. */

@@ -175,6 +175,9 @@ static void box_seek(FjIndexCursor *base) {
     fj_axes_bound(base, &index->base.terms[t], index->terms[t].widest, index->dimensions, boxes);
   }
   if (index->ranges.search != FJ_SEARCH_BY_VALUE) fj_range_index_narrow(&index->ranges, boxes);
+  if (index->ranges.search == FJ_SEARCH_BY_DISTANCE) {
+    fj_distance_tree_seek(&index->distances, base, index->dimensions, boxes, cursor->origins);
+  }
 }
 
 /* A row's candidates are found and sorted once, though listing them may take several requests. */
@@ -248,10 +251,10 @@ static uint32_t box_rank(FjIndexCursor *base, uint32_t from, uint32_t to, bool d
     uint32_t count = FJ_MIN(most, boxes->end[i] - boxes->begin[i]);
     if (used + count + FJ_SEARCH_SLACK > size) break;
     if (count > 0 && fj_search_is_ranked(ranges->search)) {
-      count =
-          ranges->search == FJ_SEARCH_BY_DISTANCE
-              ? fj_distance_tree_nearest(&index->distances, base, boxes, i, descending, count, best)
-              : fj_range_index_best(ranges, boxes, i, descending, count, best);
+      count = ranges->search == FJ_SEARCH_BY_DISTANCE
+                  ? fj_distance_tree_nearest(&index->distances, base, boxes, i, cursor->origins[i],
+                                             descending, count, best)
+                  : fj_range_index_best(ranges, boxes, i, descending, count, best);
       for (uint32_t k = 0; k < count; k++) rows[k] = best[k].row;
     } else if (count > 0) {
       count = fj_range_index_list(ranges, boxes, i, count, rows);
@@ -264,4 +267,4 @@ static uint32_t box_rank(FjIndexCursor *base, uint32_t from, uint32_t to, bool d
 
 const FjIndexMethods fj_range_methods = {
     "range index", sizeof(FjBoxIndex), box_build,   box_free,  box_cursor_size,
-    box_seek,      box_list,           box_stretch, box_count, box_rank};
+    box_seek,      box_list,           box_stretch, box_count, .rank = box_rank};

@@ -26,6 +26,7 @@ typedef struct FjBoxIndex {
 typedef struct FjRangeCursor {
   FjIndexCursor base;
   FjBoxes boxes;
+  uint32_t origins[FJ_BLOCK];        /* of searches by distance */
   uint32_t listed_row, listed_count; /* the probe row whose candidates the scratch space has */
   uint32_t scratch[];
 } FjRangeCursor;

@@ -254,9 +254,9 @@ static void range_fill_positions(RangeBuild *build) {
   const FjRangeIndex *index = build->index;
   if (index->listed) {
     build->positions = fj_alloc(index->context, build->groups->keys.batch->rows, sizeof(uint32_t));
-  }
-  for (uint32_t i = 0; build->positions && i < index->count; i++) {
-    build->positions[index->listed[i]] = i;
+    for (uint32_t i = 0; build->positions && i < index->count; i++) {
+      build->positions[index->listed[i]] = i;
+    }
   }
   range_fill_codes(build, index->dimension_count, NULL);
   fj_free(index->context, build->positions);

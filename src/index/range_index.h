@@ -51,6 +51,15 @@ static inline FjBounds fj_boxes_bounds(FjBoxes *boxes, uint32_t dimension) {
   return (FjBounds){boxes->low[dimension], boxes->high[dimension]};
 }
 
+/* A part of the array of rows. */
+typedef struct FjStretch {
+  uint32_t begin, end;
+} FjStretch;
+
+FJ_INLINE FjStretch fj_boxes_stretch(const FjBoxes *boxes, uint32_t i) {
+  return (FjStretch){boxes->begin[i], boxes->end[i]};
+}
+
 typedef struct FjRangeIndex {
   FjContext *context;
   FjSearch search;
@@ -89,22 +98,22 @@ static inline uint32_t fj_range_index_nodes(const FjRangeIndex *index, uint32_t 
   return (uint32_t)(((uint64_t)(index->count - 1) >> (level * FJ_FANOUT_BITS)) + 1);
 }
 
-/* The lowest level at which 16 sibling nodes, from `*first`, cover the rows of box i. */
-FJ_INLINE uint32_t fj_range_index_top(const FjBoxes *boxes, uint32_t i, uint32_t *first) {
-  const uint32_t differing = boxes->begin[i] ^ (boxes->end[i] - 1);
+/* The lowest level at which 16 sibling nodes, from `*first`, cover a stretch that has rows. */
+FJ_INLINE uint32_t fj_range_index_top(FjStretch stretch, uint32_t *first) {
+  const uint32_t differing = stretch.begin ^ (stretch.end - 1);
   const uint32_t level = (uint32_t)(31 - __builtin_clz(differing | 1)) / FJ_FANOUT_BITS;
-  *first = boxes->begin[i] >> (level * FJ_FANOUT_BITS) & ~(uint32_t)(FJ_FANOUT - 1);
+  *first = stretch.begin >> (level * FJ_FANOUT_BITS) & ~(uint32_t)(FJ_FANOUT - 1);
   return level;
 }
 
-/* A bit for each of the 16 nodes from `first` that has rows between the begin and the end of box i,
-** or with `inside` has no others. */
-FJ_INLINE uint32_t fj_range_index_siblings(const FjBoxes *boxes, uint32_t i, uint32_t level,
-                                           uint32_t first, bool inside) {
+/* A bit for each of the 16 nodes from `first` that has rows in the stretch, or with `inside` has no
+** others. */
+FJ_INLINE uint32_t fj_range_index_siblings(FjStretch stretch, uint32_t level, uint32_t first,
+                                           bool inside) {
   const uint32_t shift = level * FJ_FANOUT_BITS;
   const uint32_t partial = (1U << shift) - 1;
-  const uint32_t begin = (boxes->begin[i] + (inside ? partial : 0)) >> shift;
-  const uint32_t end = (boxes->end[i] + (inside ? 0 : partial)) >> shift;
+  const uint32_t begin = (stretch.begin + (inside ? partial : 0)) >> shift;
+  const uint32_t end = (stretch.end + (inside ? 0 : partial)) >> shift;
   const uint32_t skipped = FJ_MIN(FJ_MAX(begin, first) - first, FJ_FANOUT);
   const uint32_t taken = FJ_MIN(FJ_MAX(end, first) - first, FJ_FANOUT);
   return ((1U << taken) - 1) & ~((1U << skipped) - 1);

@@ -54,7 +54,7 @@ void fj_range_index_narrow(const FjRangeIndex *index, FjBoxes *boxes) {
 
 FJ_INLINE Children walk_children(const Walk *walk, uint32_t level, uint32_t first, bool inside) {
   return fj_range_index_test(walk->index, walk->boxes, walk->box, level, first, inside) &
-         fj_range_index_siblings(walk->boxes, walk->box, level, first, inside);
+         fj_range_index_siblings(fj_boxes_stretch(walk->boxes, walk->box), level, first, inside);
 }
 
 FJ_INLINE void walk_take(Walk *walk, uint32_t first, Children matches) {
@@ -79,7 +79,7 @@ FJ_INLINE void walk_all_body(Walk *shared) {
   uint32_t firsts[FJ_BOX_LEVELS];
   Children pending[FJ_BOX_LEVELS];
   uint32_t first = 0;
-  const uint32_t top = fj_range_index_top(walk->boxes, walk->box, &first);
+  const uint32_t top = fj_range_index_top(fj_boxes_stretch(walk->boxes, walk->box), &first);
   for (uint32_t level = top; walk->found < walk->wanted;) {
     firsts[level] = first;
     pending[level] = walk_children(walk, level, first, false);
@@ -156,7 +156,7 @@ FJ_INLINE void walk_best_body(Walk *walk) {
   uint32_t firsts[FJ_BOX_LEVELS];
   Children pending[FJ_BOX_LEVELS];
   uint32_t first = 0;
-  const uint32_t top = fj_range_index_top(walk->boxes, walk->box, &first);
+  const uint32_t top = fj_range_index_top(fj_boxes_stretch(walk->boxes, walk->box), &first);
   firsts[top] = first;
   pending[top] = walk_children(walk, top, first, false);
   for (uint32_t level = top; level <= top;) {

@@ -1,5 +1,8 @@
 #include "src/index/union_index.h"
 
+#include "src/index/index_build.h"
+#include "src/index/single_index.h"
+
 #define UNION_NO_PAIR UINT64_MAX
 
 enum { ARM_PAIRS = 512, CURSOR_ALIGNMENT = 16 };
@@ -24,14 +27,6 @@ typedef struct UnionCursor {
   ArmQueue queues[];
 } UnionCursor;
 
-bool fj_union_pays(FjContext *context, const FjProbeSpec *spec, const FjBatch *batch) {
-  FjHashIndex groups;
-  fj_hash_index_build(context, &groups, &spec->match, fj_other_side(spec->side), batch, false);
-  const bool pays = groups.largest > context->tuning.small_group;
-  fj_hash_index_free(&groups);
-  return pays;
-}
-
 static FjIndex *union_build_arm(const FjIndex *base, const FjMatch *arm) {
   FjContext *context = base->context;
   FjProbeSpec spec = base->spec;
@@ -46,8 +41,8 @@ static FjIndex *union_build_arm(const FjIndex *base, const FjMatch *arm) {
   match->terms = terms;
   match->arm_count = 0;
   spec.fold = NULL;
-  fj_choose_index(&spec);
-  FjIndex *index = fj_index_new_listed(context, &spec, base->batch);
+  fj_choose_single_index(&spec);
+  FjIndex *index = fj_index_build(context, spec, base->batch, true);
   fj_free(context, terms);
   return index;
 }
@@ -161,4 +156,4 @@ static void union_list(const FjContext *context, FjListing *shared) {
 
 const FjIndexMethods fj_union_methods = {"union of indexes", sizeof(UnionIndex), union_build,
                                          union_free,         union_cursor_size,  union_seek,
-                                         .list = union_list};
+                                         .list = union_list, .serves_arms = true};

@@ -7,9 +7,6 @@
 
 enum { FJ_MOST_ARMS = 32 };
 
-/* False if the equalities that the arms share leave so few candidates that testing them is quicker. */
-bool fj_union_pays(FjContext *context, const FjProbeSpec *spec, const FjBatch *batch);
-
 /* The union has no `rank` method. A probe with a limit searches each arm through this cursor, which
 ** is at the same block, and merges what it finds. */
 FjIndexCursor *fj_union_arm(FjIndexCursor *cursor, uint32_t arm);

@@ -39,7 +39,7 @@ FJ_INLINE FjValue fj_narrow_instant(FjTime time) {
 FjValue fj_instant(FjTime time, FjSpelt *room);
 
 /* The reverse of that. */
-FjTime fj_instant_time(FjValue value);
+FjTime fj_instant_time(FjValue instant);
 
 /* An FJ_INSTANT as text. Any other value is returned as it is. */
 FJ_INLINE FjValue fj_instant_spelt(FjValue value, FjSpelt *room) {

@@ -77,8 +77,8 @@ proc draw_score {} {
 proc draw_shape {shape} {
   set slots [expr {$shape eq "point" && [chance 0.4] ? "2 3 4" : "2 3"}]
   set single [expr {$shape eq "span" ? [pick {{} {} {} x y}] : ""}]
-  set condition [list shape $shape measure \
-    [lindex [dict get $::domains [dict get [plain_operand x 2] domain]] 1]]
+  set domain [dict get [plain_operand x 2] domain]
+  set condition [list shape $shape domain $domain measure [lindex [dict get $::domains $domain] 1]]
   foreach side [shuffled {x y}] {
     set values [sql_of [lmap slot $slots {plain_operand $side $slot}]]
     if {$shape eq "span" && [dict get $condition measure] eq "number" && [chance 0.5]} {
