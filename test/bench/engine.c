@@ -33,11 +33,13 @@ typedef struct Totals {
   int64_t sums[2];
 } Totals;
 
-/* abs(p*p + q*q - 1) < 0.001 */
-static const FjProgram circle = {
-    12,
+/* abs(p*(p + q) + q*q - 1) < 0.001 */
+static const FjProgram ellipse = {
+    14,
     {{FJ_OP_COLUMN, .side = FJ_LEFT},
      {FJ_OP_COLUMN, .side = FJ_LEFT},
+     {FJ_OP_COLUMN, .side = FJ_RIGHT},
+     {.operation = FJ_OP_ADD},
      {.operation = FJ_OP_MULTIPLY},
      {FJ_OP_COLUMN, .side = FJ_RIGHT},
      {FJ_OP_COLUMN, .side = FJ_RIGHT},
@@ -63,7 +65,7 @@ static const FjProgram shared_length = {
 };
 
 static const bool first_column[MAX_WIDTH] = {true}, both_ends[MAX_WIDTH] = {true, true};
-static const FjTheta on_circle = {&circle, .columns = {first_column, first_column}};
+static const FjTheta on_ellipse = {&ellipse, .columns = {first_column, first_column}};
 static const FjScore largest_overlap = {.largest = true,
                                         .column = FJ_NO_COLUMN,
                                         .program = &shared_length,
@@ -84,7 +86,7 @@ static const Shape shapes[] = {
     {"asof", 2, .terms = {TERM(COMPARE, 0, EQ, 0), TERM(CLOSEST, 1, GE, 1)}},
     {"range", 2, .terms = {TERM(COMPARE, 0, GE, 0), TERM(COMPARE, 0, LE, 1)}},
     {"overlap", 2, .terms = {TERM(COMPARE, 0, LE, 1), TERM(COMPARE, 1, GE, 0)}},
-    {"theta", .theta = &on_circle},
+    {"theta", .theta = &on_ellipse},
     {"last-3", 2, .best_count = 3, .terms = {TERM(COMPARE, 0, EQ, 0), TERM(CLOSEST, 1, GE, 1)}},
     {"nearest-interval", 2, .terms = {PART(SPAN, 1, 0, ABOVE), PART(SPAN, 0, 1, BELOW)}},
     {"largest-overlap", 2, .terms = {TERM(COMPARE, 0, LE, 1), TERM(COMPARE, 1, GE, 0)},

@@ -63,7 +63,8 @@ proc describe_join {args} {
       set with_index "x CROSS JOIN best ON s <= hi AND e >= lo"
     }
     theta {
-      set on "abs(p*p + q*q - 1) < 0.001"
+      # The product of the two sides leaves nothing to index, so every pair is tested.
+      set on "abs(p*(p + q) + q*q - 1) < 0.001"
       set keys {p q}
       set plain "x JOIN y ON $on"
       set index ""

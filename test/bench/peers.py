@@ -76,7 +76,7 @@ def duckdb_queries(request: Request) -> list[str]:
         "asof": "x.k = y.k AND t >= ts",
         "range": "t BETWEEN lo AND hi",
         "overlap": "s <= hi AND e >= lo",
-        "theta": "abs(p*p + q*q - 1) < 0.001",
+        "theta": "abs(p*(p + q) + q*q - 1) < 0.001",
     }[request.name]
     kind = f"ASOF {request.kind}" if request.name == "asof" else request.kind
     return [f"SELECT count(*), sum(v), sum(w) FROM x {kind} JOIN y ON {condition}"]
@@ -119,7 +119,7 @@ def polars_join(request: Request, x: pl.LazyFrame, y: pl.LazyFrame) -> pl.LazyFr
         return x.join_where(y, col("t") >= col("lo"), col("t") <= col("hi"))
     if request.name == "overlap":
         return x.join_where(y, col("s") <= col("hi"), col("e") >= col("lo"))
-    distance = (col("p") * col("p") + col("q") * col("q") - 1).abs()
+    distance = (col("p") * (col("p") + col("q")) + col("q") * col("q") - 1).abs()
     return x.join(y, how="cross").filter(distance < 0.001)
 
 

@@ -31,6 +31,6 @@ row spilled {
 row theta {
   set n [expr {round(3e4 * sqrt($setting(SCALE)))}]
   set db [shape_database theta $n $n]
-  expect $db "SELECT count(*) FROM x WHERE p*p + (SELECT max(q*q) FROM y) > 2"
-  measure_interrupts $db "SELECT count(*) FROM [function_form x y {p*p + q*q > 2}]"
+  expect $db "SELECT count(*) FROM x WHERE abs(p) * (SELECT max(abs(q)) FROM y) > 1"
+  measure_interrupts $db "SELECT count(*) FROM [function_form x y {p*q > 1}]"
 }

@@ -97,7 +97,7 @@ foreach {name left right} {large-left x y small-left y x} {
 }
 
 # Theta conditions that only SQLite can evaluate.
-foreach {name data on} {numbers theta "max(p, q) < -0.99" text text "instr(x.k, y.k)"} {
+foreach {name data on} {numbers theta "sign(p + q + 1.99) < 0" text text "instr(x.k, y.k)"} {
   row sqlite-theta/$name-against-nested-loop {
     set db [shape_database $data 3000 3000]
     against_baseline [measure fjoin through_form function $db [totals @] x y $on] \
