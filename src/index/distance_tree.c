@@ -293,11 +293,9 @@ FJ_INLINE int64_t search_visit_at(uint32_t axes, double estimate) {
 
 /* Whether the span at this place overlaps the probe's by more than any rounding. */
 FJ_INLINE bool search_surely_meets(const NearestSearch *search, uint32_t node) {
-  return *tree_side(search->tree, 1, 0, node, 0,
-                    false)<search->high[0] -
-                           search->slack && * tree_side(search->tree, 1, 0, node, 0, true)>
-              search->low[0] +
-         search->slack;
+  const double start = *tree_side(search->tree, 1, 0, node, 0, false);
+  const double end = *tree_side(search->tree, 1, 0, node, 0, true);
+  return start < search->high[0] - search->slack && search->low[0] + search->slack < end;
 }
 
 FJ_INLINE void search_offer(NearestSearch *search, uint32_t axes, int64_t visit, uint32_t node) {
@@ -443,8 +441,10 @@ static void search_locate(NearestSearch *search) {
 void fj_distance_tree_seek(const FjDistanceTree *tree, const FjIndexCursor *cursor,
                            const FjDimension *starts, const FjBoxes *boxes, uint32_t *origins) {
   const uint32_t count = boxes->count;
-  memcpy(origins, boxes->begin, count * sizeof *origins);
-  if (!tree->reach) return;
+  if (!tree->reach) {
+    memcpy(origins, boxes->begin, count * sizeof *origins);
+    return;
+  }
   int64_t low[FJ_BLOCK] = {0}, high[FJ_BLOCK];
   for (uint32_t i = 0; i < FJ_BLOCK; i++) high[i] = INT64_MAX;
   const FjColumn ends =
