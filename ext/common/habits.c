@@ -116,6 +116,27 @@ bool fj_query_plan_seeks(FjCall *call, const char *what, sqlite3_stmt *explain_q
   return seeks;
 }
 
+char *fj_program_signature(FjCall *call, const char *sql) {
+  sqlite3_str *signature = sqlite3_str_new(NULL);
+  sqlite3_stmt *statement = fj_call_prepare(call, NULL, "SELECT 1.0 / 3 || ''");
+  if (fj_call_step(call, NULL, statement)) {
+    sqlite3_str_appendall(signature, fj_row_text(call, statement, 0));
+  }
+  sqlite3_finalize(statement);
+  statement = fj_call_prepare(call, NULL, "EXPLAIN %s", sql);
+  bool reads = false;
+  while (fj_call_step(call, NULL, statement)) {
+    sqlite3_str_appendf(signature, " %s", fj_row_text(call, statement, HABIT_OPCODE));
+    reads |= habit_column_matches(call, statement, HABIT_OPCODE, "OpenRead");
+  }
+  sqlite3_finalize(statement);
+  char *text = sqlite3_str_finish(signature);
+  if (!text) fj_fail_memory(&call->context);
+  if (reads && fj_ok(&call->context)) return text;
+  sqlite3_free(text);
+  return NULL;
+}
+
 /* How many loops count down this register. */
 static uint32_t habit_countdowns(FjCall *call, const char *sql, int counter) {
   sqlite3_stmt *program = fj_call_prepare(call, NULL, "EXPLAIN %s", sql);

@@ -91,6 +91,13 @@ bool fj_query_plan_marks_virtual(FjCall *call, const char *what);
 ** a second step to be a sort. There too only speed is at stake (index_lookups.test). */
 bool fj_query_plan_seeks(FjCall *call, const char *what, sqlite3_stmt *explain_query_plan);
 
+/* Text that differs between two connections, or two moments, if a statement with this SQL would
+** compute its values in another way. It has the statement's opcodes, where a column or a function
+** that the authorizer ignores is missing, and shows how a real is turned into text. Free it with
+** sqlite3_free. It is NULL if the call fails, or if no opcode is listed that reads a table, and the
+** statement is then left to the caller's connection. */
+char *fj_program_signature(FjCall *call, const char *sql);
+
 /* Before 3.46, SQLite offers a virtual table an OFFSET in queries where skipping rows is wrong. */
 static inline bool fj_offset_may_be_misoffered(void) {
   return sqlite3_libversion_number() < 3046000;

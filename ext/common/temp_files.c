@@ -51,7 +51,7 @@ static TempStore temp_store(FjCall *call) {
 
 /* No interface says that a database is encrypted, so this looks for what the codecs have in common:
 ** room in each page for a nonce, a header that cannot be read, or a VFS of their own. */
-static bool temp_may_be_encrypted(FjCall *call, const char *schema) {
+bool fj_may_be_encrypted(FjCall *call, const char *schema) {
   enum { CHECKSUM_VFS_BYTES = 8 };
   static const char plain[] = "SQLite format 3", unwritten[sizeof plain] = {0};
   const sqlite3_vfs *vfs = temp_vfs_of(call->db, schema);
@@ -73,7 +73,7 @@ static bool temp_may_be_encrypted(FjCall *call, const char *schema) {
 static bool temp_has_secrets(FjCall *call) {
   const char *schema = NULL;
   for (int i = 0; (schema = sqlite3_db_name(call->db, i)); i++) {
-    if (temp_may_be_encrypted(call, schema)) return true;
+    if (fj_may_be_encrypted(call, schema)) return true;
   }
   return false;
 }

@@ -1,6 +1,7 @@
 /* The two kinds of source that SQLite reads. A table is scanned with fjoin_sink() in the WHERE
 ** clause, which computes the side's expressions too. A query runs exactly as written, since asking
 ** for fewer columns could change its order. */
+#include "ext/source/parallel_read.h"
 #include "ext/source/table_sql.h"
 #include "src/storage/relation.h"
 
@@ -20,19 +21,78 @@ static void table_source_show_list(const FjSource *source, FjBatchTable *table) 
   for (uint32_t i = 0; i < list->width; i++) table->slots[i].column = list->columns[i];
 }
 
-/* The cursor is a batch table: it has the statement, and shows it the rowids or the key list. */
+/* The caller's connection reads the lead, which is a table's first rows, and then offers the rest to
+** a parallel read. A filtered scan may never pause, so its lead is a range of rowids. */
+typedef struct TableCursor {
+  FjBatchTable table; /* has the statement, and shows it the rowids or the key list */
+  enum { TABLE_LEAD_ROWS, TABLE_LEAD_RANGE, TABLE_REST } state;
+  int64_t lead_end; /* the last rowid of that range */
+  FjParallelRead *parallel;
+} TableCursor;
+
+static sqlite3_stmt *table_prepare(const FjSource *source, bool ranged) {
+  sqlite3_str *sql = sqlite3_str_new(source->call->db);
+  (ranged ? fj_table_write_range_scan : fj_table_write_scan)(source, sql);
+  sqlite3_stmt *statement = fj_call_prepare_built(source->call, source->bound->label, sql);
+  fj_table_bind_filters(source, statement);
+  return statement;
+}
+
+static void table_begin_lead_range(const FjSource *source, TableCursor *cursor) {
+  const FjBoundSource *table = source->bound;
+  sqlite3_stmt *least = fj_call_prepare(source->call, table->label, "SELECT min(%s) FROM %s",
+                                        table->rowid, table->from);
+  if (fj_call_step(source->call, table->label, least) &&
+      sqlite3_column_type(least, 0) == SQLITE_INTEGER &&
+      !__builtin_add_overflow(sqlite3_column_int64(least, 0), fj_parallel_read_lead(source),
+                              &cursor->lead_end)) {
+    cursor->lead_end--;
+    cursor->state = TABLE_LEAD_RANGE;
+  }
+  sqlite3_finalize(least);
+}
+
 static void *table_source_open(FjSource *source) {
-  FjCall *call = source->call;
-  FjBatchTable *table = fj_alloc(&call->context, 1, sizeof *table);
-  if (!table) return NULL;
-  sqlite3_str *sql = sqlite3_str_new(call->db);
-  fj_table_write_scan(source, sql);
-  *table =
-      (FjBatchTable){call, .statement = fj_call_prepare_built(call, source->bound->label, sql)};
-  fj_table_bind_filters(source, table->statement);
+  TableCursor *cursor = fj_alloc(&source->call->context, 1, sizeof *cursor);
+  if (!cursor) return NULL;
+  const bool filtered = fj_source_is_filtered(source);
+  *cursor =
+      (TableCursor){.table.call = source->call, .state = filtered ? TABLE_REST : TABLE_LEAD_ROWS};
+  FjBatchTable *table = &cursor->table;
+  if (filtered && fj_parallel_read_is_promising(source)) table_begin_lead_range(source, cursor);
+  const bool ranged = cursor->state == TABLE_LEAD_RANGE;
+  table->statement = table_prepare(source, ranged);
+  if (ranged && table->statement)
+    fj_table_bind_range(table->statement, INT64_MIN, cursor->lead_end);
   if (source->pushdown.has_rowids) fj_batch_table_show(table, source->pushdown.rowids);
   table_source_show_list(source, table);
-  return table;
+  return cursor;
+}
+
+/* The scan has paused on the last row that it gave, and goes on unless the offer is taken. */
+static void table_end_lead_rows(FjSource *source, TableCursor *cursor) {
+  sqlite3_stmt *lead = cursor->table.statement;
+  cursor->state = TABLE_REST;
+  if (!fj_parallel_read_is_promising(source) || sqlite3_column_type(lead, 0) != SQLITE_INTEGER ||
+      sqlite3_column_int64(lead, 0) == INT64_MAX) {
+    return;
+  }
+  sqlite3_stmt *ranged = table_prepare(source, true);
+  if (fj_ok(&source->call->context)) {
+    cursor->parallel =
+        fj_parallel_read_open(source, sqlite3_sql(ranged), sqlite3_column_int64(lead, 0) + 1);
+  }
+  if (cursor->parallel) cursor->table.statement = ranged;
+  sqlite3_finalize(cursor->parallel ? lead : ranged);
+}
+
+static void table_end_lead_range(FjSource *source, TableCursor *cursor) {
+  sqlite3_stmt *ranged = cursor->table.statement;
+  cursor->state = TABLE_REST;
+  source->finished = false;
+  cursor->parallel = fj_parallel_read_open(source, sqlite3_sql(ranged), cursor->lead_end + 1);
+  sqlite3_reset(ranged);
+  fj_table_bind_range(ranged, cursor->lead_end + 1, INT64_MAX);
 }
 
 /* An authorizer can turn the sink into NULL, which would make every table look empty. */
@@ -44,22 +104,8 @@ static void table_source_verify_sink(FjCall *call) {
   if (sink.rows == 0) fj_sink_refused(call);
 }
 
-/* About how many rows the scan has passed over since this was last asked. SQLite counts the rows of
-** a full scan, and for a scan of a range only the instructions that it has run. */
-static uint32_t table_source_skipped(const FjSource *source, uint32_t given) {
-  enum { STEPS_PER_ROW = 16, STEPS_PER_VALUE = 2 };
-  sqlite3_stmt *statement = ((const FjBatchTable *)source->cursor)->statement;
-  if (!fj_source_is_filtered(source)) return 0;
-  const uint32_t rows =
-      (uint32_t)sqlite3_stmt_status(statement, SQLITE_STMTSTATUS_FULLSCAN_STEP, 1);
-  const uint32_t steps = (uint32_t)sqlite3_stmt_status(statement, SQLITE_STMTSTATUS_VM_STEP, 1);
-  const uint32_t passed =
-      rows > 0 ? rows : steps / (STEPS_PER_ROW + STEPS_PER_VALUE * source->own->direct);
-  return passed - FJ_MIN(passed, given);
-}
-
-static uint32_t table_source_read(FjSource *source, FjColumn **columns, uint32_t rows) {
-  FjBatchTable *table = source->cursor;
+static uint32_t table_read_on_caller(FjSource *source, FjColumn **columns, uint32_t rows) {
+  FjBatchTable *table = &((TableCursor *)source->cursor)->table;
   FjConnection *connection = source->call->connection;
   const bool first = source->rows_given == 0;
   FjSink sink;
@@ -73,9 +119,33 @@ static uint32_t table_source_read(FjSource *source, FjColumn **columns, uint32_t
                            : !fj_sink_drain(&sink, source->bound->label, table->statement, NULL);
   } while (!source->finished && !fj_sink_is_full(&sink));
   connection->table = outer;
-  source->visited += table_source_skipped(source, sink.rows);
+  source->visited += fj_table_skipped(source, table->statement, sink.rows);
   if (first && calls_sink && sink.rows == 0) table_source_verify_sink(source->call);
   return sink.rows;
+}
+
+static uint32_t table_source_read(FjSource *source, FjColumn **columns, uint32_t rows) {
+  TableCursor *cursor = source->cursor;
+  const FjContext *context = &source->call->context;
+  if (cursor->state == TABLE_LEAD_RANGE) {
+    const uint32_t given = table_read_on_caller(source, columns, rows);
+    if (source->finished && fj_ok(context)) table_end_lead_range(source, cursor);
+    if (given > 0) return given;
+  } else if (cursor->state == TABLE_LEAD_ROWS &&
+             source->rows_given >= fj_parallel_read_lead(source)) {
+    table_end_lead_rows(source, cursor);
+  }
+  if (!cursor->parallel) return table_read_on_caller(source, columns, rows);
+  int64_t next = 0;
+  uint32_t given = fj_parallel_read(cursor->parallel, columns, rows, &next);
+  if (given > 0) return given;
+  if (!source->finished && fj_ok(context)) {
+    fj_table_bind_range(cursor->table.statement, next, INT64_MAX);
+    given = table_read_on_caller(source, columns, rows);
+  }
+  fj_parallel_read_close(cursor->parallel);
+  cursor->parallel = NULL;
+  return given;
 }
 
 uint32_t fj_table_size(FjCall *call, const FjBoundSource *table) {
@@ -112,9 +182,11 @@ static uint32_t sql_source_estimate(FjSource *source) {
   return source->size;
 }
 
-static void table_source_close(void *table) {
-  fj_batch_table_free(table);
-  fj_host_free(table);
+static void table_source_close(void *state) {
+  TableCursor *cursor = state;
+  fj_parallel_read_close(cursor->parallel);
+  fj_batch_table_free(&cursor->table);
+  fj_host_free(cursor);
 }
 
 static void table_source_locate(FjSource *source, uint32_t count) {

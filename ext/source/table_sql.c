@@ -166,6 +166,47 @@ static bool scan_can_seek(const FjSource *source, const FjOuterTerm *filter) {
   return filter->column == FJ_ROWID_FIELD || filter->column == source->bound->leading_field;
 }
 
+static uint32_t scan_first_range_parameter(const FjSource *source) {
+  uint32_t r = source->pushdown.filter_count;
+  for (const FjSemijoinFilter *each = source->pushdown.semijoins; each; each = each->next) r++;
+  return scan_parameter(source, r);
+}
+
+/* A range adds two parameters and a level to the condition, which must not be what passes a limit. */
+bool fj_table_can_range(const FjSource *source) {
+  enum { AMPLE_DEPTH = 2 * FJ_MAX_EXPRESSION_DEPTH };
+  sqlite3 *db = source->call->db;
+  const int depth = sqlite3_limit(db, SQLITE_LIMIT_EXPR_DEPTH, -1);
+  bool can =
+      source->bound->kind == FJ_SOURCE_TABLE && source->bound->rowid && *source->bound->order_by &&
+      !fj_source_is_listed(source) &&
+      (depth == 0 || depth >= AMPLE_DEPTH + (int)source->pushdown.filter_count) &&
+      (int)scan_first_range_parameter(source) < sqlite3_limit(db, SQLITE_LIMIT_VARIABLE_NUMBER, -1);
+  for (uint32_t r = 0; can && r < source->pushdown.filter_count; r++) {
+    can = !scan_can_seek(source, &source->own->scan_filters[r]);
+  }
+  return can;
+}
+
+void fj_table_bind_range(sqlite3_stmt *statement, int64_t first, int64_t last) {
+  const int count = sqlite3_bind_parameter_count(statement);
+  sqlite3_bind_int64(statement, count - 1, first);
+  sqlite3_bind_int64(statement, count, last);
+}
+
+/* SQLite counts the rows of a full scan, and for a scan of a range only the instructions that it
+** has run. */
+uint32_t fj_table_skipped(const FjSource *source, sqlite3_stmt *statement, uint32_t given) {
+  enum { STEPS_PER_ROW = 16, STEPS_PER_VALUE = 2 };
+  if (!fj_source_is_filtered(source)) return 0;
+  const uint32_t rows =
+      (uint32_t)sqlite3_stmt_status(statement, SQLITE_STMTSTATUS_FULLSCAN_STEP, 1);
+  const uint32_t steps = (uint32_t)sqlite3_stmt_status(statement, SQLITE_STMTSTATUS_VM_STEP, 1);
+  const uint32_t passed =
+      rows > 0 ? rows : steps / (STEPS_PER_ROW + STEPS_PER_VALUE * source->own->direct);
+  return passed - FJ_MIN(passed, given);
+}
+
 /* For a few rows, each of which takes a step. */
 static void scan_write_seek(const FjSource *source, sqlite3_str *sql) {
   sqlite3_str_appendall(sql, "SELECT ");
@@ -183,10 +224,20 @@ static void scan_write_seek(const FjSource *source, sqlite3_str *sql) {
 
 /* Bounds that can shorten the scan are repeated as terms of their own. None is an equality, so none
 ** gives SQLite a constant, and the CASE is right whether they are tested before it or after. */
-static void scan_write_all_rows(const FjSource *source, sqlite3_str *sql) {
-  sqlite3_str_appendall(sql, "SELECT 1");
+static void scan_write_all_rows(const FjSource *source, sqlite3_str *sql, bool ranged) {
+  sqlite3_str_appendall(sql, "SELECT ");
+  if (fj_table_can_range(source)) {
+    fj_table_write_field(source, sql, FJ_ROWID_FIELD);
+  } else {
+    sqlite3_str_appendall(sql, "1");
+  }
   fj_table_write_from(source, sql, false);
   sqlite3_str_appendf(sql, " %s WHERE ", source->bound->indexed_by);
+  if (ranged) {
+    const uint32_t first = scan_first_range_parameter(source);
+    fj_table_write_field(source, sql, FJ_ROWID_FIELD);
+    sqlite3_str_appendf(sql, " BETWEEN ?%u AND ?%u AND ", first, first + 1);
+  }
   for (uint32_t r = 0; r < source->pushdown.filter_count; r++) {
     const FjOuterTerm *filter = &source->own->scan_filters[r];
     if (filter->origin == FJ_ORIGIN_PREFIX || !scan_can_seek(source, filter)) continue;
@@ -300,5 +351,14 @@ void fj_table_write_scan(const FjSource *source, sqlite3_str *sql) {
     const FjOuterTerm *filter = &source->own->scan_filters[r];
     seeks |= filter->comparison == FJ_EQ && scan_can_seek(source, filter);
   }
-  (seeks ? scan_write_seek : scan_write_all_rows)(source, sql);
+  if (seeks) {
+    scan_write_seek(source, sql);
+  } else {
+    scan_write_all_rows(source, sql, false);
+  }
+}
+
+void fj_table_write_range_scan(const FjSource *source, sqlite3_str *sql) {
+  assert(fj_table_can_range(source));
+  scan_write_all_rows(source, sql, true);
 }

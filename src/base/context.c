@@ -30,7 +30,7 @@ bool fj_fail_memory(FjContext *context) {
 }
 
 bool fj_tick(FjContext *context, uint32_t worker, uint64_t work) {
-  if (worker == 0 && (context->work += work) >= WORK_BETWEEN_POLLS) {
+  if (worker == 0 && (context->work += work) >= WORK_BETWEEN_POLLS && !context->is_quiet) {
     context->work = 0;
     if (context->host->poll && fj_ok(context)) context->host->poll(context);
   }

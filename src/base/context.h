@@ -70,6 +70,7 @@ struct FjContext {
   uint64_t memory;       /* the ceiling in bytes past which joins spill */
   uint64_t seed;         /* of hashes, so that keys cannot be chosen to collide */
   enum { FJ_FILES_UNASKED, FJ_FILES_ALLOWED, FJ_FILES_FORBIDDEN } files; /* see fj_may_use_files */
+  bool is_quiet; /* the host is not to be polled just now */
   FjTuning tuning;
   uint64_t *counters; /* one for each FjPath, or NULL */
   FjPool *pool;

@@ -1,15 +1,16 @@
 #include "src/base/machine.h"
 
+#include <time.h>
 #if defined(_WIN32)
 #include <windows.h>
 #else
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 #endif
 
+#include "src/base/calendar.h"
 #include "src/base/cgroup.h"
 
 #if __has_include(<sys/single_threaded.h>)
@@ -100,6 +101,12 @@ uint64_t fj_machine_memory(void) {
   return FJ_MAX(least, LEAST_MACHINE_MEMORY);
 }
 #endif
+
+uint64_t fj_machine_nanoseconds(void) {
+  struct timespec now = {0};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (uint64_t)now.tv_sec * FJ_SECOND + (uint64_t)now.tv_nsec;
+}
 
 void fj_machine_advise(void *block, size_t size) {
 #if defined(MADV_HUGEPAGE)

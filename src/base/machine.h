@@ -13,6 +13,8 @@ uint64_t fj_machine_memory(void);
 /* The bytes left under the process's resource limits, which count memory that is only reserved. */
 uint64_t fj_machine_room(void);
 #define FJ_UNLIMITED_ROOM UINT64_MAX
+/* A clock that never goes back. */
+uint64_t fj_machine_nanoseconds(void);
 /* Asks for huge pages under a large block, which spares page faults and TLB misses. */
 void fj_machine_advise(void *block, size_t size);
 

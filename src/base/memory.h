@@ -12,6 +12,7 @@
 typedef enum FjShare {
   FJ_SHARE_BATCH = 1,        /* rows on their way from one stage to the next */
   FJ_SHARE_HUGE_PAGES = 2,   /* the largest block that may be padded to whole huge pages */
+  FJ_SHARE_PIECES = 2,       /* private connections, and the rows that they have read ahead */
   FJ_SHARE_ONLY_SIDE = 16,   /* the build side's rows, if the probe side is streamed */
   FJ_SHARE_EACH_SIDE = 8,    /* each side's rows, if both are kept */
   FJ_SHARE_INDEXED = 24,     /* the build side's rows together with their index */

@@ -82,4 +82,5 @@ const char *const fj_path_names[FJ_PATHS] = {"pass",
                                              "partner_lists",
                                              "union_index",
                                              "implied_terms",
-                                             "reach_dimensions"};
+                                             "reach_dimensions",
+                                             "parallel_read"};

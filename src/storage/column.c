@@ -141,6 +141,31 @@ bool fj_column_gather(FjContext *context, FjColumn *column, const FjColumn *from
   return true;
 }
 
+bool fj_column_take(FjContext *context, FjColumn *column, FjColumn *from) {
+  if (column->rows == 0) {
+    const FjColumn empty = *column;
+    *column = *from;
+    *from = empty;
+    return fj_ok(context);
+  }
+  if (from->rows == 0 || !fj_column_reserve(context, column, from->rows, from->bytes_used)) {
+    return fj_ok(context);
+  }
+  FjCell *restrict cells = column->cells + column->rows;
+  const FjColumn added = *from;
+  const uint32_t offset = column->bytes_used;
+  memcpy(cells, added.cells, added.rows * sizeof *cells);
+  memcpy(column->types + column->rows, added.types, added.rows);
+  if (added.bytes_used > 0) memcpy(column->bytes + offset, added.bytes, added.bytes_used);
+  for (uint32_t row = 0; (added.seen & FJ_STRINGS) && row < added.rows; row++) {
+    cells[row].span.offset += added.types[row] & FJ_STRINGS ? offset : 0;
+  }
+  column->rows += added.rows;
+  column->bytes_used += added.bytes_used;
+  column->seen |= added.seen;
+  return true;
+}
+
 bool fj_column_drop(FjContext *context, FjColumn *column, uint32_t rows) {
   const FjColumn rest = fj_column_slice(column, rows, column->rows - rows);
   FjColumn copy = {0};

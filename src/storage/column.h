@@ -85,6 +85,8 @@ bool fj_column_append(FjContext *context, FjColumn *column, FjValue value);
 ** NULL. If `from` is empty, they are all NULL. */
 bool fj_column_gather(FjContext *context, FjColumn *column, const FjColumn *from,
                       const uint32_t *rows, uint32_t count);
+/* Appends all of `from`, which is left with any rows and buffers, to be cleared or freed. */
+bool fj_column_take(FjContext *context, FjColumn *column, FjColumn *from);
 /* Copies just the cells and types of the listed rows, and returns the set of those types. */
 FjTypeSet fj_column_gather_cells(FjCell *cells, uint8_t *types, const FjColumn *from,
                                  const uint32_t *rows, uint32_t count);

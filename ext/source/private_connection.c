@@ -1,0 +1,88 @@
+#include "ext/source/private_connection.h"
+
+#include "ext/source/table_sql.h"
+
+/* A scan reads each page once, so a small cache serves, and stays in the processor's own. */
+enum { CACHE_PAGES = 16 };
+
+/* In a loadable extension a routine is a pointer, which is NULL if the host was built without it. */
+#ifdef SQLITE_CORE
+#define PRIVATE_HOST_HAS(routine) true
+#else
+#define PRIVATE_HOST_HAS(routine) ((routine) != NULL)
+#endif
+
+/* An automatic extension may have set these, and does not expect calls on other threads. */
+static void private_remove_hooks(sqlite3 *db) {
+  sqlite3_busy_handler(db, NULL, NULL);
+#ifndef SQLITE_OMIT_AUTHORIZATION
+  if (PRIVATE_HOST_HAS(sqlite3_set_authorizer)) sqlite3_set_authorizer(db, NULL, NULL);
+#endif
+#ifndef SQLITE_OMIT_PROGRESS_CALLBACK
+  if (PRIVATE_HOST_HAS(sqlite3_progress_handler)) sqlite3_progress_handler(db, 0, NULL, NULL);
+#endif
+#ifndef SQLITE_OMIT_TRACE
+  if (PRIVATE_HOST_HAS(sqlite3_trace_v2)) sqlite3_trace_v2(db, 0, NULL, NULL);
+#endif
+}
+
+/* A memory map turns a failed read into a signal, so there is one only if the caller has one. */
+static int private_configure(sqlite3 *db, const FjSource *source) {
+  sqlite3 *caller = source->call->db;
+  const char *schema = source->bound->schema;
+  private_remove_hooks(db);
+  for (int limit = SQLITE_LIMIT_LENGTH; limit <= SQLITE_LIMIT_VARIABLE_NUMBER; limit++) {
+    sqlite3_limit(db, limit, sqlite3_limit(caller, limit, -1));
+  }
+  sqlite3_int64 mapped = -1;
+  if (sqlite3_file_control(caller, schema, SQLITE_FCNTL_MMAP_SIZE, &mapped) != SQLITE_OK)
+    mapped = 0;
+  int code = sqlite3_db_config(db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+  if (code == SQLITE_OK) code = sqlite3_db_config(db, SQLITE_DBCONFIG_MAINDBNAME, schema);
+  char pragma[sizeof "PRAGMA mmap_size = 9223372036854775807"];
+  sqlite3_snprintf(sizeof pragma, pragma, "PRAGMA mmap_size = %lld", mapped);
+  return code == SQLITE_OK ? sqlite3_exec(db, pragma, NULL, NULL, NULL) : code;
+}
+
+/* SQLite keeps the descriptor of a closed connection open while the process has a lock on the file,
+** since closing any descriptor would drop them all. That is why nothing else opens the file. */
+bool fj_private_open(FjPrivateConnection *own, const FjSource *source) {
+  const int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_FULLMUTEX | SQLITE_OPEN_PRIVATECACHE;
+  const FjCall *caller = source->call;
+  const char *schema = source->bound->schema;
+  assert(!own->connection.db);
+  sqlite3_vfs *vfs = NULL;
+  sqlite3_file_control(caller->db, schema, SQLITE_FCNTL_VFS_POINTER, &vfs);
+  own->connection = (FjConnection){.references = 1, .memory = caller->context.memory};
+  sqlite3 **db = &own->connection.db;
+  /* The connection has no mutex if this SQLite is not safe for threads. */
+  if (sqlite3_open_v2(sqlite3_db_filename(caller->db, schema), db, flags, vfs->zName) !=
+          SQLITE_OK ||
+      !sqlite3_db_mutex(*db) || fj_file_has_moved(*db, "main") ||
+      private_configure(*db, source) != SQLITE_OK ||
+      fj_sink_register(&own->connection) != SQLITE_OK ||
+      fj_semijoin_register(&own->connection) != SQLITE_OK) {
+    fj_private_close(own);
+    return false;
+  }
+  fj_call_init(&own->call, &own->connection);
+  own->source = *source;
+  own->source.call = &own->call;
+  return true;
+}
+
+void fj_private_close(FjPrivateConnection *own) {
+  sqlite3_finalize(own->scan);
+  own->scan = NULL;
+  sqlite3_close(own->connection.db);
+  own->connection.db = NULL;
+}
+
+bool fj_private_prepare(FjPrivateConnection *own, const char *sql) {
+  assert(own->connection.db && !own->scan);
+  sqlite3_stmt *pragma = fj_call_prepare(&own->call, NULL, "PRAGMA cache_size = %d", CACHE_PAGES);
+  fj_call_step(&own->call, NULL, pragma);
+  sqlite3_finalize(pragma);
+  own->scan = fj_call_prepare(&own->call, NULL, "%s", sql);
+  return fj_table_bind_filters(&own->source, own->scan);
+}
