@@ -357,6 +357,7 @@ struct FjBoundJoin {
   const FjOutput *outputs; /* the visible ones in order, then the hidden ones */
   uint32_t threads;        /* 0 for the default */
   uint64_t memory;         /* 0 for the default */
+  bool keep;               /* its tables are to stay in memory, and those of the joins inside it */
   uint32_t debug;          /* the switches for fj_tuning */
   /* A subquery has its own x or y, and so must know that side by another name. */
   bool hides_alias;

@@ -50,6 +50,7 @@ typedef enum OptionId {
   OPTION_EPOCH,
   OPTION_THREADS,
   OPTION_MEMORY,
+  OPTION_KEEP,
   OPTION_DEBUG, /* last: the options before it are those that messages list */
   OPTION_UNKNOWN
 } OptionId;
@@ -106,6 +107,7 @@ static const Option known_options[OPTION_UNKNOWN] = {
                        [FJ_EPOCH_JULIAN] = "julian julianday"}},
     [OPTION_THREADS] = {"threads", .type = TAKES_THREADS},
     [OPTION_MEMORY] = {"memory", .type = TAKES_BYTES},
+    [OPTION_KEEP] = {"keep", .type = TAKES_FLAG},
     [OPTION_DEBUG] = {"debug", .type = TAKES_SWITCHES}};
 
 /* Adds a word to a dotted name, in which "_", "-" and spaces are dots too. */
@@ -334,7 +336,14 @@ static uint64_t option_value(FjBinder *binder, const Option *option, const FjSet
   const char *value = option_single_value(setting);
   uint64_t switches = 0;
   switch (option->type) {
-  case TAKES_FLAG: return !setting->has_value || option_choose(binder, setting, value, flags);
+  case TAKES_FLAG:
+    /* Other tools have an option of this name, for which of two rows or columns to keep. */
+    if (option == &known_options[OPTION_KEEP] && setting->has_value &&
+        !fj_name_listed(flags[false], value) && !fj_name_listed(flags[true], value)) {
+      return fj_refuse(binder, "%s: keep only leaves the tables in memory; %s", setting->text,
+                       fj_advice_on_option("coalesce"));
+    }
+    return !setting->has_value || option_choose(binder, setting, value, flags);
   case TAKES_CHOICE: return option_choose(binder, setting, value, option->choices);
   case TAKES_COLUMNS:
     return setting->has_value || fj_refuse(binder, "%s needs a list of columns, as in %s=(a, b)",
@@ -484,6 +493,7 @@ static bool option_finish(const OptionReader *reader, FjOptions *options) {
   join->epoch = (FjEpoch)values[OPTION_EPOCH];
   join->threads = (uint32_t)values[OPTION_THREADS];
   join->memory = values[OPTION_MEMORY];
+  join->keep = values[OPTION_KEEP];
   if ((options->distance || options->rank) && join->rules.yield != FJ_YIELD_PAIRS) {
     return fj_refuse(reader->binder,
                      "%s needs pairs of rows, which %s does not give; use inner or left",

@@ -44,8 +44,8 @@ const char *fj_advice_on_option(const char *name) {
        "add near(x.t, y.t, 5) or near(x.t, y.t, '5 minutes') to the third argument"},
       {"nomatch", "inner drops the rows without a partner, and left keeps them"},
       {"all all.x all.y", "write left for all.x, right for all.y and full for all"},
-      {"keep coalesce", "write both to keep the two columns of a key apart, or mult.x=first or "
-                        "mult.x=last to keep one partner"},
+      {"coalesce", "write both to keep the two columns of a key apart, or mult.x=first or "
+                   "mult.x=last to keep one partner"},
       {"multiple", "write mult.x=first, mult.x=last or mult.x=all"},
       {"relationship", "write validate=m:1, validate=1:m or validate=1:1"},
       {"unmatched", "write require=left, require=right or require=both"},

@@ -14,8 +14,15 @@ typedef struct FjFileFormat FjFileFormat;
 typedef struct FjSourceMethods FjSourceMethods;
 typedef struct FjTrial FjTrial;
 typedef struct FjRegistry FjRegistry;
+typedef struct FjShelfItem FjShelfItem;
 typedef struct FjSink FjSink;
 typedef struct FjSite FjSite;
+
+/* See shelf.h. Zeroed, it is empty. */
+typedef struct FjShelf {
+  FjShelfItem *latest; /* the most recently used */
+  uint64_t bytes;
+} FjShelf;
 
 /* Shared by the connection's modules and functions, each of which holds a reference. */
 typedef struct FjConnection {
@@ -38,7 +45,8 @@ typedef struct FjConnection {
   const FjFileFormat *file_format;
   const FjSourceMethods *file_source;
   const FjSourceMethods *join_source; /* see exec/join_source.h */
-  uint64_t counters[FJ_PATHS];        /* of all the work on the connection so far */
+  FjShelf shelf;
+  uint64_t counters[FJ_PATHS]; /* of all the work on the connection so far */
 } FjConnection;
 
 /* SQLite opens the temp database only when it is first needed. */
@@ -59,6 +67,14 @@ typedef struct FjCall {
 enum { FJ_MAX_NESTED_JOINS = 32 };
 bool fj_call_enter(FjCall *call);
 bool fj_call_leave(FjCall *call);
+
+/* Whether a function may have raised it because of its arguments. Others tell of the connection or
+** the machine, and would only come again. */
+static inline bool fj_status_may_blame_value(FjStatus status) {
+  const int code = status & 0xff;
+  return code == SQLITE_ERROR || code == SQLITE_TOOBIG || code == SQLITE_CONSTRAINT ||
+         code == SQLITE_MISMATCH || code == SQLITE_RANGE;
+}
 
 /* Fails the call with the code and the connection's message, after "`what`: " unless that is NULL.
 ** Always returns false. */

@@ -4,7 +4,7 @@
 
 /* The columns of EXPLAIN QUERY PLAN and of EXPLAIN. */
 enum { HABIT_DETAIL = 3 };
-enum { HABIT_OPCODE = 1, HABIT_P1 = 2, HABIT_P4 = 5 };
+enum { HABIT_OPCODE = 1, HABIT_P1 = 2, HABIT_P2 = 3, HABIT_P4 = 5 };
 
 const char *fj_mistake(FjCall *call, FjMistake mistake) {
   static const char *const patterns[] = {[FJ_ANY_MISTAKE] = "*",
@@ -118,15 +118,16 @@ bool fj_query_plan_seeks(FjCall *call, const char *what, sqlite3_stmt *explain_q
 
 char *fj_program_signature(FjCall *call, const char *sql) {
   sqlite3_str *signature = sqlite3_str_new(NULL);
-  sqlite3_stmt *statement = fj_call_prepare(call, NULL, "SELECT 1.0 / 3 || ''");
-  if (fj_call_step(call, NULL, statement)) {
-    sqlite3_str_appendall(signature, fj_row_text(call, statement, 0));
-  }
-  sqlite3_finalize(statement);
-  statement = fj_call_prepare(call, NULL, "EXPLAIN %s", sql);
+  fj_write_real_spelling(call, signature);
+  sqlite3_stmt *statement = fj_call_prepare(call, NULL, "EXPLAIN %s", sql);
   bool reads = false;
   while (fj_call_step(call, NULL, statement)) {
     sqlite3_str_appendf(signature, " %s", fj_row_text(call, statement, HABIT_OPCODE));
+    if (habit_column_matches(call, statement, HABIT_OPCODE, "Column")) {
+      sqlite3_str_appendf(signature, " %d", sqlite3_column_int(statement, HABIT_P2));
+    } else if (habit_column_matches(call, statement, HABIT_OPCODE, "Function")) {
+      sqlite3_str_appendf(signature, " %s", fj_row_text(call, statement, HABIT_P4));
+    }
     reads |= habit_column_matches(call, statement, HABIT_OPCODE, "OpenRead");
   }
   sqlite3_finalize(statement);

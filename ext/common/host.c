@@ -1,5 +1,6 @@
 #include "ext/common/host.h"
 
+#include "ext/common/shelf.h"
 #include "ext/common/temp_files.h"
 #include "src/base/machine.h"
 #include "src/base/parallel.h"
@@ -25,6 +26,7 @@ void fj_connection_release(void *connection) {
   FjConnection *own = connection;
   assert(own->references > 0);
   if (--own->references > 0) return;
+  fj_shelf_clear(&own->shelf);
   sqlite3_free(own->registry);
   sqlite3_free(own);
 }

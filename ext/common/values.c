@@ -47,6 +47,14 @@ void fj_format_value(FjValue value, char text[FJ_EXAMPLE_SIZE]) {
   }
 }
 
+void fj_write_real_spelling(FjCall *call, sqlite3_str *text) {
+  sqlite3_stmt *statement = fj_call_prepare(call, NULL, "SELECT ' ' || (1.0 / 3)");
+  if (fj_call_step(call, NULL, statement)) {
+    sqlite3_str_appendall(text, fj_row_text(call, statement, 0));
+  }
+  sqlite3_finalize(statement);
+}
+
 /* The connection's mutex is held throughout, so the value is as good as protected. */
 bool fj_append_column_value(FjContext *context, FjColumn *to, sqlite3_stmt *statement, int column) {
   const FjValue value = fj_value_of(sqlite3_column_value(statement, column));

@@ -9,6 +9,9 @@
 enum { FJ_EXAMPLE_SIZE = 64 };
 void fj_format_value(FjValue value, char text[FJ_EXAMPLE_SIZE]);
 
+/* Appends a real as the connection turns it into text, which newer releases let an application set. */
+void fj_write_real_spelling(FjCall *call, sqlite3_str *text);
+
 /* Borrows a C string, which may be NULL. */
 static inline FjValue fj_text(const char *text) {
   return text ? (FjValue){FJ_TEXT, (uint32_t)strlen(text), .bytes = (const uint8_t *)text}

@@ -2,6 +2,7 @@
 
 #include "ext/exec/collation_ranks.h"
 #include "ext/exec/pushdown.h"
+#include "ext/exec/shelved_index.h"
 #include "ext/exec/theta.h"
 #include "ext/source/table_sql.h"
 
@@ -10,6 +11,9 @@ struct FjExecution {
   FjArena arena;
   FjKeyState keys;
   FjReader readers[2];
+  uint64_t shelf_limit; /* 0 unless its tables are to be shelved */
+  FjShelvedSide shelved[2];
+  FjShelvedIndexes indexes[2];
   FjRelation ranked[2]; /* see collation_ranks.h */
   FjThetaTester theta;
   FjJoin *engine;
@@ -55,14 +59,38 @@ static void execution_refuse(FjExecution *execution, const FjViolation *violatio
   fj_call_fail_built(own->call, text);
 }
 
+static void execution_choose_rows(FjExecution *execution, FjSide side) {
+  FjReader *reader = &execution->readers[side];
+  if (execution->shelf_limit > 0 && reader->source.bound->kind == FJ_SOURCE_TABLE &&
+      !fj_push_down_beats_shelf(execution->readers, side) && fj_ok(&reader->source.call->context)) {
+    fj_shelved_side_open(&execution->shelved[side], reader, execution->shelf_limit);
+  }
+  if (!execution->plan->scan_filters_wait) fj_push_down_filters(reader);
+}
+
+/* Ranking rewrites the keys, so it is given copies of what is on the shelf. The engine counts the
+** rows of whole columns by the first. */
+static FjInput execution_input(FjExecution *execution, FjSide side) {
+  const FjPlan *plan = execution->plan;
+  FjShelvedSide *shelved = &execution->shelved[side];
+  bool whole = shelved->reader && shelved->items[0];
+  for (uint32_t c = 0; whole && c < plan->join->condition_count; c++) {
+    whole = plan->conditions[c].conversion.collation != FJ_COLLATE_CUSTOM;
+  }
+  return whole ? fj_shelved_input(&execution->indexes[side], shelved)
+               : fj_reader_input(&execution->readers[side]);
+}
+
 static void execution_read_and_build(FjExecution *execution) {
   const FjPlan *plan = execution->plan;
   FjReader *readers = execution->readers;
-  FjInput inputs[2] = {fj_reader_input(&readers[FJ_LEFT]), fj_reader_input(&readers[FJ_RIGHT])};
-  for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && !plan->scan_filters_wait; side++) {
-    fj_push_down_filters(&readers[side]);
-  }
+  /* Whether the probe side is worth shelving depends on how many rows the build side has. */
+  const FjSide first =
+      execution->shelf_limit > 0 ? fj_other_side(plan->join->rules.order) : FJ_LEFT;
+  execution_choose_rows(execution, first);
+  execution_choose_rows(execution, fj_other_side(first));
   fj_push_down_keys(readers);
+  FjInput inputs[2] = {execution_input(execution, FJ_LEFT), execution_input(execution, FJ_RIGHT)};
   if (!fj_rank_collated_keys(plan, inputs, execution->ranked)) return;
   execution->engine =
       fj_join_open(&plan->call->context, &plan->engine, inputs, fj_theta_host(&execution->theta));
@@ -81,6 +109,10 @@ static void execution_share_memory(FjExecution *execution) {
     fj_call_set_memory(plan->call, plan->join->memory);
   }
   execution->ceiling = context->memory;
+  if (plan->shelves) {
+    execution->shelf_limit =
+        plan->shelf_limit > 0 ? plan->shelf_limit : fj_budget(context, FJ_SHARE_SHELF);
+  }
   context->memory /= fj_nest_size(plan->join);
 }
 
@@ -95,11 +127,13 @@ FjExecution *fj_execution_new(const FjPlan *plan, FjObserver observer) {
   execution->theta.converter = &execution->keys.converter;
   execution->arena = arena;
   execution_share_memory(execution);
+  if (observer.observe) execution->shelf_limit = 0;
   fj_converter_init(&execution->keys.converter, call);
   fj_call_enter(call);
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT && fj_ok(&call->context); side++) {
     execution->readers[side] = (FjReader){.shared = &execution->keys, .observer = observer};
     fj_reader_init(&execution->readers[side], &execution->arena, plan, side);
+    execution->readers[side].source.shelf_limit = execution->shelf_limit;
   }
   if (fj_call_leave(call)) return execution;
   fj_execution_close(execution);
@@ -137,6 +171,8 @@ void fj_execution_stop(FjExecution *execution) {
   for (FjSide side = FJ_LEFT; side <= FJ_RIGHT; side++) {
     fj_relation_free(&execution->ranked[side]);
     fj_reader_close(&execution->readers[side]);
+    fj_shelved_indexes_close(&execution->indexes[side]);
+    fj_shelved_side_close(&execution->shelved[side]);
   }
   fj_theta_free(&execution->theta);
   execution->plan->call->context.memory = execution->ceiling;

@@ -91,6 +91,7 @@ static InnerJoin *inner_start(FjSource *source, bool whole) {
                              .terms = inner->terms,
                              .term_count = inner->term_count,
                              .nested = true,
+                             .shelf_limit = source->shelf_limit,
                              .cautious = source->plan->cautious,
                              .no_pushdown = whole || source->plan->tuning.pushdown == FJ_NEVER};
   fj_count_path(&inner->call.context, FJ_PATH_JOIN_SOURCE);

@@ -105,7 +105,7 @@ static bool filters_exist(const FjSource *source) {
 void fj_push_down_filters(FjReader *reader) {
   FjSource *source = &reader->source;
   const FjSidePlan *own = source->own;
-  if (!filters_exist(source) || source->finished) return;
+  if (!filters_exist(source) || source->finished || source->shelved) return;
   if (pushdown_is_join(source)) {
     if (!source->cursor) source->pushdown.forwards_terms = true;
     return;
@@ -186,24 +186,35 @@ static bool keys_find_table_small(FjReader *table) {
   return fj_reader_peek(table, FIRST_LOOK) && !pushdown_is_forced(source);
 }
 
+static bool keys_try_lookup(FjReader *large, FjReader *small) {
+  FjSource *source = &large->source;
+  if (source->own->droppable != FJ_DROP_UNMATCHED) return false;
+  for (uint32_t c = 0; c < source->plan->join->condition_count; c++) {
+    const FjOuterTerm set = keys_of_condition(source, small, c);
+    if (set.column != FJ_NO_FIELD && fj_lookup_has_index(source, &set) &&
+        fj_lookup_reads_few(source, small) && fj_lookup_keys(large, &set)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* A join that had started could no longer take the outer terms that are waiting for it. */
+static bool keys_must_wait(const FjSource *small) {
+  return pushdown_is_join(small) && filters_exist(small) && small->plan->scan_filters_wait;
+}
+
 static bool keys_try_on_table(FjReader *large, FjReader *small) {
   FjSource *source = &large->source;
   const FjBoundJoin *join = source->plan->join;
-  const bool may_look_up = source->own->droppable == FJ_DROP_UNMATCHED;
-  const bool as_of = may_look_up && join->best && source->side == FJ_RIGHT;
+  const bool as_of =
+      source->own->droppable == FJ_DROP_UNMATCHED && join->best && source->side == FJ_RIGHT;
   bool has_key = false;
   for (uint32_t c = 0; c < join->condition_count; c++) {
     has_key |= fj_plan_key_field(source->plan, c, source->side) != FJ_NO_FIELD;
   }
   if (!(has_key || as_of) || keys_find_table_small(large)) return false;
-  if (as_of && fj_lookup_as_of(large, small)) return true;
-  for (uint32_t c = 0; c < join->condition_count; c++) {
-    const FjOuterTerm set = keys_of_condition(source, small, c);
-    if (set.column != FJ_NO_FIELD && may_look_up && fj_lookup_has_index(source, &set) &&
-        fj_lookup_reads_few(source, small) && fj_lookup_keys(large, &set)) {
-      return true;
-    }
-  }
+  if ((as_of && fj_lookup_as_of(large, small)) || keys_try_lookup(large, small)) return true;
   for (uint32_t c = 0; c < join->condition_count; c++) {
     if (keys_try_semijoin(large, small, c)) return true;
   }
@@ -226,12 +237,10 @@ static bool keys_offer_to_join(FjSource *large, FjReader *small) {
 
 static bool keys_try(FjReader *large, FjReader *small) {
   FjSource *source = &large->source;
-  if (source->own->droppable == FJ_DROP_NONE || fj_source_is_listed(source)) return false;
-  /* A join that had started could no longer take the outer terms that are waiting for it. */
-  if (pushdown_is_join(&small->source) && filters_exist(&small->source) &&
-      source->plan->scan_filters_wait) {
+  if (source->own->droppable == FJ_DROP_NONE || fj_source_is_listed(source) || source->shelved) {
     return false;
   }
+  if (keys_must_wait(&small->source)) return false;
   return pushdown_is_join(source) ? keys_offer_to_join(source, small)
                                   : keys_try_on_table(large, small);
 }
@@ -276,4 +285,34 @@ void fj_push_down_keys(FjReader readers[2]) {
   if (!keys_try(turned ? probe : build, turned ? build : probe)) {
     keys_try(turned ? build : probe, turned ? probe : build);
   }
+}
+
+/* The shelf */
+
+static bool shelf_loses_to_filters(FjReader *reader) {
+  FjSource *source = &reader->source;
+  const FjSidePlan *own = source->own;
+  for (uint32_t f = 0; !source->bound->rowid && f < own->scan_filter_count; f++) {
+    if (own->scan_filters[f].column == source->bound->leading_field) return true;
+  }
+  if (own->scan_filter_count > 0) {
+    fj_reader_close(reader);
+    source->pushdown.filter_count = own->scan_filter_count;
+    if (fj_lookup_filters(reader)) return true;
+    source->pushdown.filter_count = 0;
+  }
+  /* A join round this one tests its own keys quickly, but SQLite is slow to test a list. */
+  return own->key_set_count > 0 && (!source->plan->nested || filters_look_up_keys(reader));
+}
+
+bool fj_push_down_beats_shelf(FjReader readers[2], FjSide side) {
+  enum { WORTH_A_LOOKUP = 10000 };
+  FjReader *reader = &readers[side], *other = &readers[fj_other_side(side)];
+  FjSource *source = &reader->source;
+  if (!source->plan->scan_filters_wait && shelf_loses_to_filters(reader)) return true;
+  /* On the build side, the shelf's index finds rows faster than the table's own. */
+  return pushdown_is_probe_side(source) && source->own->droppable == FJ_DROP_UNMATCHED &&
+         !keys_must_wait(&other->source) &&
+         (!source->bound->rowid || source->methods->estimate(source) >= WORTH_A_LOOKUP) &&
+         keys_try_lookup(reader, other);
 }

@@ -12,4 +12,8 @@ void fj_push_down_filters(FjReader *reader);
 ** index, or else with a semi-join filter. A join is offered them as key sets. */
 void fj_push_down_keys(FjReader readers[2]);
 
+/* Before those: whether a table is better read through one of its own indexes than taken whole from
+** the shelf. The scan may then have been limited already. The build side must be settled first. */
+bool fj_push_down_beats_shelf(FjReader readers[2], FjSide side);
+
 #endif

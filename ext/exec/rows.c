@@ -10,6 +10,7 @@
 
 enum {
   WORTH_TURNING_RATIO = 2,
+  FEW_LOOKUPS_RATIO = 1000,
   SMALL_SIDE_ROWS = 100000, /* cheap to hold, whatever the other side has */
   HUGE_SIDE_ROWS = 1000000  /* dear enough to hold that the other side is worth reading twice */
 };
@@ -29,6 +30,11 @@ static bool rows_build_side_is_larger(const FjRows *rows) {
   const uint32_t build_rows = fj_execution_estimate(rows->execution, fj_other_side(probe));
   if (build_rows > 0 && build_rows < rows->plan->call->context.tuning.turning_rows) return false;
   const uint32_t probe_rows = fj_execution_estimate(rows->execution, probe);
+  /* A few rows are quicker to look up in an index that is kept. */
+  if (rows->plan->shelves && build_rows / FEW_LOOKUPS_RATIO > probe_rows &&
+      fj_execution_is_small(rows->execution, probe, build_rows / FEW_LOOKUPS_RATIO)) {
+    return false;
+  }
   if (probe_rows == 0) {
     return build_rows >= HUGE_SIDE_ROWS &&
            fj_execution_is_small(rows->execution, probe, SMALL_SIDE_ROWS);
@@ -64,19 +70,11 @@ static bool rows_try(FjRows *rows, FjCall *call, const FjBoundJoin *join, FjRequ
   return rows_plan(rows, call, join, &request) && rows_start(rows, false);
 }
 
-/* Whether a function may have raised it because of its arguments. Others tell of the connection or
-** the machine, and would only come again. */
-static bool status_may_blame_value(FjStatus status) {
-  const int code = status & 0xff;
-  return code == SQLITE_ERROR || code == SQLITE_TOOBIG || code == SQLITE_CONSTRAINT ||
-         code == SQLITE_MISMATCH || code == SQLITE_RANGE;
-}
-
 bool fj_rows_open(FjRows *rows, FjCall *call, const FjBoundJoin *join, const FjRequest *request) {
   FjContext *context = &call->context;
   if (rows_try(rows, call, join, *request)) return true;
   const FjAggregationPlan *aggregation = rows->plan ? rows->plan->aggregation : NULL;
-  if (!status_may_blame_value(context->status) || !aggregation || !aggregation->is_eager)
+  if (!fj_status_may_blame_value(context->status) || !aggregation || !aggregation->is_eager)
     return false;
   fj_rows_close(rows);
   const uint64_t memory = context->memory;

@@ -383,6 +383,7 @@ static void explain_join(FjCall *call, const FjJoinList *list, const FjBoundJoin
   explain_kind(&printer);
   explain_source(&printer, list, FJ_LEFT);
   explain_source(&printer, list, FJ_RIGHT);
+  if (join->keep) fj_print(&printer, "\nkeep: ordinary tables and their indexes stay in memory");
   fj_print(&printer,
            join->condition_count ? "\nconditions:" : "\nconditions: none, so every pair matches");
   for (uint32_t i = 0; i < join->condition_count; i++) {

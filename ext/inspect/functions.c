@@ -2,6 +2,7 @@
 
 #include "ext/bind/call_text.h"
 #include "ext/bind/sites.h"
+#include "ext/common/shelf.h"
 #include "ext/vtab/arguments.h"
 
 typedef void (*Inspector)(FjCall *call, const FjBoundJoin *join, sqlite3_str *text);
@@ -94,6 +95,12 @@ static void inspect_counters(sqlite3_context *result, int count, sqlite3_value *
   if (json) sqlite3_result_text(result, json, -1, sqlite3_free);
 }
 
+static void inspect_release(sqlite3_context *result, int count, sqlite3_value **values) {
+  (void)count, (void)values;
+  FjConnection *connection = sqlite3_user_data(result);
+  sqlite3_result_int64(result, (sqlite3_int64)fj_shelf_clear(&connection->shelf));
+}
+
 static int inspect_create(FjConnection *connection, const char *name, int count, int flags,
                           void (*function)(sqlite3_context *, int, sqlite3_value **)) {
   return sqlite3_create_function_v2(connection->db, name, count, SQLITE_UTF8 | flags,
@@ -105,6 +112,8 @@ int fj_inspect_register(FjConnection *connection) {
   int code = inspect_create(connection, "fjoin_sql", -1, SQLITE_DIRECTONLY, inspect_sql);
   if (code == SQLITE_OK)
     code = inspect_create(connection, "fjoin_counters", 0, SQLITE_DIRECTONLY, inspect_counters);
+  if (code == SQLITE_OK)
+    code = inspect_create(connection, "fjoin_release", 0, SQLITE_DIRECTONLY, inspect_release);
   if (code == SQLITE_OK)
     code = inspect_create(connection, "fjoin_explain", -1, SQLITE_DIRECTONLY, inspect_explain);
   if (code == SQLITE_OK) {

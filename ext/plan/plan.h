@@ -24,9 +24,10 @@ typedef struct FjRequest {
   ** the caller must still test them. */
   const FjOuterTerm *terms;
   uint32_t term_count;
-  bool nested;      /* the join is a source of another, whose memory ceiling it may not raise */
-  bool sorted;      /* the rows go to a sorter, which is worth threads however wide they are */
-  bool no_pushdown; /* every row of every source is to be read */
+  bool nested;          /* the join is a source of another, whose memory ceiling it may not raise */
+  bool sorted;          /* the rows go to a sorter, which is worth threads however wide they are */
+  bool no_pushdown;     /* every row of every source is to be read */
+  uint64_t shelf_limit; /* that of a join round this one which has `keep`, or 0 */
   /* These three choose among the ways to run an aggregation, which exec/rows.c tries. */
   bool turned;   /* the side that `order` does not name is to be the probe side */
   bool insists;  /* the probe is to fold even if that takes a second pass, and so cannot stream */
@@ -156,6 +157,8 @@ typedef struct FjPlan {
   FjTuning tuning;
   uint32_t threads;      /* 0 for the default */
   bool nested, cautious; /* as in the request */
+  bool shelves;          /* its tables go on the shelf, as far as they can */
+  uint64_t shelf_limit;  /* as in the request */
   FjSidePlan sides[2];
   FjConditionPlan *conditions;
   FjTerm *terms; /* the match's, with room for the implied ones */

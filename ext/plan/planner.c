@@ -205,6 +205,8 @@ const FjPlan *fj_plan_join(FjCall *call, const FjBoundJoin *join, const FjReques
   if (request->no_pushdown) plan->tuning.pushdown = FJ_NEVER;
   plan->nested = request->nested;
   plan->cautious = request->cautious;
+  plan->shelf_limit = request->shelf_limit;
+  plan->shelves = (join->keep || request->shelf_limit > 0) && !request->keeps_operands;
   if (request->turned) planner_turn(plan);
   plan->engine.rules = plan->join->rules;
   plan->engine.statistics = request->statistics;

@@ -26,17 +26,19 @@ typedef struct FjSource {
   FjSide side;
   const FjBoundSource *bound; /* these two are the plan's, for this side */
   const FjSidePlan *own;
-  FjPushdown pushdown; /* changes only while the source is closed */
-  void *cursor;        /* from `open`; NULL while the source is closed */
-  uint32_t rows_given; /* since it was opened */
-  uint32_t most_given; /* by any opening */
-  uint64_t visited;    /* see fj_execution_rows_visited */
+  struct FjShelvedSide *shelved; /* while a table's rows come from the shelf */
+  FjPushdown pushdown;           /* changes only while the source is closed */
+  void *cursor;                  /* from `open`; NULL while the source is closed */
+  uint32_t rows_given;           /* since it was opened */
+  uint32_t most_given;           /* by any opening */
+  uint64_t visited;              /* see fj_execution_rows_visited */
   bool finished;
   bool sized; /* `size` has the estimate */
   uint32_t size;
-  uint64_t memory;    /* a join's ceiling, which is the same each time that it runs */
-  FjColumn positions; /* see fj_source_position */
-  uint32_t located;   /* how many of those have been looked for */
+  uint64_t memory;      /* a join's ceiling, which is the same each time that it runs */
+  uint64_t shelf_limit; /* for a join: as in FjRequest */
+  FjColumn positions;   /* see fj_source_position */
+  uint32_t located;     /* how many of those have been looked for */
 } FjSource;
 
 struct FjSourceMethods {

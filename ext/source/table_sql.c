@@ -82,6 +82,21 @@ void fj_table_write_row(const FjSource *source, sqlite3_str *sql, FjBatchTable *
   sqlite3_str_appendall(sql, " END");
 }
 
+void fj_table_write_raw_query(const FjSource *source, sqlite3_str *sql, uint32_t raw) {
+  SinkRow row = {source, NULL, &raw, .passes = true};
+  sqlite3_str_appendall(sql, "SELECT ");
+  const bool filtered = source->own->raws[raw].field == FJ_NO_FIELD && scan_write_case(&row, sql);
+  scan_write_raw(&row, sql, 0);
+  if (filtered) {
+    row.passes = false;
+    sqlite3_str_appendall(sql, " ELSE ");
+    scan_write_raw(&row, sql, 0);
+    sqlite3_str_appendall(sql, " END");
+  }
+  fj_table_write_from(source, sql, false);
+  sqlite3_str_appendf(sql, " %s", source->bound->indexed_by);
+}
+
 /* The newer releases of SQLite use no index for an OR that has a COLLATE, so none is written where
 ** the column's own will do. */
 void fj_table_write_collation(const FjSource *source, sqlite3_str *sql, uint32_t field,

@@ -24,6 +24,9 @@ void fj_table_write_verdicts(const FjSource *source, sqlite3_str *sql);
 ** values from the table's columns or, with `fields`, the computed ones from that batch table's. */
 void fj_table_write_row(const FjSource *source, sqlite3_str *sql, FjBatchTable *fields);
 
+/* Appends a query whose one column is a raw value. */
+void fj_table_write_raw_query(const FjSource *source, sqlite3_str *sql, uint32_t raw);
+
 /* The parts of other statements on the table, which give it the same alias. */
 void fj_table_write_field(const FjSource *source, sqlite3_str *sql, uint32_t field);
 /* Appends a COLLATE unless the collation is the field's own. */

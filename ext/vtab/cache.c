@@ -125,7 +125,7 @@ static void cache_index_in_memory(FjCache *cache) {
   if (!cache_convert_keys(cache, &cache->rows.tail)) return;
   FjProbeSpec spec = {fj_match_of(cache->terms, cache->key_count), .side = FJ_RIGHT};
   fj_choose_index(&spec);
-  cache->parallel = fj_parallel_probe_open(context, &spec, &cache->build);
+  cache->parallel = fj_parallel_probe_open(context, &spec, &cache->build, NULL);
 }
 
 static uint32_t cache_select_with_keys(void *state, const FjSelection **selections) {

@@ -29,6 +29,12 @@ bool fj_fail_memory(FjContext *context) {
   return fj_fail(context, FJ_NOMEM, "out of memory");
 }
 
+void fj_context_forgive(FjContext *context) {
+  context->status = FJ_OK;
+  context->message[0] = '\0';
+  atomic_store(&context->stopped, false);
+}
+
 bool fj_tick(FjContext *context, uint32_t worker, uint64_t work) {
   if (worker == 0 && (context->work += work) >= WORK_BETWEEN_POLLS && !context->is_quiet) {
     context->work = 0;

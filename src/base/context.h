@@ -72,7 +72,8 @@ struct FjContext {
   enum { FJ_FILES_UNASKED, FJ_FILES_ALLOWED, FJ_FILES_FORBIDDEN } files; /* see fj_may_use_files */
   bool is_quiet; /* the host is not to be polled just now */
   FjTuning tuning;
-  uint64_t *counters; /* one for each FjPath, or NULL */
+  uint64_t *counters;  /* one for each FjPath, or NULL */
+  uint64_t *allocated; /* if set, counts the bytes of the blocks that have not been freed */
   FjPool *pool;
   char message[FJ_MESSAGE_SIZE]; /* without the "fjoin: " or "fst: " that the host adds */
   /* Done since the last poll. It changes often, so it is kept far from what other threads read. */
@@ -89,6 +90,8 @@ static inline bool fj_ok(const FjContext *context) {
 /* Records the failure unless there is one already. Always returns false. */
 bool fj_fail(FjContext *context, FjStatus status, const char *format, ...) FJ_PRINTF(3, 4);
 bool fj_fail_memory(FjContext *context);
+/* Forgets a failure, once all the work that it stopped has been undone. */
+void fj_context_forgive(FjContext *context);
 
 /* Only on the context's own thread. */
 static inline void fj_count_path(const FjContext *context, FjPath path) {

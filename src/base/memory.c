@@ -23,6 +23,11 @@ void fj_release(const FjHost *host, void *block) {
   if (block) host->release((uint8_t *)block - memory_header(block).offset);
 }
 
+void fj_free(const FjContext *context, void *block) {
+  if (context->allocated) *context->allocated -= memory_header(block).size;
+  fj_release(context->host, block);
+}
+
 static uint8_t *memory_pad(const FjHost *host, uint8_t *old, MemoryHeader *header, size_t size) {
   const size_t whole = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
   uint8_t *base = host->resize(NULL, sizeof *header + HUGE_PAGE + whole);
@@ -57,6 +62,7 @@ bool fj_resize(FjContext *context, void *address, size_t count, size_t size) {
   if (!base) return fj_fail_memory(context);
   if (!padded && bytes >= (size_t)2 * HUGE_PAGE) fj_machine_advise(base, header.offset + bytes);
   block = base + header.offset;
+  if (context->allocated) *context->allocated += bytes - header.size;
   header.size = bytes;
   memcpy(block - sizeof header, &header, sizeof header);
   memcpy(address, &block, sizeof block);

@@ -28,6 +28,7 @@ typedef enum FjShare {
   FJ_SHARE_SORT_MERGE = 12,  /* a block of each of their runs, while those are merged */
   FJ_SHARE_DISTINCT = 4,     /* the distinct rows of a result so far */
   FJ_SHARE_GROUPS = 4,       /* the groups of a hash aggregation */
+  FJ_SHARE_SHELF = 24,       /* all that the connection has kept from one join for the next */
   FJ_SHARE_CACHE = 8         /* the result of a join that is an inner loop */
 } FjShare;
 
@@ -42,9 +43,6 @@ void *fj_alloc_zeroed(FjContext *context, size_t count, size_t size);
 /* Resizes the block that `*address` points to, or leaves it alone and returns false. */
 bool fj_resize(FjContext *context, void *address, size_t count, size_t size);
 void fj_release(const FjHost *host, void *block);
-
-static inline void fj_free(const FjContext *context, void *block) {
-  fj_release(context->host, block);
-}
+void fj_free(const FjContext *context, void *block);
 
 #endif

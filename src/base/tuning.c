@@ -83,4 +83,7 @@ const char *const fj_path_names[FJ_PATHS] = {"pass",
                                              "union_index",
                                              "implied_terms",
                                              "reach_dimensions",
-                                             "parallel_read"};
+                                             "parallel_read",
+                                             "shelving",
+                                             "shelved_side",
+                                             "shelved_index"};

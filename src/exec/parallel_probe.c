@@ -38,8 +38,10 @@ struct FjParallelProbe {
 };
 
 FjParallelProbe *fj_parallel_probe_open(FjContext *context, const FjProbeSpec *spec,
-                                        const FjBatch *build) {
-  FjIndex *index = fj_index_new(context, spec, build);
+                                        const FjBatch *build, const FjIndexLender *lender) {
+  const FjIndex *lent = lender ? lender->lend(lender->state, spec, build) : NULL;
+  FjIndex *index =
+      lent ? fj_index_borrow(context, spec, build, lent) : fj_index_new(context, spec, build);
   FjParallelProbe *parallel = fj_alloc_zeroed(context, 1, sizeof *parallel);
   if (!parallel) {
     fj_index_free(index);

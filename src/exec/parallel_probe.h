@@ -13,9 +13,10 @@ typedef struct FjChunk {
 
 typedef struct FjParallelProbe FjParallelProbe;
 
-/* The spec and its terms are copied. `build` must stay as it is until the probe is closed. */
+/* The spec and its terms are copied. `build` must stay as it is until the probe is closed. The
+** lender may be NULL. */
 FjParallelProbe *fj_parallel_probe_open(FjContext *context, const FjProbeSpec *spec,
-                                        const FjBatch *build);
+                                        const FjBatch *build, const FjIndexLender *lender);
 void fj_parallel_probe_close(FjParallelProbe *parallel);
 const FjIndex *fj_parallel_probe_index(const FjParallelProbe *parallel);
 

@@ -32,7 +32,9 @@ FjPass *fj_pass_open(FjContext *context, const FjProbeSpec *spec, FjRelation sid
   pass->probe = &sides[spec->side];
   fj_count_path(context, FJ_PATH_PASS);
   if (pass_fits(context, spec, &build->store)) {
-    pass->parallel = fj_parallel_probe_open(context, spec, &build->store.tail);
+    /* After a choice the store has copies of the input's columns, with notes. */
+    const FjIndexLender *lender = build->store.borrowed > 0 ? build->input.lender : NULL;
+    pass->parallel = fj_parallel_probe_open(context, spec, &build->store.tail, lender);
   } else {
     pass->spill = fj_spill_open(context, spec, pass->probe, build);
   }

@@ -112,7 +112,7 @@ static uint64_t spill_match_slice(FjSpill *spill, const FjRowStore *probe) {
       FJ_MAX(SMALLEST_RUN_BLOCK, fj_budget(context, FJ_SHARE_RUN_BUFFERS) / spill->part_count);
   FjRowStore *run =
       fj_runs_add(&spill->runs, spill->window.width, FJ_MIN(block, fj_most_batch_bytes(context)));
-  FjParallelProbe *parallel = fj_parallel_probe_open(context, &spill->spec, &spill->slice);
+  FjParallelProbe *parallel = fj_parallel_probe_open(context, &spill->spec, &spill->slice, NULL);
   FjRowScan scan;
   bool more = fj_row_scan_init(&scan, probe);
   for (const FjBatch *batch = NULL; more && (batch = fj_row_scan_next(&scan, UINT32_MAX));) {
@@ -223,7 +223,7 @@ static void spill_start_picker(FjSpill *spill, uint32_t first) {
   spec.match = fj_match_of(terms, 1 + parts);
   if (spec.mode == FJ_PROBE_BEST) spec.match.score = spill->spec.match.score;
   fj_choose_index(&spec);
-  spill->picker = fj_parallel_probe_open(spill->context, &spec, &spill->window);
+  spill->picker = fj_parallel_probe_open(spill->context, &spec, &spill->window, NULL);
   if (spill->picker) fj_parallel_probe_start(spill->picker, numbered, first, spill->done);
 }
 

@@ -113,7 +113,16 @@ typedef struct FjIndex {
   FjHashIndex groups;
   bool has_stretches;   /* each row's candidates stand together among the groups' members */
   FjSegmentTree *trees; /* over those members, for each of the fold's aggregates; or NULL */
+  bool is_borrowed;     /* see fj_index_borrow */
 } FjIndex;
+
+/* Someone who holds indexes for longer than a pass. */
+typedef struct FjIndexLender {
+  /* An index with the same spec, but for its programs and its host test, on the same values. It lasts
+  ** until the join is closed. NULL if there is none, or on failure. */
+  const FjIndex *(*lend)(void *state, const FjProbeSpec *spec, const FjBatch *batch);
+  void *state;
+} FjIndexLender;
 
 /* One thread's position in an index: a block of up to FJ_BLOCK probe rows. It is the start of each
 ** kind's own struct. */
@@ -171,6 +180,9 @@ void fj_choose_index(FjProbeSpec *spec);
 
 /* `batch` must stay as it is until the index is freed. */
 FjIndex *fj_index_new(FjContext *context, const FjProbeSpec *spec, const FjBatch *batch);
+/* The same, but sharing the structures of an index that has been lent. */
+FjIndex *fj_index_borrow(FjContext *context, const FjProbeSpec *spec, const FjBatch *batch,
+                         const FjIndex *lent);
 void fj_index_free(FjIndex *index);
 
 /* About the most memory that building takes for each row. */

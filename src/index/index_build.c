@@ -104,8 +104,23 @@ FjIndex *fj_index_build(FjContext *context, FjProbeSpec spec, const FjBatch *bat
   return NULL;
 }
 
-void fj_index_free(FjIndex *index) {
-  if (!index) return;
+FjIndex *fj_index_borrow(FjContext *context, const FjProbeSpec *spec, const FjBatch *batch,
+                         const FjIndex *lent) {
+  assert(batch->rows == lent->batch->rows && spec->side == lent->spec.side);
+  FjIndex *index = fj_alloc(context, 1, lent->spec.index->size);
+  if (!index) return NULL;
+  memcpy(index, lent, lent->spec.index->size);
+  index->is_borrowed = true;
+  index->context = context;
+  index->batch = batch;
+  index->spec.match.theta = spec->match.theta;
+  index->spec.match.score = spec->match.score;
+  index->spec.padded = spec->padded;
+  index->spec.host_test = spec->host_test;
+  return index;
+}
+
+static void index_free_structures(FjIndex *index) {
   if (index->spec.index->free) index->spec.index->free(index);
   for (uint32_t a = 0; index->trees && a < index->spec.fold->count; a++) {
     fj_segment_tree_free(index->context, &index->trees[a]);
@@ -114,5 +129,10 @@ void fj_index_free(FjIndex *index) {
   fj_hash_index_free(&index->groups);
   fj_free(index->context, index->terms);
   fj_free(index->context, index->rechecked);
+}
+
+void fj_index_free(FjIndex *index) {
+  if (!index) return;
+  if (!index->is_borrowed) index_free_structures(index);
   fj_free(index->context, index);
 }

@@ -176,6 +176,19 @@ bool fj_column_drop(FjContext *context, FjColumn *column, uint32_t rows) {
   return fj_ok(context);
 }
 
+bool fj_column_trim(FjContext *context, FjColumn *column) {
+  if (column->rows < column->capacity) {
+    column->capacity = column->rows;
+    fj_resize(context, &column->cells, column->rows, sizeof(FjCell));
+    fj_resize(context, &column->types, column->rows, 1);
+  }
+  if (column->bytes_used < column->bytes_capacity) {
+    column->bytes_capacity = column->bytes_used;
+    fj_resize(context, &column->bytes, column->bytes_used, 1);
+  }
+  return fj_ok(context);
+}
+
 void fj_column_clear(FjColumn *column) {
   column->rows = 0;
   column->bytes_used = 0;

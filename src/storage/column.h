@@ -100,6 +100,8 @@ FjColumn fj_column_open_rows(FjContext *context, FjColumn *column, uint32_t coun
 bool fj_column_set(FjContext *context, FjColumn *column, uint32_t row, FjValue value);
 /* Removes the first rows, and any bytes that the other rows do not use. */
 bool fj_column_drop(FjContext *context, FjColumn *column, uint32_t rows);
+/* Gives back the room that is not in use. */
+bool fj_column_trim(FjContext *context, FjColumn *column);
 /* Empties the column and keeps its buffers. */
 void fj_column_clear(FjColumn *column);
 void fj_column_free(const FjContext *context, FjColumn *column);

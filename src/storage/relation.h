@@ -7,6 +7,8 @@
 /* Positions must fit in 31 bits, so that two of them make a rowid. */
 #define FJ_MAX_ROWS UINT32_C(2000000000)
 
+typedef struct FjIndexLender FjIndexLender;
+
 typedef struct FjInput {
   uint32_t width; /* without the engine's columns */
   /* Appends up to `rows` rows, and about fj_most_batch_bytes at most, to the batch's first `width`
@@ -15,7 +17,8 @@ typedef struct FjInput {
   /* About how many rows there are, or 0 if that is unknown. May be NULL. */
   uint32_t (*estimate)(void *state);
   void *state;
-  const FjColumn *columns; /* instead of `read`: `width` columns in memory, one at least */
+  const FjColumn *columns;     /* instead of `read`: `width` columns in memory, one at least */
+  const FjIndexLender *lender; /* may have indexes on those columns; or NULL */
 } FjInput;
 
 typedef struct FjRelation {
