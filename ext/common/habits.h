@@ -16,6 +16,9 @@
 **   bind/sites.c       PRAGMA table_info(v) compiles the view, with the PRAGMA as its text.
 **   common/call.c      sqlite3_declare_vtab reports an interrupt only in its message
 **                      (fault/around_joins.test).
+**   source/shelved_database.c
+**                      A journal's size limit ends when its database is detached or deserialized
+**                      (keep.test).
 **   common/writer.c    A running statement has no row while it is being stepped (inner_loops.test).
 **   exec/host_aggregates.c
 **                      Groups come out in the order in which a virtual table gives them
@@ -69,7 +72,7 @@ bool fj_table_is_plain(FjCall *call, const char *schema, const char *table);
 
 /* Whether a column that the authorizer turns to NULL is headed by its text, like any expression, and
 ** not by its name. It is tried once, on a private connection. If it stops holding, a table form that
-** is a source is read through SQLite, which applies the authorizer itself. */
+** is a source is read through SQLite, which applies the authorizer itself, and nothing is kept. */
 bool fj_headings_mark_ignored(FjCall *call);
 
 /* The wording of query plans. They tell what PRAGMAs and the schema table also would, but an
@@ -95,7 +98,7 @@ bool fj_query_plan_seeks(FjCall *call, const char *what, sqlite3_stmt *explain_q
 ** compute its values in another way. It has the statement's opcodes, where a column or a function
 ** that the authorizer ignores is missing, and shows how a real is turned into text. Free it with
 ** sqlite3_free. It is NULL if the call fails, or if no opcode is listed that reads a table, and the
-** statement is then left to the caller's connection. */
+** caller's connection then runs the statement itself, every time. */
 char *fj_program_signature(FjCall *call, const char *sql);
 
 /* Before 3.46, SQLite offers a virtual table an OFFSET in queries where skipping rows is wrong. */

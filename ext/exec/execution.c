@@ -68,17 +68,11 @@ static void execution_choose_rows(FjExecution *execution, FjSide side) {
   if (!execution->plan->scan_filters_wait) fj_push_down_filters(reader);
 }
 
-/* Ranking rewrites the keys, so it is given copies of what is on the shelf. The engine counts the
-** rows of whole columns by the first. */
+/* The engine counts the rows of whole columns by the first. */
 static FjInput execution_input(FjExecution *execution, FjSide side) {
-  const FjPlan *plan = execution->plan;
   FjShelvedSide *shelved = &execution->shelved[side];
-  bool whole = shelved->reader && shelved->items[0];
-  for (uint32_t c = 0; whole && c < plan->join->condition_count; c++) {
-    whole = plan->conditions[c].conversion.collation != FJ_COLLATE_CUSTOM;
-  }
-  return whole ? fj_shelved_input(&execution->indexes[side], shelved)
-               : fj_reader_input(&execution->readers[side]);
+  return shelved->reader && shelved->items[0] ? fj_shelved_input(&execution->indexes[side], shelved)
+                                              : fj_reader_input(&execution->readers[side]);
 }
 
 static void execution_read_and_build(FjExecution *execution) {

@@ -28,7 +28,9 @@ enum {
   LONG_ROUND_NANOSECONDS = 10000000, /* the longest that an interrupt should have to wait */
   SHORT_ROUND_NANOSECONDS = 100000,  /* such a round is mostly overhead */
   PATIENCE = 32,                     /* for rounds that are short or overflow, beyond the others */
-  WORK_PER_PIECE = 8192,
+  /* A progress handler counts the instructions of the caller's connection, so that runs some. */
+  ROWS_PER_POLL = 1024,
+  WORK_OF_A_POLL = 1 << 20,
   SPARE_COLUMNS = 3 /* so that no two threads count their rows in one cache line */
 };
 
@@ -289,7 +291,9 @@ static void read_round(FjParallelRead *read) {
     read->at_end = __builtin_add_overflow(piece->reached, 1, &read->next);
     source->visited += piece->skipped;
     fj_count_path(context, FJ_PATH_PARALLEL_READ);
-    fj_tick(context, 0, WORK_PER_PIECE);
+    for (uint32_t row = 0; row <= piece->rows + piece->skipped; row += ROWS_PER_POLL) {
+      fj_tick(context, 0, WORK_OF_A_POLL);
+    }
   }
   read_adapt_stride(read, nanoseconds);
   const bool wasted = overflowed || nanoseconds < SHORT_ROUND_NANOSECONDS;

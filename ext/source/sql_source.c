@@ -127,12 +127,15 @@ static uint32_t table_read_on_caller(FjSource *source, FjColumn **columns, uint3
 static uint32_t table_source_read(FjSource *source, FjColumn **columns, uint32_t rows) {
   TableCursor *cursor = source->cursor;
   const FjContext *context = &source->call->context;
+  const uint32_t lead = fj_parallel_read_lead(source);
   if (cursor->state == TABLE_LEAD_RANGE) {
     const uint32_t given = table_read_on_caller(source, columns, rows);
     if (source->finished && fj_ok(context)) table_end_lead_range(source, cursor);
     if (given > 0) return given;
-  } else if (cursor->state == TABLE_LEAD_ROWS &&
-             source->rows_given >= fj_parallel_read_lead(source)) {
+  } else if (cursor->state == TABLE_LEAD_ROWS) {
+    if (source->rows_given < lead) {
+      return table_read_on_caller(source, columns, FJ_MIN(rows, lead - source->rows_given));
+    }
     table_end_lead_rows(source, cursor);
   }
   if (!cursor->parallel) return table_read_on_caller(source, columns, rows);

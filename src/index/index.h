@@ -98,7 +98,8 @@ static inline bool fj_spec_scores_pairs(const FjProbeSpec *spec) {
   return spec->mode == FJ_PROBE_BEST && fj_match_computes_score(&spec->match);
 }
 
-/* The start of each kind's own struct. It is constant once built, and shared by all threads. */
+/* The start of each kind's own struct. It is constant once built, and shared by all threads. A
+** borrowed index is a copy of that struct, whose pointers still lead into the original. */
 typedef struct FjIndex {
   FjContext *context;
   /* A copy, whose match points to `terms`, and which has a fold only if it is used. */
@@ -173,6 +174,9 @@ struct FjIndexMethods {
   uint32_t (*rank)(FjIndexCursor *cursor, uint32_t from, uint32_t to, bool descending,
                    uint32_t most, FjCandidates *found);
   bool serves_arms;
+  /* For a kind that is made of other indexes: has a borrowed copy borrow those too. Its `free` must
+  ** free nothing else. NULL for any other kind. */
+  void (*borrow)(FjIndex *copy);
 };
 
 /* Picks the kind of index from the spec's conditions alone, and sets `index` and the dimensions. */

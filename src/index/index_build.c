@@ -117,11 +117,13 @@ FjIndex *fj_index_borrow(FjContext *context, const FjProbeSpec *spec, const FjBa
   index->spec.match.score = spec->match.score;
   index->spec.padded = spec->padded;
   index->spec.host_test = spec->host_test;
-  return index;
+  if (index->spec.index->borrow) index->spec.index->borrow(index);
+  if (fj_ok(context)) return index;
+  fj_index_free(index);
+  return NULL;
 }
 
 static void index_free_structures(FjIndex *index) {
-  if (index->spec.index->free) index->spec.index->free(index);
   for (uint32_t a = 0; index->trees && a < index->spec.fold->count; a++) {
     fj_segment_tree_free(index->context, &index->trees[a]);
   }
@@ -133,6 +135,8 @@ static void index_free_structures(FjIndex *index) {
 
 void fj_index_free(FjIndex *index) {
   if (!index) return;
+  const FjIndexMethods *kind = index->spec.index;
+  if (kind->free && (!index->is_borrowed || kind->borrow)) kind->free(index);
   if (!index->is_borrowed) index_free_structures(index);
   fj_free(index->context, index);
 }

@@ -46,7 +46,9 @@ static void box_place_term(FjBoxIndex *index, uint32_t t) {
   FjRangeTerm *own = &index->terms[t];
   const FjColumn *column = &base->batch->columns[term->columns[base->side]];
   for (uint32_t d = 0; d < base->spec.dimension_count; d++) {
-    if (index->dimensions[d].column == column) own->dimension = &index->dimensions[d];
+    if (index->dimensions[d].column != column) continue;
+    own->dimension = &index->dimensions[d];
+    own->place = d;
   }
   const bool varies = fj_term_varies_on(term, base->side);
   const FjValue *constant = term->tolerance_kind == FJ_TOLERANCE_CONSTANT ? &term->tolerance : NULL;
@@ -136,7 +138,7 @@ static void box_apply_term(FjRangeCursor *cursor, const FjBoxIndex *index, uint3
   const FjBatch *probe = cursor->base.probe;
   const uint32_t first = cursor->base.first;
   FjBoxes *boxes = &cursor->boxes;
-  const FjBounds bounds = fj_boxes_bounds(boxes, (uint32_t)(own->dimension - index->dimensions));
+  const FjBounds bounds = fj_boxes_bounds(boxes, own->place);
   const FjColumn values =
       fj_column_slice(&probe->columns[term->columns[side]], first, boxes->count);
   if (term->kind != FJ_TERM_NEAR) {

@@ -8,6 +8,7 @@
 /* How one term bounds the boxes. */
 typedef struct FjRangeTerm {
   const FjDimension *dimension; /* NULL if it bounds none */
+  uint32_t place;               /* of that among the dimensions */
   bool bounds_axes;             /* instead */
   FjValue widest;               /* the largest tolerance, if each build row has its own */
 } FjRangeTerm;

@@ -77,6 +77,13 @@ static void union_free(FjIndex *base) {
   for (uint32_t a = 0; a < FJ_MOST_ARMS; a++) fj_index_free(((UnionIndex *)base)->arms[a]);
 }
 
+static void union_borrow(FjIndex *base) {
+  FjIndex **arms = ((UnionIndex *)base)->arms;
+  for (uint32_t a = 0; a < base->spec.match.arm_count; a++) {
+    arms[a] = fj_index_borrow(base->context, &base->spec, base->batch, arms[a]);
+  }
+}
+
 static size_t union_cursor_size(const FjIndex *base) {
   return ((const UnionIndex *)base)->cursors[base->spec.match.arm_count];
 }
@@ -154,6 +161,7 @@ static void union_list(const FjContext *context, FjListing *shared) {
   *shared = listing;
 }
 
-const FjIndexMethods fj_union_methods = {"union of indexes", sizeof(UnionIndex), union_build,
-                                         union_free,         union_cursor_size,  union_seek,
-                                         .list = union_list, .serves_arms = true};
+const FjIndexMethods fj_union_methods = {
+    "union of indexes", sizeof(UnionIndex),  union_build,
+    union_free,         union_cursor_size,   union_seek,
+    .list = union_list, .serves_arms = true, .borrow = union_borrow};

@@ -6,6 +6,7 @@ source $testdir/lib/sample_joins.tcl
 set stride [setting FJOIN_STRIDE 80]
 expr {srand([setting FJOIN_SEED 1])}
 set fault_points 0
+set fault_vfs faulty
 
 # The error that each fault may cause. A join must do without a thread that cannot start.
 set fault_errors {
@@ -20,7 +21,7 @@ proc make_sample_file {rows} {
 }
 
 proc open_sample_file {setup} {
-  open_db db sample.db -vfs faulty
+  open_db db sample.db -vfs $::fault_vfs
   db collate caseless {string compare -nocase}
   exact_query db $setup
 }

@@ -71,6 +71,12 @@ proc reset_db {{file :memory:}} {
   open_db db $file
 }
 
+# The same in a file, which private connections can read, for one seed in three.
+proc reset_random_db {seed} {
+  reset_db [expr {$seed % 3 ? ":memory:" : "random.db"}]
+  execsql {PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY}
+}
+
 # Closes every connection and opens `db` with a new copy of the library, in a host that has this
 # oddity. See load_into_odd_host. `args` go to open_plain_db.
 proc open_odd_db {oddity args} {

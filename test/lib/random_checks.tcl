@@ -131,9 +131,9 @@ proc check_join_fully {drawn answer} {
   if {![regexp {semi|anti} [dict get $drawn options kind]]} {check_aggregates $drawn $answer}
 }
 
-proc open_random_tables {domains} {
+proc open_random_tables {seed domains} {
   set setup [dict get [draw_tables [draw_modest_sizes] $domains] setup]
-  reset_db
+  reset_random_db $seed
   [open_plain_db plain] collate ISO8601 times::compare
   foreach connection {db plain} {
     add_application $connection
@@ -154,7 +154,7 @@ proc do_random_join_tests {name share domains conditions floors} {
     seed_random [expr {$seed + [zlib crc32 $name]}]
     # Most draws without pairs are thrown back, as they show little.
     for {set tries 0} 1 {incr tries} {
-      if {$tries % 4 == 0} {open_random_tables [uplevel 1 $domains]}
+      if {$tries % 4 == 0} {open_random_tables $seed [uplevel 1 $domains]}
       set drawn [draw_join_on [uplevel 1 $conditions]]
       try {set answer [oracle::solve plain $drawn]} trap {ORACLE UNDECIDED} {} continue
       if {[dict get $answer summary pairs] > 0 || [chance 0.1]} break

@@ -35,8 +35,9 @@ proc expect_rows_in_any_order {sql wanted} {expect_rows $sql $wanted lsort}
 
 proc draw_switches {} {
   set switches [lmap switch $::debug_switches {expr {[chance 0.2] ? $switch : [continue]}}]
-  if {$switches eq "" || [chance 0.2]} return
-  list "debug=([join $switches {, }])" {*}[expr {"parallel" in $switches ? "threads=3" : ""}]
+  set keep [expr {[chance 0.25] ? "keep" : ""}]
+  if {$switches eq "" || [chance 0.2]} {return $keep}
+  list {*}$keep "debug=([join $switches {, }])" {*}[expr {"parallel" in $switches ? "threads=3" : ""}]
 }
 
 # Outer queries. Each is judged by a full scan, in which nothing can be pushed down.

@@ -329,5 +329,6 @@ proc draw_settings {} {
 
 proc draw_debug {} {
   set switches [lmap switch {spill tiny parallel sieve hash} {expr {[chance 0.25] ? $switch : [continue]}}]
-  expr {$switches eq "" ? "" : "debug=([join $switches {, }])[expr {"parallel" in $switches ? " threads=3" : ""}]"}
+  string trim "[expr {[chance 0.25] ? "keep" : ""}] [expr {$switches eq "" ? "" :
+    "debug=([join $switches {, }])[expr {"parallel" in $switches ? " threads=3" : ""}]"}]"
 }

@@ -54,6 +54,16 @@ static const char *unqualified_name(sqlite3_stmt *statement, int column) {
   return name && strcmp(name, "t.\"name\"") == 0 ? "name" : name;
 }
 
+static const unsigned char *renamed_opcode(sqlite3_stmt *statement, int column) {
+  const bool is_program = sqlite3_stmt_isexplain(statement) == 1;
+  return is_program ? (const unsigned char *)"Step" : sqlite3_column_text(statement, column);
+}
+
+static sqlite3_mutex *no_mutex(sqlite3 *db) {
+  (void)db;
+  return NULL;
+}
+
 static int copy_routines(sqlite3 *db, char **error, const sqlite3_api_routines *routines) {
   (void)db, (void)error;
   odd_routines = *routines;
@@ -63,7 +73,8 @@ static int copy_routines(sqlite3 *db, char **error, const sqlite3_api_routines *
 /* load_into_odd_host DB LIBRARY ODDITY: loads a library that no connection has yet, and returns the
 ** entry point's code. With `opaque`, SQLite's connections seem to have no size. With `reworded`,
 ** its query plans mark no virtual table. With `secretive`, it does not tell its compile options.
-** With `unmarked`, a column `name` that an authorizer ignores keeps its heading. */
+** With `unmarked`, a column `name` that an authorizer ignores keeps its heading. With `unlisted`,
+** its programs show no opcodes. With `lockless`, its connections have no mutex. */
 COMMAND(load_into_odd_host) {
   if (!has_arguments(interp, count, words, 3, "DB LIBRARY ODDITY")) return TCL_ERROR;
   sqlite3 *db = connection_of(interp, words[1]), *lender = NULL;
@@ -78,6 +89,8 @@ COMMAND(load_into_odd_host) {
   if (strcmp(oddity, "opaque") == 0) odd_routines.msize = opaque_size;
   if (strcmp(oddity, "reworded") == 0) odd_routines.column_text = reworded_text;
   if (strcmp(oddity, "unmarked") == 0) odd_routines.column_name = unqualified_name;
+  if (strcmp(oddity, "unlisted") == 0) odd_routines.column_text = renamed_opcode;
+  if (strcmp(oddity, "lockless") == 0) odd_routines.db_mutex = no_mutex;
   if (strcmp(oddity, "secretive") == 0) odd_routines.compileoption_used = NULL;
   Tcl_SetObjResult(interp, Tcl_NewIntObj(entry(db, NULL, &odd_routines)));
   return TCL_OK;

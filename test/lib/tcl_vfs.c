@@ -57,12 +57,16 @@ COMMAND(temp_files) {
 }
 
 void add_vfs_commands(Tcl_Interp *interp) {
-  static sqlite3_vfs faulty;
+  static sqlite3_vfs faulty, disguised;
   real_vfs = sqlite3_vfs_find(NULL);
   faulty = *real_vfs;
   faulty.zName = "faulty";
   faulty.szOsFile += (int)sizeof(Shim);
   faulty.xOpen = faulty_open;
   sqlite3_vfs_register(&faulty, false);
+  /* fjoin opens private connections only through a VFS that has the name of one of SQLite's own. */
+  disguised = faulty;
+  disguised.zName = "win32";
+  sqlite3_vfs_register(&disguised, false);
   Tcl_CreateObjCommand(interp, "temp_files", temp_files, NULL, NULL);
 }
