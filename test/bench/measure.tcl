@@ -36,6 +36,32 @@ proc fjoin {db sql args} {
   return $found
 }
 
+# The SQL with `keep` among the options of its outermost join.
+proc keeping {sql} {
+  set depth 0
+  set commas 0
+  set start [string first fjoin( $sql]
+  foreach span [regexp -all -inline -indices -start $start {'(?:[^']|'')*'|[(),]} $sql] {
+    set at [lindex $span 0]
+    switch -- [string index $sql $at] {
+      ( {incr depth}
+      , {incr commas [expr {$depth == 1}]}
+      ) {if {[incr depth -1] == 0} break}
+    }
+  }
+  if {$commas == 2} {return [string replace $sql $at $at ", 'keep')"]}
+  string replace $sql $at-1 $at " keep')"
+}
+
+# The same with `keep`, once a first run has left its tables in memory.
+proc repeated {db sql args} {
+  set sql [keeping $sql]
+  set options [dict merge [list -setup $::roomy -after ""] $args]
+  dict append options -setup "; $sql; [dict get $options -after]"
+  if {![dict exists $args -after]} {dict unset options -after}
+  fjoin $db $sql {*}$options
+}
+
 # Runs one of these commands, unless an earlier row has run the same one.
 proc once {args} {
   set key [regsub -all {\s+} [join $args] " "]

@@ -50,6 +50,11 @@ proc into_table {command db query args} {
   $command $db "CREATE TEMP TABLE r AS $query" -after "SELECT * FROM r; DROP TABLE r" {*}$args
 }
 
+# A grouped join has made and sorted all of its groups by the time that it gives the first.
+proc first_row {db sql} {
+  dict remove [repeated $db "$sql LIMIT 1"] answer
+}
+
 # Times a whole query everywhere. `args` is a dictionary:
 #
 #   query        the query, in which @ stands for the join
@@ -63,14 +68,19 @@ proc into_table {command db query args} {
 #   through      into_table, if the rows are not to be fetched
 #   goal         the target over SQLite, if there is one
 #   peers_goal   the same over the peers from the file
+#   kept_goal    the same for the repeated query, over the peers with their columns loaded
+#   undelivered  whether that goal leaves out handing the rows to SQLite
 #
 # Returns fjoin's seconds.
 proc race_query {db args} {
   set description [dict merge {query @ index "" through "" goal "" peers_goal "" ordered 0
-    more_peers ""} $args]
+    more_peers "" kept_goal "" undelivered 0} $args]
   set standard [dict get $description plain]
   dict with description {}
-  set ours [measure fjoin {*}$through fjoin $db [with_from $query $ours] -ordered $ordered]
+  set sql [with_from $query $ours]
+  set ours [measure fjoin {*}$through fjoin $db $sql -ordered $ordered]
+  set repeated [measure "fjoin, repeated" {*}$through repeated $db $sql -ordered $ordered]
+  if {$undelivered} {set repeated [measure "fjoin, repeated, first row" first_row $db $sql]}
   set building [expr {$index eq "" ? {} : [list -index $index]}]
   set native [measure SQLite once {*}$through sqlite $db [with_from $query $plain] \
     -ordered $ordered {*}$building]
@@ -84,6 +94,6 @@ proc race_query {db args} {
   lassign [measure_peers [concat [peers] $more_peers] $db [reads $columns] \
     [list name $::row(name) sql [with_from $query $standard]]] loaded from_file
   ratio "over peers from file" $from_file [seconds $ours] {*}$peers_goal
-  ratio "over peers loaded" $loaded [seconds $ours]
+  ratio "repeated over peers loaded" $loaded [seconds $repeated] {*}$kept_goal
   seconds $ours
 }

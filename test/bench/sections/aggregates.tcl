@@ -14,7 +14,8 @@ section aggregates "Aggregates inside the join" {
 proc race_grouped {keys sources join} {
   set totals "count(*) AS n, sum(amount) AS total"
   lassign $sources left right on
-  race_query [sales_database] {*}$join goal {>= 6} peers_goal {>= 2} \
+  race_query [sales_database] {*}$join goal {>= 6} peers_goal {>= 2} kept_goal {>= 2} \
+    undelivered [expr {$keys eq "name"}] \
     ordered [expr {[llength [split $keys ,]] + 2}] \
     ours "SELECT * FROM fjoin($left, [arguments $right $on "group=($keys), aggregate=($totals)"])" \
     plain "SELECT $keys, $totals FROM [dict get $join plain] GROUP BY $keys"
@@ -74,7 +75,8 @@ proc race_window {width items options args} {
 }
 
 row window-mean {
-  race_window $usual avg(w) left plain $window_mean goal {>= 12} peers_goal {>= 2}
+  race_window $usual avg(w) left plain $window_mean goal {>= 12} peers_goal {>= 2} \
+    kept_goal {>= 2}
 }
 
 # A place orders the rows by key and then by time. The totals are in hundredths, to be exact.

@@ -4,7 +4,7 @@ section queries "Whole queries" {
   so SQLite has its best plan. fjoin and SQLite start from a database file whose pages are all in
   SQLite's cache. The peers start with the columns in their own memory and leave the result there;
   "from file" adds reading the columns, through ADBC for DuckDB and Polars and through RSQLite for
-  data.table.
+  data.table. "Repeated" is the same query with `keep`, after its first run.
 }
 
 foreach {name column} {25 country 100K name} {

@@ -63,6 +63,24 @@ foreach key {indexed rowid without-rowid} {
   }
 }
 
+# One row in x, and five million in y, which SQLite looks up by an index and fjoin has kept.
+foreach {name on native} {
+  equal k "SELECT k, v, w FROM x JOIN y USING (k)"
+  as-of {closest(k >= k)} "SELECT k, v, (SELECT w FROM y WHERE y.k <= x.k ORDER BY y.k DESC LIMIT 1) FROM x"
+} {
+  foreach form {table function} {
+    row one-against-kept/$name/$form-against-indexed {
+      set m [scaled 5e6]
+      set db [database one-row [two_tables 1 [list "k INT" "$m / 2"] $m [list "k INT" [unique_key $m]]]]
+      set join [expr {$form eq "table" ? "j" : [function_form x y $on keep]}]
+      set query "SELECT k, v, w FROM $join"
+      set setup "$::roomy [table_form x y $on keep]; $query"
+      against_baseline [measure fjoin fjoin $db $query -setup $setup] \
+        [measure baseline sqlite [database_from $db indexed "CREATE INDEX k ON y(k)"] $native] <= 5
+    }
+  }
+}
+
 set join [describe_join shape equal]
 
 row limit-10-against-whole-join {

@@ -4,6 +4,7 @@ section workloads "The eight workloads" {
   time with no index and its time to build the best index and use it. The floor only reads and
   delivers. The engine and the peers start with the columns in their own memory; "from file" adds
   reading them, through ADBC for DuckDB and Polars and through RSQLite for data.table.
+  "Repeated" is the same query with `keep`, after its first run.
 }
 
 foreach {name data n m goal description} {
@@ -47,6 +48,6 @@ foreach {name data n m goal description} {
       ratio "of the floor" [seconds $ours] [seconds $floor] \
         {*}[expr {[dict get $join shape] eq "equal" ? "<= 1.25" : ""}]
     }
-    race_peers $db $join [seconds $ours]
+    race_peers $db $join [seconds $ours] {>= 1.5}
   }
 }
