@@ -195,8 +195,13 @@ bool fj_execution_folds(const FjExecution *execution) {
   return fj_join_folds(execution->engine);
 }
 
-bool fj_execution_keeps(const FjExecution *execution, const FjBatch *batch) {
-  return fj_join_keeps(execution->engine, batch);
+const FjBatch *fj_execution_lasting_batch(const FjExecution *execution) {
+  return fj_join_lasting_batch(execution->engine);
+}
+
+const FjColumn *fj_execution_referent(const FjExecution *execution, FjSide side, uint32_t column) {
+  const FjSource *source = &execution->readers[side].source;
+  return source->referents ? source->referents[column] : NULL;
 }
 
 bool fj_execution_statistics(FjExecution *execution, FjStatistics *statistics) {

@@ -23,9 +23,11 @@ void fj_execution_close(FjExecution *execution);
 const FjPairs *fj_execution_next(FjExecution *execution);
 /* As fj_theta_scores. */
 bool fj_execution_scores(FjExecution *execution, const FjPairs *pairs, FjColumn *to);
-/* As fj_join_folds and fj_join_keeps. */
+/* As fj_join_folds and fj_join_lasting_batch. */
 bool fj_execution_folds(const FjExecution *execution);
-bool fj_execution_keeps(const FjExecution *execution, const FjBatch *batch);
+const FjBatch *fj_execution_lasting_batch(const FjExecution *execution);
+/* The column whose rows a column of one side's batches has by number, or NULL if it has values. */
+const FjColumn *fj_execution_referent(const FjExecution *execution, FjSide side, uint32_t column);
 /* Instead of those, if the plan is for statistics. */
 bool fj_execution_statistics(FjExecution *execution, FjStatistics *statistics);
 /* Frees all but what fj_execution_rowid needs. */

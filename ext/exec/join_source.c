@@ -15,7 +15,8 @@ typedef struct InnerJoin {
   uint32_t term_count;
   /* The batch's rows that are to be given, and the first that has not been. */
   uint32_t count, next;
-  bool drops; /* not all of them are, and `kept` says which */
+  bool drops;             /* not all of them are, and `kept` says which */
+  bool has_chosen, lends; /* its referents, and whether there are any */
   uint32_t kept[RUN_ROWS], rows[RUN_ROWS];
 } InnerJoin;
 
@@ -101,6 +102,8 @@ static InnerJoin *inner_start(FjSource *source, bool whole) {
 }
 
 static void *inner_open(FjSource *source) {
+  for (uint32_t c = 0; source->referents && c < source->own->width; c++)
+    source->referents[c] = NULL;
   return inner_start(source, false);
 }
 
@@ -180,10 +183,40 @@ static uint32_t column_rows_within(const FjColumn *from, const uint32_t *rows, u
 /* Where each row has one partner the leading side's rows are consecutive, and are copied whole. */
 static void column_append_rows(FjContext *context, FjColumn *to, const FjColumn *from,
                                const uint32_t *rows, uint32_t count) {
-  uint32_t jumped = rows[0] == FJ_NO_ROW || from->rows == 0;
-  for (uint32_t i = 0; i < count; i++) jumped |= rows[i] ^ (rows[0] + i);
+  const bool jumped = !fj_rows_are_consecutive(from, rows, count);
   const FjColumn part = jumped ? *from : fj_column_slice(from, rows[0], count);
   fj_column_gather(context, to, &part, jumped ? rows : NULL, count);
+}
+
+/* A string that the outer join only shows need not be copied for each of its pairs, if it stays
+** where it is. The number of its row is given instead. */
+static void inner_choose_referents(InnerJoin *inner, const FjSource *source) {
+  inner->has_chosen = true;
+  for (uint32_t c = 0; source->referents && c < inner->run.width; c++) {
+    const FjRaw *raw = &source->own->raws[source->own->order[c]];
+    if (raw->is_examined) continue;
+    const FjColumn *lasting =
+        inner->run.aggregator ? NULL : fj_projection_lasting_column(&inner->run.projection, c);
+    source->referents[raw->column] = lasting && (lasting->seen & FJ_STRINGS) ? lasting : NULL;
+    inner->lends |= source->referents[raw->column] != NULL;
+  }
+  if (inner->lends) fj_count_path(&source->call->context, FJ_PATH_REFERENTS);
+}
+
+static const FjColumn *inner_referent(const FjSource *source, uint32_t output) {
+  const FjRaw *raw = &source->own->raws[source->own->order[output]];
+  return source->referents && !raw->is_examined ? source->referents[raw->column] : NULL;
+}
+
+/* Without `rows` they are all padding. */
+static void column_append_numbers(FjContext *context, FjColumn *to, const uint32_t *rows,
+                                  uint32_t count) {
+  if (!fj_column_reserve(context, to, count, 0)) return;
+  FjCell *restrict cells = to->cells + to->rows;
+  for (uint32_t i = 0; i < count; i++) cells[i].integer = rows ? rows[i] : FJ_NO_ROW;
+  memset(to->types + to->rows, FJ_INTEGER, count);
+  to->seen |= FJ_INTEGER;
+  to->rows += count;
 }
 
 /* Appends up to `most` of the waiting rows, and returns how many. A large string may repeat in
@@ -194,14 +227,21 @@ static uint32_t inner_give(InnerJoin *inner, const FjSource *source, FjColumn **
   const FjSelection *selections = inner->selections;
   const uint32_t width = inner->run.width;
   uint32_t count = FJ_MIN(most, inner->count - inner->next);
+  if (!inner->has_chosen) inner_choose_referents(inner, source);
   for (uint32_t c = 0; c < width; c++) {
-    if (!(selections[c].column->seen & FJ_STRINGS)) continue;
+    if (!(selections[c].column->seen & FJ_STRINGS) || inner_referent(source, c)) continue;
     count = column_rows_within(selections[c].column, inner_rows(inner, c, count), count,
                                fj_most_batch_bytes(context) / width);
   }
   for (uint32_t c = 0; c < width; c++) {
-    column_append_rows(context, columns[c], selections[c].column, inner_rows(inner, c, count),
-                       count);
+    const FjColumn *from = selections[c].column, *referent = inner_referent(source, c);
+    const uint32_t *rows = inner_rows(inner, c, count);
+    assert(!referent || from == referent || from->seen == FJ_NULL);
+    if (referent) {
+      column_append_numbers(context, columns[c], from == referent ? rows : NULL, count);
+    } else {
+      column_append_rows(context, columns[c], from, rows, count);
+    }
   }
   for (uint32_t i = 0; width < source->own->direct && i < count; i++) {
     const int64_t rowid = fj_rows_rowid(&inner->run, inner_id(inner, i));
@@ -229,7 +269,7 @@ static uint32_t inner_read(FjSource *source, FjColumn **columns, uint32_t rows) 
   }
   source->visited = fj_execution_rows_visited(inner->run.execution);
   if (inner_report(inner, source) && source->finished) {
-    fj_rows_stop(&inner->run);
+    if (!inner->lends) fj_rows_stop(&inner->run);
     fj_call_finish(&inner->call);
   }
   return given;

@@ -1,18 +1,23 @@
 #include "ext/exec/projection.h"
 
 #include "src/expr/distance.h"
+#include "src/storage/stream.h"
 
 enum { PROJECTED_ROWS = 64, ROWS_PER_LINE = 16, INDICATOR_LEFT = 1, INDICATOR_RIGHT = 2 };
 
 bool fj_projection_init(FjProjection *projection, const FjPlan *plan, FjExecution *execution) {
   const size_t width = plan->output_count;
-  FjColumn *columns =
-      fj_alloc_zeroed(&plan->call->context, width, 2 * sizeof *columns + sizeof(FjSelection));
+  FjContext *context = &plan->call->context;
+  FjColumn *columns = fj_alloc_zeroed(
+      context, width, 2 * sizeof *columns + sizeof(FjSelection) + sizeof(FjPairBuffer));
   if (!columns) return false;
   *projection = (FjProjection){plan, execution, columns, columns + width,
                                .selections = (FjSelection *)(columns + 2 * width)};
-  if (plan->pair_filter_count > 0) fj_count_path(&plan->call->context, FJ_PATH_PAIR_FILTER);
-  return true;
+  projection->referred = (FjPairBuffer *)(projection->selections + width);
+  if (plan->pair_filter_count == 0) return true;
+  fj_count_path(context, FJ_PATH_PAIR_FILTER);
+  projection->verdicts = fj_alloc_zeroed(context, plan->pair_filter_count, sizeof(uint8_t *));
+  return fj_ok(context);
 }
 
 void fj_projection_free(FjProjection *projection) {
@@ -20,7 +25,12 @@ void fj_projection_free(FjProjection *projection) {
   const FjContext *context = &projection->plan->call->context;
   for (uint32_t c = 0; c < projection->plan->output_count; c++) {
     fj_column_free(context, &projection->buffers[c]);
+    fj_pair_buffer_free(context, &projection->referred[c]);
   }
+  for (uint32_t f = 0; projection->verdicts && f < projection->plan->pair_filter_count; f++) {
+    fj_free(context, projection->verdicts[f]);
+  }
+  fj_free(context, (void *)projection->verdicts);
   fj_free(context, projection->values);
   fj_pair_buffer_free(context, &projection->passed_rows);
   fj_pair_buffer_free(context, &projection->passed_ranks);
@@ -58,15 +68,16 @@ static FjColumn projection_borrow(const FjProjection *projection, uint32_t c) {
   const uint32_t coming =
       FJ_MIN(projection->count + PROJECTED_ROWS, projection->pairs->count - projection->first);
   const bool mixed = from->seen & (from->seen - 1);
-  for (uint32_t i = projection->count;
-       projection->selections[c].lasting && from->rows > 0 && i < coming; i++) {
+  const bool scattered =
+      projection->selections[c].lasting && rows != projection->referred[c].rows[0];
+  for (uint32_t i = projection->count; scattered && from->rows > 0 && i < coming; i++) {
     const uint32_t row = FJ_MIN(rows[i], from->rows - 1);
     __builtin_prefetch(&from->cells[row]);
     if (mixed) __builtin_prefetch(&from->types[row]);
   }
-  uint32_t jumped = 0;
-  for (uint32_t i = 0; i < projection->count; i++) jumped |= rows[i] ^ (rows[0] + i);
-  if (!jumped && rows[0] != FJ_NO_ROW) return fj_column_slice(from, rows[0], projection->count);
+  if (fj_rows_are_consecutive(from, rows, projection->count)) {
+    return fj_column_slice(from, rows[0], projection->count);
+  }
   FjColumn values = projection->buffers[c];
   values.bytes = from->bytes;
   values.bytes_used = from->bytes_used;
@@ -134,34 +145,97 @@ static int32_t projection_lone_side(const FjProjection *projection, const FjOutp
   return right ? FJ_RIGHT : -1;
 }
 
-/* Keeps the pairs that may pass the filter, whose values are in this side's column. */
-static void projection_filter(FjProjection *projection, const FjPairFilter *filter, FjSide side) {
-  const FjPairs pairs = *projection->pairs;
-  const uint32_t column = projection->plan->outputs[filter->output].from[side];
-  const FjColumn *from = &pairs.batches[side]->columns[column];
+/* Selects an output's values in some of the pairs, whose rows on its side are these. */
+static FjSelection projection_select_output(FjProjection *projection, uint32_t output, FjSide side,
+                                            const uint32_t *rows, uint32_t count) {
+  const FjBatch *batch = projection->pairs->batches[side];
+  const uint32_t column = projection->plan->outputs[output].from[side];
+  const FjColumn *referent = fj_execution_referent(projection->execution, side, column);
+  FjPairBuffer *referred = &projection->referred[output];
+  if (!referent || !fj_pair_buffer_reserve(&projection->plan->call->context, referred, count)) {
+    return (FjSelection){&batch->columns[column], rows,
+                         batch == fj_execution_lasting_batch(projection->execution)};
+  }
+  const FjCell *numbers = batch->columns[column].cells;
+  uint32_t *restrict own = referred->rows[0];
+  for (uint32_t i = 0; i < count; i++) {
+    own[i] = rows[i] == FJ_NO_ROW ? FJ_NO_ROW : (uint32_t)numbers[rows[i]].integer;
+  }
+  return (FjSelection){referent, own, true};
+}
+
+const FjColumn *fj_projection_lasting_column(const FjProjection *projection, uint32_t output) {
+  const FjRules *rules = &projection->plan->join->rules;
+  const FjSide probe = rules->order, build = fj_other_side(probe);
+  const FjOutputPlan *own = &projection->plan->outputs[output];
+  const FjBatch *batch = fj_execution_lasting_batch(projection->execution);
+  if (own->kind != FJ_OUTPUT_FIELD) return NULL;
+  if (own->from[probe] != FJ_NO_COLUMN) {
+    return fj_execution_referent(projection->execution, probe, own->from[probe]);
+  }
+  return batch && own->from[build] != FJ_NO_COLUMN && !rules->keep_unmatched[build]
+             ? &batch->columns[own->from[build]]
+             : NULL;
+}
+
+/* Sets passes[i] for the selected values that may pass the filter. */
+static void filter_test(const FjPairFilter *filter, FjSelection from, uint32_t first,
+                        uint32_t count, uint8_t *passes) {
   const FjValue bound = filter->value;
-  const bool passes[] = {fj_holds(filter->comparison, -1), fj_holds(filter->comparison, 0),
-                         fj_holds(filter->comparison, 1)};
+  const bool holds[] = {fj_holds(filter->comparison, -1), fj_holds(filter->comparison, 0),
+                        fj_holds(filter->comparison, 1)};
+  FjCell cells[FJ_BLOCK];
+  uint8_t types[FJ_BLOCK];
+  const FjColumn view = fj_selection_view(from, first, count, cells, types);
+  for (uint32_t i = 0; i < count; i++) {
+    const FjValue value = fj_column_value(&view, i);
+    const int32_t order = fj_is(value, filter->compared) ? fj_compare(value, bound) : 0;
+    passes[i] = fj_is(value, filter->compared) ? holds[1 + FJ_SIGN_OF_DIFFERENCE(order, 0)]
+                                               : value.type != FJ_NULL;
+  }
+}
+
+/* Once there have been as many pairs as a lasting column has rows, each row is tested once for all.
+** One more verdict, after theirs, is for padding. */
+static const uint8_t *projection_verdicts(FjProjection *projection, uint32_t f, FjSelection from) {
+  FjContext *context = &projection->plan->call->context;
+  const uint32_t rows = from.column->rows;
+  if (!from.lasting || projection->pairs_seen < rows) return NULL;
+  if (projection->verdicts[f]) return projection->verdicts[f];
+  uint8_t *verdicts = projection->verdicts[f] = fj_alloc_zeroed(context, (size_t)rows + 1, 1);
+  fj_count_path(context, FJ_PATH_VERDICTS);
+  from.rows = NULL;
+  for (uint32_t first = 0; first < rows && fj_tick(context, 0, FJ_BLOCK); first += FJ_BLOCK) {
+    filter_test(&projection->plan->pair_filters[f], from, first, FJ_MIN(FJ_BLOCK, rows - first),
+                verdicts + first);
+  }
+  return verdicts;
+}
+
+/* Keeps the pairs that may pass a filter, whose values are on this side. */
+static void projection_filter(FjProjection *projection, uint32_t f, FjSide side) {
+  const FjPairFilter *filter = &projection->plan->pair_filters[f];
+  const FjPairs pairs = *projection->pairs;
+  const FjSelection from =
+      projection_select_output(projection, filter->output, side, pairs.rows[side], pairs.count);
+  const uint8_t *verdicts = projection_verdicts(projection, f, from);
+  const uint32_t padding = from.column->rows;
   uint32_t *const left = projection->passed_rows.rows[FJ_LEFT];
   uint32_t *const right = projection->passed_rows.rows[FJ_RIGHT];
   uint32_t *const ranks = pairs.ranks ? projection->passed_ranks.rows[0] : NULL;
   uint32_t count = 0;
   for (uint32_t first = 0; first < pairs.count; first += FJ_BLOCK) {
     const uint32_t rows = FJ_MIN(FJ_BLOCK, pairs.count - first);
-    FjCell cells[FJ_BLOCK];
-    uint8_t types[FJ_BLOCK];
-    fj_column_gather_cells(cells, types, from, pairs.rows[side] + first, rows);
+    uint8_t passes[FJ_BLOCK];
+    if (!verdicts) filter_test(filter, from, first, rows, passes);
+    for (uint32_t i = 0; verdicts && i < rows; i++) {
+      passes[i] = verdicts[FJ_MIN(from.rows[first + i], padding)];
+    }
     for (uint32_t i = 0; i < rows; i++) {
-      const FjValue value = fj_cell_value(types[i], cells[i], from->bytes);
       left[count] = pairs.rows[FJ_LEFT][first + i];
       right[count] = pairs.rows[FJ_RIGHT][first + i];
       if (ranks) ranks[count] = pairs.ranks[first + i];
-      if (fj_is(value, filter->compared)) {
-        const int32_t order = fj_compare(value, bound);
-        count += passes[1 + FJ_SIGN_OF_DIFFERENCE(order, 0)];
-      } else {
-        count += value.type != FJ_NULL;
-      }
+      count += passes[i];
     }
   }
   projection->passed =
@@ -181,9 +255,9 @@ static bool projection_apply_filters(FjProjection *projection) {
       return false;
     }
     const int32_t side = projection_lone_side(projection, &plan->outputs[filter->output]);
-    if (side >= 0) projection_filter(projection, filter, (FjSide)side);
+    if (side >= 0) projection_filter(projection, f, (FjSide)side);
   }
-  return true;
+  return fj_ok(context);
 }
 
 /* Copies the values of an output that has no one column to come from. A large value may repeat, so
@@ -226,12 +300,10 @@ uint32_t fj_projection_select(FjProjection *projection, uint32_t most) {
     fj_column_clear(&projection->buffers[c]);
     if (side < 0 && !projection_compute(projection, c)) return 0;
     if (side < 0) continue;
-    const FjBatch *batch = pairs->batches[side];
-    projection->selections[c] =
-        (FjSelection){&batch->columns[output->from[side]], pairs->rows[side] + projection->first,
-                      fj_execution_keeps(projection->execution, batch)};
+    projection->selections[c] = projection_select_output(
+        projection, c, (FjSide)side, pairs->rows[side] + projection->first, projection->count);
   }
-  return projection->count;
+  return fj_ok(&projection->plan->call->context) ? projection->count : 0;
 }
 
 uint32_t fj_projection_next(FjProjection *projection) {

@@ -14,6 +14,8 @@ typedef struct FjProjection {
   const FjPairs *pairs;
   FjPairs passed; /* those of the engine's that pass the pair filters */
   FjPairBuffer passed_rows, passed_ranks;
+  FjPairBuffer *referred; /* for each output: the rows of its referent, if it has one */
+  uint8_t **verdicts; /* for each pair filter on a lasting column: NULL, or which rows may pass */
   uint32_t first, count; /* this batch among the pairs */
   uint64_t pairs_seen;   /* so far, before the filters */
 } FjProjection;
@@ -26,6 +28,10 @@ void fj_projection_free(FjProjection *projection);
 uint32_t fj_projection_next(FjProjection *projection);
 /* The same for up to `most` rows, but it sets only the selections, and so copies next to nothing. */
 uint32_t fj_projection_select(FjProjection *projection, uint32_t most);
+
+/* After the first batch: the lasting column that every value of an output comes from, unless it is
+** NULL; or NULL if there is none. */
+const FjColumn *fj_projection_lasting_column(const FjProjection *projection, uint32_t output);
 
 /* Identifies a row of the batch by the numbers that the engine gave its two source rows. The high
 ** half is the left row's number plus 1, and the low half the right's. 0 stands for no row. */

@@ -16,16 +16,21 @@ uint32_t fj_nest_size(const FjBoundJoin *join) {
 static uint32_t plan_add_raw(FjPlan *plan, FjSide side, uint32_t field, const FjNode *expression) {
   FjSidePlan *own = &plan->sides[side];
   if (!fj_arena_extend(&plan->arena, &own->raws, own->raw_count, sizeof *own->raws)) return 0;
-  own->raws[own->raw_count] = (FjRaw){field, expression, FJ_NO_COLUMN};
+  own->raws[own->raw_count] = (FjRaw){field, expression, FJ_NO_COLUMN, field == FJ_NO_FIELD};
   return own->raw_count++;
 }
 
-uint32_t fj_plan_read(FjPlan *plan, FjReference column) {
+static uint32_t plan_read(FjPlan *plan, FjReference column, bool examines) {
   if (!plan_ok(plan)) return 0;
   const uint32_t fields = plan->join->sources[column.side].field_count;
   uint32_t *known = &plan->sides[column.side].raws_of_fields[FJ_MIN(column.field, fields)];
   if (*known == 0) *known = plan_add_raw(plan, column.side, column.field, NULL) + 1;
+  if (plan_ok(plan)) plan->sides[column.side].raws[*known - 1].is_examined |= examines;
   return *known - 1;
+}
+
+uint32_t fj_plan_read(FjPlan *plan, FjReference column) {
+  return plan_read(plan, column, true);
 }
 
 uint32_t fj_plan_keep(FjPlan *plan, FjSide side, uint32_t raw) {
@@ -95,7 +100,8 @@ uint32_t fj_plan_output(FjPlan *plan, const FjOutput *output) {
       const FjConditionPlan *measured = &plan->conditions[join->distance - join->conditions];
       planned.from[side] = plan->sides[side].keys[measured->measured[side]].column;
     } else if (output->from[side] != FJ_NO_FIELD && !spare) {
-      const uint32_t raw = fj_plan_read(plan, (FjReference){side, output->from[side]});
+      const bool merged = output->from[fj_other_side(side)] != FJ_NO_FIELD;
+      const uint32_t raw = plan_read(plan, (FjReference){side, output->from[side]}, merged);
       planned.from[side] = fj_plan_keep(plan, side, raw);
     }
   }

@@ -48,7 +48,8 @@ typedef struct FjConversion {
 typedef struct FjRaw {
   uint32_t field;
   const FjNode *expression;
-  uint32_t column; /* in the engine's batches, or FJ_NO_COLUMN if it only serves to derive keys */
+  uint32_t column;  /* in the engine's batches, or FJ_NO_COLUMN if it only serves to derive keys */
+  bool is_examined; /* something needs its values, beyond an output that only shows them */
 } FjRaw;
 
 typedef enum FjKeyKind {

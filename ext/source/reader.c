@@ -22,6 +22,9 @@ bool fj_reader_init(FjReader *reader, FjArena *arena, const FjPlan *plan, FjSide
   reader->shared->samples[side] = fj_arena_alloc(arena, own->key_count, sizeof(FjSample));
   reader->scratch = fj_arena_alloc(arena, own->raw_count, sizeof *reader->scratch);
   reader->columns = fj_arena_alloc(arena, own->raw_count, sizeof(FjColumn *));
+  if (reader->source.bound->kind == FJ_SOURCE_JOIN && side == plan->join->rules.order) {
+    reader->source.referents = fj_arena_alloc(arena, own->width, sizeof(FjColumn *));
+  }
   if (own->direct < own->raw_count) {
     sqlite3_str *sql = sqlite3_str_new(call->db);
     fj_table_write_row(&reader->source, sql, &reader->computing);

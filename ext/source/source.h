@@ -37,8 +37,11 @@ typedef struct FjSource {
   uint32_t size;
   uint64_t memory;      /* a join's ceiling, which is the same each time that it runs */
   uint64_t shelf_limit; /* for a join: as in FjRequest */
-  FjColumn positions;   /* see fj_source_position */
-  uint32_t located;     /* how many of those have been looked for */
+  /* For a join on the probe side, by column of the engine's batches: NULL, or a lasting column whose
+  ** rows it gives by number, as integers, in place of their strings. Set with its first rows. */
+  const FjColumn **referents;
+  FjColumn positions; /* see fj_source_position */
+  uint32_t located;   /* how many of those have been looked for */
 } FjSource;
 
 struct FjSourceMethods {

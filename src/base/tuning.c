@@ -86,4 +86,8 @@ const char *const fj_path_names[FJ_PATHS] = {"pass",
                                              "parallel_read",
                                              "shelving",
                                              "shelved_side",
-                                             "shelved_index"};
+                                             "shelved_index",
+                                             "referents",
+                                             "verdicts",
+                                             "pair_grid",
+                                             "split_sums"};

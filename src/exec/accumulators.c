@@ -1,5 +1,6 @@
 /* Each aggregate's state is a column of partials. A task updates one aggregate for a range of the
-** groups, so tasks share nothing and an extreme sees its group's rows in order. */
+** groups, so tasks share nothing and an extreme sees its group's rows in order. Where the groups are
+** too few for that, each thread has sums of its own, to which it adds a range of the rows. */
 #include "src/exec/accumulators.h"
 
 #include "src/base/parallel.h"
@@ -7,8 +8,8 @@
 
 enum {
   CACHED_GROUPS = 4096, /* no more than these need prefetching, or are worth sharing out */
-  GROUP_LOOKAHEAD = 16,
   SPARE_STRING_BYTES = 1 << 16,
+  RANGES_PER_SPLITTER = 4, /* so that a thread with another aggregate to do takes fewer */
   CHEAP_WORK = 1,
   SUM_WORK = 2
 };
@@ -17,6 +18,7 @@ typedef struct Accumulator {
   FjStreamAggregate aggregate;
   FjColumn partials; /* a sum's bytes are an array of FjSum */
   FjColumn keys;     /* of an extreme, if they are not its values */
+  FjSum *split;      /* CACHED_GROUPS for each thread but the first, or NULL */
   uint64_t compacted_bytes;
   bool copies_strings; /* in this batch, which only the caller's thread can do */
 } Accumulator;
@@ -29,7 +31,8 @@ struct FjAccumulators {
   const FjSelection *selections;
   const uint32_t *numbers;
   uint32_t count, ranges;
-  bool ascending;
+  bool ascending, splits;
+  uint32_t splitters; /* how many threads have sums */
   Accumulator list[];
 };
 
@@ -39,6 +42,7 @@ typedef struct Block {
   const uint32_t *numbers;
   const FjCell *weights; /* or NULL */
   FjColumn values, keys;
+  FjSum *sums;
   bool prefetches;
 } Block;
 
@@ -72,6 +76,7 @@ void fj_accumulators_close(FjAccumulators *all) {
   for (uint32_t a = 0; a < all->spec->count; a++) {
     fj_column_free(all->context, &all->list[a].partials);
     fj_column_free(all->context, &all->list[a].keys);
+    fj_free(all->context, all->list[a].split);
   }
   fj_free(all->context, all);
 }
@@ -118,15 +123,18 @@ static void block_count(const Accumulator *own, const Block *block) {
   }
 }
 
-static void block_sum(const Accumulator *own, const Block *shared) {
+static void block_sum(const FjContext *context, const Block *shared) {
   const Block block = *shared;
-  FjSum *sums = accumulator_sums(own);
+  FjSum *sums = block.sums;
+  for (uint32_t i = 0; block.prefetches && i < block.count; i++) {
+    __builtin_prefetch(&sums[block.numbers[i]].bins[1], 1);
+    __builtin_prefetch(&sums[block.numbers[i]].flags, 1);
+  }
+  if (block.values.seen == FJ_REAL && !block.weights) {
+    fj_sums_add_reals(context, sums, block.numbers, &block.values);
+    return;
+  }
   for (uint32_t i = 0; i < block.count; i++) {
-    if (block.prefetches && i + GROUP_LOOKAHEAD < block.count) {
-      const FjSum *coming = &sums[block.numbers[i + GROUP_LOOKAHEAD]];
-      __builtin_prefetch(&coming->bins);
-      __builtin_prefetch(&coming->flags);
-    }
     FjSum *sum = &sums[block.numbers[i]];
     const uint8_t type = block.values.types[i];
     const int64_t weight = block.weights ? block.weights[i].integer : 1;
@@ -177,6 +185,9 @@ typedef struct Gathered {
 /* Views `count` rows from the `first`, or if there is a list those that it has. */
 static FjColumn selection_gather(FjSelection from, uint32_t first, uint32_t count,
                                  const uint32_t *list, Gathered *room) {
+  if (!list && from.rows && fj_rows_are_consecutive(from.column, from.rows + first, count)) {
+    return fj_column_slice(from.column, from.rows[first], count);
+  }
   if (!list) return fj_selection_view(from, first, count, room->cells, room->types);
   uint32_t rows[FJ_BLOCK];
   for (uint32_t i = 0; i < count; i++) rows[i] = from.rows ? from.rows[list[i]] : list[i];
@@ -185,13 +196,13 @@ static FjColumn selection_gather(FjSelection from, uint32_t first, uint32_t coun
 }
 
 static void accumulator_add_block(const FjAccumulators *all, Accumulator *own, uint32_t first,
-                                  uint32_t count, const uint32_t *list) {
+                                  uint32_t count, const uint32_t *list, FjSum *sums) {
   const FjAggregate of = own->aggregate.of;
   assert(of.column != FJ_NO_COLUMN || of.kind == FJ_AGGREGATE_COUNT);
   Gathered values, keys, weights;
   uint32_t numbers[FJ_BLOCK];
   for (uint32_t i = 0; list && i < count; i++) numbers[i] = all->numbers[list[i]];
-  Block block = {count, list ? numbers : all->numbers + first,
+  Block block = {count, list ? numbers : all->numbers + first, .sums = sums,
                  .prefetches = !all->ascending && all->groups > CACHED_GROUPS};
   if (all->spec->weights != FJ_NO_COLUMN && !own->aggregate.partial) {
     const FjSelection from = all->selections[all->spec->weights];
@@ -205,14 +216,14 @@ static void accumulator_add_block(const FjAccumulators *all, Accumulator *own, u
     block.keys = selection_gather(all->selections[of.key], first, count, list, &keys);
   }
   if (of.kind == FJ_AGGREGATE_COUNT) block_count(own, &block);
-  if (of.kind == FJ_AGGREGATE_SUM) block_sum(own, &block);
+  if (of.kind == FJ_AGGREGATE_SUM) block_sum(all->context, &block);
   if (fj_is_extreme(of.kind)) block_extremes(all->context, own, &block);
 }
 
 static void accumulator_add_rows(const FjAccumulators *all, Accumulator *own, uint32_t first,
-                                 uint32_t end) {
+                                 uint32_t end, FjSum *sums) {
   for (; first < end; first += FJ_BLOCK) {
-    accumulator_add_block(all, own, first, FJ_MIN(FJ_BLOCK, end - first), NULL);
+    accumulator_add_block(all, own, first, FJ_MIN(FJ_BLOCK, end - first), NULL, sums);
   }
 }
 
@@ -236,18 +247,23 @@ static void accumulator_add_range(const FjAccumulators *all, Accumulator *own, u
       list[listed] = i;
       listed += (all->numbers[i] >> TURN_BITS & mask) == range;
     }
-    if (listed > 0) accumulator_add_block(all, own, 0, listed, list);
+    if (listed > 0) accumulator_add_block(all, own, 0, listed, list, accumulator_sums(own));
   }
 }
 
 static void accumulators_task(void *job, uint32_t task, uint32_t worker) {
-  (void)worker;
   FjAccumulators *all = job;
   Accumulator *own = &all->list[task / all->ranges];
   const uint32_t range = task % all->ranges;
   if (own->copies_strings) return;
-  if (all->ascending || all->ranges == 1) {
-    accumulator_add_rows(all, own, accumulators_cut(all, range), accumulators_cut(all, range + 1));
+  const bool splits = all->splits && own->split;
+  FjSum *sums = splits && worker > 0 ? own->split + (size_t)(worker - 1) * CACHED_GROUPS
+                                     : accumulator_sums(own);
+  if (splits || all->ascending || all->ranges == 1) {
+    accumulator_add_rows(all, own, accumulators_cut(all, range), accumulators_cut(all, range + 1),
+                         sums);
+  } else if (all->splits) {
+    if (range == 0) accumulator_add_rows(all, own, 0, all->count, sums);
   } else {
     accumulator_add_range(all, own, range);
   }
@@ -265,10 +281,43 @@ static void accumulator_compact(FjContext *context, Accumulator *own, uint32_t f
 
 /* A string that has been beaten still takes room, until as much again has gone that way. */
 static void accumulator_add_strings(const FjAccumulators *all, Accumulator *own) {
-  accumulator_add_rows(all, own, 0, all->count);
+  accumulator_add_rows(all, own, 0, all->count, NULL);
   if (accumulator_string_bytes(own) > 2 * own->compacted_bytes + all->groups + SPARE_STRING_BYTES) {
     accumulator_compact(all->context, own, 0);
   }
+}
+
+/* Gives each thread sums of its own, and returns how many threads have them, which may be only one. */
+static uint32_t accumulators_split(FjAccumulators *all, uint32_t workers) {
+  FjContext *context = all->context;
+  if (all->splitters > 0) return all->splitters;
+  uint64_t bytes = 0;
+  for (const Accumulator *own = all->list; own < all->list + all->spec->count; own++) {
+    bytes += own->aggregate.of.kind == FJ_AGGREGATE_SUM ? CACHED_GROUPS * sizeof(FjSum) : 0;
+  }
+  const uint64_t affordable = bytes > 0 ? fj_budget(context, FJ_SHARE_BATCH) / bytes : 0;
+  all->splitters = (uint32_t)FJ_MIN(workers, affordable + 1);
+  for (Accumulator *own = all->list; all->splitters > 1 && own < all->list + all->spec->count;
+       own++) {
+    if (own->aggregate.of.kind != FJ_AGGREGATE_SUM) continue;
+    fj_count_path(context, FJ_PATH_SPLIT_SUMS);
+    own->split =
+        fj_alloc_zeroed(context, (size_t)(all->splitters - 1) * CACHED_GROUPS, sizeof(FjSum));
+  }
+  return all->splitters;
+}
+
+void fj_accumulators_settle(FjAccumulators *all) {
+  const uint32_t groups = fj_ok(all->context) ? FJ_MIN(all->groups, CACHED_GROUPS) : 0;
+  for (Accumulator *own = all->list; own < all->list + all->spec->count; own++) {
+    for (size_t w = 0; own->split && w + 1 < all->splitters; w++) {
+      const FjSum *split = own->split + w * CACHED_GROUPS;
+      for (uint32_t g = 0; g < groups; g++) fj_sum_merge(&accumulator_sums(own)[g], &split[g]);
+    }
+    fj_free(all->context, own->split);
+    own->split = NULL;
+  }
+  all->splitters = 0;
 }
 
 bool fj_accumulators_add(FjAccumulators *all, const FjSelection *selections,
@@ -288,17 +337,21 @@ bool fj_accumulators_add(FjAccumulators *all, const FjSelection *selections,
     own->copies_strings = selections[of.column].column->seen & FJ_STRINGS;
     if (own->copies_strings) accumulator_add_strings(all, own);
   }
-  const uint32_t workers = fj_parallel_workers(context, work);
-  const bool shares =
-      ascending || all->groups > CACHED_GROUPS || context->tuning.threads == FJ_ALWAYS;
-  for (all->ranges = 1; shares && all->ranges < workers;) all->ranges *= 2;
+  uint32_t workers = fj_parallel_workers(context, work);
+  /* When threads are forced, batches of an even size go one way and the others go the other. */
+  const bool shares = ascending || all->groups > CACHED_GROUPS ||
+                      (context->tuning.threads == FJ_ALWAYS && count % 2 == 0);
+  all->splits = !shares && workers > 1 && accumulators_split(all, workers) > 1;
+  if (all->splits) workers = FJ_MIN(workers, all->splitters);
+  const uint32_t ranges = all->splits ? RANGES_PER_SPLITTER * workers : shares ? workers : 1;
+  for (all->ranges = 1; all->ranges < ranges;) all->ranges *= 2;
   const uint32_t tasks = all->spec->count * all->ranges;
   return fj_parallel(context, FJ_MAX(FJ_MIN(workers, tasks), 1), tasks, accumulators_task, all) &&
          fj_tick(context, 0, work);
 }
 
 bool fj_accumulators_drop(FjAccumulators *all, uint32_t groups) {
-  assert(groups <= all->groups);
+  assert(groups <= all->groups && all->splitters == 0);
   const uint32_t rest = all->groups -= groups;
   for (Accumulator *own = all->list; own < all->list + all->spec->count; own++) {
     FjColumn *partials = &own->partials;

@@ -42,6 +42,8 @@ bool fj_accumulators_grow(FjAccumulators *all, uint32_t groups);
 /* Adds each row to the group with its number. `ascending` says that the numbers never fall. */
 bool fj_accumulators_add(FjAccumulators *all, const FjSelection *selections,
                          const uint32_t *numbers, uint32_t count, bool ascending);
+/* Must follow the last rows that were not ascending, before the groups are read or dropped. */
+void fj_accumulators_settle(FjAccumulators *all);
 /* Forgets the first groups, and numbers the rest from 0. */
 bool fj_accumulators_drop(FjAccumulators *all, uint32_t groups);
 uint64_t fj_accumulators_bytes(const FjAccumulators *all);

@@ -100,6 +100,7 @@ static bool table_fill(FjGroupTable *table) {
     table->ended = count == 0;
     if (count > 0) table_add(table, from, count);
   }
+  fj_accumulators_settle(table->accumulators);
   if (!table->ended) fj_count_path(context, FJ_PATH_GROUP_FLUSH);
   return fj_ok(context);
 }

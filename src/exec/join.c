@@ -32,6 +32,7 @@ struct FjJoin {
   JoinState state;
   FjTypeSet tied_types; /* of the values among which a choice has kept ties */
   FjPass *pass;
+  bool is_in_memory; /* the latest pass is */
   uint64_t *matched;
   /* For yielding rows of one side alone. */
   FjPairs pairs;
@@ -81,6 +82,7 @@ static bool join_open_pass(FjJoin *join, const FjPassPlan *pass) {
   }
   assert(!join->pass);
   join->pass = fj_pass_open(join->context, &spec, join->sides);
+  join->is_in_memory = join->pass && fj_pass_is_in_memory(join->pass);
   return join->pass != NULL;
 }
 
@@ -301,8 +303,10 @@ bool fj_join_folds(const FjJoin *join) {
   return fj_pass_folds(join->pass);
 }
 
-bool fj_join_keeps(const FjJoin *join, const FjBatch *batch) {
-  return batch == &join->sides[fj_other_side(join->plan->rules.order)].store.tail;
+const FjBatch *fj_join_lasting_batch(const FjJoin *join) {
+  assert(join->state != JOIN_OPENED);
+  const FjRelation *build = &join->sides[fj_other_side(join->plan->rules.order)];
+  return join->is_in_memory ? &build->store.tail : NULL;
 }
 
 static uint64_t join_count_null_keys(FjJoin *join, FjSide side) {

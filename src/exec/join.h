@@ -37,8 +37,9 @@ const FjPairs *fj_join_next(FjJoin *join);
 
 /* Before the first of those: whether they will have partials for their build side, as FjFold says. */
 bool fj_join_folds(const FjJoin *join);
-/* Whether a batch among those pairs is a whole side, which never changes. */
-bool fj_join_keeps(const FjJoin *join, const FjBatch *batch);
+/* The whole build side, if the last pass has it in memory, or else NULL. Each pair of that pass then
+** has this batch, unless it folds, and the batch does not change until the join is closed. */
+const FjBatch *fj_join_lasting_batch(const FjJoin *join);
 
 /* The arrays are indexed by FjSide. All but `null_keys` count the pairs left after the choices. */
 typedef struct FjStatistics {

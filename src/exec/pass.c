@@ -60,6 +60,10 @@ bool fj_pass_is_unique(const FjPass *pass) {
   return pass->parallel && fj_parallel_probe_index(pass->parallel)->groups.largest <= 1;
 }
 
+bool fj_pass_is_in_memory(const FjPass *pass) {
+  return pass->parallel != NULL;
+}
+
 bool fj_pass_folds(const FjPass *pass) {
   return pass->folds;
 }

@@ -14,6 +14,9 @@ void fj_pass_close(FjPass *pass);
 /* Whether it is known that no probe row has two partners. */
 bool fj_pass_is_unique(const FjPass *pass);
 
+/* Whether the build side fits in memory, so that each chunk has all of it. */
+bool fj_pass_is_in_memory(const FjPass *pass);
+
 /* Whether its chunks have partials. It may leave a fold undone where there is nothing to gain. */
 bool fj_pass_folds(const FjPass *pass);
 

@@ -1,6 +1,51 @@
 #include "src/expr/sum.h"
 
-enum { BIN_BITS = 64, HALF_BITS = 32, WORDS = FJ_SUM_BINS + 1 };
+#include "src/base/machine.h"
+
+enum { BIN_BITS = 64, HALF_BITS = 32, WORDS = FJ_SUM_BINS + 1, RUN_TERMS = 128 };
+
+typedef struct Scattering {
+  FjSum *sums;
+  const uint32_t *numbers;
+  const FjCell *terms;
+  uint32_t count;
+} Scattering;
+
+/* A run of terms is first cut into digits together. Most then belong in their sum's top two bins. */
+FJ_INLINE void sums_scatter_body(const Scattering *shared) {
+  const Scattering run = *shared;
+  uint64_t highs[2][RUN_TERMS], lows[2][RUN_TERMS];
+  int64_t tops[RUN_TERMS];
+  for (uint32_t i = 0; i < run.count; i++) {
+    const FjDigits digits = fj_digits_of(run.terms[i]);
+    const FjWide high = fj_wide_of(digits.high, digits.sign),
+                 low = fj_wide_of(digits.low, digits.sign);
+    highs[0][i] = high.low, highs[1][i] = high.high;
+    lows[0][i] = low.low, lows[1][i] = low.high;
+    tops[i] = digits.top;
+  }
+  for (uint32_t i = 0; i < run.count; i++) {
+    FjSum *sum = &run.sums[run.numbers[i]];
+    if (__builtin_expect(sum->top != tops[i] || !(sum->flags & FJ_SUM_REAL), false)) {
+      fj_sum_add_real(sum, run.terms[i].real);
+      continue;
+    }
+    fj_wide_add(&sum->bins[FJ_SUM_BINS - 1], (FjWide){highs[0][i], highs[1][i]});
+    fj_wide_add(&sum->bins[FJ_SUM_BINS - 2], (FjWide){lows[0][i], lows[1][i]});
+    sum->count++;
+  }
+}
+
+FJ_VECTORISED(sums_scatter, sums_scatter_body, Scattering)
+
+void fj_sums_add_reals(const FjContext *context, FjSum *sums, const uint32_t *numbers,
+                       const FjColumn *reals) {
+  assert(reals->seen == FJ_REAL);
+  for (uint32_t first = 0; first < reals->rows; first += RUN_TERMS) {
+    sums_scatter(context, &(Scattering){sums, numbers + first, reals->cells + first,
+                                        FJ_MIN(RUN_TERMS, reals->rows - first)});
+  }
+}
 
 void fj_sum_raise(FjSum *sum, int32_t top) {
   const int32_t lost = top - sum->top;

@@ -38,9 +38,9 @@ FJ_INLINE void fj_wide_add(FjWide *to, FjWide term) {
   to->high += term.high + (to->low < term.low);
 }
 
-/* `sign` is 0, or all ones to subtract. */
-FJ_INLINE void fj_wide_add_digit(FjWide *to, uint64_t digit, uint64_t sign) {
-  fj_wide_add(to, (FjWide){(digit ^ sign) - sign, digit ? sign : 0});
+/* `sign` is 0, or all ones to negate. */
+FJ_INLINE FjWide fj_wide_of(uint64_t digit, uint64_t sign) {
+  return (FjWide){(digit ^ sign) - sign, digit ? sign : 0};
 }
 
 /* Makes a higher bin the top one. */
@@ -56,25 +56,42 @@ FJ_INLINE void fj_sum_add_integer(FjSum *sum, int64_t integer) {
   if (bin >= 0) fj_wide_add(&sum->bins[bin], (FjWide){(uint64_t)integer, -(uint64_t)(integer < 0)});
 }
 
-FJ_INLINE void fj_sum_add_real(FjSum *sum, double real) {
+/* A real as its digits in two neighbouring bins. */
+typedef struct FjDigits {
+  uint64_t high, low;
+  uint64_t sign; /* 0, or all ones */
+  int64_t top;   /* the bin of `high`; negative if the real is infinite */
+} FjDigits;
+
+/* It has no branch, so that a loop of these can use vector instructions. */
+FJ_INLINE FjDigits fj_digits_of(FjCell real) {
   enum { FRACTION_BITS = 52, NOT_FINITE = 2047, BIAS = 1075 };
-  const uint64_t bits = (uint64_t)(FjCell){.real = real}.integer, sign = -(bits >> 63);
-  const uint64_t unit = UINT64_C(1) << FRACTION_BITS;
-  const int32_t exponent = (int32_t)(bits >> FRACTION_BITS) & NOT_FINITE;
+  const uint64_t bits = (uint64_t)real.integer, unit = UINT64_C(1) << FRACTION_BITS;
+  const uint64_t exponent = bits >> FRACTION_BITS & NOT_FINITE;
+  const uint64_t digits = (bits & (unit - 1)) | (exponent > 0 ? unit : 0);
+  const uint64_t place = exponent + (exponent == 0) + FJ_UNIT_BIN * 64 - BIAS, shift = place & 63;
+  return (FjDigits){digits >> 1 >> (63 - shift), digits << shift, -(bits >> 63),
+                    exponent == NOT_FINITE ? -1 : (int64_t)(place >> 6) + 1};
+}
+
+FJ_INLINE void fj_sum_add_real(FjSum *sum, double real) {
+  const FjDigits digits = fj_digits_of((FjCell){.real = real});
+  const int32_t top = (int32_t)digits.top;
   sum->count++;
   sum->flags |= FJ_SUM_REAL;
-  if (exponent == NOT_FINITE) {
-    sum->flags |= sign ? FJ_SUM_MINUS_INFINITE : FJ_SUM_INFINITE;
+  if (top < 0) {
+    sum->flags |= digits.sign ? FJ_SUM_MINUS_INFINITE : FJ_SUM_INFINITE;
     return;
   }
-  const uint64_t digits = (bits & (unit - 1)) | (exponent > 0 ? unit : 0);
-  const int32_t place = FJ_MAX(exponent, 1) - BIAS + FJ_UNIT_BIN * 64;
-  const int32_t shift = place & 63, top = (place >> 6) + 1;
   if (sum->top < top) fj_sum_raise(sum, top);
   const int32_t bin = top - sum->top + FJ_SUM_BINS - 1;
-  if (bin >= 0) fj_wide_add_digit(&sum->bins[bin], digits >> 1 >> (63 - shift), sign);
-  if (bin >= 1) fj_wide_add_digit(&sum->bins[bin - 1], digits << shift, sign);
+  if (bin >= 0) fj_wide_add(&sum->bins[bin], fj_wide_of(digits.high, digits.sign));
+  if (bin >= 1) fj_wide_add(&sum->bins[bin - 1], fj_wide_of(digits.low, digits.sign));
 }
+
+/* Adds each of a column's reals to the sum with its number. */
+void fj_sums_add_reals(const FjContext *context, FjSum *sums, const uint32_t *numbers,
+                       const FjColumn *reals);
 
 /* Adds a number, or nothing for a NULL. */
 FJ_INLINE void fj_sum_add(FjSum *sum, uint8_t type, FjCell cell) {

@@ -6,6 +6,8 @@
 enum {
   HALF = 32, /* bits of a slot */
   FIRST_SLOT_BITS = 4,
+  MOST_GRID_BITS = 16,
+  CELLS_PER_PAIR = 4,   /* in a new grid, for each pair of the batch that first uses it */
   CACHED_SLOT_BITS = 13 /* a table no larger than this needs no prefetching */
 };
 
@@ -114,12 +116,17 @@ static bool interner_recall(FjContext *context, FjInterner *interner, const uint
   uint32_t *known = interner->numbers;
   uint32_t unknown[FJ_BLOCK];
   uint32_t unknown_count = 0;
-  for (uint32_t i = 0; i < count; i++) numbers[i] = known[FJ_MIN(rows[i], padding)] - 1;
+  uint32_t greatest = 0;
+#pragma GCC unroll 4
+  for (uint32_t i = 0; i < count; i++) {
+    numbers[i] = known[FJ_MIN(rows[i], padding)] - 1;
+    greatest = FJ_MAX(greatest, numbers[i]);
+  }
+  if (greatest != UINT32_MAX) return true;
   for (uint32_t i = 0; i < count; i++) {
     unknown[unknown_count] = rows[i];
     unknown_count += numbers[i] == UINT32_MAX;
   }
-  if (unknown_count == 0) return true;
   const FjSelection from = {interner->remembered, .rows = unknown};
   if (!interner_look_up(context, interner, from, 0, unknown_count, numbers)) return false;
   for (uint32_t i = 0; i < unknown_count; i++) known[FJ_MIN(unknown[i], padding)] = numbers[i] + 1;
@@ -172,41 +179,86 @@ bool fj_row_interner_init(FjContext *context, FjRowInterner *interner, uint32_t 
   assert(width > 0);
   *interner = (FjRowInterner){.width = width};
   interner->interners = fj_alloc_zeroed(context, 2 * (size_t)width - 1, sizeof(FjInterner));
-  return interner->interners != NULL;
+  interner->grids = fj_alloc_zeroed(context, width, sizeof *interner->grids);
+  return fj_ok(context);
 }
 
 void fj_row_interner_clear(const FjContext *context, FjRowInterner *interner) {
   for (uint32_t i = 0; i < row_interner_count(interner); i++) {
     fj_interner_clear(context, &interner->interners[i]);
   }
+  for (uint32_t c = 0; interner->grids && c < interner->width; c++) {
+    fj_free(context, interner->grids[c].numbers);
+    interner->grids[c].numbers = NULL;
+  }
 }
 
 void fj_row_interner_free(const FjContext *context, FjRowInterner *interner) {
+  fj_row_interner_clear(context, interner);
   for (uint32_t i = 0; i < row_interner_count(interner); i++) {
     fj_interner_free(context, &interner->interners[i]);
   }
   fj_free(context, interner->interners);
-  fj_column_free(context, &interner->pairs);
+  fj_free(context, interner->grids);
   interner->interners = NULL;
+  interner->grids = NULL;
+}
+
+static uint32_t interner_number_bits(const FjInterner *interner) {
+  return HALF - (uint32_t)__builtin_clz(interner->values.rows | 1);
+}
+
+/* Starts the grid again when the numbers outgrow it. It is dropped once it would be too large. */
+static void grid_fit(FjContext *context, FjPairGrid *grid, uint32_t first_bits,
+                     uint32_t second_bits, uint32_t pairs) {
+  if (grid->numbers && grid->bits[0] == first_bits && grid->bits[1] == second_bits) return;
+  fj_free(context, grid->numbers);
+  *grid = (FjPairGrid){.bits = {first_bits, second_bits}};
+  const uint32_t bits = first_bits + second_bits;
+  if (bits > MOST_GRID_BITS || UINT32_C(1) << bits > pairs * CELLS_PER_PAIR) return;
+  fj_count_path(context, FJ_PATH_PAIR_GRID);
+  grid->numbers = fj_alloc_zeroed(context, (size_t)1 << bits, sizeof *grid->numbers);
+}
+
+/* Replaces up to FJ_BLOCK numbers with those of the pairs that they make with `seconds`. */
+static void interner_pair_block(FjContext *context, FjInterner *interner, const FjPairGrid *grid,
+                                uint32_t *numbers, const uint32_t *seconds, uint32_t count) {
+  uint32_t places[FJ_BLOCK], found[FJ_BLOCK];
+  uint32_t *known = grid->numbers;
+  if (known) {
+    uint32_t least = UINT32_MAX;
+    for (uint32_t i = 0; i < count; i++) places[i] = numbers[i] << grid->bits[1] | seconds[i];
+    for (uint32_t i = 0; i < count; i++) found[i] = known[places[i]];
+    for (uint32_t i = 0; i < count; i++) least = FJ_MIN(least, found[i]);
+    for (uint32_t i = 0; least > 0 && i < count; i++) numbers[i] = found[i] - 1;
+    if (least > 0) return;
+  }
+  FjCell cells[FJ_BLOCK];
+  uint8_t types[FJ_BLOCK];
+  for (uint32_t i = 0; i < count; i++) cells[i].integer = (int64_t)numbers[i] << HALF | seconds[i];
+  memset(types, FJ_INTEGER, count);
+  const FjColumn pairs = {types, cells, .rows = count, .seen = FJ_INTEGER};
+  if (!interner_look_up(context, interner, (FjSelection){.column = &pairs}, 0, count, numbers))
+    return;
+  for (uint32_t i = 0; known && i < count; i++) known[places[i]] = numbers[i] + 1;
 }
 
 bool fj_intern_rows(FjContext *context, FjRowInterner *interner, const FjSelection *from,
                     uint32_t count, uint32_t *numbers) {
-  FjColumn *pairs = &interner->pairs;
   uint32_t *next = numbers + count;
+  const FjInterner *so_far = &interner->interners[0];
   fj_intern(context, &interner->interners[0], from[0], 0, count, numbers);
   for (uint32_t c = 1; c < interner->width; c++) {
-    if (!fj_intern(context, &interner->interners[c], from[c], 0, count, next) ||
-        !fj_column_reserve(context, pairs, count, 0)) {
-      return false;
+    FjInterner *own = &interner->interners[c],
+               *pairs = &interner->interners[interner->width + c - 1];
+    FjPairGrid *grid = &interner->grids[c - 1];
+    if (!fj_intern(context, own, from[c], 0, count, next)) return false;
+    grid_fit(context, grid, interner_number_bits(so_far), interner_number_bits(own), count);
+    for (uint32_t done = 0; done < count && fj_tick(context, 0, FJ_BLOCK); done += FJ_BLOCK) {
+      interner_pair_block(context, pairs, grid, numbers + done, next + done,
+                          FJ_MIN(FJ_BLOCK, count - done));
     }
-    for (uint32_t i = 0; i < count; i++) {
-      pairs->cells[i].integer = (int64_t)numbers[i] << HALF | next[i];
-    }
-    memset(pairs->types, FJ_INTEGER, count);
-    const FjColumn filled = {pairs->types, pairs->cells, .rows = count, .seen = FJ_INTEGER};
-    fj_intern(context, &interner->interners[interner->width + c - 1],
-              (FjSelection){.column = &filled}, 0, count, numbers);
+    so_far = pairs;
   }
   return fj_ok(context);
 }

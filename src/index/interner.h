@@ -26,13 +26,19 @@ uint64_t fj_interner_bytes(const FjInterner *interner);
 void fj_interner_clear(const FjContext *context, FjInterner *interner);
 void fj_interner_free(const FjContext *context, FjInterner *interner);
 
+/* The numbers plus 1, or 0, of pairs of small numbers, which spares hashing them. */
+typedef struct FjPairGrid {
+  uint32_t *numbers;
+  uint32_t bits[2]; /* that the first and the second of a pair may have */
+} FjPairGrid;
+
 /* The same for whole rows. Each column is interned, and a row's number is built up a column at a
 ** time, by interning the pair of its number so far and the next column's. */
 typedef struct FjRowInterner {
   uint32_t width;
   FjInterner
-      *interners; /* for each column, and then for the pairs that end with each but the first */
-  FjColumn pairs;
+      *interners;    /* for each column, and then for the pairs that end with each but the first */
+  FjPairGrid *grids; /* for each of those kinds of pair */
 } FjRowInterner;
 
 /* Free it even if this fails. */

@@ -156,6 +156,16 @@ FJ_INLINE bool fj_column_is_terminated(const FjColumn *column, uint32_t row) {
          strlen((const char *)column->bytes + cell.span.offset) == cell.span.size;
 }
 
+/* Whether the listed rows, of which there is one at least, are a slice of the column. */
+static inline bool fj_rows_are_consecutive(const FjColumn *column, const uint32_t *rows,
+                                           uint32_t count) {
+  const uint32_t last = rows[count - 1];
+  if (last >= column->rows || last < rows[0] || last - rows[0] != count - 1) return false;
+  uint32_t jumped = 0;
+  for (uint32_t i = 0; i < count; i++) jumped |= rows[i] ^ (rows[0] + i);
+  return !jumped;
+}
+
 /* Some rows of a column, borrowed: never grow or free a slice. */
 static inline FjColumn fj_column_slice(const FjColumn *column, uint32_t first, uint32_t count) {
   assert(first <= column->rows && count <= column->rows - first);
