@@ -313,6 +313,7 @@ bool fj_push_down_beats_shelf(FjReader readers[2], FjSide side) {
   /* On the build side, the shelf's index finds rows faster than the table's own. */
   return pushdown_is_probe_side(source) && source->own->droppable == FJ_DROP_UNMATCHED &&
          !keys_must_wait(&other->source) &&
+         fj_table_has_rows(source->call, source->bound, FIRST_LOOK) &&
          (!source->bound->rowid || source->methods->estimate(source) >= WORTH_A_LOOKUP) &&
          keys_try_lookup(reader, other);
 }

@@ -23,11 +23,14 @@ enum {
   LEAST_PIECE_ROWS = 1024,
   FIRST_STRIDE = 2048,
   STRIDE_GROWTH = 4,
-  /* A filtered scan may pass over every row of its range, and nothing can interrupt it. */
+  STRIDE_CUT = 16, /* after a round has missed its deadline */
+  /* A filtered scan may pass over every row of its range without filling its piece. */
   MOST_FILTERED_STRIDE = 1 << 18,
-  LONG_ROUND_NANOSECONDS = 10000000, /* the longest that an interrupt should have to wait */
+  DEADLINE_NANOSECONDS = 50000000,
+  LONG_ROUND_NANOSECONDS = 10000000, /* an interrupt has to wait for the end of a round */
   SHORT_ROUND_NANOSECONDS = 100000,  /* such a round is mostly overhead */
   PATIENCE = 32,                     /* for rounds that are short or overflow, beyond the others */
+  MOST_LATE_ROUNDS = 8,              /* in a row */
   /* A progress handler counts the instructions of the caller's connection, so that runs some. */
   ROWS_PER_POLL = 1024,
   WORK_OF_A_POLL = 1 << 20,
@@ -39,7 +42,7 @@ enum {
 typedef struct Piece {
   int64_t first, last; /* rowids */
   int64_t reached;     /* before `last` if the piece overflowed */
-  bool is_read;
+  FjStatus status;     /* FJ_INTERRUPT if it was late, or never begun */
   FjColumn *columns, **targets;
   uint32_t rows, given, skipped;
   uint64_t bytes; /* of its strings */
@@ -59,7 +62,8 @@ struct FjParallelRead {
   uint32_t count, turn;             /* this round's usable pieces, and the one being given */
   int64_t next;                     /* the first rowid after those */
   bool at_end;                      /* there is none */
-  uint64_t stride;
+  uint64_t stride, deadline;
+  bool checks_cells;
   int32_t patience; /* 0 once the read has stopped */
 };
 
@@ -135,8 +139,10 @@ static bool read_allocate(FjParallelRead *read) {
 static bool read_agrees(FjParallelRead *read) {
   FjSource *source = read->source;
   FjPrivateConnection *first = &read->connections[0];
+  read->checks_cells = fj_call_pragma(source->call, "PRAGMA cell_size_check") != 0;
   if (!fj_scan_is_intrinsic(source->call, source) || !fj_private_open(first, source) ||
-      !fj_private_prepare(first, read->sql) || !fj_scan_is_intrinsic(&first->call, source)) {
+      !fj_private_prepare(first, read->sql, read->checks_cells) ||
+      !fj_scan_is_intrinsic(&first->call, source)) {
     return false;
   }
   char *const theirs = fj_program_signature(&first->call, read->sql);
@@ -195,23 +201,33 @@ void fj_parallel_read_close(FjParallelRead *read) {
 
 /* Rounds */
 
-static void read_piece(void *job, uint32_t task, uint32_t worker) {
-  const FjParallelRead *read = job;
-  Piece *piece = &read->pieces[task];
-  FjPrivateConnection *own = &read->connections[worker];
+static void read_scan(const FjParallelRead *read, FjPrivateConnection *own, Piece *piece) {
   FjSink sink = {&own->call, piece->targets, .width = own->source.own->direct};
   for (uint32_t c = 0; c < sink.width; c++) fj_column_clear(&piece->columns[c]);
-  if ((!own->scan && !fj_private_prepare(own, read->sql)) ||
-      !fj_sink_begin(&sink, (uint32_t)FJ_MIN(read->piece_rows, read->stride), read->piece_bytes)) {
+  if (!fj_sink_begin(&sink, (uint32_t)FJ_MIN(read->piece_rows, read->stride), read->piece_bytes)) {
     return;
   }
   fj_table_bind_range(own->scan, piece->first, piece->last);
+  own->deadline = read->deadline;
   const bool paused = fj_sink_step(&sink, NULL, own->scan);
   piece->reached = paused ? sqlite3_column_int64(own->scan, 0) : piece->last;
   piece->rows = sink.rows;
   piece->bytes = (uint64_t)(read->piece_bytes - sink.bytes_left);
   piece->skipped = fj_table_skipped(&own->source, own->scan, sink.rows);
-  piece->is_read = sqlite3_reset(own->scan) == SQLITE_OK && fj_ok(&own->call.context);
+  if (sqlite3_reset(own->scan) != SQLITE_OK || piece->reached < piece->first) {
+    fj_call_fail(&own->call, SQLITE_CORRUPT, NULL);
+  }
+}
+
+static void read_piece(void *job, uint32_t task, uint32_t worker) {
+  const FjParallelRead *read = job;
+  Piece *piece = &read->pieces[task];
+  FjPrivateConnection *own = &read->connections[worker];
+  if (fj_machine_nanoseconds() > read->deadline) return;
+  if (own->scan || fj_private_prepare(own, read->sql, read->checks_cells))
+    read_scan(read, own, piece);
+  piece->status = own->call.context.status;
+  if (piece->status == FJ_INTERRUPT) fj_context_forgive(&own->call.context);
 }
 
 /* Moves `next` on to a rowid that exists. False if there is none. */
@@ -219,9 +235,9 @@ static bool read_skip_gap(FjParallelRead *read) {
   const FjSource *source = read->source;
   sqlite3_bind_int64(read->seek, 1, read->next);
   read->at_end = !fj_call_step(source->call, source->bound->label, read->seek);
-  /* An authorizer that was set since the read began may hide the rowid. */
+  /* A new authorizer may hide the rowid, and in a damaged file it may be out of order. */
   if (!read->at_end && sqlite3_column_type(read->seek, 0) == SQLITE_INTEGER) {
-    read->next = sqlite3_column_int64(read->seek, 0);
+    read->next = FJ_MAX(read->next, sqlite3_column_int64(read->seek, 0));
   }
   sqlite3_reset(read->seek);
   return !read->at_end;
@@ -232,7 +248,7 @@ static uint32_t read_cut_ranges(FjParallelRead *read) {
   for (int64_t first = read->next;; first = read->pieces[count - 1].last + 1) {
     Piece *piece = &read->pieces[count++];
     piece->first = first;
-    piece->is_read = false;
+    piece->status = FJ_INTERRUPT;
     piece->given = 0;
     if (__builtin_add_overflow(first, read->stride - 1, &piece->last)) piece->last = INT64_MAX;
     if (piece->last == INT64_MAX || count == read->workers * PIECES_PER_WORKER) return count;
@@ -248,6 +264,7 @@ static bool read_run(FjParallelRead *read, uint32_t count) {
     open = own->connection.db || fj_private_open(own, read->source);
   }
   context->is_quiet = true;
+  read->deadline = fj_machine_nanoseconds() + DEADLINE_NANOSECONDS;
   const bool ran = open && fj_parallel(context, read->workers, count, read_piece, read);
   context->is_quiet = false;
   if (fj_snapshot_has_log(&read->snapshot)) read_disconnect(read);
@@ -271,35 +288,45 @@ static void read_adapt_stride(FjParallelRead *read, uint64_t nanoseconds) {
   read->stride = (uint64_t)most + (most < 1);
 }
 
-/* The pieces after one that has overflowed or failed are of no use, since rows are missing before
+static void read_accept(FjParallelRead *read, const Piece *piece) {
+  FjContext *context = &read->source->call->context;
+  read->count++;
+  read->at_end = __builtin_add_overflow(piece->reached, 1, &read->next);
+  read->source->visited += piece->skipped;
+  fj_count_path(context, FJ_PATH_PARALLEL_READ);
+  for (uint32_t row = 0; row <= piece->rows + piece->skipped; row += ROWS_PER_POLL) {
+    fj_tick(context, 0, WORK_OF_A_POLL);
+  }
+}
+
+/* The pieces after one that has overflowed or is late are of no use, since rows are missing before
 ** them. A failure stops the read, and the caller's connection then reports it if it is real. */
 static void read_round(FjParallelRead *read) {
-  FjSource *source = read->source;
-  FjContext *context = &source->call->context;
   read->count = read->turn = 0;
   if (!read_skip_gap(read)) return;
   const uint32_t count = read_cut_ranges(read);
   const uint64_t start = fj_machine_nanoseconds();
-  bool failed = !read_run(read, count), overflowed = false;
+  FjStatus status = read_run(read, count) ? FJ_OK : FJ_ERROR;
   const uint64_t nanoseconds = fj_machine_nanoseconds() - start;
-  while (!failed && !overflowed && read->count < count) {
+  bool overflowed = false;
+  while (status == FJ_OK && !overflowed && read->count < count) {
     const Piece *piece = &read->pieces[read->count];
-    failed = !piece->is_read;
-    if (failed) break;
-    read->count++;
+    status = piece->status;
     overflowed = piece->reached != piece->last;
-    read->at_end = __builtin_add_overflow(piece->reached, 1, &read->next);
-    source->visited += piece->skipped;
-    fj_count_path(context, FJ_PATH_PARALLEL_READ);
-    for (uint32_t row = 0; row <= piece->rows + piece->skipped; row += ROWS_PER_POLL) {
-      fj_tick(context, 0, WORK_OF_A_POLL);
-    }
+    if (status == FJ_OK) read_accept(read, piece);
   }
-  read_adapt_stride(read, nanoseconds);
-  const bool wasted = overflowed || nanoseconds < SHORT_ROUND_NANOSECONDS;
-  read->patience = failed                              ? 0
-                   : wasted && !read_is_forced(source) ? read->patience - 1
-                                                       : FJ_MIN(read->patience + 1, PATIENCE);
+  const bool wasted =
+      !read_is_forced(read->source) && (overflowed || nanoseconds < SHORT_ROUND_NANOSECONDS);
+  if (status == FJ_OK) {
+    read_adapt_stride(read, nanoseconds);
+    read->patience = wasted ? read->patience - 1 : FJ_MIN(read->patience + 1, PATIENCE);
+  } else if (status == FJ_INTERRUPT) {
+    fj_count_path(&read->source->call->context, FJ_PATH_LATE_ROUND);
+    read->stride = read->stride / STRIDE_CUT + 1;
+    read->patience -= FJ_MIN(read->patience, PATIENCE / MOST_LATE_ROUNDS);
+  } else {
+    read->patience = 0;
+  }
 }
 
 uint32_t fj_parallel_read(FjParallelRead *read, FjColumn **columns, uint32_t rows, int64_t *next) {

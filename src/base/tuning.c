@@ -20,7 +20,8 @@ FjTuning fj_tuning(uint32_t switches) {
                      .many_pairs = tiny ? 4 : 1 << 20,
                      .many_pairs_per_row = tiny ? 1 : 32,
                      .turning_rows = tiny ? 4 : 10000,
-                     .small_group = tiny ? 0 : 8};
+                     .small_group = tiny ? 0 : 8,
+                     .split_sums = tiny ? 12 : 1 << 18};
   if (switches >> HASH & 1) {
     /* With all of their bits, the tags in a hash table almost never collide. */
     tuning.hash_mask = ~UINT64_C(0x7fffffff);
@@ -84,10 +85,12 @@ const char *const fj_path_names[FJ_PATHS] = {"pass",
                                              "implied_terms",
                                              "reach_dimensions",
                                              "parallel_read",
+                                             "late_round",
                                              "shelving",
                                              "shelved_side",
                                              "shelved_index",
                                              "referents",
                                              "verdicts",
                                              "pair_grid",
-                                             "split_sums"};
+                                             "split_sums",
+                                             "short_keys"};

@@ -24,6 +24,7 @@ typedef struct FjTuning {
   uint32_t
       turning_rows; /* a grouped join streams a build side of this many rows, if it is the larger */
   uint32_t small_group; /* testing this many candidates is quicker than an index for each arm */
+  uint32_t split_sums;  /* the most sums that threads may hold beside the groups' own */
   FjVectors vectors;
   FjPolicy threads, spill, direct_arrays, dictionaries, tiling, native_theta, pushdown, semijoin;
 } FjTuning;
@@ -79,6 +80,7 @@ typedef enum FjPath {
   FJ_PATH_IMPLIED_TERMS,
   FJ_PATH_REACH_DIMENSIONS,
   FJ_PATH_PARALLEL_READ,
+  FJ_PATH_LATE_ROUND,
   FJ_PATH_SHELVING,
   FJ_PATH_SHELVED_SIDE,
   FJ_PATH_SHELVED_INDEX,
@@ -86,6 +88,7 @@ typedef enum FjPath {
   FJ_PATH_VERDICTS,
   FJ_PATH_PAIR_GRID,
   FJ_PATH_SPLIT_SUMS,
+  FJ_PATH_SHORT_KEYS,
   FJ_PATHS
 } FjPath;
 

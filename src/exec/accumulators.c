@@ -1,6 +1,6 @@
 /* Each aggregate's state is a column of partials. A task updates one aggregate for a range of the
-** groups, so tasks share nothing and an extreme sees its group's rows in order. Where the groups are
-** too few for that, each thread has sums of its own, to which it adds a range of the rows. */
+** groups, so tasks share nothing and an extreme sees its group's rows in order. While the groups are
+** not too many, each thread has sums of its own instead, to which it adds a range of the rows. */
 #include "src/exec/accumulators.h"
 
 #include "src/base/parallel.h"
@@ -10,6 +10,7 @@ enum {
   CACHED_GROUPS = 4096, /* no more than these need prefetching, or are worth sharing out */
   SPARE_STRING_BYTES = 1 << 16,
   RANGES_PER_SPLITTER = 4, /* so that a thread with another aggregate to do takes fewer */
+  SPLIT_GROWTH = 2,
   CHEAP_WORK = 1,
   SUM_WORK = 2
 };
@@ -18,7 +19,7 @@ typedef struct Accumulator {
   FjStreamAggregate aggregate;
   FjColumn partials; /* a sum's bytes are an array of FjSum */
   FjColumn keys;     /* of an extreme, if they are not its values */
-  FjSum *split;      /* CACHED_GROUPS for each thread but the first, or NULL */
+  FjSum *split;      /* the sums of each thread but the first, or NULL */
   uint64_t compacted_bytes;
   bool copies_strings; /* in this batch, which only the caller's thread can do */
 } Accumulator;
@@ -32,7 +33,7 @@ struct FjAccumulators {
   const uint32_t *numbers;
   uint32_t count, ranges;
   bool ascending, splits;
-  uint32_t splitters; /* how many threads have sums */
+  uint32_t splitters, split_groups; /* how many threads have sums, and for how many groups */
   Accumulator list[];
 };
 
@@ -257,7 +258,7 @@ static void accumulators_task(void *job, uint32_t task, uint32_t worker) {
   const uint32_t range = task % all->ranges;
   if (own->copies_strings) return;
   const bool splits = all->splits && own->split;
-  FjSum *sums = splits && worker > 0 ? own->split + (size_t)(worker - 1) * CACHED_GROUPS
+  FjSum *sums = splits && worker > 0 ? own->split + (size_t)(worker - 1) * all->split_groups
                                      : accumulator_sums(own);
   if (splits || all->ascending || all->ranges == 1) {
     accumulator_add_rows(all, own, accumulators_cut(all, range), accumulators_cut(all, range + 1),
@@ -287,37 +288,41 @@ static void accumulator_add_strings(const FjAccumulators *all, Accumulator *own)
   }
 }
 
-/* Gives each thread sums of its own, and returns how many threads have them, which may be only one. */
-static uint32_t accumulators_split(FjAccumulators *all, uint32_t workers) {
+/* Whether the threads are to have sums of their own, for which this then makes room. Those are laid
+** out for a number of groups, so they are settled when there come to be more. */
+static bool accumulators_split(FjAccumulators *all, uint32_t workers) {
   FjContext *context = all->context;
-  if (all->splitters > 0) return all->splitters;
-  uint64_t bytes = 0;
+  if (workers <= all->splitters && all->groups <= all->split_groups) return true;
+  fj_accumulators_settle(all);
+  uint64_t count = 0;
   for (const Accumulator *own = all->list; own < all->list + all->spec->count; own++) {
-    bytes += own->aggregate.of.kind == FJ_AGGREGATE_SUM ? CACHED_GROUPS * sizeof(FjSum) : 0;
+    count += own->aggregate.of.kind == FJ_AGGREGATE_SUM;
   }
-  const uint64_t affordable = bytes > 0 ? fj_budget(context, FJ_SHARE_BATCH) / bytes : 0;
-  all->splitters = (uint32_t)FJ_MIN(workers, affordable + 1);
-  for (Accumulator *own = all->list; all->splitters > 1 && own < all->list + all->spec->count;
-       own++) {
+  const uint64_t most =
+      FJ_MIN(context->tuning.split_sums, fj_budget(context, FJ_SHARE_BATCH) / sizeof(FjSum));
+  const uint64_t fitting = count > 0 ? most / count / (workers - 1) : 0;
+  if (all->groups > fitting) return false;
+  all->splitters = workers;
+  all->split_groups = (uint32_t)FJ_MIN(fitting, (uint64_t)all->groups * SPLIT_GROWTH);
+  fj_count_path(context, FJ_PATH_SPLIT_SUMS);
+  for (Accumulator *own = all->list; own < all->list + all->spec->count; own++) {
     if (own->aggregate.of.kind != FJ_AGGREGATE_SUM) continue;
-    fj_count_path(context, FJ_PATH_SPLIT_SUMS);
-    own->split =
-        fj_alloc_zeroed(context, (size_t)(all->splitters - 1) * CACHED_GROUPS, sizeof(FjSum));
+    own->split = fj_alloc_zeroed(context, (size_t)(workers - 1) * all->split_groups, sizeof(FjSum));
   }
-  return all->splitters;
+  return true;
 }
 
 void fj_accumulators_settle(FjAccumulators *all) {
-  const uint32_t groups = fj_ok(all->context) ? FJ_MIN(all->groups, CACHED_GROUPS) : 0;
+  const uint32_t groups = fj_ok(all->context) ? FJ_MIN(all->groups, all->split_groups) : 0;
   for (Accumulator *own = all->list; own < all->list + all->spec->count; own++) {
     for (size_t w = 0; own->split && w + 1 < all->splitters; w++) {
-      const FjSum *split = own->split + w * CACHED_GROUPS;
+      const FjSum *split = own->split + w * all->split_groups;
       for (uint32_t g = 0; g < groups; g++) fj_sum_merge(&accumulator_sums(own)[g], &split[g]);
     }
     fj_free(all->context, own->split);
     own->split = NULL;
   }
-  all->splitters = 0;
+  all->splitters = all->split_groups = 0;
 }
 
 bool fj_accumulators_add(FjAccumulators *all, const FjSelection *selections,
@@ -337,12 +342,10 @@ bool fj_accumulators_add(FjAccumulators *all, const FjSelection *selections,
     own->copies_strings = selections[of.column].column->seen & FJ_STRINGS;
     if (own->copies_strings) accumulator_add_strings(all, own);
   }
-  uint32_t workers = fj_parallel_workers(context, work);
-  /* When threads are forced, batches of an even size go one way and the others go the other. */
-  const bool shares = ascending || all->groups > CACHED_GROUPS ||
-                      (context->tuning.threads == FJ_ALWAYS && count % 2 == 0);
-  all->splits = !shares && workers > 1 && accumulators_split(all, workers) > 1;
-  if (all->splits) workers = FJ_MIN(workers, all->splitters);
+  const uint32_t workers = fj_parallel_workers(context, work);
+  const bool shares =
+      ascending || all->groups > CACHED_GROUPS || context->tuning.threads == FJ_ALWAYS;
+  all->splits = !ascending && workers > 1 && accumulators_split(all, workers);
   const uint32_t ranges = all->splits ? RANGES_PER_SPLITTER * workers : shares ? workers : 1;
   for (all->ranges = 1; all->ranges < ranges;) all->ranges *= 2;
   const uint32_t tasks = all->spec->count * all->ranges;

@@ -240,6 +240,7 @@ bool fj_hash_index_build(FjContext *context, FjHashIndex *index, const FjMatch *
 void fj_hash_index_free(FjHashIndex *index) {
   fj_free(index->context, (void *)index->direct);
   fj_free(index->context, (void *)index->table.slots);
+  fj_free(index->context, index->table.short_keys);
   fj_free(index->context, index->starts);
   fj_free(index->context, index->members);
 }

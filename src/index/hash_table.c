@@ -1,7 +1,6 @@
 #include "src/index/hash_table.h"
 
 #include "src/base/parallel.h"
-#include "src/index/key_hash.h"
 
 enum { INSERT_WORK = 4, SWEPT_ROWS = 64, CACHED_BYTES = 1 << 19 };
 
@@ -66,8 +65,14 @@ FJ_INLINE uint64_t table_seek(const FjHashTable *table, uint64_t hash, uint64_t 
 }
 
 FJ_INLINE void table_hash_block(const FjHashTable *table, FjSide side, const FjBatch *batch,
-                                uint32_t first, uint32_t count, uint64_t *hashes) {
-  fj_hash_keys(table->context, table->keys.match, side, batch, first, count, hashes);
+                                uint32_t first, uint32_t count, FjShortKey *short_keys,
+                                uint64_t *hashes) {
+  if (table->short_keys) {
+    const FjColumn *column = &batch->columns[table->keys.first->columns[side]];
+    fj_hash_short_keys(table->context, fj_column_slice(column, first, count), short_keys, hashes);
+  } else {
+    fj_hash_keys(table->context, table->keys.match, side, batch, first, count, hashes);
+  }
   const bool cached = (UINT64_MAX >> table->shift) < CACHED_BYTES / sizeof *table->slots;
   for (uint32_t i = 0; !cached && i < count; i++) {
     __builtin_prefetch((const void *)&table->slots[hashes[i] >> table->shift]);
@@ -107,6 +112,18 @@ static bool table_verify(const FjColumn *column, const FjColumn *build, const ui
   return !wrong;
 }
 
+static bool table_verify_short(const FjHashTable *table, const FjShortKey *keys, uint32_t count,
+                               const uint32_t *leaders) {
+  const FjShortKey *theirs = table->short_keys;
+  uint64_t wrong = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    const uint64_t present = -(uint64_t)(leaders[i] != FJ_NO_ROW);
+    const FjShortKey other = theirs[leaders[i] & present];
+    wrong |= ((keys[i].head ^ other.head) | (keys[i].tail ^ other.tail)) & present;
+  }
+  return !wrong;
+}
+
 /* Finds each hash's first slot that is empty or has its tag. Most need one look, and each sweep
 ** moves the rest on by a slot. */
 static void table_seek_block(const FjHashTable *table, const uint64_t *restrict hashes,
@@ -135,11 +152,13 @@ static void table_seek_block(const FjHashTable *table, const uint64_t *restrict 
 void fj_hash_table_find(const FjHashTable *table, FjSide side, const FjBatch *batch, uint32_t first,
                         uint32_t count, uint32_t *found) {
   uint64_t hashes[FJ_BLOCK];
-  table_hash_block(table, side, batch, first, count, hashes);
+  FjShortKey short_keys[FJ_BLOCK];
+  const bool is_short = table->short_keys != NULL;
+  table_hash_block(table, side, batch, first, count, short_keys, hashes);
   table_seek_block(table, hashes, count, found);
-  bool verified = true;
+  bool verified = !is_short || table_verify_short(table, short_keys, count, found);
   const FjTerm *term = table->keys.first;
-  for (uint32_t k = 0; k < table->keys.count; k++, term++) {
+  for (uint32_t k = 0; !is_short && k < table->keys.count; k++, term++) {
     while (!fj_term_is_key(term)) term++;
     const FjColumn own = fj_column_slice(&batch->columns[term->columns[side]], first, count);
     verified = verified && term->kind != FJ_TERM_NULLNESS &&
@@ -155,9 +174,21 @@ void fj_hash_table_find(const FjHashTable *table, FjSide side, const FjBatch *ba
   }
 }
 
+static uint64_t table_hash_value(const FjHashTable *table, FjValue key) {
+  if (!table->short_keys) return fj_hash_key(table->context, key);
+  uint8_t type = (uint8_t)key.type;
+  FjCell cell = {.span = {0, key.size}};
+  const FjColumn alone = {&type, &cell, key.type == FJ_TEXT ? (uint8_t *)key.bytes : NULL,
+                          .rows = 1};
+  FjShortKey unused;
+  uint64_t hash = 0;
+  fj_hash_short_keys(table->context, alone, &unused, &hash);
+  return hash;
+}
+
 bool fj_hash_table_have(const FjHashTable *table, FjValue key) {
   const FjColumn *build = fj_build_key(&table->keys, table->keys.first);
-  const uint64_t hash = fj_hash_key(table->context, key);
+  const uint64_t hash = table_hash_value(table, key);
   for (uint64_t at = hash >> table->shift;; at = table_next_slot(table, at)) {
     const uint64_t slot = table_seek(table, hash, &at);
     if (slot == 0) return false;
@@ -193,7 +224,8 @@ static void table_insert_task(void *job, uint32_t first, uint32_t end) {
     const uint32_t count = FJ_MIN(FJ_BLOCK, end - first);
     uint64_t hashes[FJ_BLOCK];
     uint8_t eligible[FJ_BLOCK];
-    table_hash_block(table, keys->side, keys->batch, first, count, hashes);
+    FjShortKey *short_keys = table->short_keys ? table->short_keys + first : NULL;
+    table_hash_block(table, keys->side, keys->batch, first, count, short_keys, hashes);
     const bool screened =
         fj_match_screen(keys->match, keys->side, keys->batch, first, count, eligible);
     for (uint32_t i = 0, row = first; i < count; i++, row++) {
@@ -209,6 +241,19 @@ static void table_insert_task(void *job, uint32_t first, uint32_t end) {
   }
 }
 
+static bool table_has_short_keys(const FjHashTable *table) {
+  const FjColumn keys = *fj_build_key(&table->keys, table->keys.first);
+  if (table->keys.count > 1 || table->keys.first->kind == FJ_TERM_NULLNESS ||
+      (keys.seen & ~FJ_NULL) != FJ_TEXT ||
+      keys.rows * sizeof(FjShortKey) > fj_budget(table->context, FJ_SHARE_BATCH)) {
+    return false;
+  }
+  uint32_t longest = 0;
+  for (uint32_t row = 0; row < keys.rows; row++)
+    longest = FJ_MAX(longest, keys.cells[row].span.size);
+  return longest <= FJ_SHORT_KEY_BYTES;
+}
+
 bool fj_hash_table_build(FjHashTable *table, uint32_t *leaders) {
   const uint32_t rows = table->keys.batch->rows;
   assert(rows > 0 && table->keys.count > 0);
@@ -217,6 +262,10 @@ bool fj_hash_table_build(FjHashTable *table, uint32_t *leaders) {
       (uint32_t)__builtin_clzll(rows) - (rows < CACHED_BYTES / sizeof *table->slots / 4 ? 2 : 1);
   table->slots = fj_parallel_alloc_zeroed(table->context, (UINT64_MAX >> table->shift) + 1,
                                           sizeof *table->slots);
+  if (table_has_short_keys(table)) {
+    fj_count_path(table->context, FJ_PATH_SHORT_KEYS);
+    table->short_keys = fj_alloc(table->context, rows, sizeof *table->short_keys);
+  }
   TableBuild build = {.table = table, .leaders = leaders};
   fj_parallel_rows(table->context, rows, INSERT_WORK, table_insert_task, &build);
   table->last_leader = build.last_leader;

@@ -4,7 +4,7 @@
 #ifndef FJ_HASH_TABLE_H
 #define FJ_HASH_TABLE_H
 
-#include "src/expr/match.h"
+#include "src/index/key_hash.h"
 
 /* The build side's rows, and which of the match's terms are their keys. */
 typedef struct FjBuildKeys {
@@ -21,6 +21,8 @@ typedef struct FjHashTable {
   _Atomic(uint64_t) *slots; /* tag << 32 | (leader + 1), or 0 if empty */
   uint32_t shift;           /* a hash shifted right by this is the first slot to try */
   uint32_t last_leader;
+  /* If the one key is short text: that of each row, which is quicker to compare. Otherwise NULL. */
+  FjShortKey *short_keys;
 } FjHashTable;
 
 static inline const FjColumn *fj_build_key(const FjBuildKeys *keys, const FjTerm *term) {

@@ -116,3 +116,35 @@ void fj_hash_keys(const FjContext *context, const FjMatch *match, FjSide side, c
   const uint64_t mask = context->tuning.hash_mask;
   for (uint32_t i = 0; mask != UINT64_MAX && i < count; i++) hashes[i] &= mask;
 }
+
+/* Whole words are loaded and then masked, since a branch on each size would be unpredictable. */
+FJ_INLINE FjShortKey short_key_of(const FjColumn *column, uint32_t row) {
+  enum { WORD = 8, BOTH = 2 * WORD, SIZE_OF_NULL = BOTH, SIZE_OF_OTHERS };
+  static const uint8_t masks[2 * BOTH] = {255, 255, 255, 255, 255, 255, 255, 255,
+                                          255, 255, 255, 255, 255, 255, 255, 255};
+  static const uint8_t last_byte[WORD] = {[WORD - 1] = 1};
+  const uint64_t unit = fj_load_word(last_byte, WORD);
+  const uint8_t type = column->types[row];
+  const uint32_t offset = column->cells[row].span.offset, size = column->cells[row].span.size;
+  if (type != FJ_TEXT || size > FJ_SHORT_KEY_BYTES) {
+    return (FjShortKey){0, unit * (type == FJ_NULL ? SIZE_OF_NULL : SIZE_OF_OTHERS)};
+  }
+  const uint8_t *bytes = column->bytes + offset, *mask = masks + BOTH - size;
+  uint8_t copy[BOTH];
+  if (__builtin_expect(offset + BOTH > column->bytes_used, false)) {
+    bytes = memcpy(memset(copy, 0, BOTH), bytes, size);
+  }
+  return (FjShortKey){fj_load_word(bytes, WORD) & fj_load_word(mask, WORD),
+                      (fj_load_word(bytes + WORD, WORD) & fj_load_word(mask + WORD, WORD)) |
+                          unit * size};
+}
+
+void fj_hash_short_keys(const FjContext *context, FjColumn column, FjShortKey *restrict keys,
+                        uint64_t *restrict hashes) {
+  const uint64_t seed = context->seed, secret = hash_secret(context),
+                 mask = context->tuning.hash_mask;
+  for (uint32_t i = 0; i < column.rows; i++) {
+    const FjShortKey key = keys[i] = short_key_of(&column, i);
+    hashes[i] = hash_fold(seed ^ key.head, secret ^ key.tail) * HASH_ODD_BITS & mask;
+  }
+}

@@ -14,4 +14,15 @@ void fj_hash_column(const FjContext *context, FjColumn column, uint64_t *hashes)
 /* The hash of a row whose one key is this. */
 uint64_t fj_hash_key(const FjContext *context, FjValue key);
 
+/* A key in two words, which are equal only if the keys are: its bytes, zeros, and then its size. Any
+** value but short text or NULL gets words that no such key has. */
+enum { FJ_SHORT_KEY_BYTES = 15 };
+typedef struct FjShortKey {
+  uint64_t head, tail;
+} FjShortKey;
+
+/* Sets both for each of the column's rows. These hashes are unlike those above. */
+void fj_hash_short_keys(const FjContext *context, FjColumn column, FjShortKey *keys,
+                        uint64_t *hashes);
+
 #endif
