@@ -41,7 +41,7 @@ enum {
 
 typedef struct Piece {
   int64_t first, last; /* rowids */
-  int64_t reached;     /* before `last` if the piece overflowed */
+  int64_t reached;     /* before `last` if the piece overflowed, or after it if it overshot */
   FjStatus status;     /* FJ_INTERRUPT if it was late, or never begun */
   FjColumn *columns, **targets;
   uint32_t rows, given, skipped;
@@ -52,6 +52,9 @@ struct FjParallelRead {
   FjSource *source;
   FjArena arena;
   const char *sql;
+  /* While the rowids have no gaps, a count of rows ends each piece, which spares testing each rowid.
+  ** This is the scan for that, and NULL afterwards. */
+  const char *dense_sql;
   FjSnapshot snapshot;
   /* On the caller's connection. The first holds its read transaction, and the second finds a rowid. */
   sqlite3_stmt *anchor, *seek;
@@ -167,6 +170,11 @@ FjParallelRead *fj_parallel_read_open(FjSource *source, const char *sql, int64_t
   if (!read) return NULL;
   *read = (FjParallelRead){source, arena, .next = first, .patience = PATIENCE};
   read->sql = fj_arena_copy(&read->arena, sql);
+  if (!fj_source_is_filtered(source)) {
+    sqlite3_str *dense = sqlite3_str_new(call->db);
+    fj_table_write_scan(source, dense, FJ_ROWIDS_FROM);
+    read->dense_sql = fj_arena_finish(&read->arena, dense);
+  }
   read->anchor = read_prepare_seek(source, "NOTNULL");
   read->seek = read_prepare_seek(source, ">= ?1");
   if (fj_call_step(call, source->bound->label, read->anchor) &&
@@ -207,10 +215,11 @@ static void read_scan(const FjParallelRead *read, FjPrivateConnection *own, Piec
   if (!fj_sink_begin(&sink, (uint32_t)FJ_MIN(read->piece_rows, read->stride), read->piece_bytes)) {
     return;
   }
-  fj_table_bind_range(own->scan, piece->first, piece->last);
+  fj_table_bind_range(&own->source, own->scan, piece->first, piece->last);
   own->deadline = read->deadline;
   const bool paused = fj_sink_step(&sink, NULL, own->scan);
-  piece->reached = paused ? sqlite3_column_int64(own->scan, 0) : piece->last;
+  const int64_t end = read->dense_sql ? INT64_MAX : piece->last;
+  piece->reached = paused ? sqlite3_column_int64(own->scan, 0) : end;
   piece->rows = sink.rows;
   piece->bytes = (uint64_t)(read->piece_bytes - sink.bytes_left);
   piece->skipped = fj_table_skipped(&own->source, own->scan, sink.rows);
@@ -224,8 +233,8 @@ static void read_piece(void *job, uint32_t task, uint32_t worker) {
   Piece *piece = &read->pieces[task];
   FjPrivateConnection *own = &read->connections[worker];
   if (fj_machine_nanoseconds() > read->deadline) return;
-  if (own->scan || fj_private_prepare(own, read->sql, read->checks_cells))
-    read_scan(read, own, piece);
+  const char *sql = read->dense_sql ? read->dense_sql : read->sql;
+  if (fj_private_prepare(own, sql, read->checks_cells)) read_scan(read, own, piece);
   piece->status = own->call.context.status;
   if (piece->status == FJ_INTERRUPT) fj_context_forgive(&own->call.context);
 }
@@ -286,6 +295,7 @@ static void read_adapt_stride(FjParallelRead *read, uint64_t nanoseconds) {
     most = FJ_MIN(most, FJ_MIN(by_bytes, FJ_MAX(by_rows, read->piece_rows)));
   }
   read->stride = (uint64_t)most + (most < 1);
+  if (read->dense_sql) read->stride = FJ_MIN(read->stride, read->piece_rows);
 }
 
 static void read_accept(FjParallelRead *read, const Piece *piece) {
@@ -293,14 +303,16 @@ static void read_accept(FjParallelRead *read, const Piece *piece) {
   read->count++;
   read->at_end = __builtin_add_overflow(piece->reached, 1, &read->next);
   read->source->visited += piece->skipped;
+  if (piece->reached > piece->last) read->dense_sql = NULL;
+  if (read->dense_sql) fj_count_path(context, FJ_PATH_DENSE_PIECE);
   fj_count_path(context, FJ_PATH_PARALLEL_READ);
   for (uint32_t row = 0; row <= piece->rows + piece->skipped; row += ROWS_PER_POLL) {
     fj_tick(context, 0, WORK_OF_A_POLL);
   }
 }
 
-/* The pieces after one that has overflowed or is late are of no use, since rows are missing before
-** them. A failure stops the read, and the caller's connection then reports it if it is real. */
+/* The pieces after one that has overflowed, overshot or is late are of no use, since they do not start
+** where it ends. A failure stops the read, and the caller's connection then reports it if it is real. */
 static void read_round(FjParallelRead *read) {
   read->count = read->turn = 0;
   if (!read_skip_gap(read)) return;
@@ -308,15 +320,15 @@ static void read_round(FjParallelRead *read) {
   const uint64_t start = fj_machine_nanoseconds();
   FjStatus status = read_run(read, count) ? FJ_OK : FJ_ERROR;
   const uint64_t nanoseconds = fj_machine_nanoseconds() - start;
-  bool overflowed = false;
-  while (status == FJ_OK && !overflowed && read->count < count) {
+  bool misfit = false;
+  while (status == FJ_OK && !misfit && read->count < count) {
     const Piece *piece = &read->pieces[read->count];
     status = piece->status;
-    overflowed = piece->reached != piece->last;
+    misfit = piece->reached != piece->last;
     if (status == FJ_OK) read_accept(read, piece);
   }
   const bool wasted =
-      !read_is_forced(read->source) && (overflowed || nanoseconds < SHORT_ROUND_NANOSECONDS);
+      !read_is_forced(read->source) && (misfit || nanoseconds < SHORT_ROUND_NANOSECONDS);
   if (status == FJ_OK) {
     read_adapt_stride(read, nanoseconds);
     read->patience = wasted ? read->patience - 1 : FJ_MIN(read->patience + 1, PATIENCE);

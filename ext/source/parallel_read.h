@@ -14,7 +14,7 @@ uint32_t fj_parallel_read_lead(const FjSource *source);
 bool fj_parallel_read_is_promising(FjSource *source);
 
 /* Starts at this rowid. NULL, with the call still ok, if the caller's connection must go on. `sql`
-** is from fj_table_write_range_scan, and has been prepared on that connection. */
+** is the scan for FJ_ROWIDS_BETWEEN, and has been prepared on that connection. */
 FjParallelRead *fj_parallel_read_open(FjSource *source, const char *sql, int64_t first);
 void fj_parallel_read_close(FjParallelRead *read);
 

@@ -91,7 +91,10 @@ static void private_set(FjCall *call, const char *pragma, int value) {
 
 /* A memory map is no quicker for one scan, and would turn a failed read into a signal. */
 bool fj_private_prepare(FjPrivateConnection *own, const char *sql, bool checks_cells) {
-  assert(own->connection.db && !own->scan);
+  assert(own->connection.db);
+  if (own->scan && own->sql == sql) return fj_ok(&own->call.context);
+  sqlite3_finalize(own->scan);
+  own->sql = sql;
   private_set(&own->call, "mmap_size", 0);
   private_set(&own->call, "cell_size_check", checks_cells);
   private_set(&own->call, "cache_size", PRIVATE_CACHE_PAGES);

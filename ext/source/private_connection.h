@@ -12,6 +12,7 @@ typedef struct FjPrivateConnection {
   FjCall call;
   FjSource source; /* the caller's, but with that call */
   sqlite3_stmt *scan;
+  const char *sql;   /* from which that was prepared */
   uint64_t deadline; /* by fj_machine_nanoseconds. A statement that runs past it is interrupted */
 } FjPrivateConnection;
 
@@ -20,7 +21,7 @@ typedef struct FjPrivateConnection {
 bool fj_private_open(FjPrivateConnection *own, const FjSource *source);
 void fj_private_close(FjPrivateConnection *own);
 
-/* Sets `scan`, with the values of the source's filters. This reads the schema, on any thread.
+/* Sets `scan`, with the values of the source's filters, unless it is from this `sql` already. This reads the schema, on any thread.
 ** `checks_cells` is the caller's PRAGMA cell_size_check. */
 bool fj_private_prepare(FjPrivateConnection *own, const char *sql, bool checks_cells);
 

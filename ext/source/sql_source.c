@@ -32,7 +32,7 @@ typedef struct TableCursor {
 
 static sqlite3_stmt *table_prepare(const FjSource *source, bool ranged) {
   sqlite3_str *sql = sqlite3_str_new(source->call->db);
-  (ranged ? fj_table_write_range_scan : fj_table_write_scan)(source, sql);
+  fj_table_write_scan(source, sql, ranged ? FJ_ROWIDS_BETWEEN : FJ_ALL_ROWIDS);
   sqlite3_stmt *statement = fj_call_prepare_built(source->call, source->bound->label, sql);
   fj_table_bind_filters(source, statement);
   return statement;
@@ -63,7 +63,7 @@ static void *table_source_open(FjSource *source) {
   const bool ranged = cursor->state == TABLE_LEAD_RANGE;
   table->statement = table_prepare(source, ranged);
   if (ranged && table->statement)
-    fj_table_bind_range(table->statement, INT64_MIN, cursor->lead_end);
+    fj_table_bind_range(source, table->statement, INT64_MIN, cursor->lead_end);
   if (source->pushdown.has_rowids) fj_batch_table_show(table, source->pushdown.rowids);
   table_source_show_list(source, table);
   return cursor;
@@ -92,7 +92,7 @@ static void table_end_lead_range(FjSource *source, TableCursor *cursor) {
   source->finished = false;
   cursor->parallel = fj_parallel_read_open(source, sqlite3_sql(ranged), cursor->lead_end + 1);
   sqlite3_reset(ranged);
-  fj_table_bind_range(ranged, cursor->lead_end + 1, INT64_MAX);
+  fj_table_bind_range(source, ranged, cursor->lead_end + 1, INT64_MAX);
 }
 
 /* An authorizer can turn the sink into NULL, which would make every table look empty. */
@@ -143,7 +143,7 @@ static uint32_t table_source_read(FjSource *source, FjColumn **columns, uint32_t
   uint32_t given = fj_parallel_read(cursor->parallel, columns, rows, &next);
   if (given > 0) return given;
   if (!source->finished && fj_ok(context)) {
-    fj_table_bind_range(cursor->table.statement, next, INT64_MAX);
+    fj_table_bind_range(source, cursor->table.statement, next, INT64_MAX);
     given = table_read_on_caller(source, columns, rows);
   }
   fj_parallel_read_close(cursor->parallel);

@@ -203,10 +203,11 @@ bool fj_table_can_range(const FjSource *source) {
   return can;
 }
 
-void fj_table_bind_range(sqlite3_stmt *statement, int64_t first, int64_t last) {
-  const int count = sqlite3_bind_parameter_count(statement);
-  sqlite3_bind_int64(statement, count - 1, first);
-  sqlite3_bind_int64(statement, count, last);
+void fj_table_bind_range(const FjSource *source, sqlite3_stmt *statement, int64_t first,
+                         int64_t last) {
+  const int at = (int)scan_first_range_parameter(source);
+  sqlite3_bind_int64(statement, at, first);
+  if (at < sqlite3_bind_parameter_count(statement)) sqlite3_bind_int64(statement, at + 1, last);
 }
 
 /* SQLite counts the rows of a full scan, and for a scan of a range only the instructions that it
@@ -239,7 +240,7 @@ static void scan_write_seek(const FjSource *source, sqlite3_str *sql) {
 
 /* Bounds that can shorten the scan are repeated as terms of their own. None is an equality, so none
 ** gives SQLite a constant, and the CASE is right whether they are tested before it or after. */
-static void scan_write_all_rows(const FjSource *source, sqlite3_str *sql, bool ranged) {
+static void scan_write_all_rows(const FjSource *source, sqlite3_str *sql, FjRowidRange range) {
   sqlite3_str_appendall(sql, "SELECT ");
   if (fj_table_can_range(source)) {
     fj_table_write_field(source, sql, FJ_ROWID_FIELD);
@@ -248,10 +249,12 @@ static void scan_write_all_rows(const FjSource *source, sqlite3_str *sql, bool r
   }
   fj_table_write_from(source, sql, false);
   sqlite3_str_appendf(sql, " %s WHERE ", source->bound->indexed_by);
-  if (ranged) {
+  if (range != FJ_ALL_ROWIDS) {
     const uint32_t first = scan_first_range_parameter(source);
     fj_table_write_field(source, sql, FJ_ROWID_FIELD);
-    sqlite3_str_appendf(sql, " BETWEEN ?%u AND ?%u AND ", first, first + 1);
+    sqlite3_str_appendf(sql,
+                        range == FJ_ROWIDS_BETWEEN ? " BETWEEN ?%u AND ?%u AND " : " >= ?%u AND ",
+                        first, first + 1);
   }
   for (uint32_t r = 0; r < source->pushdown.filter_count; r++) {
     const FjOuterTerm *filter = &source->own->scan_filters[r];
@@ -356,7 +359,8 @@ void fj_table_write_verdicts(const FjSource *source, sqlite3_str *sql) {
   sqlite3_str_appendf(sql, " %s %s", source->bound->indexed_by, source->bound->order_by);
 }
 
-void fj_table_write_scan(const FjSource *source, sqlite3_str *sql) {
+void fj_table_write_scan(const FjSource *source, sqlite3_str *sql, FjRowidRange range) {
+  assert(range == FJ_ALL_ROWIDS || fj_table_can_range(source));
   if (source->pushdown.list.width > 0) {
     scan_write_listed(source, sql);
     return;
@@ -369,11 +373,6 @@ void fj_table_write_scan(const FjSource *source, sqlite3_str *sql) {
   if (seeks) {
     scan_write_seek(source, sql);
   } else {
-    scan_write_all_rows(source, sql, false);
+    scan_write_all_rows(source, sql, range);
   }
-}
-
-void fj_table_write_range_scan(const FjSource *source, sqlite3_str *sql) {
-  assert(fj_table_can_range(source));
-  scan_write_all_rows(source, sql, true);
 }

@@ -5,17 +5,19 @@
 #include "ext/source/batch_table.h"
 #include "ext/source/source.h"
 
+typedef enum FjRowidRange { FJ_ALL_ROWIDS, FJ_ROWIDS_FROM, FJ_ROWIDS_BETWEEN } FjRowidRange;
+
 /* Appends the whole statement, which hands each row's raw values to the sink. With a key list
 ** they are its result instead. */
-void fj_table_write_scan(const FjSource *source, sqlite3_str *sql);
+void fj_table_write_scan(const FjSource *source, sqlite3_str *sql, FjRowidRange range);
 /* Whether that statement can be written for a key list of this width. */
 bool fj_table_can_list(const FjSource *source, uint32_t width);
 /* Whether it passes over every row in the order of their rowids. It then pauses with the rowid that
 ** it has reached, and can be written for a range of rowids, which is bound apart. */
 bool fj_table_can_range(const FjSource *source);
-void fj_table_write_range_scan(const FjSource *source, sqlite3_str *sql);
-void fj_table_bind_range(sqlite3_stmt *statement, int64_t first, int64_t last);
-/* About how many rows either statement has passed over since this was last asked. */
+void fj_table_bind_range(const FjSource *source, sqlite3_stmt *statement, int64_t first,
+                         int64_t last);
+/* About how many rows the statement has passed over since this was last asked. */
 uint32_t fj_table_skipped(const FjSource *source, sqlite3_stmt *statement, uint32_t given);
 /* Appends a statement that gives, for every row of the table, whether it passes the filters, and
 ** then its rowid if those are listed, or else whether it is in any key list. */
