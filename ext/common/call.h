@@ -14,13 +14,13 @@ typedef struct FjFileFormat FjFileFormat;
 typedef struct FjSourceMethods FjSourceMethods;
 typedef struct FjTrial FjTrial;
 typedef struct FjRegistry FjRegistry;
-typedef struct FjShelfItem FjShelfItem;
+typedef struct FjShelfEntry FjShelfEntry;
 typedef struct FjSink FjSink;
 typedef struct FjSite FjSite;
 
 /* See shelf.h. Zeroed, it is empty. */
 typedef struct FjShelf {
-  FjShelfItem *latest; /* the most recently used */
+  FjShelfEntry *latest; /* the most recently used */
   uint64_t bytes;
 } FjShelf;
 

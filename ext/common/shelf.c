@@ -1,31 +1,29 @@
 #include "ext/common/shelf.h"
 
-#include "ext/common/host.h"
-
-void *fj_shelf_item_new(FjContext *context, FjShelfKey key, size_t size,
-                        void (*free_own)(FjShelfItem *item)) {
-  assert(size >= sizeof(FjShelfItem) && size % sizeof(FjShelfItem *) == 0);
+void *fj_shelf_entry_new(FjContext *context, FjShelfKey key, size_t size,
+                         void (*free_own)(FjShelfEntry *entry)) {
+  assert(size >= sizeof(FjShelfEntry) && size % sizeof(FjShelfEntry *) == 0);
   if (!fj_ok(context)) return NULL;
-  const size_t parts_size = key.part_count * sizeof(FjShelfItem *);
+  const size_t parts_size = key.part_count * sizeof(FjShelfEntry *);
   const size_t label_size = strlen(key.label) + 1, bytes = size + parts_size + label_size;
-  FjShelfItem *item = fj_alloc_zeroed(context, 1, bytes);
-  if (!item) return NULL;
-  FjShelfItem **parts = (void *)((uint8_t *)item + size);
+  FjShelfEntry *entry = fj_alloc_zeroed(context, 1, bytes);
+  if (!entry) return NULL;
+  FjShelfEntry **parts = (void *)((uint8_t *)entry + size);
   for (uint32_t p = 0; p < key.part_count; p++) {
     parts[p] = key.parts[p];
     parts[p]->references++;
   }
   const char *label = memcpy(parts + key.part_count, key.label, label_size);
-  *item = (FjShelfItem){{label, parts, key.part_count}, NULL, 1, bytes, free_own};
-  return item;
+  *entry = (FjShelfEntry){{label, parts, key.part_count}, NULL, 1, bytes, context->host, free_own};
+  return entry;
 }
 
-void fj_shelf_item_release(FjShelfItem *item) {
-  assert(!item || item->references > 0);
-  if (!item || --item->references > 0) return;
-  if (item->free) item->free(item);
-  for (uint32_t p = 0; p < item->key.part_count; p++) fj_shelf_item_release(item->key.parts[p]);
-  fj_host_free(item);
+void fj_shelf_entry_release(FjShelfEntry *entry) {
+  assert(!entry || entry->references > 0);
+  if (!entry || --entry->references > 0) return;
+  if (entry->free) entry->free(entry);
+  for (uint32_t p = 0; p < entry->key.part_count; p++) fj_shelf_entry_release(entry->key.parts[p]);
+  fj_release(entry->host, entry);
 }
 
 static bool shelf_keys_agree(FjShelfKey a, FjShelfKey b) {
@@ -35,44 +33,44 @@ static bool shelf_keys_agree(FjShelfKey a, FjShelfKey b) {
 }
 
 void *fj_shelf_find(FjShelf *shelf, FjShelfKey key) {
-  FjShelfItem **link = &shelf->latest;
+  FjShelfEntry **link = &shelf->latest;
   while (*link && !shelf_keys_agree((*link)->key, key)) link = &(*link)->next;
-  FjShelfItem *item = *link;
-  if (!item) return NULL;
-  *link = item->next;
-  item->next = shelf->latest;
-  shelf->latest = item;
-  item->references++;
-  return item;
+  FjShelfEntry *entry = *link;
+  if (!entry) return NULL;
+  *link = entry->next;
+  entry->next = shelf->latest;
+  shelf->latest = entry;
+  entry->references++;
+  return entry;
 }
 
-void fj_shelf_put(FjShelf *shelf, FjShelfItem *item) {
-  item->references++;
-  item->next = shelf->latest;
-  shelf->latest = item;
-  shelf->bytes += item->bytes;
+void fj_shelf_put(FjShelf *shelf, FjShelfEntry *entry) {
+  entry->references++;
+  entry->next = shelf->latest;
+  shelf->latest = entry;
+  shelf->bytes += entry->bytes;
 }
 
-static void shelf_unlink(FjShelf *shelf, FjShelfItem **link) {
-  FjShelfItem *item = *link;
-  assert(shelf->bytes >= item->bytes);
-  *link = item->next;
-  shelf->bytes -= item->bytes;
-  fj_shelf_item_release(item);
+static void shelf_unlink(FjShelf *shelf, FjShelfEntry **link) {
+  FjShelfEntry *entry = *link;
+  assert(shelf->bytes >= entry->bytes);
+  *link = entry->next;
+  shelf->bytes -= entry->bytes;
+  fj_shelf_entry_release(entry);
 }
 
-static bool shelf_item_comes_from(const FjShelfItem *item, const FjShelfItem *origin) {
-  bool comes = item == origin;
-  for (uint32_t p = 0; !comes && p < item->key.part_count; p++) {
-    comes = shelf_item_comes_from(item->key.parts[p], origin);
+static bool shelf_entry_comes_from(const FjShelfEntry *entry, const FjShelfEntry *origin) {
+  bool comes = entry == origin;
+  for (uint32_t p = 0; !comes && p < entry->key.part_count; p++) {
+    comes = shelf_entry_comes_from(entry->key.parts[p], origin);
   }
   return comes;
 }
 
-void fj_shelf_remove(FjShelf *shelf, FjShelfItem *item) {
-  assert(item->references > 1);
-  for (FjShelfItem **link = &shelf->latest; *link;) {
-    if (shelf_item_comes_from(*link, item)) {
+void fj_shelf_remove(FjShelf *shelf, FjShelfEntry *entry) {
+  assert(entry->references > 1);
+  for (FjShelfEntry **link = &shelf->latest; *link;) {
+    if (shelf_entry_comes_from(*link, entry)) {
       shelf_unlink(shelf, link);
     } else {
       link = &(*link)->next;
@@ -80,11 +78,11 @@ void fj_shelf_remove(FjShelf *shelf, FjShelfItem *item) {
   }
 }
 
-/* A part is in use until the last item that was made from it has gone. */
+/* A part is in use until the last entry that was made from it has gone. */
 bool fj_shelf_make_room(FjShelf *shelf, uint64_t bytes, uint64_t limit) {
   while (bytes <= limit && shelf->bytes > limit - bytes) {
-    FjShelfItem **oldest = NULL;
-    for (FjShelfItem **link = &shelf->latest; *link; link = &(*link)->next) {
+    FjShelfEntry **oldest = NULL;
+    for (FjShelfEntry **link = &shelf->latest; *link; link = &(*link)->next) {
       if ((*link)->references == 1) oldest = link;
     }
     if (!oldest) return false;

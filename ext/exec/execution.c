@@ -71,8 +71,9 @@ static void execution_choose_rows(FjExecution *execution, FjSide side) {
 /* The engine counts the rows of whole columns by the first. */
 static FjInput execution_input(FjExecution *execution, FjSide side) {
   FjShelvedSide *shelved = &execution->shelved[side];
-  return shelved->reader && shelved->items[0] ? fj_shelved_input(&execution->indexes[side], shelved)
-                                              : fj_reader_input(&execution->readers[side]);
+  return shelved->reader && shelved->entries[0]
+             ? fj_shelved_input(&execution->indexes[side], shelved)
+             : fj_reader_input(&execution->readers[side]);
 }
 
 static void execution_read_and_build(FjExecution *execution) {

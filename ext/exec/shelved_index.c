@@ -3,7 +3,7 @@
 #include "ext/exec/shelved_index.h"
 
 typedef struct ShelvedIndex {
-  FjShelfItem base;
+  FjShelfEntry base;
   FjCall call;
   FjArena arena;
   FjBatch batch;
@@ -66,12 +66,12 @@ static bool index_describe(FjShelvedSide *side, const FjProbeSpec *spec, uint32_
   }
   /* An index on no column still depends on how many rows there are. */
   wanted[0] = true;
-  FjShelfItem **parts = fj_arena_alloc(&side->arena, width, sizeof(FjShelfItem *));
+  FjShelfEntry **parts = fj_arena_alloc(&side->arena, width, sizeof(FjShelfEntry *));
   *key = (FjShelfKey){.parts = parts};
   for (uint32_t c = 0; parts && c < width; c++) {
     if (!wanted[c]) continue;
-    if (c >= source->own->width || !side->items[c]) return false;
-    parts[key->part_count++] = side->items[c];
+    if (c >= source->own->width || !side->entries[c]) return false;
+    parts[key->part_count++] = side->entries[c];
   }
   sqlite3_str *label = sqlite3_str_new(NULL);
   sqlite3_str_appendf(label, "index %u", source->plan->join->debug);
@@ -80,62 +80,62 @@ static bool index_describe(FjShelvedSide *side, const FjProbeSpec *spec, uint32_
   return key->label != NULL;
 }
 
-static const void *index_copy_array(ShelvedIndex *item, const void *from, size_t count,
+static const void *index_copy_array(ShelvedIndex *entry, const void *from, size_t count,
                                     size_t size) {
-  void *copy = fj_arena_alloc(&item->arena, count, size);
+  void *copy = fj_arena_alloc(&entry->arena, count, size);
   return copy && count > 0 ? memcpy(copy, from, count * size) : copy;
 }
 
 /* The index copies the match's own terms itself. */
-static FjProbeSpec index_copy_spec(ShelvedIndex *item, FjProbeSpec spec) {
+static FjProbeSpec index_copy_spec(ShelvedIndex *entry, FjProbeSpec spec) {
   FjMatch *match = &spec.match;
-  FjMatch *arms = fj_arena_alloc(&item->arena, match->arm_count, sizeof *arms);
+  FjMatch *arms = fj_arena_alloc(&entry->arena, match->arm_count, sizeof *arms);
   for (uint32_t a = 0; arms && a < match->arm_count; a++) {
     arms[a] = match->arms[a];
-    arms[a].terms = index_copy_array(item, arms[a].terms, arms[a].term_count, sizeof(FjTerm));
+    arms[a].terms = index_copy_array(entry, arms[a].terms, arms[a].term_count, sizeof(FjTerm));
   }
   match->arms = arms;
-  if (match->theta) match->theta = &item->theta;
+  if (match->theta) match->theta = &entry->theta;
   if (match->score) {
-    item->score = (FjScore){match->score->largest, .column = match->score->column};
-    match->score = &item->score;
+    entry->score = (FjScore){match->score->largest, .column = match->score->column};
+    match->score = &entry->score;
   }
   if (spec.fold) {
     const uint32_t count = spec.fold->count;
-    item->fold =
-        (FjFold){index_copy_array(item, spec.fold->aggregates, count, sizeof(FjAggregate)), count};
-    spec.fold = &item->fold;
+    entry->fold =
+        (FjFold){index_copy_array(entry, spec.fold->aggregates, count, sizeof(FjAggregate)), count};
+    spec.fold = &entry->fold;
   }
   spec.host_test = (FjHostTest){0};
   return spec;
 }
 
-static void shelved_index_free(FjShelfItem *base) {
-  ShelvedIndex *item = (ShelvedIndex *)base;
-  fj_index_free(item->index);
-  fj_arena_free(item->arena.blocks);
+static void shelved_index_free(FjShelfEntry *base) {
+  ShelvedIndex *entry = (ShelvedIndex *)base;
+  fj_index_free(entry->index);
+  fj_arena_free(entry->arena.blocks);
 }
 
-static void index_build(ShelvedIndex *item, FjCall *caller, const FjProbeSpec *spec,
+static void index_build(ShelvedIndex *entry, FjCall *caller, const FjProbeSpec *spec,
                         const FjBatch *batch, const bool *wanted) {
-  FjContext *context = &item->call.context;
-  fj_call_init(&item->call, caller->connection);
+  FjContext *context = &entry->call.context;
+  fj_call_init(&entry->call, caller->connection);
   context->tuning = caller->context.tuning;
   context->memory = caller->context.memory;
   context->threads = caller->context.threads;
   context->thread_limit = caller->context.thread_limit;
-  context->allocated = &item->allocated;
-  item->arena.context = context;
-  item->batch = (FjBatch){fj_arena_alloc(&item->arena, batch->width, sizeof(FjColumn)),
-                          batch->width, .rows = batch->rows};
-  for (uint32_t c = 0; item->batch.columns && c < batch->width; c++) {
-    if (wanted[c]) item->batch.columns[c] = batch->columns[c];
+  context->allocated = &entry->allocated;
+  entry->arena.context = context;
+  entry->batch = (FjBatch){fj_arena_alloc(&entry->arena, batch->width, sizeof(FjColumn)),
+                           batch->width, .rows = batch->rows};
+  for (uint32_t c = 0; entry->batch.columns && c < batch->width; c++) {
+    if (wanted[c]) entry->batch.columns[c] = batch->columns[c];
   }
-  const FjProbeSpec own = index_copy_spec(item, *spec);
-  if (fj_ok(context)) item->index = fj_index_new(context, &own, &item->batch);
-  fj_call_finish(&item->call);
+  const FjProbeSpec own = index_copy_spec(entry, *spec);
+  if (fj_ok(context)) entry->index = fj_index_new(context, &own, &entry->batch);
+  fj_call_finish(&entry->call);
   context->is_quiet = true;
-  item->base.bytes += item->allocated;
+  entry->base.bytes += entry->allocated;
   if (!fj_ok(context)) fj_fail(&caller->context, context->status, "%s", context->message);
 }
 
@@ -144,12 +144,12 @@ static ShelvedIndex *index_shelve(FjShelvedSide *side, FjShelfKey key, const FjP
                                   const FjBatch *batch, const bool *wanted) {
   FjCall *call = side->reader->source.call;
   FjShelf *shelf = &call->connection->shelf;
-  ShelvedIndex *item = fj_shelf_item_new(&call->context, key, sizeof *item, shelved_index_free);
-  if (item) index_build(item, call, spec, batch, wanted);
-  if (item && item->index && fj_shelf_make_room(shelf, item->base.bytes, side->limit)) {
-    fj_shelf_put(shelf, &item->base);
+  ShelvedIndex *entry = fj_shelf_entry_new(&call->context, key, sizeof *entry, shelved_index_free);
+  if (entry) index_build(entry, call, spec, batch, wanted);
+  if (entry && entry->index && fj_shelf_make_room(shelf, entry->base.bytes, side->limit)) {
+    fj_shelf_put(shelf, &entry->base);
   }
-  return item;
+  return entry;
 }
 
 static const FjIndex *index_lend(void *state, const FjProbeSpec *spec, const FjBatch *batch) {
@@ -160,15 +160,15 @@ static const FjIndex *index_lend(void *state, const FjProbeSpec *spec, const FjB
   FjShelfKey key;
   if (!wanted || !index_describe(side, spec, batch->width, wanted, &key) ||
       !fj_arena_extend(&side->arena, (void *)&indexes->lent, indexes->count,
-                       sizeof(FjShelfItem *))) {
+                       sizeof(FjShelfEntry *))) {
     return NULL;
   }
-  ShelvedIndex *item = fj_shelf_find(&call->connection->shelf, key);
-  if (item) fj_count_path(&call->context, FJ_PATH_SHELVED_INDEX);
-  if (!item) item = index_shelve(side, key, spec, batch, wanted);
-  if (!item) return NULL;
-  indexes->lent[indexes->count++] = &item->base;
-  return item->index;
+  ShelvedIndex *entry = fj_shelf_find(&call->connection->shelf, key);
+  if (entry) fj_count_path(&call->context, FJ_PATH_SHELVED_INDEX);
+  if (!entry) entry = index_shelve(side, key, spec, batch, wanted);
+  if (!entry) return NULL;
+  indexes->lent[indexes->count++] = &entry->base;
+  return entry->index;
 }
 
 FjInput fj_shelved_input(FjShelvedIndexes *indexes, FjShelvedSide *side) {
@@ -178,6 +178,6 @@ FjInput fj_shelved_input(FjShelvedIndexes *indexes, FjShelvedSide *side) {
 }
 
 void fj_shelved_indexes_close(FjShelvedIndexes *indexes) {
-  for (uint32_t i = 0; i < indexes->count; i++) fj_shelf_item_release(indexes->lent[i]);
+  for (uint32_t i = 0; i < indexes->count; i++) fj_shelf_entry_release(indexes->lent[i]);
   *indexes = (FjShelvedIndexes){0};
 }

@@ -7,7 +7,7 @@
 typedef struct FjShelvedIndexes {
   FjIndexLender lender;
   FjShelvedSide *side;
-  FjShelfItem **lent;
+  FjShelfEntry **lent;
   uint32_t count;
 } FjShelvedIndexes;
 

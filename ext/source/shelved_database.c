@@ -11,7 +11,7 @@
 enum { NO_JOURNAL_LIMIT = -1 };
 
 typedef struct ShelvedDatabase {
-  FjShelfItem base;
+  FjShelfEntry base;
   uint32_t version;
   int64_t mark;
 } ShelvedDatabase;
@@ -49,7 +49,7 @@ static int64_t database_mark(FjCall *call, const char *schema) {
   return limit > DATABASE_LEAST_MARK && limit < INT64_MAX ? limit : 0;
 }
 
-FjShelfItem *fj_shelved_database(FjCall *call, const char *schema) {
+FjShelfEntry *fj_shelved_database(FjCall *call, const char *schema) {
   FjShelf *shelf = &call->connection->shelf;
   FjSnapshot snapshot;
   if (!fj_snapshot_take(call->db, schema, &snapshot)) return NULL;
@@ -63,9 +63,9 @@ FjShelfItem *fj_shelved_database(FjCall *call, const char *schema) {
   }
   if (database) {
     fj_shelf_remove(shelf, &database->base);
-    fj_shelf_item_release(&database->base);
+    fj_shelf_entry_release(&database->base);
   }
-  database = marked ? fj_shelf_item_new(&call->context, key, sizeof *database, NULL) : NULL;
+  database = marked ? fj_shelf_entry_new(&call->context, key, sizeof *database, NULL) : NULL;
   if (!database) return NULL;
   database->version = snapshot.version;
   database->mark = mark;

@@ -9,7 +9,7 @@
 enum { MOST_COLUMN_BYTES = 1 << 30, SAMPLE_ROWS = 4096 };
 
 typedef struct ShelvedColumn {
-  FjShelfItem base;
+  FjShelfEntry base;
   FjColumn column;
   FjSample sample; /* of a MEASURED key */
 } ShelvedColumn;
@@ -146,37 +146,38 @@ static bool load_batch(Load *load) {
 }
 
 static FjShelfKey side_key(const FjShelvedSide *side, const FjLabel *label,
-                           FjShelfItem *parts[FJ_MOST_KEY_PARTS]) {
+                           FjShelfEntry *parts[FJ_MOST_KEY_PARTS]) {
   parts[0] = side->database;
   for (uint32_t p = 0; p < label->part_count; p++) parts[p] = side->values[label->parts[p]];
   return (FjShelfKey){label->text, parts, FJ_MAX(label->part_count, 1)};
 }
 
-static void shelved_column_free(FjShelfItem *item) {
-  const FjColumn *column = &((ShelvedColumn *)item)->column;
+static void shelved_column_free(FjShelfEntry *entry) {
+  const FjColumn *column = &((ShelvedColumn *)entry)->column;
   fj_host_free(column->types);
   fj_host_free(column->cells);
   fj_host_free(column->bytes);
 }
 
-/* Two of a side's values may have one label, and are then one item. */
+/* Two of a side's values may have one label, and are then one entry. */
 static bool load_shelve(Load *load, const FjLabel *labels) {
   FjShelvedSide *side = load->side;
   const FjSidePlan *own = load->source->own;
   FjCall *call = load->source->call;
   for (uint32_t v = 0; v < side_value_count(own); v++) {
-    FjShelfItem *parts[FJ_MOST_KEY_PARTS];
+    FjShelfEntry *parts[FJ_MOST_KEY_PARTS];
     const FjShelfKey key = side_key(side, &labels[v], parts);
     if (!side->values[v]) side->values[v] = fj_shelf_find(&call->connection->shelf, key);
     if (side->values[v]) continue;
     fj_column_trim(&call->context, &load->columns[v]);
-    ShelvedColumn *item = fj_shelf_item_new(&call->context, key, sizeof *item, shelved_column_free);
-    if (!item) return false;
-    item->column = load->columns[v];
+    ShelvedColumn *entry =
+        fj_shelf_entry_new(&call->context, key, sizeof *entry, shelved_column_free);
+    if (!entry) return false;
+    entry->column = load->columns[v];
     load->columns[v] = (FjColumn){0};
-    if (v >= own->raw_count) item->sample = side_samples(side)[v - own->raw_count];
-    item->base.bytes += column_bytes(&item->column);
-    fj_shelf_put(&call->connection->shelf, side->values[v] = &item->base);
+    if (v >= own->raw_count) entry->sample = side_samples(side)[v - own->raw_count];
+    entry->base.bytes += column_bytes(&entry->column);
+    fj_shelf_put(&call->connection->shelf, side->values[v] = &entry->base);
   }
   return true;
 }
@@ -224,7 +225,7 @@ static bool side_find(FjShelvedSide *side, const FjLabel *labels) {
   const FjSource *source = &side->reader->source;
   bool all = true;
   for (uint32_t v = 0; v < side_value_count(source->own); v++) {
-    FjShelfItem *parts[FJ_MOST_KEY_PARTS];
+    FjShelfEntry *parts[FJ_MOST_KEY_PARTS];
     side->values[v] =
         fj_shelf_find(&source->call->connection->shelf, side_key(side, &labels[v], parts));
     all &= side->values[v] != NULL;
@@ -250,12 +251,12 @@ static bool side_fill(FjShelvedSide *side, const FjLabel *labels) {
   }
   side_become_source(side);
   for (uint32_t v = 0; v < side_value_count(own); v++) {
-    const ShelvedColumn *item = (const ShelvedColumn *)side->values[v];
+    const ShelvedColumn *entry = (const ShelvedColumn *)side->values[v];
     const uint32_t column = side_engine_column(own, v);
-    if (v >= own->raw_count) side_samples(side)[v - own->raw_count] = item->sample;
+    if (v >= own->raw_count) side_samples(side)[v - own->raw_count] = entry->sample;
     if (column == FJ_NO_COLUMN) continue;
-    side->columns[column] = item->column;
-    side->items[column] = side->values[v];
+    side->columns[column] = entry->column;
+    side->entries[column] = side->values[v];
   }
   source->visited = shelved_estimate(source);
   if (!fj_measure_check_sides(side->reader->shared)) return false;
@@ -272,9 +273,9 @@ bool fj_shelved_side_open(FjShelvedSide *side, FjReader *reader, uint64_t limit)
   if (own->raw_count == 0 || sqlite3_txn_state(call->db, source->bound->schema) == SQLITE_TXN_WRITE)
     return false;
   *side = (FjShelvedSide){reader, .arena.context = &call->context, .limit = limit};
-  side->values = fj_arena_alloc(&side->arena, side_value_count(own), sizeof(FjShelfItem *));
+  side->values = fj_arena_alloc(&side->arena, side_value_count(own), sizeof(FjShelfEntry *));
   side->columns = fj_arena_alloc(&side->arena, own->width, sizeof *side->columns);
-  side->items = fj_arena_alloc(&side->arena, own->width, sizeof(FjShelfItem *));
+  side->entries = fj_arena_alloc(&side->arena, own->width, sizeof(FjShelfEntry *));
   const FjLabel *labels = fj_shelf_labels(&side->arena, source);
   if (labels) side->database = fj_shelved_database(call, source->bound->schema);
   if (labels && side->database && side_fill(side, labels)) return true;
@@ -292,9 +293,9 @@ void fj_shelved_side_close(FjShelvedSide *side) {
   source->methods = &fj_table_source;
   source->shelved = NULL;
   for (uint32_t v = 0; side->values && v < side_value_count(source->own); v++) {
-    fj_shelf_item_release(side->values[v]);
+    fj_shelf_entry_release(side->values[v]);
   }
-  fj_shelf_item_release(side->database);
+  fj_shelf_entry_release(side->database);
   fj_arena_free(side->arena.blocks);
   *side = (FjShelvedSide){0};
 }

@@ -10,11 +10,11 @@ typedef struct FjShelvedSide {
   FjReader *reader;
   FjArena arena;
   uint64_t limit; /* on the bytes of the whole shelf */
-  FjShelfItem *database;
-  FjShelfItem **values; /* the raw values, and then the keys */
-  /* For each column of the engine's batches. One that the input leaves empty has no item. */
+  FjShelfEntry *database;
+  FjShelfEntry **values; /* the raw values, and then the keys */
+  /* For each column of the engine's batches. One that the input leaves empty has no entry. */
   FjColumn *columns;
-  FjShelfItem **items;
+  FjShelfEntry **entries;
 } FjShelvedSide;
 
 /* Finds the side's columns on the shelf, and reads and shelves any that are missing. The reader's
