@@ -52,7 +52,8 @@ static bool labels_of_raws(FjArena *arena, const FjSource *source, FjLabel *labe
   for (uint32_t r = 0; labelled && r < source->own->raw_count; r++) {
     const FjRaw *raw = &source->own->raws[r];
     if (label_is_named_field(raw)) {
-      labels[r].text = fj_arena_format(arena, "%u of %s", raw->field, source->bound->table);
+      labels[r].text = fj_arena_format(arena, "\"%w\".\"%w\"", source->bound->table,
+                                       source->bound->fields[raw->field].name);
     } else if (fj_raw_is_intrinsic(&intrinsics, r)) {
       labels[r].text = label_of_query(arena, source, r);
     }

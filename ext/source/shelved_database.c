@@ -23,17 +23,25 @@ static bool database_needs_mark(sqlite3 *db, const char *schema) {
   return !fj_same_name(schema, sqlite3_db_name(db, 0)) || !vfs || strcmp(vfs->zName, "memdb") == 0;
 }
 
+/* The statement at its first row, or NULL if it has none or the authorizer forbids it. */
+static sqlite3_stmt *database_pragma(FjCall *call, const char *schema, const char *pragma) {
+  char *sql = sqlite3_mprintf("PRAGMA \"%w\".%s", schema, pragma);
+  if (!sql) fj_fail_memory(&call->context);
+  sqlite3_stmt *statement = fj_call_prepare_if_allowed(call, NULL, sql);
+  sqlite3_free(sql);
+  if (statement && fj_call_step(call, NULL, statement)) return statement;
+  sqlite3_finalize(statement);
+  return NULL;
+}
+
 /* Sets the limit unless `mark` is 0, and returns it, or 0 if the authorizer does not allow that. */
 static int64_t database_journal_limit(FjCall *call, const char *schema, int64_t mark) {
-  char *sql = sqlite3_mprintf(mark ? "PRAGMA \"%w\".journal_size_limit = %lld"
-                                   : "PRAGMA \"%w\".journal_size_limit",
-                              schema, (sqlite3_int64)mark);
-  if (!sql) fj_fail_memory(&call->context);
-  sqlite3_stmt *pragma = fj_call_prepare_if_allowed(call, NULL, sql);
-  const int64_t limit =
-      pragma && fj_call_step(call, NULL, pragma) ? sqlite3_column_int64(pragma, 0) : 0;
+  char text[sizeof "journal_size_limit = 9223372036854775807"];
+  sqlite3_snprintf(sizeof text, text, mark ? "journal_size_limit = %lld" : "journal_size_limit",
+                   (sqlite3_int64)mark);
+  sqlite3_stmt *pragma = database_pragma(call, schema, text);
+  const int64_t limit = pragma ? sqlite3_column_int64(pragma, 0) : 0;
   sqlite3_finalize(pragma);
-  sqlite3_free(sql);
   return limit;
 }
 
@@ -49,6 +57,17 @@ static int64_t database_mark(FjCall *call, const char *schema) {
   return limit > DATABASE_LEAST_MARK && limit < INT64_MAX ? limit : 0;
 }
 
+/* Without a journal, a rollback leaves some changes in place. A file's pages are then read again,
+** which changes its data version, but those of a database with no name are not. */
+static bool database_may_change_unseen(FjCall *call, const char *schema) {
+  const char *path = sqlite3_db_filename(call->db, schema);
+  if (path && *path) return false;
+  sqlite3_stmt *pragma = database_pragma(call, schema, "journal_mode");
+  const bool unseen = !pragma || fj_same_name(fj_row_text(call, pragma, 0), "off");
+  sqlite3_finalize(pragma);
+  return unseen;
+}
+
 FjShelfEntry *fj_shelved_database(FjCall *call, const char *schema) {
   FjShelf *shelf = &call->connection->shelf;
   FjSnapshot snapshot;
@@ -57,15 +76,15 @@ FjShelfEntry *fj_shelved_database(FjCall *call, const char *schema) {
   const int64_t mark = needs_mark ? database_mark(call, schema) : 0;
   const FjShelfKey key = {.label = schema};
   ShelvedDatabase *database = fj_shelf_find(shelf, key);
-  const bool marked = !needs_mark || mark != 0;
-  if (database && marked && database->version == snapshot.version && database->mark == mark) {
+  const bool watched = (!needs_mark || mark != 0) && !database_may_change_unseen(call, schema);
+  if (database && watched && database->version == snapshot.version && database->mark == mark) {
     return &database->base;
   }
   if (database) {
     fj_shelf_remove(shelf, &database->base);
     fj_shelf_entry_release(&database->base);
   }
-  database = marked ? fj_shelf_entry_new(&call->context, key, sizeof *database, NULL) : NULL;
+  database = watched ? fj_shelf_entry_new(&call->context, key, sizeof *database, NULL) : NULL;
   if (!database) return NULL;
   database->version = snapshot.version;
   database->mark = mark;
