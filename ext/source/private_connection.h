@@ -21,8 +21,8 @@ typedef struct FjPrivateConnection {
 bool fj_private_open(FjPrivateConnection *own, const FjSource *source);
 void fj_private_close(FjPrivateConnection *own);
 
-/* Sets `scan`, with the values of the source's filters, unless it is from this `sql` already. This reads the schema, on any thread.
-** `checks_cells` is the caller's PRAGMA cell_size_check. */
+/* Sets `scan`, with the values of the source's filters, unless it is from this `sql` already. This
+** reads the schema, on any thread. `checks_cells` is the caller's PRAGMA cell_size_check. */
 bool fj_private_prepare(FjPrivateConnection *own, const char *sql, bool checks_cells);
 
 #endif
