@@ -27,8 +27,7 @@ bool fj_snapshot_take(sqlite3 *db, const char *schema, FjSnapshot *snapshot) {
 bool fj_snapshot_has_plain_file(FjCall *call, const FjSnapshot *snapshot) {
   static const char *const unlocked[] = {"immutable", "nolock", "readonly_shm"};
   const char *path = sqlite3_db_filename(snapshot->db, snapshot->schema);
-  sqlite3_vfs *vfs = NULL;
-  sqlite3_file_control(snapshot->db, snapshot->schema, SQLITE_FCNTL_VFS_POINTER, &vfs);
+  const sqlite3_vfs *vfs = fj_vfs_of(snapshot->db, snapshot->schema);
   if (!path || !*path || !vfs || !fj_name_listed("unix win32 win32-longpath", vfs->zName) ||
       sqlite3_vfs_find(vfs->zName) != vfs) {
     return false;

@@ -5,20 +5,20 @@ enum { FILE_PIECE = 65536 };
 
 typedef enum TempStore { TEMP_UNKNOWN, TEMP_FILE, TEMP_MEMORY } TempStore;
 
-static sqlite3_vfs *temp_vfs_of(sqlite3 *db, const char *schema) {
+sqlite3_vfs *fj_vfs_of(sqlite3 *db, const char *schema) {
   sqlite3_vfs *vfs = NULL;
   sqlite3_file_control(db, schema, SQLITE_FCNTL_VFS_POINTER, &vfs);
   return vfs;
 }
 
-static bool temp_vfs_is_memory(const sqlite3_vfs *vfs) {
+bool fj_vfs_is_memory(const sqlite3_vfs *vfs) {
   return strcmp(vfs->zName, "memdb") == 0;
 }
 
 /* The one that the connection was opened with. sqlite3_deserialize gives the main database another,
 ** but never the temp database. */
 static sqlite3_vfs *temp_vfs(sqlite3 *db) {
-  return temp_vfs_of(db, fj_temp_is_open(db) ? "temp" : "main");
+  return fj_vfs_of(db, fj_temp_is_open(db) ? "temp" : "main");
 }
 
 /* SQLITE_TEMP_STORE, or -1 in a build that does not tell its options. */
@@ -43,10 +43,10 @@ static TempStore temp_store(FjCall *call) {
                                          {TEMP_MEMORY, TEMP_MEMORY, TEMP_MEMORY}};
   /* Naming the temp database opens it, which temp_vfs needs only in this case. */
   const char *sql =
-      temp_vfs_is_memory(temp_vfs(call->db)) ? "PRAGMA temp.temp_store" : "PRAGMA temp_store";
+      fj_vfs_is_memory(temp_vfs(call->db)) ? "PRAGMA temp.temp_store" : "PRAGMA temp_store";
   const int pragma = fj_call_pragma(call, sql), build = temp_build_setting();
   if (pragma < 0 || (size_t)pragma >= FJ_COUNT(stores[0]) || build < 0) return TEMP_UNKNOWN;
-  return temp_vfs_is_memory(temp_vfs(call->db)) ? TEMP_MEMORY : stores[build][pragma];
+  return fj_vfs_is_memory(temp_vfs(call->db)) ? TEMP_MEMORY : stores[build][pragma];
 }
 
 /* No interface says that a database is encrypted, so this looks for what the codecs have in common:
@@ -54,12 +54,12 @@ static TempStore temp_store(FjCall *call) {
 bool fj_may_be_encrypted(FjCall *call, const char *schema) {
   enum { CHECKSUM_VFS_BYTES = 8 };
   static const char plain[] = "SQLite format 3", unwritten[sizeof plain] = {0};
-  const sqlite3_vfs *vfs = temp_vfs_of(call->db, schema);
+  const sqlite3_vfs *vfs = fj_vfs_of(call->db, schema);
   if (!vfs) return false;
   int reserved = -1;
   sqlite3_file_control(call->db, schema, SQLITE_FCNTL_RESERVE_BYTES, &reserved);
   if (reserved != 0 && reserved != CHECKSUM_VFS_BYTES) return true;
-  if (vfs != temp_vfs(call->db) && !temp_vfs_is_memory(vfs)) return true;
+  if (vfs != temp_vfs(call->db) && !fj_vfs_is_memory(vfs)) return true;
   sqlite3_file *file = NULL;
   sqlite3_file_control(call->db, schema, SQLITE_FCNTL_FILE_POINTER, &file);
   if (!file || !file->pMethods) return false;

@@ -1,5 +1,6 @@
 #include "ext/source/private_connection.h"
 
+#include "ext/common/temp_files.h"
 #include "ext/source/table_sql.h"
 #include "src/base/machine.h"
 
@@ -56,8 +57,7 @@ bool fj_private_open(FjPrivateConnection *own, const FjSource *source) {
   const FjCall *caller = source->call;
   const char *schema = source->bound->schema;
   assert(!own->connection.db);
-  sqlite3_vfs *vfs = NULL;
-  sqlite3_file_control(caller->db, schema, SQLITE_FCNTL_VFS_POINTER, &vfs);
+  const sqlite3_vfs *vfs = fj_vfs_of(caller->db, schema);
   own->connection = (FjConnection){.references = 1, .memory = caller->context.memory};
   sqlite3 **db = &own->connection.db;
   /* The connection has no mutex if this SQLite is not safe for threads. */

@@ -5,6 +5,7 @@
 
 #include "ext/common/names.h"
 #include "ext/common/snapshot.h"
+#include "ext/common/temp_files.h"
 
 #define DATABASE_LEAST_MARK (INT64_C(1) << 62)
 
@@ -18,9 +19,8 @@ typedef struct ShelvedDatabase {
 
 /* Only sqlite3_deserialize replaces the main database, and that gives it the VFS memdb. */
 static bool database_needs_mark(sqlite3 *db, const char *schema) {
-  const sqlite3_vfs *vfs = NULL;
-  sqlite3_file_control(db, schema, SQLITE_FCNTL_VFS_POINTER, (void *)&vfs);
-  return !fj_same_name(schema, sqlite3_db_name(db, 0)) || !vfs || strcmp(vfs->zName, "memdb") == 0;
+  const sqlite3_vfs *vfs = fj_vfs_of(db, schema);
+  return !fj_same_name(schema, sqlite3_db_name(db, 0)) || !vfs || fj_vfs_is_memory(vfs);
 }
 
 /* The statement at its first row, or NULL if it has none or the authorizer forbids it. */

@@ -1,7 +1,7 @@
 /* Allocation through the host, and the budget that divides the memory ceiling.
 **
-** A join does not count its allocations against the ceiling. Instead each large structure keeps to a share of
-** it, and moves to a temporary file when it would outgrow that share. */
+** A join does not count its allocations against the ceiling. Instead each large structure keeps to
+** a share of it, and moves to a temporary file when it would outgrow that share. */
 #ifndef FJ_MEMORY_H
 #define FJ_MEMORY_H
 
